@@ -1,0 +1,1 @@
+"""Endpoints, the inference gateway and its replicas."""

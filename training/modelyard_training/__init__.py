@@ -1,0 +1,1 @@
+"""Components, pipelines and runs."""
