@@ -1,0 +1,37 @@
+"""Pipelines: their stored form, their analysis before a run, and their execution."""
+
+from modelyard_training.graph.context import Context, NodeFailure, NodeState
+from modelyard_training.graph.findings import Analysis, DatasetInfo, DatasetLookup, LayerShape, NodeAnalysis, Problem
+from modelyard_training.graph.format import Architecture, Edge, Graph, LayerNode, Node, Position
+from modelyard_training.graph.results import RESULTS_FILE, Confusion, ModelResult, Report, Residuals, Results
+from modelyard_training.graph.specs import Catalogue, ComponentSpec, LayerSpec, ParamKind, ParamSpec, PortSpec
+
+__all__ = [
+    "RESULTS_FILE",
+    "Analysis",
+    "Architecture",
+    "Catalogue",
+    "ComponentSpec",
+    "Confusion",
+    "Context",
+    "DatasetInfo",
+    "DatasetLookup",
+    "Edge",
+    "Graph",
+    "LayerNode",
+    "LayerShape",
+    "LayerSpec",
+    "ModelResult",
+    "Node",
+    "NodeAnalysis",
+    "NodeFailure",
+    "NodeState",
+    "ParamKind",
+    "ParamSpec",
+    "PortSpec",
+    "Position",
+    "Problem",
+    "Report",
+    "Residuals",
+    "Results",
+]

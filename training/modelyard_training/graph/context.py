@@ -1,0 +1,37 @@
+"""What a running pipeline needs from the process around it."""
+
+from pathlib import Path
+from typing import Literal, Protocol
+
+from modelyard.tables import Table
+
+NodeState = Literal["running", "succeeded", "failed"]
+
+
+class NodeFailure(Exception):
+    """A node stopped for a reason that its user can mend. `node` is empty when the fault is the whole graph's."""
+
+    def __init__(self, node: str, message: str) -> None:
+        super().__init__(node, message)
+        self.node = node
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Context(Protocol):
+    @property
+    def outputs(self) -> Path:
+        """The folder that receives bundles, predictions and `results.json`."""
+
+    def load_dataset(self, id: str, version: int | None, /) -> Table: ...
+
+    def node_state(self, node: str, state: NodeState, message: str = "", /) -> None: ...
+
+    def log(self, line: str, /) -> None: ...
+
+    def metric(self, node: str, name: str, step: int, value: float, /) -> None:
+        """Record one point of a curve. The value is finite."""
+
+    def progress(self, node: str, fraction: float, /) -> None: ...

@@ -1,0 +1,98 @@
+"""The stored form of a pipeline.
+
+Parsing checks only what storage needs. A draft may be incomplete or wrong in any other way; `analyse` says how.
+"""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+
+MAX_NODES = 500
+MAX_EDGES = 2000
+MAX_LAYERS = 200
+MAX_PARAMS_CHARACTERS = 200_000
+MAX_PARAMS_DEPTH = 12
+
+# The ids by which an architecture and its shapes name the network's two ends.
+INPUT = "input"
+OUTPUT = "output"
+
+
+def _check_storable(value: object, depth: int = 0) -> None:
+    if depth > MAX_PARAMS_DEPTH:
+        raise ValueError(f"parameters nest more than {MAX_PARAMS_DEPTH} levels deep")
+    if isinstance(value, str) and "\0" in value:
+        raise ValueError("text cannot hold a NUL character")
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list | tuple):
+        for item in value:
+            _check_storable(item, depth + 1)
+
+
+def _storable_params(params: dict[str, Any]) -> dict[str, Any]:
+    _check_storable(params)
+    try:
+        size = len(json.dumps(params, allow_nan=False, ensure_ascii=False).encode())
+    except (TypeError, ValueError):
+        raise ValueError("parameters must be JSON, with finite numbers and valid text") from None
+    if size > MAX_PARAMS_CHARACTERS:
+        raise ValueError(f"parameters take more than {MAX_PARAMS_CHARACTERS:,} characters")
+    return params
+
+
+Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Name = Annotated[str, Field(max_length=64, pattern=r"^[^\x00]*$")]
+Coordinate = Annotated[float, Field(ge=-1e7, le=1e7, allow_inf_nan=False)]
+ParamValues = Annotated[dict[str, Any], AfterValidator(_storable_params)]
+
+
+class Position(BaseModel):
+    """A card's top left corner on the canvas, in pixels."""
+
+    x: Coordinate = 0
+    y: Coordinate = 0
+
+
+class Node(BaseModel):
+    """One use of a component. A parameter that is left out takes its default."""
+
+    id: Id
+    component: Name
+    params: ParamValues = {}
+    position: Position = Position()
+
+
+class Edge(BaseModel):
+    """A wire from an output port to an input port."""
+
+    source: Id
+    source_port: Name
+    target: Id
+    target_port: Name
+
+
+class Graph(BaseModel):
+    """A pipeline."""
+
+    format: Literal[1] = 1
+    nodes: list[Node] = Field([], max_length=MAX_NODES)
+    edges: list[Edge] = Field([], max_length=MAX_EDGES)
+
+
+class LayerNode(BaseModel):
+    """One layer of a network. `layer` is a name from the catalogue; each of `inputs` is a layer's id or "input"."""
+
+    id: Id
+    layer: Name
+    params: ParamValues = {}
+    inputs: list[Id] = Field([], max_length=MAX_LAYERS)
+    position: Position = Position()
+
+
+class Architecture(BaseModel):
+    """A graph of layers. A Dense layer sized for the target follows `output`, which is null while it is unwired."""
+
+    layers: list[LayerNode] = Field([], max_length=MAX_LAYERS)
+    output: Id | None = INPUT
