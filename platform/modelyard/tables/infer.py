@@ -23,7 +23,7 @@ from modelyard.tables.wording import count, quote
 
 MAX_SPELLINGS = 32
 _ID_NAME = re.compile(r"(?i:(^|[ _.-])(id|uuid|guid)$|^(index|row|unnamed: 0)$)|[a-z](Id|ID)$")
-_NUMBER_WITH_UNIT = r"^[(+-]?[$€£¥]? ?[+-]?[0-9][0-9.,]*([eE][+-]?[0-9]+)? ?[%$€£¥)]?$"
+_NUMBER_WITH_UNIT = r"^[(+-]?[$€£¥]? ?[+-]?\d[\d.,]*([eE][+-]?\d+)?( \D{1,6}|[%$€£¥)-])?$"
 
 
 @dataclass(frozen=True)
@@ -138,10 +138,9 @@ def _as_booleans(cells: _Cells) -> _Typed | None:
 
 
 def _as_moments(cells: _Cells, warnings: list[str]) -> _Typed | None:
-    try:
-        if not any([parse_moment(text, "day_first") for text in cells.present.head(100)]):  # noqa: C419
-            return None
-    except ValueError:
+    sample = cells.present.head(100)
+    dates = sum(map(_is_moment, sample))
+    if dates == 0 or dates < 0.8 * sum(not is_missing_quantity(text) for text in sample):
         return None
     kind: ColumnType = "datetime" if cells.present.str.contains(":", literal=True).any() else "date"
     try:
@@ -154,6 +153,13 @@ def _as_moments(cells: _Cells, warnings: list[str]) -> _Typed | None:
         cause = str(error)
     warnings.append(f"Column {quote(cells.name)} was not read as dates: {cause}. Write dates as 2024-03-31.")
     return None
+
+
+def _is_moment(text: str) -> bool:
+    try:
+        return parse_moment(text, "day_first") is not None
+    except ValueError:
+        return False
 
 
 def _as_words(cells: _Cells, warnings: list[str]) -> _Typed:

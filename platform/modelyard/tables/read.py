@@ -1,5 +1,6 @@
 """Reading a file as a dataset."""
 
+import re
 from pathlib import Path
 
 from modelyard.tables.decode import read_text
@@ -10,6 +11,7 @@ from modelyard.tables.schema import Table, TableError
 from modelyard.tables.wording import count, quote
 
 MAX_WARNINGS = 50
+_TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计):?", re.IGNORECASE)
 
 
 def read_table(source: Path | bytes) -> Table:
@@ -31,6 +33,9 @@ def read_table(source: Path | bytes) -> Table:
         warnings.append("The first row looks like data, so the columns are named column_1, column_2 and so on.")
     if grid.height == 0:
         raise TableError("The file has a header but no rows.")
+    last = grid.row(grid.height - 1)
+    if _TOTAL.fullmatch(last[0]) and (grid.columns[0] == last[0]).sum() == 1:
+        warnings.append(f"Row {grid.lines[-1]:,} looks like a row of totals. It was kept; remove it if it is not data.")
     if width == 1:
         _check_single_column(grid, names[0], warnings)
 

@@ -22,6 +22,7 @@ _MISSING_QUANTITY = frozenset(
 TRUE_WORDS = frozenset(["true", "yes", "t", "y"])
 FALSE_WORDS = frozenset(["false", "no", "f", "n"])
 
+_ASCII_FORMS = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
 _PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _INFINITE = re.compile(r"[+-]?(inf|infinity|nan)", re.IGNORECASE)
 _SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([ \u00a0\u202f'’]\d{3})+([.,]\d+)?")
@@ -55,7 +56,7 @@ def parse_number(text: str, notation: Notation | None = None) -> float | None:
     """A finite number. Infinities count as missing: no model can use them, and JSON cannot carry them."""
     if is_missing_quantity(text) or _INFINITE.fullmatch(text):
         return None
-    plain = _plain_number(text.replace("−", "-"), notation)
+    plain = _plain_number(text if text.isascii() else text.translate(_ASCII_FORMS), notation)
     if not _PLAIN.fullmatch(plain):
         raise ValueError(text)
     number = float(plain)

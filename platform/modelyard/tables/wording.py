@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 def quote(text: str, limit: int = 60) -> str:
     """The text in quotes, shortened, on one line, and safe to store or print."""
-    shown = "".join(character if character.isprintable() else " " for character in text[:limit])
+    shown = "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text[:limit])
     return f'"{shown}…"' if len(text) > limit else f'"{shown}"'
 
 
