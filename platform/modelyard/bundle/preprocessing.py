@@ -1,0 +1,120 @@
+"""Fitted preprocessing: from a model's typed inputs to the numbers that its program takes.
+
+Training encodes its rows with these same classes. A new kind of encoder gets a new `kind`; an existing one never
+changes its meaning.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+
+# No feature leaves this range, so an absurd input cannot overflow float32 in the program.
+FEATURE_LIMIT = 1e4
+
+Scale = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class _Stored(BaseModel):
+    # A setting that this version does not know would change predictions if it were ignored.
+    model_config = ConfigDict(extra="forbid")
+
+
+class Squash(_Stored):
+    """asinh((x - centre) / scale): nearly linear around the centre, and logarithmic in the tails."""
+
+    centre: FiniteFloat
+    scale: Scale
+
+    def __call__(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        with np.errstate(over="ignore"):
+            return np.arcsinh(np.clip((values - self.centre) / self.scale, -1e300, 1e300))
+
+
+class Scaling(_Stored):
+    """(x - centre) / scale."""
+
+    centre: FiniteFloat
+    scale: Scale
+
+    def __call__(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        with np.errstate(over="ignore"):
+            return np.clip((values - self.centre) / self.scale, -FEATURE_LIMIT, FEATURE_LIMIT)
+
+    def undo(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        with np.errstate(over="ignore"):
+            return np.nan_to_num(values * self.scale + self.centre)
+
+
+class NumberEncoder(_Stored):
+    """Fills, squashes and scales a number, a boolean or a time. `flag_missing` adds a feature that marks the fills."""
+
+    kind: Literal["number"] = "number"
+    column: str
+    fill: FiniteFloat
+    squash: Squash | None = None
+    scaling: Scaling
+    flag_missing: bool = False
+
+    @property
+    def width(self) -> int:
+        return 1 + self.flag_missing
+
+    def encode(self, series: pl.Series, out: NDArray[np.float32]) -> None:
+        values = as_floats(series)
+        missing = ~np.isfinite(values)
+        values = np.where(missing, self.fill, values)
+        out[:, 0] = self.scaling(self.squash(values) if self.squash else values)
+        if self.flag_missing:
+            out[:, 1] = missing
+
+
+class CategoryEncoder(_Stored):
+    """One feature for each category; null stands for a missing value. Any other value leaves them all zero."""
+
+    kind: Literal["category"] = "category"
+    column: str
+    categories: list[str | None]
+
+    @property
+    def width(self) -> int:
+        return len(self.categories)
+
+    def encode(self, series: pl.Series, out: NDArray[np.float32]) -> None:
+        index = {category: position for position, category in enumerate(self.categories)}
+        positions = np.array([index.get(value, -1) for value in series.to_list()], dtype=np.intp)
+        (rows,) = np.nonzero(positions >= 0)
+        out[rows, positions[rows]] = 1
+
+
+Encoder = Annotated[NumberEncoder | CategoryEncoder, Field(discriminator="kind")]
+
+
+class Preprocessing(_Stored):
+    """The encoders, whose features stand side by side, and the scaling of a regression's target."""
+
+    encoders: list[Encoder] = Field(min_length=1)
+    target: Scaling | None = None
+
+    @property
+    def width(self) -> int:
+        return sum(encoder.width for encoder in self.encoders)
+
+    def encode(self, columns: Mapping[str, pl.Series]) -> NDArray[np.float32]:
+        """A row of features for each row of `columns`, which come from `tables.input_columns`."""
+        features = np.zeros((len(columns[self.encoders[0].column]), self.width), np.float32)
+        start = 0
+        for encoder in self.encoders:
+            encoder.encode(columns[encoder.column], features[:, start : start + encoder.width])
+            start += encoder.width
+        return features
+
+
+def as_floats(series: pl.Series) -> NDArray[np.float64]:
+    """Numbers as they are, booleans as 0 and 1, times as seconds since 1970, and NaN where a value is missing."""
+    if series.dtype.is_temporal():
+        return series.cast(pl.Datetime("us")).cast(pl.Int64).cast(pl.Float64).to_numpy() / 1e6
+    return series.cast(pl.Float64).to_numpy()

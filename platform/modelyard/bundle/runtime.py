@@ -1,0 +1,53 @@
+"""Running a keel export on any number of rows with a bounded number of compilations."""
+
+import threading
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelyard.bundle.manifest import BundleError
+from modelyard.tables.wording import quote
+
+BATCH_SIZES = (1, 8, 64, 512)
+PROGRAM = "program.json"
+WEIGHTS = "weights.safetensors"
+
+
+class KeelRuntime:
+    """A program from one row of features to one row of outputs. keel is imported only when a bundle is loaded."""
+
+    MEMBERS = (PROGRAM, WEIGHTS)
+
+    def __init__(self, program: str, weights: bytes) -> None:
+        import keel.export
+
+        try:
+            self._exported = keel.export.deserialize(program, weights)
+        except keel.export.ExportError as error:
+            raise BundleError(f"The bundle's program cannot be loaded: {quote(str(error), 300)}.") from error
+        self.members = {PROGRAM: program.encode(), WEIGHTS: weights}
+        # A compiled function reuses its buffers.
+        self._lock = threading.Lock()
+
+    @classmethod
+    def from_members(cls, members: dict[str, bytes]) -> Self:
+        return cls(members[PROGRAM].decode(errors="replace"), members[WEIGHTS])
+
+    def check_shapes(self, features: int, outputs: int) -> None:
+        import keel
+
+        try:
+            shape = keel.eval_shape(self._exported, keel.ShapeDtypeStruct((1, features), np.float32)).shape
+        except (ValueError, TypeError, AttributeError) as error:
+            raise BundleError(f"The bundle's program does not take the {features:,} features it is given.") from error
+        if shape != (1, outputs):
+            raise BundleError(f"The bundle's program does not give the {outputs:,} outputs that its manifest needs.")
+
+    def run(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
+        """The outputs for up to `BATCH_SIZES[-1]` rows."""
+        rows = len(features)
+        padded = np.zeros((next(size for size in BATCH_SIZES if size >= rows), features.shape[1]), np.float32)
+        padded[:rows] = features
+        with self._lock:
+            return np.asarray(self._exported(padded))[:rows].astype(np.float64)

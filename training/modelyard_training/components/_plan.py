@@ -1,0 +1,77 @@
+"""Choosing the task and the input columns from descriptions of columns alone, for analysis and the run alike."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from modelyard.bundle import Task
+from modelyard.tables import Column
+from modelyard.tables.convert import NUMERIC
+from modelyard.tables.wording import count, quote
+from modelyard_training.components._ports import LearningSketch
+from modelyard_training.graph.params import Fault
+
+MAX_CLASSES = 1000
+MAX_CATEGORIES = 200
+MAX_WIDTH = 50_000
+_MAX_NUMBERED_CLASSES = 20
+
+TaskChoice = Literal["auto", "classification", "regression"]
+
+
+def plan(
+    columns: list[Column], rows: int, target_name: str, choice: TaskChoice, exclude: Collection[str]
+) -> LearningSketch:
+    target = next(column for column in columns if column.name == target_name)
+    task = _task(target, rows, choice)
+    excluded = {target_name, *exclude}
+    offered = [column for column in columns if column.name not in excluded]
+    inputs = [column for column in offered if not reason_to_skip(column)]
+    if not inputs:
+        example = f" {quote(offered[0].name)} {reason_to_skip(offered[0])}." if offered else ""
+        raise Fault(f"No column is left to predict {quote(target_name)} from.{example}", param="exclude")
+    width = sum(_width(column) for column in inputs)
+    if width > MAX_WIDTH:
+        message = f"These columns make {width:,} features; the limit is {MAX_WIDTH:,}. Leave some out."
+        raise Fault(message, param="exclude")
+    return LearningSketch(task, target, inputs, width, target.distinct if task == "classification" else 1)
+
+
+def reason_to_skip(column: Column) -> str | None:
+    if column.distinct == 0:
+        return "has no values"
+    if column.distinct == 1 and not column.missing:
+        return "has the same value in every row"
+    return {"id": "identifies rows", "text": "is free text"}.get(column.type)
+
+
+def _width(column: Column) -> int:
+    return (min(column.distinct, MAX_CATEGORIES) if column.type == "category" else 1) + bool(column.missing)
+
+
+def _task(target: Column, rows: int, choice: TaskChoice) -> Task:
+    name = quote(target.name)
+    if target.distinct < 2:
+        held = "only one value" if target.distinct else "no values"
+        raise Fault(f"The target {name} has {held}, so there is nothing to learn. Pick another column.", param="target")
+    if choice == "regression" and target.type not in NUMERIC:
+        raise Fault(f"Regression needs numbers, but the target {name} has the type {target.type}.", param="task")
+    if choice == "regression" or (choice == "auto" and target.type in NUMERIC and not _numbers_classes(target, rows)):
+        return "regression"
+    if choice == "auto" and target.type not in (*NUMERIC, "boolean", "category"):
+        raise Fault(
+            f"The target {name} has the type {target.type}, with {count(target.distinct, 'different value')}. "
+            "Pick a column of numbers or categories, or set the task to classification.",
+            param="target",
+        )
+    if target.distinct > MAX_CLASSES:
+        remedy = "Set the task to regression." if target.type in NUMERIC else "Pick another column."
+        message = f"The target {name} has {target.distinct:,} classes; the limit is {MAX_CLASSES:,}. {remedy}"
+        raise Fault(message, param="target")
+    return "classification"
+
+
+def _numbers_classes(target: Column, rows: int) -> bool:
+    """Whether a numeric target is a set of labels: two values, or a few whole numbers that each recur."""
+    # Whole numbers have the type `number` when they are written as 1.0, and then their spellings are on record.
+    whole = target.type == "integer" or all(value.lstrip("-").isdigit() for value in target.spellings or ["."])
+    return target.distinct == 2 or (whole and target.distinct <= min(_MAX_NUMBERED_CLASSES, rows // 3))

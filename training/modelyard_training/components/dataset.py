@@ -1,0 +1,35 @@
+from pydantic import Field
+
+from modelyard.tables import Table
+from modelyard.tables.wording import count, quote
+from modelyard_training.graph.declare import Draft, Step, TableSketch, component
+from modelyard_training.graph.params import DatasetId, Fault, Params
+
+
+class DatasetParams(Params):
+    dataset: DatasetId = Field(
+        min_length=1, max_length=200, title="Dataset", description="The dataset of this project to read."
+    )
+    version: int | None = Field(
+        None, ge=1, le=2**31 - 1, title="Version", description="Leave it empty to read the latest version."
+    )
+
+
+def _preview(draft: Draft, params: DatasetParams) -> TableSketch:
+    info = draft.datasets(params.dataset, params.version)
+    if info is None:
+        latest = draft.datasets(params.dataset, None)
+        if latest is None:
+            raise Fault(f"There is no dataset {quote(params.dataset)} in this project. Pick another.", param="dataset")
+        message = f"{quote(latest.name)} has no version {params.version}; its latest is {latest.version}."
+        raise Fault(message, param="version")
+    draft.summary = f"{info.name} v{info.version} · {count(info.rows, 'row')}"
+    return TableSketch(info.columns, info.rows)
+
+
+@component("Dataset", "Data", preview=_preview)
+def dataset(step: Step, params: DatasetParams) -> Table:
+    """Reads one version of a dataset."""
+    table = step.context.load_dataset(params.dataset, params.version)
+    step.log(f"read {count(table.rows, 'row')} and {count(len(table.columns), 'column')}.")
+    return table
