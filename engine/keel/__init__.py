@@ -1,0 +1,18 @@
+"""NumPy-style arrays with composable `grad`, `vmap` and `jit`. The names and signatures are JAX's."""
+
+from keel import errors, export, lax, nn, numpy, optim, random, tree, tree_util
+from keel._core.array import Array
+from keel._core.config import config
+from keel._core.dtypes import FLOAT0 as _FLOAT0
+from keel._core.types import ShapeDtypeStruct
+from keel._transforms.autodiff import grad, jvp, linearize, value_and_grad, vjp
+from keel._transforms.batching import vmap
+from keel._transforms.jit import jit
+from keel._transforms.shapes import eval_shape, make_jaxpr
+
+float0 = _FLOAT0
+
+__all__ = [
+    "Array", "ShapeDtypeStruct", "config", "errors", "eval_shape", "export", "float0", "grad", "jit", "jvp", "lax",
+    "linearize", "make_jaxpr", "nn", "numpy", "optim", "random", "tree", "tree_util", "value_and_grad", "vjp", "vmap",
+]  # fmt: skip

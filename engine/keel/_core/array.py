@@ -1,0 +1,220 @@
+"""The immutable array that users hold, whether it has values or is being traced."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+
+import keel
+from keel._core import dtypes
+from keel._core.dtypes import DType, DTypeLike, NDArray
+from keel._core.types import ArrayType, Shape, ShapeDtypeStruct
+
+
+def _method(name: str) -> Callable[..., Array]:
+    """A method that calls the function of that name in `keel.numpy`, which is built on this module."""
+
+    def method(self: Array, *args: Any, **kwargs: Any) -> Any:
+        return getattr(keel.numpy, name)(self, *args, **kwargs)
+
+    return method
+
+
+def _operator(name: str, *, reflected: bool = False) -> Callable[[Any, ArrayLike], Array]:
+    def method(self: Array, other: Any) -> Any:
+        if not isinstance(other, ARRAY_LIKE):
+            return NotImplemented
+        function = getattr(keel.numpy, name)
+        return function(other, self) if reflected else function(self, other)
+
+    return method
+
+
+class Array:
+    """An immutable n-dimensional array. Make one with `keel.numpy.array`."""
+
+    __slots__ = ("__weakref__", "type")
+    __array_priority__ = 100  # Makes `ndarray + Array` call `Array.__radd__`.
+    __hash__ = None  # type: ignore[assignment]
+
+    type: ArrayType
+
+    def concrete(self, use: str) -> NDArray:
+        """The values, for Python to `use` as a "bool", an "index", a "number" or an "array"."""
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> Shape:
+        return self.type.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self.type.dtype
+
+    @property
+    def weak_type(self) -> bool:
+        return self.type.weak
+
+    @property
+    def ndim(self) -> int:
+        return len(self.type.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.type.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def T(self) -> Array:
+        return keel.numpy.transpose(self)
+
+    def reshape(self, *shape: Any) -> Array:
+        return keel.numpy.reshape(self, shape[0] if len(shape) == 1 else shape)
+
+    def transpose(self, *axes: Any) -> Array:
+        return keel.numpy.transpose(self, axes[0] if len(axes) == 1 and not np.isscalar(axes[0]) else axes or None)
+
+    def item(self) -> Any:
+        return self.concrete("number").item()
+
+    def tolist(self) -> Any:
+        return self.concrete("number").tolist()
+
+    def block_until_ready(self) -> Array:
+        """Wait for the values. Work on the CPU is done by the time that a call returns."""
+        return self
+
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray:
+        view = self.concrete("array").view()
+        view.flags.writeable = False
+        return np.array(view, dtype=dtype, copy=copy)
+
+    def __bool__(self) -> bool:
+        return bool(self.concrete("bool"))
+
+    def __int__(self) -> int:
+        return int(self.concrete("number"))
+
+    def __float__(self) -> float:
+        return float(self.concrete("number"))
+
+    def __index__(self) -> int:
+        return operator.index(self.concrete("index"))
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("A 0-dimensional array has no length.")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[position] for position in range(len(self)))
+
+    def __getitem__(self, index: Any) -> Array:
+        return keel.numpy._indexing.getitem(self, index)
+
+    def __setitem__(self, index: Any, value: Any) -> NoReturn:
+        raise TypeError(
+            "keel arrays are immutable, so `x[index] = value` cannot change one. "
+            "Build a new array instead, as in `x = keel.numpy.where(mask, value, x)`."
+        )
+
+    def __pos__(self) -> Array:
+        return self
+
+    __neg__, __abs__, __invert__ = _method("negative"), _method("abs"), _method("invert")
+    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
+    __floordiv__, __rfloordiv__ = _operator("floor_divide"), _operator("floor_divide", reflected=True)
+    __mod__, __rmod__ = _operator("remainder"), _operator("remainder", reflected=True)
+    __pow__, __rpow__ = _operator("power"), _operator("power", reflected=True)
+    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", reflected=True)
+    __and__, __rand__ = _operator("bitwise_and"), _operator("bitwise_and", reflected=True)
+    __or__, __ror__ = _operator("bitwise_or"), _operator("bitwise_or", reflected=True)
+    __xor__, __rxor__ = _operator("bitwise_xor"), _operator("bitwise_xor", reflected=True)
+    __lshift__, __rlshift__ = _operator("left_shift"), _operator("left_shift", reflected=True)
+    __rshift__, __rrshift__ = _operator("right_shift"), _operator("right_shift", reflected=True)
+    __lt__, __le__ = _operator("less"), _operator("less_equal")
+    __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
+    __eq__, __ne__ = _operator("equal"), _operator("not_equal")  # type: ignore[assignment]
+
+    astype, clip, dot, take = _method("astype"), _method("clip"), _method("dot"), _method("take")
+    ravel, flatten, squeeze, swapaxes = _method("ravel"), _method("ravel"), _method("squeeze"), _method("swapaxes")
+    sum, prod, mean, var, std = _method("sum"), _method("prod"), _method("mean"), _method("var"), _method("std")
+    max, min, argmax, argmin = _method("max"), _method("min"), _method("argmax"), _method("argmin")
+    all, any = _method("all"), _method("any")
+
+
+class HostArray(Array):
+    """An array whose values are in this process's memory. Nothing writes to `data` once it is wrapped."""
+
+    __slots__ = ("data",)
+
+    def __init__(self, data: NDArray, type: ArrayType) -> None:
+        self.data = data
+        self.type = type
+
+    def concrete(self, use: str) -> NDArray:
+        return self.data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return HostArray, (self.data, self.type)
+
+    def __repr__(self) -> str:
+        values = np.array2string(self.data, separator=", ", prefix="Array(")
+        return f"Array({values}, dtype={self.dtype}{', weak_type=True' if self.weak_type else ''})"
+
+    def __str__(self) -> str:
+        return str(self.data)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.data, spec)
+
+
+ArrayLike: TypeAlias = Array | NDArray | np.generic | bool | int | float
+ARRAY_LIKE = (Array, float, int, np.ndarray, np.generic)
+
+
+def from_numpy(data: NDArray, *, weak: bool = False) -> HostArray:
+    """Wrap data that the caller gives up, in exactly its dtype."""
+    return HostArray(data, ArrayType(data.shape, data.dtype, weak))
+
+
+def scalar(value: Any, dtype: DType, *, weak: bool = False) -> HostArray:
+    return HostArray(np.array(value, dtype), ArrayType((), dtype, weak))
+
+
+def type_of(value: Any) -> ArrayType:
+    """The type of an array, a scalar or a `ShapeDtypeStruct`."""
+    if isinstance(value, Array):
+        return value.type
+    if isinstance(value, np.ndarray | np.generic):
+        return ArrayType(value.shape, dtypes.canonical(value.dtype))
+    if isinstance(value, bool):
+        return ArrayType((), dtypes.BOOL)
+    if isinstance(value, int):
+        return ArrayType((), dtypes.default_int(), True)
+    if isinstance(value, float):
+        return ArrayType((), dtypes.default_float(), True)
+    if isinstance(value, ShapeDtypeStruct):
+        return ArrayType(value.shape, dtypes.canonical(value.dtype), value.weak_type)
+    remedy = " Pass it through keel.numpy.array first." if isinstance(value, list | tuple) else ""
+    raise TypeError(f"Expected an array or a scalar, but got a {type(value).__name__}.{remedy}")
+
+
+def as_array(value: Any, *, copy: bool = True) -> Array:
+    """An Array for an array or a scalar. NumPy data is copied, since its owner may go on to change it."""
+    if isinstance(value, Array):
+        return value
+    if isinstance(value, ShapeDtypeStruct):
+        raise TypeError(f"{value} has no values to compute with. Pass it to keel.eval_shape, or pass an array.")
+    found = type_of(value)
+    return HostArray(np.array(value, found.dtype, copy=copy or None, order="C"), found)

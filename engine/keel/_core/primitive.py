@@ -1,0 +1,208 @@
+"""Primitives, and the one `bind` that hands each of them to the current trace."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from types import FrameType
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from keel import errors
+from keel._core.array import Array, HostArray
+from keel._core.dtypes import NDArray
+
+Rule: TypeAlias = Callable[..., Any]
+Params: TypeAlias = dict[str, Any]
+
+PRIMITIVES: dict[str, Primitive] = {}
+
+
+@dataclass(eq=False, repr=False)
+class Primitive:
+    """An operation that the transformations and the compiler know by its rules.
+
+    Operands are arrays; parameters are hashable Python values, fixed when a program is traced. Where
+    `multiple_results` is set, rules take and return a list in place of each single result.
+    """
+
+    name: str
+    _: KW_ONLY
+    infer: Rule
+    """(*types, **params) → type. It rejects all that is invalid: compiled code relies on it to stay in bounds."""
+    evaluate: Rule
+    """(*ndarrays, **params) → ndarray."""
+    jvp: Rule
+    """(primitive, primals, tangents, **params) → (result, tangent). A tangent of None is zero."""
+    batch: Rule
+    """(primitive, operands, axes, **params) → (result, axis). An axis of None is not mapped."""
+    transpose: Rule | None = None
+    """(cotangent, *operands, **params) → a cotangent or None for each. Linear operands arrive as their types."""
+    split: Rule | None = None
+    """(trace, operands, **params) → results. Partial evaluation, for a primitive that holds a program."""
+
+    # A primitive reaches machine code by one of the next three.
+    lower: Rule | None = None
+    """(element, *operands, **params) → the loop IR expression for one element of the result. It can be fused."""
+    write: Rule | None = None
+    """(target, *operands, **params) → the loop IR steps that fill the whole result."""
+    expand: Rule | None = None
+    """(*arrays, **params) → result, in terms of other primitives."""
+
+    multiple_results: bool = False
+    elementwise: bool = False
+    view: bool = False
+    """Its lowering is arithmetic on indices alone, so repeating it costs nothing."""
+
+    def __post_init__(self) -> None:
+        if PRIMITIVES.setdefault(self.name, self) is not self:
+            raise ValueError(f"There is already a primitive named {self.name!r}.")
+
+    def bind(self, *operands: Array, **params: Any) -> Any:
+        return _current.trace.process(self, operands, params)
+
+    def __call__(self, *operands: Array, **params: Any) -> Array:
+        """`bind`, for a primitive with one result."""
+        result: Array = self.bind(*operands, **params)
+        return result
+
+    def listed(self, results: Any) -> list[Any]:
+        return list(results) if self.multiple_results else [results]
+
+    def unlisted(self, results: list[Any]) -> Any:
+        return results if self.multiple_results else results[0]
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Trace:
+    """An interpreter of primitives. It is current inside its `with` block, and ends with it.
+
+    Traces nest. Each one handles its own tracers, takes every other array for a constant, and does its work by
+    binding primitives under its parent.
+    """
+
+    parent: Trace
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.ended = False
+
+    def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        raise NotImplementedError
+
+    def run(self, function: Rule, /, *args: Any, **kwargs: Any) -> Any:
+        """Call a function with this trace as the current one."""
+        previous, _current.trace = _current.trace, self
+        try:
+            return function(*args, **kwargs)
+        finally:
+            _current.trace = previous
+
+    def __enter__(self) -> Self:
+        self.parent, _current.trace = _current.trace, self
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _current.trace = self.parent
+        self.ended = True
+
+
+_REMEDIES: dict[str, tuple[type[TypeError], str]] = {
+    "bool": (
+        errors.TracerBoolConversionError,
+        "Python cannot branch on it. Choose between results with keel.numpy.where, or make the argument static "
+        "(static_argnums in jit, in_axes=None in vmap).",
+    ),
+    "index": (
+        errors.TracerIntegerConversionError,
+        "it cannot be a size, a slice bound or an index into a list. Shapes are fixed when a function is traced: "
+        "use Python integers for them, and name such arguments in jit's static_argnums.",
+    ),
+    "number": (
+        errors.ConcretizationTypeError,
+        "it cannot become a Python number. Use .astype to change its dtype, or return it and convert the result.",
+    ),
+    "array": (errors.TracerArrayConversionError, "NumPy cannot read it. Call keel.numpy in place of numpy."),
+}
+
+
+class Tracer(Array):
+    """Stands for an array inside a transformation."""
+
+    __slots__ = ("trace",)
+
+    trace: Trace
+
+    def origin(self) -> str:
+        return ""
+
+    def check_alive(self) -> None:
+        if self.trace.ended:
+            raise self.leak_error()
+
+    def leak_error(self) -> errors.UnexpectedTracerError:
+        return errors.UnexpectedTracerError(
+            f"{user_line()}: this {self.type}{self.origin()} leaked out of {self.trace.name}. A transformed function "
+            "must return what it computes, not store it in a global, a list or an attribute, or pass it to a thread."
+        )
+
+    def concrete(self, use: str) -> NDArray:
+        self.check_alive()
+        error, remedy = _REMEDIES[use]
+        raise error(f"{user_line()}: this {self.type}{self.origin()} is traced by {self.trace.name}, so {remedy}")
+
+    def __repr__(self) -> str:
+        return f"Traced<{self.type}>"
+
+
+class _Eager(Trace):
+    """The outermost trace: it runs each primitive at once."""
+
+    def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        data = [host_data(operand) for operand in operands]
+        types = primitive.infer(*[operand.type for operand in operands], **params)
+        # NaN and infinity are results, as they are in compiled code, not occasions for a warning.
+        with np.errstate(all="ignore"):
+            results = primitive.evaluate(*data, **params)
+        if primitive.multiple_results:
+            return [HostArray(np.asarray(result), type) for result, type in zip(results, types, strict=True)]
+        return HostArray(np.asarray(results), types)
+
+
+def host_data(array: Array) -> NDArray:
+    if isinstance(array, HostArray):
+        return array.data
+    if isinstance(array, Tracer):
+        raise array.leak_error()
+    raise TypeError(f"A primitive takes keel arrays, but got a {type(array).__name__}.")
+
+
+EAGER = _Eager("eager evaluation")
+
+
+class _Current(threading.local):
+    trace: Trace = EAGER
+
+
+_current = _Current()
+
+
+def current_trace() -> Trace:
+    return _current.trace
+
+
+_PACKAGE = str(Path(__file__).parent.parent / "_")[:-1]
+
+
+def user_line() -> str:
+    """The file and line of the innermost caller outside keel."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "<unknown>"

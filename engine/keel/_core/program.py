@@ -1,0 +1,138 @@
+"""The tensor IR: a typed list of equations in which each variable is assigned once."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from keel._core.array import Array, HostArray
+from keel._core.primitive import Params, Primitive
+from keel._core.types import ArrayType
+
+T = TypeVar("T")
+
+
+class Var:
+    __slots__ = ("type",)
+
+    def __init__(self, type: ArrayType) -> None:
+        self.type = type
+
+
+class Literal:
+    """A scalar written into a program. Larger constants are inputs, so that a program holds no data."""
+
+    __slots__ = ("type", "value")
+
+    def __init__(self, value: HostArray) -> None:
+        self.value = value
+        self.type = value.type
+
+
+Atom: TypeAlias = Var | Literal
+
+
+class Equation(NamedTuple):
+    primitive: Primitive
+    operands: tuple[Atom, ...]
+    params: Params
+    results: tuple[Var, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Program:
+    """A pure function from arrays to arrays. Programs are compared by identity."""
+
+    inputs: tuple[Var, ...]
+    equations: tuple[Equation, ...]
+    outputs: tuple[Atom, ...]
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def derived(self, build: Callable[..., T], *args: Hashable) -> T:
+        """`build(self, *args)`, remembered for as long as this program lives: its derivative, its machine code."""
+        key = (build, args)
+        if key not in self._derived:
+            self._derived.setdefault(key, build(self, *args))
+        result: T = self._derived[key]
+        return result
+
+    def __repr__(self) -> str:
+        numbers = itertools.count()
+        return "\n".join(_listing(self, defaultdict(lambda: _name(next(numbers)))))
+
+
+def interpret(program: Program, arguments: Sequence[Array], apply: Callable[..., Any] = Primitive.bind) -> list[Array]:
+    """Bind the equations in order under the current trace, which thereby runs or transforms the program."""
+    values: dict[Var, Array] = dict(zip(program.inputs, arguments, strict=True))
+
+    def read(atom: Atom) -> Array:
+        return atom.value if isinstance(atom, Literal) else values[atom]
+
+    for primitive, operands, params, results in program.equations:
+        computed = apply(primitive, *map(read, operands), **params)
+        values.update(zip(results, primitive.listed(computed), strict=True))
+    return [read(atom) for atom in program.outputs]
+
+
+def verify(program: Program) -> Program:
+    """Check that each variable is assigned once, before it is read, with the type that its primitive gives it."""
+    assigned: set[Var] = set()
+
+    def assign(variables: Sequence[Var]) -> None:
+        for variable in variables:
+            if variable in assigned:
+                raise TypeError(f"A variable of type {variable.type} is assigned twice.")
+            assigned.add(variable)
+
+    def read(atoms: Sequence[Atom], reader: object) -> None:
+        if any(isinstance(atom, Var) and atom not in assigned for atom in atoms):
+            raise TypeError(f"{reader} reads a variable that has not been assigned.")
+
+    assign(program.inputs)
+    for primitive, operands, params, results in program.equations:
+        read(operands, primitive)
+        inferred = primitive.listed(primitive.infer(*[operand.type for operand in operands], **params))
+        declared = [result.type for result in results]
+        if len(inferred) != len(declared) or not all(map(ArrayType.matches, inferred, declared)):
+            raise TypeError(
+                f"{primitive} gives {', '.join(map(str, inferred))}, "
+                f"but its result is declared as {', '.join(map(str, declared))}."
+            )
+        assign(results)
+    read(program.outputs, "The program's output")
+    return program
+
+
+def prune(program: Program) -> Program:
+    """Drop the equations on which no output depends."""
+    needed: set[Atom] = set(program.outputs)
+    kept = []
+    for equation in reversed(program.equations):
+        if not needed.isdisjoint(equation.results):
+            kept.append(equation)
+            needed.update(equation.operands)
+    return Program(program.inputs, tuple(reversed(kept)), program.outputs)
+
+
+def _name(number: int) -> str:
+    return (_name(number // 26 - 1) if number >= 26 else "") + chr(ord("a") + number % 26)
+
+
+def _listing(program: Program, names: dict[Var, str]) -> Iterator[str]:
+    def declare(variables: Sequence[Var]) -> str:
+        return ", ".join(f"{names[variable]}: {variable.type}" for variable in variables)
+
+    def use(atom: Atom) -> str:
+        return str(atom.value) if isinstance(atom, Literal) else names[atom]
+
+    yield f"program({declare(program.inputs)}):"
+    for primitive, operands, params, results in program.equations:
+        plain = [f"{key}={value}" for key, value in params.items() if not isinstance(value, Program)]
+        yield f"  {declare(results)} = {primitive}({', '.join([*map(use, operands), *plain])})"
+        for value in params.values():
+            if isinstance(value, Program):
+                yield from (f"    {line}" for line in _listing(value, names))
+    yield f"  return {', '.join(map(use, program.outputs))}"

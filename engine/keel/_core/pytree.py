@@ -1,0 +1,193 @@
+"""Nested containers of arrays, taken apart and put back together."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+T = TypeVar("T", bound=type)
+IsLeaf: TypeAlias = Callable[[Any], bool] | None
+
+# None for a leaf, or (class, static data, children). Plain tuples, because jit hashes one on every call.
+Structure: TypeAlias = "tuple[type, Any, tuple[Structure, ...]] | None"
+
+
+class _Kind(NamedTuple):
+    flatten: Callable[[Any], tuple[Iterable[Any], Any]]
+    unflatten: Callable[[Any, Any], Any]
+
+
+def _flatten_dict(node: dict[Any, Any]) -> tuple[list[Any], tuple[Any, ...]]:
+    keys = tuple(sorted(node))
+    return [node[key] for key in keys], keys
+
+
+_KINDS: dict[type, _Kind] = {
+    type(None): _Kind(lambda node: ((), None), lambda _, children: None),
+    tuple: _Kind(lambda node: (node, None), lambda _, children: tuple(children)),
+    list: _Kind(lambda node: (node, None), lambda _, children: list(children)),
+    dict: _Kind(_flatten_dict, lambda keys, children: dict(zip(keys, children, strict=True))),
+    OrderedDict: _Kind(
+        lambda node: (node.values(), tuple(node)), lambda keys, children: OrderedDict(zip(keys, children, strict=True))
+    ),
+    defaultdict: _Kind(
+        lambda node: (_flatten_dict(node)[0], (node.default_factory, tuple(sorted(node)))),
+        lambda static, children: defaultdict(static[0], zip(static[1], children, strict=True)),
+    ),
+}
+_NAMED_TUPLE = _Kind(lambda node: (node, type(node)), lambda cls, children: cls(*children))
+
+
+def _kind_of(node: Any) -> _Kind | None:
+    kind = _KINDS.get(type(node))
+    if kind is None and isinstance(node, tuple) and hasattr(node, "_fields"):
+        return _NAMED_TUPLE
+    return kind
+
+
+def take_apart(node: Any, leaves: list[Any], is_leaf: IsLeaf = None) -> Structure:
+    """Append the leaves of `node` to `leaves`, and return its structure."""
+    kind = _kind_of(node)
+    if kind is None or (is_leaf is not None and is_leaf(node)):
+        leaves.append(node)
+        return None
+    children, static = kind.flatten(node)
+    return type(node), static, tuple([take_apart(child, leaves, is_leaf) for child in children])
+
+
+def put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
+    if structure is None:
+        return next(leaves)
+    cls, static, children = structure
+    built = tuple([next(leaves) if child is None else put_together(child, leaves) for child in children])
+    return _KINDS.get(cls, _NAMED_TUPLE).unflatten(static, built)
+
+
+def _describe(structure: Structure) -> str:
+    if structure is None:
+        return "*"
+    cls, static, children = structure
+    parts = list(map(_describe, children))
+    if cls is type(None):
+        return "None"
+    if cls is dict:
+        return "{" + ", ".join(f"{key!r}: {part}" for key, part in zip(static, parts, strict=True)) + "}"
+    if cls is list:
+        return f"[{', '.join(parts)}]"
+    if cls is tuple:
+        return f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+    return f"{cls.__name__}{'' if static in (None, (), cls) else [static]}({', '.join(parts)})"
+
+
+@dataclasses.dataclass(frozen=True, slots=True, repr=False)
+class PyTreeDef:
+    """The shape of a pytree without its leaves."""
+
+    structure: Structure
+    num_leaves: int
+
+    def unflatten(self, leaves: Iterable[Any]) -> Any:
+        values = list(leaves)
+        if len(values) != self.num_leaves:
+            raise ValueError(f"{self} has {self.num_leaves} leaves, but got {len(values)}.")
+        return put_together(self.structure, iter(values))
+
+    def flatten_up_to(self, tree: Any) -> list[Any]:
+        """The parts of `tree` that stand where this structure has its leaves."""
+        parts: list[Any] = []
+
+        def visit(structure: Structure, node: Any) -> None:
+            if structure is None:
+                parts.append(node)
+                return
+            cls, static, expected = structure
+            kind = _kind_of(node)
+            found, found_static = kind.flatten(node) if kind else ((), None)
+            children = list(found)
+            if type(node) is not cls or found_static != static or len(children) != len(expected):
+                raise ValueError(
+                    f"The pytrees differ: expected {_describe(structure)}, but got {_describe(take_apart(node, []))}."
+                )
+            for pair in zip(expected, children, strict=True):
+                visit(*pair)
+
+        visit(self.structure, tree)
+        return parts
+
+    def __repr__(self) -> str:
+        return f"PyTreeDef({_describe(self.structure)})"
+
+
+def tree_flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[Any], PyTreeDef]:
+    """The leaves, depth first and with a dict's keys sorted, and the structure that holds them."""
+    leaves: list[Any] = []
+    structure = take_apart(tree, leaves, is_leaf)
+    return leaves, PyTreeDef(structure, len(leaves))
+
+
+def tree_unflatten(treedef: PyTreeDef, leaves: Iterable[Any]) -> Any:
+    return treedef.unflatten(leaves)
+
+
+def tree_leaves(tree: Any, is_leaf: IsLeaf = None) -> list[Any]:
+    return tree_flatten(tree, is_leaf)[0]
+
+
+def tree_structure(tree: Any, is_leaf: IsLeaf = None) -> PyTreeDef:
+    return tree_flatten(tree, is_leaf)[1]
+
+
+def tree_map(f: Callable[..., Any], tree: Any, *rest: Any, is_leaf: IsLeaf = None) -> Any:
+    """A tree like `tree` that holds `f` of each leaf and of the matching parts of `rest`."""
+    leaves, treedef = tree_flatten(tree, is_leaf)
+    others = [treedef.flatten_up_to(other) for other in rest]
+    return treedef.unflatten([f(*parts) for parts in zip(leaves, *others, strict=True)])
+
+
+def broadcast_prefix(prefix: Any, tree: Any) -> list[Any]:
+    """For each leaf of `tree`, the leaf of `prefix` that stands above it. None is a leaf of `prefix`."""
+    values, treedef = tree_flatten(prefix, lambda node: node is None)
+    parts = treedef.flatten_up_to(tree)
+    return [value for value, part in zip(values, parts, strict=True) for _ in tree_leaves(part)]
+
+
+def register_pytree_node(
+    nodetype: type,
+    flatten_func: Callable[[Any], tuple[Iterable[Any], Any]],
+    unflatten_func: Callable[[Any, Any], Any],
+) -> None:
+    """Make a class a container. `flatten_func` gives (children, hashable static data); `unflatten_func` undoes it."""
+    if nodetype in _KINDS:
+        raise ValueError(f"{nodetype.__name__} is already registered as a pytree node.")
+    _KINDS[nodetype] = _Kind(flatten_func, unflatten_func)
+
+
+def register_pytree_node_class(cls: T) -> T:
+    """Register a class that has the method `tree_flatten` and the class method `tree_unflatten`."""
+    methods: Any = cls
+    register_pytree_node(cls, methods.tree_flatten, methods.tree_unflatten)
+    return cls
+
+
+def dataclass_fields(cls: type) -> tuple[list[str], list[str]]:
+    """The names of the fields that are children, and of those whose metadata says `static`."""
+    fields = dataclasses.fields(cls)
+    static = [field.name for field in fields if field.metadata.get("static")]
+    return [field.name for field in fields if field.name not in static], static
+
+
+def register_dataclass(
+    nodetype: T, data_fields: Sequence[str] | None = None, meta_fields: Sequence[str] | None = None
+) -> T:
+    """Register a dataclass. Without the two lists, `field(metadata={"static": True})` marks the static fields."""
+    if (data_fields is None) != (meta_fields is None):
+        raise TypeError("register_dataclass takes both data_fields and meta_fields, or neither.")
+    data, meta = dataclass_fields(nodetype) if data_fields is None else (list(data_fields), list(meta_fields or ()))
+    register_pytree_node(
+        nodetype,
+        lambda node: ([getattr(node, name) for name in data], tuple(getattr(node, name) for name in meta)),
+        lambda static, children: nodetype(**dict(zip(data + meta, (*children, *static), strict=True))),
+    )
+    return nodetype

@@ -1,0 +1,83 @@
+"""Tracing a Python function to a program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from keel._core.array import Array, HostArray
+from keel._core.primitive import Params, Primitive, Trace, Tracer, user_line
+from keel._core.program import Atom, Equation, Literal, Program, Var
+from keel._core.types import ArrayType
+
+
+class StagedTracer(Tracer):
+    __slots__ = ("line", "var")
+
+    def __init__(self, trace: Trace, var: Var, line: str | None = None) -> None:
+        self.trace = trace
+        self.type = var.type
+        self.var = var
+        self.line = line
+
+    def origin(self) -> str:
+        return f" (computed at {self.line})" if self.line else " (an argument)"
+
+
+class StagingTrace(Trace):
+    """Records primitives in place of running them."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._inputs: list[Var] = []
+        self._equations: list[Equation] = []
+        # Keyed by identity: two arrays with equal values are still two constants.
+        self._constants: dict[int, tuple[Array, Var]] = {}
+
+    def new_input(self, type: ArrayType) -> StagedTracer:
+        self._inputs.append(Var(type))
+        return StagedTracer(self, self._inputs[-1])
+
+    def owns(self, array: Array) -> bool:
+        return isinstance(array, StagedTracer) and array.trace is self
+
+    def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        return self.record(primitive, operands, params)
+
+    def record(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        atoms = tuple(map(self._atom, operands))
+        results = tuple(map(Var, primitive.listed(primitive.infer(*[atom.type for atom in atoms], **params))))
+        self._equations.append(Equation(primitive, atoms, params, results))
+        line = user_line()
+        return primitive.unlisted([StagedTracer(self, result, line) for result in results])
+
+    def finish(self, outputs: Sequence[Array]) -> tuple[Program, list[Array]]:
+        """The program, and the arrays that it captured. They are its first inputs."""
+        atoms = tuple(map(self._atom, outputs))
+        captured = self._constants.values()
+        program = Program((*(var for _, var in captured), *self._inputs), tuple(self._equations), atoms)
+        return program, [array for array, _ in captured]
+
+    def _atom(self, array: Array) -> Atom:
+        if isinstance(array, StagedTracer) and array.trace is self:
+            return array.var
+        if isinstance(array, Tracer):
+            array.check_alive()
+        elif isinstance(array, HostArray) and not array.shape:
+            return Literal(array)
+        return self._constants.setdefault(id(array), (array, Var(array.type)))[1]
+
+
+def stage(
+    function: Callable[..., Sequence[Array]], types: Sequence[ArrayType], name: str
+) -> tuple[Program, list[Array]]:
+    """Trace a function of arrays. Returns its program, and the captured arrays that precede its arguments."""
+    with StagingTrace(name) as trace:
+        return trace.finish(function(*map(trace.new_input, types)))
+
+
+def stage_closed(function: Callable[..., Sequence[Array]], types: Sequence[ArrayType], name: str) -> Program:
+    """Trace a function that captures no arrays, as is so of any transformation of a program."""
+    program, captured = stage(function, types, name)
+    assert not captured, f"a rule used by {name} made an array without binding a primitive"
+    return program

@@ -1,0 +1,92 @@
+"""Arithmetic and bitwise primitives. Integers wrap around, and no input is undefined."""
+
+from typing import Any
+
+import numpy as np
+
+from keel._core.array import Array, scalar
+from keel._core.dtypes import NDArray
+from keel._core.loops import Const, Expr
+from keel._core.primitive import Primitive
+from keel._core.types import ArrayType
+from keel._primitives.elementwise import convert, elementwise, select_p
+from keel._primitives.rules import MaybeLinear
+
+NUMBERS = "iuf"
+
+
+def _same(tangent: Array, *_: Array) -> Array:
+    return tangent
+
+
+def _negated(tangent: Array, *_: Array) -> Array:
+    return -tangent
+
+
+neg_p = elementwise("neg", NUMBERS, 1, np.negative, _negated, transpose=lambda ct, x: [-ct])
+add_p = elementwise("add", NUMBERS, 2, np.add, _same, _same, transpose=lambda ct, x, y: [ct, ct])
+sub_p = elementwise("sub", NUMBERS, 2, np.subtract, _same, _negated, transpose=lambda ct, x, y: [ct, -ct])
+
+
+def _mul_transpose(ct: Array, x: Any, y: Any) -> list[Array | None]:
+    return [ct * y, None] if isinstance(x, ArrayType) else [None, x * ct]
+
+
+mul_p = elementwise(
+    "mul", NUMBERS, 2, np.multiply, lambda t, _, x, y: t * y, lambda t, _, x, y: x * t, transpose=_mul_transpose
+)
+
+
+def _rem_value(x: NDArray, y: NDArray) -> Any:
+    """The remainder has the sign of x. For integers, x rem 0 is x."""
+    return np.fmod(x, y) if x.dtype.kind == "f" else np.where(y == 0, x, np.fmod(x, y))
+
+
+def _div_value(x: NDArray, y: NDArray) -> Any:
+    """Integers round towards zero, and x / 0 has all its bits set."""
+    if x.dtype.kind == "f":
+        return np.divide(x, y)
+    return np.where(y == 0, ~np.zeros((), x.dtype), (x - np.fmod(x, y)) // y)
+
+
+def _div_transpose(ct: Array, x: MaybeLinear, y: Array) -> list[Array | None]:
+    return [ct / y, None]
+
+
+div_p = elementwise(
+    "div", NUMBERS, 2, _div_value, lambda t, _, x, y: t / y, lambda t, z, x, y: t * (-z / y), transpose=_div_transpose
+)
+rem_p = elementwise("rem", NUMBERS, 2, _rem_value, _same, lambda t, z, x, y: t * round_p((z - x) / y))
+
+
+def _share(t: Array, result: Array, mine: Array, other: Array) -> Array:
+    """The tangent of max or min that comes from one operand. A tie is shared equally."""
+    half, one = scalar(0.5, t.dtype, weak=t.weak_type), scalar(1, t.dtype, weak=t.weak_type)
+    return t * (convert(mine == result, t.dtype, weak=t.weak_type) * select_p(other == result, half, one))
+
+
+max_p = elementwise("max", "biuf", 2, np.maximum, _share, lambda t, z, x, y: _share(t, z, y, x))
+min_p = elementwise("min", "biuf", 2, np.minimum, _share, lambda t, z, x, y: _share(t, z, y, x))
+
+
+def _sign_lower(x: Expr) -> Expr:
+    zero = Const(0, x.dtype)
+    negative = x if x.dtype.kind == "u" else x.op("lt", 0).select(Const(-1, x.dtype), x)
+    return zero.op("lt", x).select(Const(1, x.dtype), negative)
+
+
+abs_p = elementwise("abs", "if", 1, np.abs, lambda t, _, x: select_p(x >= 0, t, -t))
+sign_p = elementwise("sign", NUMBERS, 1, lambda x: np.where(x == 0, x, np.sign(x)), emit=_sign_lower)
+floor_p = elementwise("floor", "f", 1, np.floor)
+ceil_p = elementwise("ceil", "f", 1, np.ceil)
+round_p: Primitive = elementwise("round_even", "f", 1, np.rint)
+
+not_p = elementwise("not", "biu", 1, np.invert)
+and_p = elementwise("and", "biu", 2, np.bitwise_and)
+or_p = elementwise("or", "biu", 2, np.bitwise_or)
+xor_p = elementwise("xor", "biu", 2, np.bitwise_xor)
+
+# The count is read as unsigned, and a count of the width or more shifts every bit out. A right shift of a signed
+# integer repeats its sign bit.
+shift_left_p = elementwise("shift_left", "iu", 2, np.left_shift)
+shift_right_p = elementwise("shift_right", "iu", 2, np.right_shift)

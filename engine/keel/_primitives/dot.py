@@ -1,0 +1,143 @@
+"""The general matrix product. Its result has the batch axes, then the left operand's free axes, then the right's."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keel._core import loops
+from keel._core.array import Array
+from keel._core.dtypes import NDArray
+from keel._core.loops import Const, Kernel, Load, Operand, Product, Site, Step
+from keel._core.primitive import Primitive
+from keel._core.types import ArrayType, Shape, other_axes
+from keel._primitives import views
+from keel._primitives.assembly import store
+from keel._primitives.rules import BatchAxes, check_axes, check_dtypes, partials, skip
+from keel._primitives.views import Axes
+
+
+class Side(NamedTuple):
+    """The part that each axis of one operand plays."""
+
+    batch: Axes
+    free: Axes
+    contract: Axes
+
+    def sizes(self, shape: Shape) -> "Side":
+        return Side(*(tuple(shape[axis] for axis in group) for group in self))
+
+    @property
+    def order(self) -> Axes:
+        return self.batch + self.free + self.contract
+
+
+def _sides(
+    left_ndim: int, right_ndim: int, left_contract: Axes, right_contract: Axes, left_batch: Axes, right_batch: Axes
+) -> tuple[Side, Side]:
+    return (
+        Side(left_batch, other_axes(left_ndim, left_batch + left_contract), left_contract),
+        Side(right_batch, other_axes(right_ndim, right_batch + right_contract), right_contract),
+    )
+
+
+def dot(left: Array, right: Array, contract: Sequence[Sequence[int]], batch: Sequence[Sequence[int]]) -> Array:
+    (left_contract, right_contract), (left_batch, right_batch) = map(tuple, contract), map(tuple, batch)
+    return dot_p(
+        left,
+        right,
+        left_contract=left_contract,
+        right_contract=right_contract,
+        left_batch=left_batch,
+        right_batch=right_batch,
+    )
+
+
+def _dot_type(x: ArrayType, y: ArrayType, **axes: Axes) -> ArrayType:
+    check_dtypes("A matrix product", [x, y], "iuf")
+    left, right = _sides(x.ndim, y.ndim, **axes)
+    check_axes("dot_general", left.order, x.ndim)
+    check_axes("dot_general", right.order, y.ndim)
+    left, right = left.sizes(x.shape), right.sizes(y.shape)
+    for role, ours, theirs in [("contracted", left.contract, right.contract), ("batch", left.batch, right.batch)]:
+        if ours != theirs:
+            raise TypeError(
+                f"Cannot multiply shapes {x.shape} and {y.shape}: "
+                f"their {role} axes must have equal sizes, but have {ours} and {theirs}."
+            )
+    return ArrayType(left.batch + left.free + right.free, x.dtype, x.weak and y.weak)
+
+
+def _dot_value(x: NDArray, y: NDArray, **axes: Axes) -> NDArray:
+    left, right = _sides(x.ndim, y.ndim, **axes)
+    ours, theirs = left.sizes(x.shape), right.sizes(y.shape)
+    x = x.transpose(left.order).reshape(list(map(math.prod, ours)))
+    y = y.transpose(right.order).reshape(list(map(math.prod, theirs)))
+    product: NDArray = np.matmul(x, y.swapaxes(1, 2))
+    return product.reshape(ours.batch + ours.free + theirs.free)
+
+
+def _dot_transpose(ct: Array, x: Any, y: Any, **axes: Axes) -> list[Array | None]:
+    left, right = _sides(x.ndim, y.ndim, **axes)
+    batch = range(len(left.batch))
+    rows = range(batch.stop, batch.stop + len(left.free))
+    columns = range(rows.stop, ct.ndim)
+
+    def paired(mine: Side, other: Side) -> Axes:
+        """My contracted axes, in the order in which their partners stand in the other operand."""
+        return tuple(mine.contract[n] for n in views.inverse(other.contract))
+
+    # The operands are ordered so that x @ y needs no transposition of either cotangent.
+    if isinstance(x, ArrayType):
+        share = dot(ct, y, (columns, right.free), (batch, right.batch))
+        return [views.transpose(share, views.inverse(left.batch + left.free + paired(left, right))), None]
+    share = dot(x, ct, (left.free, rows), (left.batch, batch))
+    return [None, views.transpose(share, views.inverse(right.batch + paired(right, left) + right.free))]
+
+
+def _dot_batch(_: Primitive, operands: Sequence[Array], at: BatchAxes, **axes: Axes) -> tuple[Array, int]:
+    (x, y), (x_axis, y_axis) = operands, at
+    left, right = _sides(x.ndim - (x_axis is not None), y.ndim - (y_axis is not None), **axes)
+    contract = skip(left.contract, x_axis), skip(right.contract, y_axis)
+    batch = skip(left.batch, x_axis), skip(right.batch, y_axis)
+    if x_axis is not None and y_axis is not None:
+        return dot(x, y, contract, ((x_axis, *batch[0]), (y_axis, *batch[1]))), 0
+    # Mapped on one side only, the new axis is one more free axis, and the product stays a single large one.
+    if x_axis is not None:
+        before = sum(axis < x_axis for axis in left.free)
+    else:
+        assert y_axis is not None
+        before = len(left.free) + sum(axis < y_axis for axis in right.free)
+    return dot(x, y, contract, batch), len(left.batch) + before
+
+
+def _dot_write(site: Site, x: Operand, y: Operand, **axes: Axes) -> list[Step]:
+    left, right = _sides(x.type.ndim, y.type.ndim, **axes)
+    position = site.loop(site.type.shape)
+    if not x.type.size:
+        return [Kernel(loops.axes_of(position), (store(site, position, Const(0, x.type.dtype)),))]
+    first, second = len(left.batch), len(left.batch) + len(left.free)
+    batch, rows, columns = position[:first], position[first:second], position[second:]
+    inner = site.loop(left.sizes(x.type.shape).contract)
+    product = Product(
+        loops.axes_of(batch),
+        loops.axes_of(rows),
+        loops.axes_of(columns),
+        loops.axes_of(inner),
+        x.stored_at([(batch + rows + inner)[n] for n in views.inverse(left.order)]),
+        y.stored_at([(batch + columns + inner)[n] for n in views.inverse(right.order)]),
+        Load(site.buffer, loops.flatten(position, site.type.shape)),
+    )
+    return [product]
+
+
+dot_p: Primitive = Primitive(
+    "dot_general",
+    infer=_dot_type,
+    evaluate=_dot_value,
+    jvp=partials(lambda t, _, x, y, **axes: dot_p(t, y, **axes), lambda t, _, x, y, **axes: dot_p(x, t, **axes)),
+    transpose=_dot_transpose,
+    batch=_dot_batch,
+    write=_dot_write,
+)

@@ -1,0 +1,1 @@
+"""The transformations: each is a trace, its form for whole programs, and the function that users call."""

@@ -1,0 +1,132 @@
+"""`vmap`: each value hides a batch axis, and each primitive has a rule that works on all examples at once."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from keel._core.array import Array, as_array
+from keel._core.primitive import Params, Primitive, Trace, Tracer
+from keel._core.program import Program, interpret
+from keel._core.pytree import broadcast_prefix, tree_flatten
+from keel._core.staging import stage_closed
+from keel._core.types import as_axis
+from keel._primitives.rules import BatchAxes, inserted
+from keel._primitives.views import place_batch
+from keel._transforms.flat import FlatFunction, check_callable, name_of
+
+
+class BatchTracer(Tracer):
+    __slots__ = ("axis", "whole")
+
+    def __init__(self, trace: Trace, whole: Array, axis: int) -> None:
+        self.trace = trace
+        self.type = whole.type.with_shape(whole.shape[:axis] + whole.shape[axis + 1 :])
+        self.whole = whole
+        self.axis = axis
+
+
+class BatchTrace(Trace):
+    def pack(self, whole: Array, axis: int | None) -> Array:
+        return whole if axis is None else BatchTracer(self, whole, axis)
+
+    def unpack(self, arrays: Sequence[Array]) -> tuple[list[Array], list[int | None]]:
+        pairs = [(x.whole, x.axis) if isinstance(x, BatchTracer) and x.trace is self else (x, None) for x in arrays]
+        return [whole for whole, _ in pairs], [axis for _, axis in pairs]
+
+    def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        wholes, axes = self.unpack(operands)
+        if all(axis is None for axis in axes):
+            return self.parent.run(primitive.bind, *wholes, **params)
+        # A mistake is reported in the shapes that the user's function sees, not in the batched ones.
+        primitive.infer(*[operand.type for operand in operands], **params)
+        results, result_axes = self.parent.run(primitive.batch, primitive, wholes, axes, **params)
+        return primitive.unlisted(list(map(self.pack, primitive.listed(results), primitive.listed(result_axes))))
+
+
+def batch_flat(
+    function: Callable[..., Sequence[Array]], wholes: Sequence[Array], axes: BatchAxes, name: str
+) -> tuple[list[Array], list[int | None]]:
+    with BatchTrace(name) as trace:
+        return trace.unpack(function(*map(trace.pack, wholes, axes)))
+
+
+def batch_program(program: Program, size: int, axes: tuple[int | None, ...]) -> tuple[Program, list[int | None]]:
+    """The program for `size` examples along `axes` of its inputs, and the batch axis of each result."""
+    result_axes: list[int | None] = []
+
+    def batched(*wholes: Array) -> list[Array]:
+        results, result_axes[:] = batch_flat(lambda *xs: interpret(program, xs), wholes, axes, "vmap")
+        return results
+
+    types = [
+        variable.type if axis is None else variable.type.with_shape(inserted(variable.type.shape, axis, size))
+        for variable, axis in zip(program.inputs, axes, strict=True)
+    ]
+    return stage_closed(batched, types, "vmap"), result_axes
+
+
+def _axes_for(prefix: Any, tree: Any, role: str) -> list[int | None]:
+    try:
+        axes = broadcast_prefix(prefix, tree)
+    except ValueError as error:
+        raise ValueError(f"vmap's {role}={prefix!r} does not match the values that it describes. {error}") from None
+    if not all(axis is None or type(axis) is int for axis in axes):
+        raise TypeError(f"vmap's {role} must hold integers and None, but is {prefix!r}.")
+    return axes
+
+
+def _common_size(name: str, wholes: Sequence[Array], axes: Sequence[int], axis_size: int | None) -> int:
+    sizes = {whole.shape[axis]: f"axis {axis} of {whole.type}" for whole, axis in zip(wholes, axes, strict=True)}
+    if axis_size is not None:
+        sizes[axis_size] = "axis_size"
+    if not sizes:
+        raise ValueError(f"{name} has nothing to map over. Give one argument an axis in in_axes, or pass axis_size.")
+    if len(sizes) > 1:
+        found = " and ".join(f"{size} ({where})" for size, where in sizes.items())
+        raise ValueError(f"{name} needs mapped axes of one size, but got {found}. Use in_axes=None for shared values.")
+    return next(iter(sizes))
+
+
+def vmap(
+    fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0, *, axis_size: int | None = None
+) -> Callable[..., Any]:
+    """A function that applies `fun` to every slice along `in_axes`, and stacks the results along `out_axes`.
+
+    Each is an axis, None for a value that is shared, or a pytree of those that is a prefix of the arguments (results).
+    Keyword arguments are mapped along their first axis.
+    """
+    check_callable(fun, "vmap")
+    name = f"vmap({name_of(fun)})"
+    in_axes = tuple(in_axes) if isinstance(in_axes, list) else in_axes
+
+    @functools.wraps(fun, updated=())
+    def mapped(*args: Any, **kwargs: Any) -> Any:
+        leaves, tree = tree_flatten((args, kwargs))
+        given = _axes_for(in_axes, args, "in_axes") + _axes_for(0, kwargs, "in_axes")
+        wanted = {position: axis for position, axis in enumerate(given) if axis is not None}
+        wholes = [as_array(leaves[position]) for position in wanted]
+        for whole, axis in zip(wholes, wanted.values(), strict=True):
+            if not -whole.ndim <= axis < whole.ndim:
+                raise ValueError(f"{name} cannot map axis {axis} of {whole.type}. Use in_axes=None for shared values.")
+        axes = [axis % whole.ndim for whole, axis in zip(wholes, wanted.values(), strict=True)]
+        size = _common_size(name, wholes, axes, axis_size)
+
+        def of_mapped(*slices: Array) -> Any:
+            replaced = dict(zip(wanted, slices, strict=True))
+            args, kwargs = tree.unflatten(replaced.get(position, leaf) for position, leaf in enumerate(leaves))
+            return fun(*args, **kwargs)
+
+        flat = FlatFunction(of_mapped, tree_flatten(tuple(wholes))[1], name)
+        results, found = batch_flat(flat, wholes, axes, name)
+
+        def placed(result: Array, axis: int | None, destination: int | None) -> Array:
+            if destination is not None:
+                return place_batch(result, axis, size, as_axis(destination, result.ndim + (axis is None)))
+            if axis is not None:
+                raise ValueError(f"{name} has out_axes=None for a result that differs between examples.")
+            return result
+
+        destinations = _axes_for(out_axes, flat.result_tree.unflatten(results), "out_axes")
+        return flat.result_tree.unflatten(map(placed, results, found, destinations))
+
+    return mapped

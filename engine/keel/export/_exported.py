@@ -1,0 +1,85 @@
+"""A function of one row with its weights, which runs on batches of any size."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from keel._compiler.inline import inline
+from keel._core.array import Array, from_numpy
+from keel._core.primitive import Tracer
+from keel._core.program import Program, interpret, prune
+from keel._core.types import ShapeDtypeStruct
+from keel._primitives.call import call_p
+from keel._primitives.elementwise import convert
+from keel._transforms.batching import vmap
+from keel._transforms.flat import check_callable, name_of
+from keel._transforms.jit import jit
+from keel._transforms.shapes import Traced, trace_function
+from keel.export._reading import read
+from keel.export._schema import PARAMETERS, ExportError
+from keel.export._writing import write
+
+
+class Exported:
+    """Made by `export` or `deserialize`.
+
+    `in_specs` is a tuple with the shape and dtype of one row of each input. `out_specs` gives the same for the
+    results, in the structure that the function returned.
+    """
+
+    def __init__(self, traced: Traced) -> None:
+        self._traced = traced
+        program, weights, result_tree = traced
+        self.in_specs = tuple(ShapeDtypeStruct(v.type.shape, v.type.dtype) for v in program.inputs[len(weights) :])
+        self.out_specs: Any = traced.result_specs()
+
+        def exported(*rows: Array) -> Any:
+            return result_tree.unflatten(interpret(program, [*weights, *rows]))
+
+        self._batched = jit(vmap(exported))
+
+    def __call__(self, *batched_arrays: Any) -> Any:
+        """The results for each row. Every input has a first axis of rows; each new number of rows compiles once."""
+        if len(batched_arrays) != len(self.in_specs):
+            raise TypeError(f"The exported function takes {len(self.in_specs)} arrays, but got {len(batched_arrays)}.")
+        return self._batched(*map(_checked, range(len(self.in_specs)), batched_arrays, self.in_specs))
+
+    def serialize(self) -> tuple[str, bytes]:
+        """The program as JSON, and the weights as safetensors."""
+        return write(self._traced)
+
+
+def _checked(position: int, value: Any, spec: ShapeDtypeStruct) -> Array:
+    batch = value if isinstance(value, Array) else np.asarray(value)
+    if not batch.ndim or batch.shape[1:] != spec.shape:
+        wanted = ", ".join(map(str, ("rows", *spec.shape)))
+        raise ValueError(f"Input {position} of the exported function must have shape ({wanted}), not {batch.shape}.")
+    if not np.can_cast(batch.dtype, spec.dtype, "same_kind"):
+        raise TypeError(f"Input {position} of the exported function must hold {spec.dtype}, not {batch.dtype}.")
+    return convert(batch, spec.dtype) if isinstance(batch, Array) else from_numpy(batch.astype(spec.dtype))
+
+
+def export(fn: Callable[..., Any], *row_specs: ShapeDtypeStruct) -> Exported:
+    """Trace `fn` for one row of each input. The arrays that it closes over and uses become the weights."""
+    check_callable(fn, "export")
+    if not row_specs or not all(isinstance(spec, ShapeDtypeStruct) for spec in row_specs):
+        raise TypeError("export takes a function and a keel.ShapeDtypeStruct for one row of each of its inputs.")
+    program, captured, result_tree = trace_function(fn, row_specs, f"export({name_of(fn)})")
+    if any(isinstance(array, Tracer) for array in captured):
+        raise ExportError("The function closes over traced values. Call export outside jit, grad and vmap.")
+    program = prune(inline(program, lambda primitive: primitive is call_p))
+    for equation in program.equations:
+        if equation.primitive.name not in PARAMETERS:
+            raise ExportError(f"The function uses {equation.primitive}, which the stored format cannot hold.")
+
+    used = {*program.outputs, *(atom for equation in program.equations for atom in equation.operands)}
+    weights = {variable: array for variable, array in zip(program.inputs, captured, strict=False) if variable in used}
+    program = Program((*weights, *program.inputs[len(captured) :]), program.equations, program.outputs)
+    # Going through the stored form means that what is saved is sure to load, and to compute what this does.
+    return deserialize(*write(Traced(program, list(weights.values()), result_tree)))
+
+
+def deserialize(program: str, weights: bytes) -> Exported:
+    """Load what `Exported.serialize` gave. It runs no code from them, and raises `ExportError` if they are unsound."""
+    return Exported(read(program, weights))
