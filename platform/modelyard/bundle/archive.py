@@ -102,7 +102,7 @@ def _manifest(archive: zipfile.ZipFile) -> Manifest:
         raise BundleError(f"The file is not a model bundle: its {MANIFEST} names no format.") from error
     if type(version) is not int or not 1 <= version <= FORMAT:
         raise BundleError(
-            f"The bundle is in format {quote(str(version))}, and this version of Modelyard reads up to format {FORMAT}. "
+            f"The bundle is in format {quote(str(version))}, and this version reads up to format {FORMAT}. "
             "Upgrade Modelyard."
         )
     return parse(Manifest, data, MANIFEST)

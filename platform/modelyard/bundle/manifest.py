@@ -18,8 +18,8 @@ class BundleError(ValueError):
 class Tolerance(pydantic.BaseModel):
     """How far the program's outputs may differ between batch sizes and devices."""
 
-    relative: float = pydantic.Field(1e-4, ge=0, allow_inf_nan=False)
-    absolute: float = pydantic.Field(1e-5, ge=0, allow_inf_nan=False)
+    relative: float = pydantic.Field(default=1e-4, ge=0, allow_inf_nan=False)
+    absolute: float = pydantic.Field(default=1e-5, ge=0, allow_inf_nan=False)
 
 
 class Manifest(pydantic.BaseModel):

@@ -116,5 +116,5 @@ class Preprocessing(_Stored):
 def as_floats(series: pl.Series) -> NDArray[np.float64]:
     """Numbers as they are, booleans as 0 and 1, times as seconds since 1970, and NaN where a value is missing."""
     if series.dtype.is_temporal():
-        return series.cast(pl.Datetime("us")).cast(pl.Int64).cast(pl.Float64).to_numpy() / 1e6
+        series = series.cast(pl.Datetime("us")).cast(pl.Int64) / 1e6
     return series.cast(pl.Float64).to_numpy()

@@ -1,6 +1,5 @@
 """Running a keel export on any number of rows with a bounded number of compilations."""
 
-import threading
 from typing import Self
 
 import numpy as np
@@ -27,21 +26,15 @@ class KeelRuntime:
         except keel.export.ExportError as error:
             raise BundleError(f"The bundle's program cannot be loaded: {quote(str(error), 300)}.") from error
         self.members = {PROGRAM: program.encode(), WEIGHTS: weights}
-        # A compiled function reuses its buffers.
-        self._lock = threading.Lock()
 
     @classmethod
     def from_members(cls, members: dict[str, bytes]) -> Self:
         return cls(members[PROGRAM].decode(errors="replace"), members[WEIGHTS])
 
     def check_shapes(self, features: int, outputs: int) -> None:
-        import keel
-
-        try:
-            shape = keel.eval_shape(self._exported, keel.ShapeDtypeStruct((1, features), np.float32)).shape
-        except (ValueError, TypeError, AttributeError) as error:
-            raise BundleError(f"The bundle's program does not take the {features:,} features it is given.") from error
-        if shape != (1, outputs):
+        if [(spec.shape, spec.dtype) for spec in self._exported.in_specs] != [((features,), np.dtype("float32"))]:
+            raise BundleError(f"The bundle's program does not take the {features:,} features it is given.")
+        if getattr(self._exported.out_specs, "shape", None) != (outputs,):
             raise BundleError(f"The bundle's program does not give the {outputs:,} outputs that its manifest needs.")
 
     def run(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -49,5 +42,4 @@ class KeelRuntime:
         rows = len(features)
         padded = np.zeros((next(size for size in BATCH_SIZES if size >= rows), features.shape[1]), np.float32)
         padded[:rows] = features
-        with self._lock:
-            return np.asarray(self._exported(padded))[:rows].astype(np.float64)
+        return np.asarray(self._exported(padded))[:rows].astype(np.float64)

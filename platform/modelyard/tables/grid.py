@@ -60,13 +60,17 @@ class Grid:
         return equal
 
 
-def split_cells(text: str, warnings: list[str]) -> Grid:
+def split_cells(text: str, warnings: list[str], *, titles: bool = True) -> Grid:
+    """`titles` says whether lines that look like titles above the table may be passed over."""
     if declared := re.match(r'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', text):
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = _detect_separator(text)
     quoted = not (separator == "\t" and _has_bare_quotes(text))
-    start = _first_table_line(_sample(text, separator, quoted), warnings)
+    sample = _sample(text, separator, quoted)
+    if not any(cell.strip() for _, cells in sample for cell in cells) and (titles or not sample):
+        raise TableError("The file is empty: it has no cell with a value.")
+    start = _first_table_line(sample, warnings) if titles else sample[0][0]
     records = (record for record in _records(text, separator, quoted) if record[0] >= start)
     return _collect(records, separator, warnings)
 
@@ -136,8 +140,6 @@ def _has_bare_quotes(text: str) -> bool:
 def _first_table_line(sample: list[Record], warnings: list[str]) -> int:
     """Pass over titles and comments: lines above a table of three or more columns that fill only their first cell."""
     filled = [(line, cells) for line, cells in sample if any(cell.strip() for cell in cells)]
-    if not filled:
-        raise TableError("The file is empty: it has no cell with a value.")
     width = Counter(len(cells) for _, cells in filled).most_common(1)[0][0]
     for index, (line, cells) in enumerate(filled[:_MAX_TITLE_ROWS]):
         if cells[0].startswith("#") and len(cells) != width:
@@ -159,22 +161,23 @@ def _collect(records: Iterator[Record], separator: str, warnings: list[str]) -> 
         raise TableError(f"The file has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
     chunks: list[pl.Series] = []
     cells_so_far, lines = list(first), [line]
-    previous, surplus, joined = first, None, False
+    previous, surplus, joined, trailing_blanks = first, None, False, 0
     for line, cells in records:
         if not joined and line > lines[-1] + 1 and _holds_rows(previous, separator):
             joined = True
             warnings.append(f"A quoted cell in row {lines[-1]:,} holds what look like other rows. Check its quotes.")
-        if _is_blank(cells):
-            if width > 1:
-                continue
-            cells = [""]
+        if _is_blank(cells) and width > 1:
+            continue
+        # In one column a blank line is a missing value, unless nothing follows it.
+        trailing_blanks = 0 if cells else trailing_blanks + 1
+        cells = cells or [""]
         # Some programs end every row but the header with a separator, or the header alone.
         if surplus is None:
             longer = cells if len(cells) > width else first
             surplus = len(cells) - width if abs(len(cells) - width) == 1 and not longer[-1].strip() else 0
         if len(cells) != width + surplus or (surplus > 0 and cells[-1].strip()):
             if any(cell.strip() for cell in cells):
-                raise _ragged(line, len(cells), width, separator)
+                raise _ragged(line, len(cells), width, surplus, separator)
             cells = [""] * (width + surplus)
         cells_so_far += [*cells, ""][:width] if surplus else cells
         lines.append(line)
@@ -183,11 +186,9 @@ def _collect(records: Iterator[Record], separator: str, warnings: list[str]) -> 
             chunks.append(pl.Series(cells_so_far, dtype=pl.String))
             cells_so_far = []
     flat = pl.concat([*chunks, pl.Series(cells_so_far, dtype=pl.String)], rechunk=True).str.strip_chars()
-    if width == 1:
-        # In one column a blank line is a missing value, unless nothing follows it.
-        flat = flat[: (flat != "").arg_true()[-1] + 1]
-    columns = [flat.gather_every(width, offset) for offset in range(width)]
-    return Grid(columns, pl.Series(lines[: len(columns[0])], dtype=pl.Int64), separator)
+    height = len(lines) - trailing_blanks
+    columns = [flat.gather_every(width, offset).head(height) for offset in range(width)]
+    return Grid(columns, pl.Series(lines[:height], dtype=pl.Int64), separator)
 
 
 def _holds_rows(cells: list[str], separator: str) -> bool:
@@ -196,10 +197,11 @@ def _holds_rows(cells: list[str], separator: str) -> bool:
     return len(cells) > 1 and len(lines) > 1 and all(line.count(separator) == len(cells) - 1 for line in lines)
 
 
-def _ragged(line: int, cells: int, width: int, separator: str) -> TableError:
+def _ragged(line: int, cells: int, width: int, surplus: int, separator: str) -> TableError:
     name = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}.get(separator, "separator")
     if cells > width:
         remedy = f"A cell that holds a {name} needs quotes around it."
     else:
         remedy = f"Every row needs a {name} between cells, even empty ones; remove any line that is not data."
-    return TableError(f"Row {line:,} has {count(cells, 'cell')}; the first row has {width:,}. {remedy}")
+    above = f"the rows above have {width + surplus:,}" if cells == width else f"the first row has {width:,}"
+    return TableError(f"Row {line:,} has {count(cells, 'cell')}; {above}. {remedy}")

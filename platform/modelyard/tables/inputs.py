@@ -8,8 +8,8 @@ import polars as pl
 
 from modelyard.tables.convert import NUMERIC, BadValue, convert_cells, convert_series, convert_values
 from modelyard.tables.decode import read_text
-from modelyard.tables.grid import Grid, split_cells
-from modelyard.tables.header import column_names, default_names, has_header, loosely
+from modelyard.tables.grid import split_cells
+from modelyard.tables.header import column_names, default_names, loosely
 from modelyard.tables.notation import date_notation, decimal_marks, number_notation
 from modelyard.tables.schema import Field, TableError
 from modelyard.tables.wording import quote_all, suggest
@@ -17,9 +17,11 @@ from modelyard.tables.wording import quote_all, suggest
 
 def read_inputs(source: Path | bytes, fields: Sequence[Field]) -> pl.DataFrame:
     """Read a CSV file by a model's signature. Columns may come in any order, and others are ignored."""
-    grid = split_cells(read_text(source, []), [])
+    # Only a model that learnt from a file without a header takes one: otherwise nothing shows the columns' order.
+    numbered = all(re.fullmatch(r"column_[1-9][0-9]{0,5}", field.name) for field in fields)
+    grid = split_cells(read_text(source, []), [], titles=not numbered)
     names = column_names(grid.row(0), [])
-    if _is_headerless(grid, fields):
+    if numbered and {loosely(field.name) for field in fields}.isdisjoint(map(loosely, grid.row(0))):
         positions = _positions_without_header(len(names), fields)
     else:
         found = _find(names, fields, "The file")
@@ -96,16 +98,6 @@ def _find(names: list[str], fields: Sequence[Field], holder: str) -> list[str]:
         hint = suggest(lacking[0], others).replace("Did you mean", "Is it misspelt as")
         raise TableError(f"{holder} lacks the column{'s' * (len(lacking) > 1)} {quote_all(lacking)}.{hint}")
     return found
-
-
-def _is_headerless(grid: Grid, fields: Sequence[Field]) -> bool:
-    """Only a model that learnt from a file without a header takes one: otherwise nothing shows the columns' order."""
-    if not all(re.fullmatch(r"column_[1-9][0-9]{0,5}", field.name) for field in fields):
-        return False
-    first = grid.row(0)
-    if {loosely(cell) for cell in first} & {loosely(field.name) for field in fields}:
-        return False
-    return not (has_header(grid) and grid.height > 1 and any(field.type in NUMERIC for field in fields))
 
 
 def _positions_without_header(width: int, fields: Sequence[Field]) -> list[int]:

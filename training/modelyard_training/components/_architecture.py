@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 import keel
+from keel.random import KeyArray
 from modelyard.tables.wording import quote, suggest
 from modelyard_training.components.layers import DenseParams, Shape
 from modelyard_training.graph import registry
@@ -70,7 +71,7 @@ def layer_shapes(architecture: Architecture, width: int, outputs: int) -> list[L
     return list(shapes.values())
 
 
-def build(architecture: Architecture, width: int, outputs: int, key: "keel.Array") -> "keel.nn.Module":
+def build(architecture: Architecture, width: int, outputs: int, key: KeyArray) -> keel.nn.Sequential:
     """A network with fresh weights. Without faults, layers of one input each can only form a chain."""
     shapes = {entry.id: tuple(entry.shape) for entry in layer_shapes(architecture, width, outputs)}
     return keel.nn.Sequential(
@@ -92,7 +93,7 @@ def _with_head(architecture: Architecture, outputs: int) -> list[_Link]:
 def _trace(layer: str, params: Params, shape: Shape) -> tuple[Shape, int]:
     """A layer's output shape and its number of weights. The layer is built under tracing, so nothing is allocated."""
 
-    def apply(key: keel.Array, row: keel.Array) -> tuple[keel.Array, keel.nn.Module]:
+    def apply(key: KeyArray, row: keel.Array) -> tuple[keel.Array, keel.nn.Module]:
         module = registry.layers()[layer].build(params, shape, key)
         return module(row), module
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 import keel
 import keel.numpy as knp
+from keel.nn import Sequential
+from keel.random import KeyArray
 from modelyard_training.components._ports import Features
 
 Rows = NDArray[np.intp]
@@ -22,7 +24,7 @@ class Descent:
     """
 
     def __init__(
-        self, model: keel.nn.Module, features: Features, *, learning_rate: float, steps: int, key: keel.Array
+        self, model: Sequential, features: Features, *, learning_rate: float, steps: int, key: KeyArray
     ) -> None:
         self.model = model
         self._features = features
@@ -52,7 +54,7 @@ class Descent:
             yield (self._features.x[chosen], self._features.y[chosen], weights), real
 
     def _total_loss(
-        self, model: keel.nn.Module, x: keel.Array, y: keel.Array, weights: keel.Array, key: keel.Array | None = None
+        self, model: Sequential, x: keel.Array, y: keel.Array, weights: keel.Array, key: KeyArray | None = None
     ) -> keel.Array:
         outputs = model(x, key=key, training=key is not None)
         if self._features.manifest.task == "classification":
@@ -62,12 +64,12 @@ class Descent:
         return knp.sum(losses * weights)
 
     def _update(
-        self, model: keel.nn.Module, state: Any, key: keel.Array, x: keel.Array, y: keel.Array, weights: keel.Array
-    ) -> tuple[keel.nn.Module, Any, keel.Array, keel.Array]:
+        self, model: Sequential, state: Any, key: KeyArray, x: keel.Array, y: keel.Array, weights: keel.Array
+    ) -> tuple[Sequential, Any, KeyArray, keel.Array]:
         key, dropout_key = keel.random.split(key)
 
         # Dividing by the full size gives a row in a short batch the same pull as any other.
-        def objective(model: keel.nn.Module) -> keel.Array:
+        def objective(model: Sequential) -> keel.Array:
             return self._total_loss(model, x, y, weights, dropout_key) / len(x)
 
         loss, gradients = keel.value_and_grad(objective)(model)

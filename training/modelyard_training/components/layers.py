@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-import keel
+from keel import nn
+from keel.random import KeyArray
 from modelyard_training.graph.declare import layer
 from modelyard_training.graph.params import Params
 
@@ -16,9 +17,9 @@ class DenseParams(Params):
 
 
 @layer("Dense")
-def dense(params: DenseParams, shape: Shape, key: "keel.Array") -> "keel.nn.Module":
+def dense(params: DenseParams, shape: Shape, key: KeyArray) -> nn.Module:
     """Connects every input to every unit: y = xW + b."""
-    return keel.nn.Dense(shape[-1], params.units, key=key)
+    return nn.Dense(shape[-1], params.units, key=key)
 
 
 class ActivationParams(Params):
@@ -28,9 +29,9 @@ class ActivationParams(Params):
 
 
 @layer("Activation")
-def activation(params: ActivationParams, shape: Shape, key: "keel.Array") -> "keel.nn.Module":
+def activation(params: ActivationParams, shape: Shape, key: KeyArray) -> nn.Module:
     """Bends each value. Without one between them, two Dense layers can learn no more than one."""
-    return keel.nn.Activation(params.function)
+    return nn.Activation(params.function)
 
 
 class DropoutParams(Params):
@@ -38,6 +39,6 @@ class DropoutParams(Params):
 
 
 @layer("Dropout")
-def dropout(params: DropoutParams, shape: Shape, key: "keel.Array") -> "keel.nn.Module":
+def dropout(params: DropoutParams, shape: Shape, key: KeyArray) -> nn.Module:
     """Zeroes values at random during training, which curbs overfitting. It does nothing in prediction."""
-    return keel.nn.Dropout(params.rate)
+    return nn.Dropout(params.rate)

@@ -45,7 +45,7 @@ def _preview(draft: Draft, params: NetworkParams, features: LearningSketch | Non
     draft.summary += f" · {count(total, 'weight')}"
     if total > MAX_PARAMETERS:
         raise Fault(
-            f"The network is too large: it has {total:,} weights, and the limit is {MAX_PARAMETERS:,}. Use fewer units.",
+            f"The network is too large: it has {total:,} weights; the limit is {MAX_PARAMETERS:,}. Use fewer units.",
             param="architecture",
             layer=max(draft.shapes, key=lambda shape: shape.parameters).id,
         )

@@ -10,6 +10,7 @@ import keel
 from modelyard.bundle import Bundle
 from modelyard.tables.wording import count
 from modelyard_training.components._architecture import build
+from modelyard_training.components._descent import Descent
 from modelyard_training.components._ports import Features, LearningSketch, Model, Network
 from modelyard_training.graph.declare import Draft, Step, component
 from modelyard_training.graph.params import Fault, Params
@@ -67,7 +68,7 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
     features = network.features
     model = _fit(step, params, network)
     row = keel.ShapeDtypeStruct((features.preprocessing.width,), np.float32)
-    exported = keel.export.export(lambda x: model(x), row).serialize()
+    exported = keel.export.export(model, row).serialize()
     path = step.output_file("bundle.zip")
     Bundle.create(features.manifest, features.preprocessing, exported, features.sample).save(path)
 
@@ -78,9 +79,7 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
     return Model(path, result, features.target, constant)
 
 
-def _fit(step: Step, params: TrainParams, network: Network) -> "keel.nn.Module":
-    from modelyard_training.components._descent import Descent
-
+def _fit(step: Step, params: TrainParams, network: Network) -> keel.nn.Sequential:
     features, started = network.features, time.monotonic()
     budget = params.budget_seconds or math.inf
     random = np.random.default_rng(params.seed)

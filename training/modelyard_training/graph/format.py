@@ -77,8 +77,8 @@ class Graph(BaseModel):
     """A pipeline."""
 
     format: Literal[1] = 1
-    nodes: list[Node] = Field([], max_length=MAX_NODES)
-    edges: list[Edge] = Field([], max_length=MAX_EDGES)
+    nodes: list[Node] = Field(default=[], max_length=MAX_NODES)
+    edges: list[Edge] = Field(default=[], max_length=MAX_EDGES)
 
 
 class LayerNode(BaseModel):
@@ -87,12 +87,12 @@ class LayerNode(BaseModel):
     id: Id
     layer: Name
     params: ParamValues = {}
-    inputs: list[Id] = Field([], max_length=MAX_LAYERS)
+    inputs: list[Id] = Field(default=[], max_length=MAX_LAYERS)
     position: Position = Position()
 
 
 class Architecture(BaseModel):
     """A graph of layers. A Dense layer sized for the target follows `output`, which is null while it is unwired."""
 
-    layers: list[LayerNode] = Field([], max_length=MAX_LAYERS)
+    layers: list[LayerNode] = Field(default=[], max_length=MAX_LAYERS)
     output: Id | None = INPUT
