@@ -1,0 +1,61 @@
+import js from "@eslint/js";
+import reactHooks from "eslint-plugin-react-hooks";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+// Imports point one way: api, lib, i18n ← components ← features ← app.
+// A feature may import only the features listed for it, and only ones declared above it.
+const FEATURES = {
+  auth: [],
+  account: ["auth"],
+  admin: ["auth"],
+  projects: ["auth"],
+  workloads: [],
+  datasets: [],
+  catalogue: ["datasets"],
+  graph: ["catalogue"],
+  network: ["catalogue"],
+  endpoints: ["workloads"],
+  reports: [],
+  runs: ["catalogue", "graph", "reports", "workloads"],
+  models: ["endpoints", "reports", "runs"],
+  pipelines: ["catalogue", "datasets", "graph", "network", "runs"],
+  home: ["auth", "projects", "datasets", "pipelines", "runs", "models", "endpoints"],
+};
+
+const names = Object.keys(FEATURES);
+for (const [name, allowed] of Object.entries(FEATURES)) {
+  const later = allowed.find((other) => !names.slice(0, names.indexOf(name)).includes(other));
+  if (later) throw new Error(`Feature "${name}" may not depend on "${later}", which is not declared above it.`);
+}
+
+function forbid(files, regex) {
+  const patterns = [
+    { regex, message: "Imports point one way; see eslint.config.js." },
+    { regex: "^\\.\\./", message: "Import from other folders with @/, so that the direction can be checked." },
+  ];
+  return { files, rules: { "no-restricted-imports": ["error", { patterns }] } };
+}
+
+export default defineConfig(
+  { ignores: ["src/api/schema.d.ts"] },
+  js.configs.recommended,
+  {
+    files: ["**/*.{ts,tsx}"],
+    extends: [typescript.configs.recommendedTypeChecked, reactHooks.configs.flat.recommended],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      eqeqeq: ["error", "always", { null: "ignore" }],
+      "no-restricted-properties": [
+        "error",
+        { object: "crypto", property: "randomUUID", message: "It is missing over plain HTTP. Use freshId." },
+      ],
+    },
+  },
+  forbid(["src/{api,lib,i18n}/**"], "^@/(app|features|components)/"),
+  forbid(["src/components/**"], "^@/(app|features)/"),
+  forbid(["src/features/**"], "^@/(app|features)/"),
+  Object.entries(FEATURES).map(([name, allowed]) =>
+    forbid([`src/features/${name}/**`], `^@/(app/|features/(?!(${[name, ...allowed].join("|")})/))`),
+  ),
+);

@@ -1,0 +1,23 @@
+import createClient from "openapi-fetch";
+
+import { csrfToken } from "./csrf";
+import { failure, unreachable } from "./errors";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+
+export const api = createClient<paths>();
+
+api.use({
+  onRequest: ({ request }) => {
+    if (request.method !== "GET") request.headers.set("X-CSRFToken", csrfToken());
+  },
+  onError: ({ request }) => (request.signal.aborted ? undefined : unreachable()),
+});
+
+/** The body of a successful answer; any other answer throws an `ApiError`. */
+export async function unwrap<T>(request: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
+  const { data, error, response } = await request;
+  if (!response.ok) throw failure(response.status, error);
+  return data as T;
+}

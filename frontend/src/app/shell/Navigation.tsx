@@ -1,0 +1,67 @@
+import { Divider, Stack, Text, Tooltip } from "@mantine/core";
+import {
+  type Icon,
+  IconBroadcast,
+  IconCube,
+  IconDatabase,
+  IconHome,
+  IconPlayerPlay,
+  IconServer,
+  IconSitemap,
+  IconUserCog,
+  IconUsers,
+} from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { NavLink } from "react-router";
+
+import { useUser } from "@/features/auth/api/session";
+import { paths, projectPaths } from "@/lib/paths";
+
+import classes from "./shell.module.css";
+
+const PROJECT_PAGES = [
+  ["home", IconHome],
+  ["datasets", IconDatabase],
+  ["pipelines", IconSitemap],
+  ["runs", IconPlayerPlay],
+  ["models", IconCube],
+  ["endpoints", IconBroadcast],
+  ["members", IconUsers],
+] as const;
+
+const ADMIN_PAGES = [
+  ["users", IconUserCog],
+  ["nodes", IconServer],
+] as const;
+
+type PageName = (typeof PROJECT_PAGES | typeof ADMIN_PAGES)[number][0];
+
+export function Navigation({ projectId, compact }: { projectId: string | undefined; compact: boolean }) {
+  const { t } = useTranslation();
+  const admin = useUser()?.is_admin;
+
+  function link(name: PageName, Picture: Icon, to: string) {
+    const label = t(`nav.${name}`);
+    return (
+      <Tooltip key={name} label={label} position="right" disabled={!compact}>
+        <NavLink to={to} end={name === "home"} aria-label={label} className={classes.link}>
+          <Picture size={18} stroke={1.7} />
+          {!compact && label}
+        </NavLink>
+      </Tooltip>
+    );
+  }
+
+  return (
+    <Stack component="nav" aria-label={t("shell.navigation")} gap={2}>
+      {PROJECT_PAGES.map(([name, icon]) => link(name, icon, projectId ? projectPaths(projectId)[name] : paths.root))}
+      {admin && compact && <Divider my="xs" color="var(--line)" />}
+      {admin && !compact && (
+        <Text size="xs" c="dimmed" fw={560} px={10} mt="md" mb={4}>
+          {t("nav.admin")}
+        </Text>
+      )}
+      {admin && ADMIN_PAGES.map(([name, icon]) => link(name, icon, paths[name]))}
+    </Stack>
+  );
+}

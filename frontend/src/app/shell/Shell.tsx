@@ -1,0 +1,47 @@
+import { Anchor, Box, Flex } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+import { Link, Outlet, ScrollRestoration, useMatches, useParams } from "react-router";
+
+import { Logo } from "@/components/Logo";
+import { Preferences } from "@/components/Preferences";
+import { useDefaultProject, useProject } from "@/features/projects/api/projects";
+import { ProjectSwitcher } from "@/features/projects/components/ProjectSwitcher";
+import { paths } from "@/lib/paths";
+
+import { AccountMenu } from "./AccountMenu";
+import { Navigation } from "./Navigation";
+import classes from "./shell.module.css";
+
+/** The handle of a route that needs the whole width, for which the sidebar shrinks to its icons. */
+export const WIDE = "wide";
+
+export function Shell() {
+  const { t } = useTranslation();
+  const compact = useMatches().some((match) => match.handle === WIDE);
+  const { projectId } = useParams();
+  const named = useProject(projectId);
+  const fallback = useDefaultProject(!projectId || named.isError);
+  const project = named.data ?? fallback.data;
+  return (
+    <div className={classes.shell}>
+      <Anchor href="#main" className={classes.skip}>
+        {t("shell.skip")}
+      </Anchor>
+      <div className={classes.sidebar} data-compact={compact || undefined}>
+        <Box component={Link} to={paths.root} px={5} py={2} td="none">
+          <Logo size={28} markOnly={compact} />
+        </Box>
+        <ProjectSwitcher project={project} compact={compact} />
+        <Navigation projectId={project?.id ?? projectId} compact={compact} />
+        <Flex mt="auto" gap={compact ? 4 : 0} align="center" direction={compact ? "column-reverse" : "row"}>
+          <AccountMenu compact={compact} />
+          <Preferences />
+        </Flex>
+      </div>
+      <main id="main" tabIndex={-1} className={classes.main}>
+        <Outlet />
+      </main>
+      <ScrollRestoration />
+    </div>
+  );
+}

@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+
+import classes from "./flow.module.css";
+
+interface Props {
+  palette: ReactNode;
+  inspector: ReactNode;
+  children: ReactNode;
+}
+
+/** A canvas between its palette and its inspector. React Flow ignores keys, such as Backspace, inside `nokey`. */
+export function Workbench({ palette, inspector, children }: Props) {
+  const { t } = useTranslation();
+  return (
+    <div className={classes.workbench}>
+      <aside className={classes.side} aria-label={t("canvas.palette")}>
+        {palette}
+      </aside>
+      <section aria-label={t("canvas.label")}>{children}</section>
+      <aside className={`${classes.side} nokey`} aria-label={t("canvas.inspector")}>
+        {inspector}
+      </aside>
+    </div>
+  );
+}

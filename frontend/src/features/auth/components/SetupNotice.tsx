@@ -1,0 +1,13 @@
+import { Code } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+
+import { AuthCard } from "./AuthCard";
+
+export function SetupNotice() {
+  const { t } = useTranslation();
+  return (
+    <AuthCard title={t("auth.setupNeeded")} text={t("auth.setupNeededText")}>
+      <Code block>{`${location.origin}/setup#token=…`}</Code>
+    </AuthCard>
+  );
+}

@@ -1,0 +1,50 @@
+import { Button, PasswordInput, Stack } from "@mantine/core";
+import { useInputState } from "@mantine/hooks";
+import { useTranslation } from "react-i18next";
+import { Navigate, useLocation } from "react-router";
+
+import { ErrorNote } from "@/components/ErrorNote";
+import { useLogIn } from "@/features/auth/api/login";
+import { useSession } from "@/features/auth/api/session";
+import { AuthCard } from "@/features/auth/components/AuthCard";
+import { SetupNotice } from "@/features/auth/components/SetupNotice";
+import { UsernameInput } from "@/features/auth/components/UsernameInput";
+import { paths } from "@/lib/paths";
+
+export function LoginPage() {
+  const { t } = useTranslation();
+  const session = useSession().data;
+  const state = useLocation().state as { next?: string } | null;
+  const [username, setUsername] = useInputState("");
+  const [password, setPassword] = useInputState("");
+  const logIn = useLogIn();
+
+  if (session?.user) return <Navigate to={state?.next ?? paths.root} replace />;
+  if (session?.setup_required) return <SetupNotice />;
+  return (
+    <AuthCard title={t("auth.logIn")} text={t("auth.logInText")}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          logIn.mutate({ username, password });
+        }}
+      >
+        <Stack>
+          <UsernameInput autoFocus value={username} onChange={setUsername} />
+          <PasswordInput
+            required
+            withAsterisk={false}
+            label={t("auth.password")}
+            autoComplete="current-password"
+            value={password}
+            onChange={setPassword}
+          />
+          <ErrorNote error={logIn.error} />
+          <Button type="submit" mt={4} loading={logIn.isPending}>
+            {t("auth.logIn")}
+          </Button>
+        </Stack>
+      </form>
+    </AuthCard>
+  );
+}

@@ -1,0 +1,53 @@
+import { Text } from "@mantine/core";
+import { IconRocket } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { useNavigate } from "react-router";
+
+import type { Schemas } from "@/api/client";
+import { DialogButton } from "@/components/DialogButton";
+import { FormDialog } from "@/components/FormDialog";
+import { useDeploy } from "@/features/endpoints/api/endpoints";
+import { handOverKey } from "@/features/endpoints/freshKey";
+import { useProjectId, useProjectPaths } from "@/lib/route";
+
+interface Props {
+  model: { id: string; name: string };
+  version: number;
+}
+
+export function DeployButton(props: Props) {
+  const { t } = useTranslation();
+  return (
+    <DialogButton
+      leftSection={<IconRocket size={16} />}
+      dialog={(close) => <DeployDialog {...props} onClose={close} />}
+    >
+      {t("deploy.action")}
+    </DialogButton>
+  );
+}
+
+function DeployDialog({ model, version, onClose }: Props & { onClose: () => void }) {
+  const { t } = useTranslation();
+  const to = useProjectPaths();
+  const navigate = useNavigate();
+  const deploy = useDeploy(useProjectId());
+
+  function open({ endpoint, key }: Schemas["DeploymentOut"]) {
+    handOverKey(endpoint.id, key);
+    void navigate(to.endpoint(endpoint.id));
+  }
+
+  return (
+    <FormDialog
+      title={t("deploy.title", { name: model.name, number: version })}
+      submit={t("deploy.action")}
+      request={deploy}
+      onClose={onClose}
+      onSubmit={() => deploy.mutate({ model_id: model.id, version }, { onSuccess: open })}
+    >
+      <Text>{t("deploy.text")}</Text>
+      <Text c="dimmed">{t("deploy.again")}</Text>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,54 @@
+import { Box, Group, Progress, Stack, Text } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+
+import type { Schemas } from "@/api/client";
+import { useFormat } from "@/lib/useFormat";
+
+const MOST_CLASSES = 10;
+
+interface Props {
+  target: string;
+  answer: Schemas["Prediction"];
+  /** The form has changed since this answer. */
+  stale: boolean;
+}
+
+export function Prediction({ target, answer: { prediction, probabilities }, stale }: Props) {
+  const { t } = useTranslation();
+  const format = useFormat();
+  const ranked = Object.entries(probabilities ?? {}).toSorted((a, b) => b[1] - a[1]);
+  return (
+    <Group
+      role="group"
+      aria-label={t("try.prediction")}
+      p="md"
+      bg="var(--page)"
+      bdrs="md"
+      align="flex-start"
+      wrap="nowrap"
+      opacity={stale ? 0.5 : 1}
+    >
+      <Box flex={2} miw={0} style={{ overflowWrap: "anywhere" }}>
+        <Text size="xs" c="dimmed">
+          {t("try.predicted", { target })}
+        </Text>
+        <Text fz={24} fw={640} lh={1.3} lts="-0.02em">
+          {typeof prediction === "number" ? format.measure(prediction) : prediction}
+        </Text>
+      </Box>
+      <Stack flex={3} miw={0} gap={6}>
+        {ranked.slice(0, MOST_CLASSES).map(([name, probability]) => (
+          <Group key={name} gap="xs" wrap="nowrap">
+            <Text size="xs" w="32%" ta="right" title={name} truncate>
+              {name}
+            </Text>
+            <Progress aria-hidden flex={1} value={100 * probability} />
+            <Text size="xs" w={42} ta="right">
+              {format.percent(probability)}
+            </Text>
+          </Group>
+        ))}
+      </Stack>
+    </Group>
+  );
+}

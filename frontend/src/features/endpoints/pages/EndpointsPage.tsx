@@ -1,0 +1,55 @@
+import { Button, Text } from "@mantine/core";
+import { IconBroadcast } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { Link } from "react-router";
+
+import { Empty } from "@/components/Empty";
+import { Page } from "@/components/Page";
+import { PagedList } from "@/components/PagedList";
+import { StateBadge } from "@/components/StateBadge";
+import { TextLink } from "@/components/TextLink";
+import { TimeAgo } from "@/components/TimeAgo";
+import { useEndpoints } from "@/features/endpoints/api/endpoints";
+import { useListing } from "@/lib/listing";
+import { useProjectId, useProjectPaths } from "@/lib/route";
+
+export function EndpointsPage() {
+  const { t } = useTranslation();
+  const to = useProjectPaths();
+  const listing = useListing();
+  const endpoints = useEndpoints(useProjectId(), listing.query);
+  return (
+    <Page title={t("nav.endpoints")} description={t("endpoints.description")}>
+      <PagedList
+        listing={listing}
+        query={endpoints}
+        empty={
+          <Empty icon={IconBroadcast} title={t("endpoints.empty")} text={t("endpoints.emptyText")}>
+            <Button component={Link} to={to.models} variant="light">
+              {t("models.goTo")}
+            </Button>
+          </Empty>
+        }
+        columns={[
+          { title: t("common.name"), cell: ({ id, name }) => <TextLink to={to.endpoint(id)}>{name}</TextLink> },
+          { title: t("common.state"), cell: ({ state }) => <StateBadge state={state} /> },
+          {
+            title: t("endpoints.model"),
+            cell: ({ version: { model_id, name, number } }) => (
+              <TextLink to={to.model(model_id, number)}>{t("models.named", { name, number })}</TextLink>
+            ),
+          },
+          {
+            title: t("endpoints.address"),
+            cell: ({ predict_url }) => (
+              <Text c="dimmed" size="xs" title={predict_url} truncate>
+                {predict_url}
+              </Text>
+            ),
+          },
+          { title: t("common.created"), align: "right", cell: (endpoint) => <TimeAgo time={endpoint.created_at} /> },
+        ]}
+      />
+    </Page>
+  );
+}

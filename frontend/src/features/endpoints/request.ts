@@ -1,0 +1,37 @@
+import type { Schemas } from "@/api/client";
+import { isNumeric } from "@/lib/columns";
+
+type Field = Pick<Schemas["Field"], "name" | "type">;
+
+export type Row = Record<string, unknown>;
+
+export const KEY_VARIABLE = "MODELYARD_KEY";
+
+const DECIMAL = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
+
+/** A blank is a missing value. Text that is not of the field's type is sent as typed, for the model to judge. */
+function toValue(field: Field, text: string): unknown {
+  if (!text.trim()) return null;
+  if (field.type === "boolean" && (text === "true" || text === "false")) return text === "true";
+  return isNumeric(field) && DECIMAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
+}
+
+export function toRow(fields: Field[], textOf: (name: string) => string): Row {
+  return Object.fromEntries(fields.map((field) => [field.name, toValue(field, textOf(field.name))]));
+}
+
+/** One word for a POSIX shell. Nothing is special between single quotes, except the quote itself. */
+export function shellQuote(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Without a key, the command reads one from the environment. */
+export function curlCommand(url: string, key: string | undefined, row: Row): string {
+  const authorization = key ? shellQuote(`Authorization: Bearer ${key}`) : `"Authorization: Bearer $${KEY_VARIABLE}"`;
+  return [
+    `curl ${shellQuote(url)}`,
+    `-H ${authorization}`,
+    "-H 'Content-Type: application/json'",
+    `-d ${shellQuote(JSON.stringify({ rows: [row] }))}`,
+  ].join(" \\\n  ");
+}

@@ -1,0 +1,73 @@
+import { Badge, Box, Stack, Text } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+
+import type { Schemas } from "@/api/client";
+import { Facts } from "@/components/Facts";
+import { Loaded } from "@/components/Loaded";
+import { NotFound } from "@/components/NotFound";
+import { Page } from "@/components/Page";
+import { Section } from "@/components/Section";
+import { TimeAgo } from "@/components/TimeAgo";
+import { DeployButton } from "@/features/endpoints/components/DeployButton";
+import { useModel } from "@/features/models/api/models";
+import { Lineage } from "@/features/models/components/Lineage";
+import { Signature } from "@/features/models/components/Signature";
+import { Versions } from "@/features/models/components/Versions";
+import { MetricTiles } from "@/features/reports/components/MetricTiles";
+import { useProjectPaths, useRouteParam, useVersionParam } from "@/lib/route";
+
+export function ModelPage() {
+  return (
+    <Loaded query={useModel(useRouteParam("modelId"))} page>
+      {(model) => <Model model={model} />}
+    </Loaded>
+  );
+}
+
+function Model({ model }: { model: Schemas["ModelDetail"] }) {
+  const { t } = useTranslation();
+  const to = useProjectPaths();
+  const number = useVersionParam() ?? model.latest.number;
+  const version = model.versions.find((one) => one.number === number);
+  if (!version) return <NotFound />;
+  const { manifest, metrics } = version;
+  return (
+    <Page
+      title={model.name}
+      parent={{ label: t("nav.models"), to: to.models }}
+      badge={
+        <Badge size="lg" flex="none">
+          {t("common.versionNumber", { number })}
+        </Badge>
+      }
+      description={
+        <Facts>
+          {t(`tasks.${manifest.task}`)}
+          {t("models.predicts", { target: manifest.target })}
+          <TimeAgo time={version.created_at} />
+        </Facts>
+      }
+      actions={<DeployButton model={model} version={number} />}
+    >
+      <Box
+        display="grid"
+        style={{ gridTemplateColumns: "minmax(0, 1.85fr) minmax(0, 1fr)", gap: 16, alignItems: "start" }}
+      >
+        <Stack>
+          <Section title={t("models.metrics")}>
+            {Object.keys(metrics).length ? (
+              <MetricTiles metrics={metrics} />
+            ) : (
+              <Text c="dimmed">{t("models.noMetrics")}</Text>
+            )}
+          </Section>
+          <Signature key={number} manifest={manifest} />
+        </Stack>
+        <Stack>
+          <Lineage version={version} />
+          <Versions model={model} current={number} />
+        </Stack>
+      </Box>
+    </Page>
+  );
+}

@@ -1,0 +1,66 @@
+import { Button, Divider, Stack, Text } from "@mantine/core";
+import { IconStack2 } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { Link } from "react-router";
+
+import { InspectorHeading } from "@/components/flow/InspectorHeading";
+import { ParamForm } from "@/features/catalogue/components/ParamForm";
+import { componentLook } from "@/features/catalogue/looks";
+import { remove, setParam } from "@/features/graph/edits";
+import { specOf, titleOf } from "@/features/graph/ports";
+import type { GraphNode } from "@/features/graph/types";
+import { readArchitecture } from "@/features/network/architecture";
+import { useEditing } from "@/features/pipelines/editing";
+import { useProjectPaths } from "@/lib/route";
+
+import { InputSelect } from "./InputSelect";
+
+export function NodeInspector({ node }: { node: GraphNode }) {
+  const { t } = useTranslation();
+  const to = useProjectPaths();
+  const { pipelineId, catalogue, graph, analysis, edit } = useEditing();
+  const { description = "", params = [], inputs = [] } = specOf(catalogue, node) ?? {};
+  const problems = analysis?.problems.filter((problem) => problem.node === node.id && !problem.layer) ?? [];
+
+  function layers(value: unknown) {
+    const titles = readArchitecture(value).layers.map(
+      ({ layer }) => catalogue.layers.find((spec) => spec.name === layer)?.title ?? layer,
+    );
+    return (
+      <Stack gap="xs">
+        <Text>{[t("network.input"), ...titles, t("network.output")].join(" → ")}</Text>
+        <Button
+          component={Link}
+          to={to.layers(pipelineId, node.id)}
+          variant="light"
+          leftSection={<IconStack2 size={16} />}
+        >
+          {t("network.edit")}
+        </Button>
+      </Stack>
+    );
+  }
+
+  return (
+    <Stack p="md" flex={1} style={{ overflowY: "auto" }}>
+      <InspectorHeading
+        look={componentLook(node.component)}
+        title={titleOf(catalogue, graph, node.id)}
+        description={description}
+        remove={{ label: t("canvas.deleteNode"), onClick: () => edit((now) => remove(now, [node.id])) }}
+      />
+      <ParamForm
+        specs={params}
+        params={node.params}
+        problems={problems}
+        columns={analysis?.nodes[node.id]?.columns.map((column) => column.name)}
+        architecture={layers}
+        onChange={(name, value) => edit((now) => setParam(now, node.id, name, value))}
+      />
+      {inputs.length > 0 && <Divider label={t("canvas.inputs")} labelPosition="left" color="var(--line)" mb={-6} />}
+      {inputs.map(({ name }) => (
+        <InputSelect key={name} node={node.id} port={name} error={problems.find((one) => one.port === name)?.message} />
+      ))}
+    </Stack>
+  );
+}

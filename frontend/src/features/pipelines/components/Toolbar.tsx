@@ -1,0 +1,112 @@
+import { Anchor, Button, Group, Loader, Text, Title } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
+import { IconArrowLeft, IconCloudCheck, IconCloudOff, IconPencil, IconPlayerPlayFilled } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { Link, useNavigate } from "react-router";
+
+import { IconButton } from "@/components/IconButton";
+import { NameDialog } from "@/components/NameDialog";
+import type { PipelineDraft } from "@/features/pipelines/usePipelineDraft";
+import { useStartRun } from "@/features/runs/api/runs";
+import { useProjectPaths } from "@/lib/route";
+
+interface Props {
+  draft: PipelineDraft;
+  /** The title of the node whose layers are open. */
+  inside?: string;
+}
+
+const STATUS_ICONS = {
+  saved: <IconCloudCheck size={16} />,
+  saving: <Loader size={12} color="gray" mx={2} />,
+  failed: <IconCloudOff size={16} />,
+  conflict: <IconCloudOff size={16} />,
+};
+
+export function Toolbar({ draft: { id, document, status, edit, flush }, inside }: Props) {
+  const { t } = useTranslation();
+  const to = useProjectPaths();
+  const navigate = useNavigate();
+  const [renaming, rename] = useDisclosure();
+  const start = useStartRun(id, async () => {
+    if (!(await flush())) throw new Error(t("editor.runUnsaved"));
+  });
+  const slash = <Text c="dimmed">/</Text>;
+  return (
+    <Group
+      component="header"
+      h={54}
+      px="md"
+      gap={8}
+      flex="none"
+      wrap="nowrap"
+      bg="var(--mantine-color-body)"
+      style={{ borderBottom: "1px solid var(--line)" }}
+    >
+      <Anchor component={Link} to={to.pipelines} c="dimmed" flex="none">
+        {t("nav.pipelines")}
+      </Anchor>
+      {slash}
+      {inside && (
+        <>
+          <Anchor component={Link} to={to.pipeline(id)} c="dimmed" truncate>
+            {document.name}
+          </Anchor>
+          {slash}
+        </>
+      )}
+      <Title order={1} fz={15} lineClamp={1}>
+        {inside ?? document.name}
+      </Title>
+      {!inside && <IconButton icon={IconPencil} label={t("editor.rename")} onClick={rename.open} />}
+      <Group
+        role="status"
+        ml="auto"
+        mr={8}
+        gap={5}
+        flex="none"
+        fz="xs"
+        c={status === "saved" || status === "saving" ? "dimmed" : "red"}
+      >
+        {STATUS_ICONS[status]}
+        {t(`editor.status.${status}`)}
+      </Group>
+      {inside ? (
+        <Button
+          component={Link}
+          to={to.pipeline(id)}
+          variant="default"
+          flex="none"
+          leftSection={<IconArrowLeft size={16} />}
+        >
+          {t("editor.back")}
+        </Button>
+      ) : (
+        <Button component={Link} to={to.runsOf(id)} variant="default" flex="none">
+          {t("pipelines.runs")}
+        </Button>
+      )}
+      <Button
+        flex="none"
+        leftSection={<IconPlayerPlayFilled size={14} />}
+        loading={start.isPending}
+        onClick={() => start.mutate(undefined, { onSuccess: (run) => void navigate(to.run(run.id)) })}
+      >
+        {t("editor.run")}
+      </Button>
+      {renaming && (
+        <NameDialog
+          title={t("editor.rename")}
+          initial={document.name}
+          submit={t("editor.rename")}
+          request={{ isPending: false, error: null }}
+          onClose={rename.close}
+          onSubmit={(name) => {
+            edit((now) => ({ ...now, name }));
+            rename.close();
+          }}
+        />
+      )}
+    </Group>
+  );
+}

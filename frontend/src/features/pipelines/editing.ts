@@ -1,0 +1,19 @@
+import { useOutletContext } from "react-router";
+
+import type { Catalogue } from "@/features/catalogue/types";
+import type { Analysis, Graph } from "@/features/graph/types";
+
+/** What the pipeline's canvas and its layer editors share, so that moving between them keeps the draft. */
+export interface Editing {
+  pipelineId: string;
+  catalogue: Catalogue;
+  graph: Graph;
+  /** The latest analysis, which may trail the graph by a moment. */
+  analysis: Analysis | undefined;
+  analysisError: Error | null;
+  edit: (change: (graph: Graph) => Graph) => void;
+}
+
+export function useEditing(): Editing {
+  return useOutletContext<Editing>();
+}

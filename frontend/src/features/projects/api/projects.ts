@@ -1,0 +1,49 @@
+import { keepPreviousData, skipToken, useMutation, useQuery } from "@tanstack/react-query";
+
+import { api, unwrap } from "@/api/client";
+import { hasStatus } from "@/api/errors";
+import { useUser } from "@/features/auth/api/session";
+import { lastProject } from "@/features/projects/lastProject";
+import type { ListQuery } from "@/lib/listing";
+
+function getProject(project_id: string) {
+  return unwrap(api.GET("/api/v1/projects/{project_id}", { params: { path: { project_id } } }));
+}
+
+export function useProjects(query: ListQuery) {
+  return useQuery({
+    queryKey: ["projects", query],
+    queryFn: () => unwrap(api.GET("/api/v1/projects", { params: { query } })),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useProject(id: string | undefined) {
+  return useQuery({ queryKey: ["project", id], queryFn: id ? () => getProject(id) : skipToken, staleTime: 30_000 });
+}
+
+/** The project that this user last opened in this browser or, failing that, their personal one. */
+export function useDefaultProject(enabled = true) {
+  const user = useUser();
+  const last = user && lastProject(user.id);
+  return useQuery({
+    queryKey: ["project", "default", last],
+    queryFn: async () => {
+      try {
+        if (last) return await getProject(last);
+      } catch (error) {
+        if (!hasStatus(error, 404)) throw error;
+      }
+      return unwrap(api.GET("/api/v1/me/project"));
+    },
+    enabled,
+    gcTime: 0,
+  });
+}
+
+export function useCreateProject() {
+  return useMutation({
+    mutationFn: (name: string) => unwrap(api.POST("/api/v1/projects", { body: { name } })),
+    meta: { inlineError: true, invalidates: ["projects"] },
+  });
+}

@@ -1,0 +1,115 @@
+import { Avatar, Box, Combobox, Group, Text, UnstyledButton, useCombobox } from "@mantine/core";
+import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
+import { IconCheck, IconPlus, IconSelector } from "@tabler/icons-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useNavigate } from "react-router";
+
+import type { Schemas } from "@/api/client";
+import { useProjects } from "@/features/projects/api/projects";
+import { projectPaths } from "@/lib/paths";
+
+import { NewProjectDialog } from "./NewProjectDialog";
+
+const NEW = "new project";
+
+interface Props {
+  project: Schemas["ProjectOut"] | undefined;
+  compact: boolean;
+}
+
+export function ProjectSwitcher({ project, compact }: Props) {
+  const { t } = useTranslation();
+  const navigate = useNavigate();
+  const [search, setSearch] = useState("");
+  const [settled] = useDebouncedValue(search, 200);
+  const projects = useProjects({ search: settled, limit: 50 });
+  const [creating, dialog] = useDisclosure();
+  const combobox = useCombobox({
+    onDropdownOpen: () => {
+      combobox.focusSearchInput();
+      void projects.refetch();
+    },
+    onDropdownClose: () => {
+      combobox.resetSelectedOption();
+      combobox.focusTarget();
+      setSearch("");
+    },
+  });
+
+  function choose(value: string) {
+    combobox.closeDropdown();
+    if (value === NEW) dialog.open();
+    else void navigate(projectPaths(value).home);
+  }
+
+  return (
+    <>
+      <Combobox
+        store={combobox}
+        width={260}
+        position="bottom-start"
+        shadow="md"
+        keepMounted={false}
+        onOptionSubmit={choose}
+      >
+        <Combobox.Target targetType="button">
+          <UnstyledButton
+            aria-label={t("projects.switch", { name: project?.name ?? "" })}
+            p={compact ? 4 : 7}
+            bd={`1px solid ${compact ? "transparent" : "var(--line)"}`}
+            bdrs="md"
+            onClick={() => combobox.toggleDropdown()}
+          >
+            <Group gap={8} wrap="nowrap">
+              <Avatar name={project?.name ?? " "} color="initials" size={28} radius={6} />
+              {!compact && (
+                <>
+                  <Box flex={1} miw={0}>
+                    <Text fz={11} lh={1.25} c="dimmed">
+                      {t(project?.personal ? "projects.personal" : "projects.project")}
+                    </Text>
+                    <Text fz={13} lh={1.25} fw={580} mih={16} truncate>
+                      {project?.name}
+                    </Text>
+                  </Box>
+                  <IconSelector size={15} color="var(--mantine-color-dimmed)" />
+                </>
+              )}
+            </Group>
+          </UnstyledButton>
+        </Combobox.Target>
+        <Combobox.Dropdown>
+          <Combobox.Search
+            aria-label={t("projects.find")}
+            placeholder={t("projects.find")}
+            value={search}
+            onChange={({ target }) => setSearch(target.value)}
+          />
+          <Combobox.Options mah={340} style={{ overflowY: "auto" }}>
+            {projects.error && <Combobox.Empty>{projects.error.message}</Combobox.Empty>}
+            {projects.data?.count === 0 && <Combobox.Empty>{t("list.noMatch")}</Combobox.Empty>}
+            {projects.data?.items.map(({ id, name, owner }) => (
+              <Combobox.Option key={id} value={id}>
+                <Group gap={8} wrap="nowrap">
+                  <Text truncate>{name}</Text>
+                  <Text size="xs" opacity={0.6} flex={1} truncate>
+                    {owner !== name && owner}
+                  </Text>
+                  {id === project?.id && <IconCheck size={14} />}
+                </Group>
+              </Combobox.Option>
+            ))}
+            <Combobox.Option value={NEW}>
+              <Group gap={6} fw={540}>
+                <IconPlus size={15} />
+                {t("projects.new")}
+              </Group>
+            </Combobox.Option>
+          </Combobox.Options>
+        </Combobox.Dropdown>
+      </Combobox>
+      {creating && <NewProjectDialog onClose={dialog.close} />}
+    </>
+  );
+}

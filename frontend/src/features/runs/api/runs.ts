@@ -1,0 +1,41 @@
+import { keepPreviousData, skipToken, useMutation, useQuery } from "@tanstack/react-query";
+
+import { api, type Schemas, unwrap } from "@/api/client";
+import { isActive, LIVE_INTERVAL } from "@/features/workloads/api/workloads";
+import type { ListQuery } from "@/lib/listing";
+
+export type Run = Schemas["RunDetail"];
+
+export function useRuns(project_id: string, query: ListQuery & { pipeline_id?: string }) {
+  return useQuery({
+    queryKey: ["runs", project_id, query],
+    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/runs", { params: { path: { project_id }, query } })),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => (state.data?.items.some(isActive) ? 2000 : false),
+  });
+}
+
+export function useRun(run_id: string | null) {
+  return useQuery({
+    queryKey: ["run", run_id],
+    queryFn: run_id ? () => unwrap(api.GET("/api/v1/runs/{run_id}", { params: { path: { run_id } } })) : skipToken,
+    refetchInterval: ({ state }) => (state.data && isActive(state.data) ? LIVE_INTERVAL : false),
+  });
+}
+
+/** A run takes the pipeline as the server holds it, so `save` goes first. */
+export function useStartRun(pipeline_id: string, save: () => Promise<void>) {
+  return useMutation({
+    mutationFn: async () => {
+      await save();
+      return unwrap(
+        api.POST("/api/v1/pipelines/{pipeline_id}/runs", { params: { path: { pipeline_id } }, body: { gpus: 0 } }),
+      );
+    },
+    meta: { invalidates: ["runs"] },
+  });
+}
+
+export function predictionsUrl(runId: string, node: string): string {
+  return `/api/v1/runs/${runId}/nodes/${node}/predictions.csv`;
+}

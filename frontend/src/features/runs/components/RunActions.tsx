@@ -1,0 +1,45 @@
+import { Button } from "@mantine/core";
+import { IconCube, IconPlayerStopFilled } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { Link } from "react-router";
+
+import type { Run } from "@/features/runs/api/runs";
+import { isActive, useCancelWorkload } from "@/features/workloads/api/workloads";
+import { useProjectPaths } from "@/lib/route";
+
+export function RunActions({ run }: { run: Run }) {
+  const { t } = useTranslation();
+  const to = useProjectPaths();
+  const cancel = useCancelWorkload(run.id);
+  const cancelling = run.cancel_requested || cancel.isPending || cancel.isSuccess;
+  return (
+    <>
+      {run.pipeline_id && (
+        <Button component={Link} to={to.pipeline(run.pipeline_id)} variant="default">
+          {t("runs.editPipeline")}
+        </Button>
+      )}
+      {isActive(run) && (
+        <Button
+          color="red"
+          variant="light"
+          leftSection={<IconPlayerStopFilled size={14} />}
+          disabled={cancelling}
+          onClick={() => cancel.mutate()}
+        >
+          {t(cancelling ? "runs.cancelling" : "runs.cancel")}
+        </Button>
+      )}
+      {run.models.map(({ model_id, name, number }) => (
+        <Button
+          key={`${model_id} ${number}`}
+          component={Link}
+          to={to.model(model_id, number)}
+          leftSection={<IconCube size={16} />}
+        >
+          {run.models.length > 1 ? t("models.named", { name, number }) : t("runs.openModel")}
+        </Button>
+      ))}
+    </>
+  );
+}

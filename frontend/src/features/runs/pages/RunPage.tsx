@@ -1,0 +1,75 @@
+import { Box, Stack } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+
+import { Facts } from "@/components/Facts";
+import { Loaded } from "@/components/Loaded";
+import { Page } from "@/components/Page";
+import { StateBadge } from "@/components/StateBadge";
+import { TimeAgo } from "@/components/TimeAgo";
+import { useCatalogue } from "@/features/catalogue/api/catalogue";
+import type { Catalogue } from "@/features/catalogue/types";
+import { titleOf } from "@/features/graph/ports";
+import { type Run, useRun } from "@/features/runs/api/runs";
+import { Curves } from "@/features/runs/components/Curves";
+import { Duration } from "@/features/runs/components/Duration";
+import { Evaluation } from "@/features/runs/components/Evaluation";
+import { RunActions } from "@/features/runs/components/RunActions";
+import { RunGraph } from "@/features/runs/components/RunGraph";
+import { RunStatus } from "@/features/runs/components/RunStatus";
+import { Log } from "@/features/workloads/components/Log";
+import { useProjectPaths, useRouteParam } from "@/lib/route";
+
+export function RunPage() {
+  const query = useRun(useRouteParam("runId"));
+  return (
+    <Loaded query={useCatalogue()} page>
+      {(catalogue) => (
+        <Loaded query={query} page>
+          {(run) => <RunView key={run.id} run={run} catalogue={catalogue} />}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}
+
+function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
+  const { t } = useTranslation();
+  const to = useProjectPaths();
+  const title = (node: string) => titleOf(catalogue, run.graph, node);
+  return (
+    <Page
+      title={run.name}
+      badge={<StateBadge state={run.state} size="lg" />}
+      parent={{ label: t("nav.runs"), to: to.runs }}
+      actions={<RunActions run={run} />}
+      description={
+        <Facts>
+          {t("runs.startedBy", { name: run.owner })}
+          <TimeAgo time={run.created_at} />
+          {run.started_at && <Duration run={run} />}
+          {run.attempt > 1 && t("runs.attempt", { number: run.attempt })}
+        </Facts>
+      }
+    >
+      <Box
+        display="grid"
+        style={{ gridTemplateColumns: "minmax(0, 1fr) minmax(0, 1.85fr)", gap: 16, alignItems: "start" }}
+      >
+        <RunGraph run={run} catalogue={catalogue} />
+        <Stack>
+          <RunStatus run={run} titleOf={title} />
+          {run.reports.map((report) => (
+            <Evaluation
+              key={report.node}
+              runId={run.id}
+              report={report}
+              title={run.reports.length > 1 ? title(report.node) : t("report.title")}
+            />
+          ))}
+          <Curves run={run} titleOf={title} />
+          <Log title={t("log.title")} workloadId={run.id} />
+        </Stack>
+      </Box>
+    </Page>
+  );
+}

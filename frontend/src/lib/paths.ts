@@ -1,0 +1,32 @@
+/** Every address in the application. */
+export const paths = {
+  root: "/",
+  login: "/login",
+  setup: "/setup",
+  tokens: "/account/tokens",
+  password: "/account/password",
+  users: "/admin/users",
+  nodes: "/admin/nodes",
+};
+
+export function projectPaths(projectId: string) {
+  const home = `/projects/${projectId}`;
+  const at = (version?: number) => (version ? `?version=${version}` : "");
+  return {
+    home,
+    members: `${home}/members`,
+    datasets: `${home}/datasets`,
+    newDataset: `${home}/datasets/new`,
+    dataset: (id: string, version?: number) => `${home}/datasets/${id}${at(version)}`,
+    pipelines: `${home}/pipelines`,
+    pipeline: (id: string) => `${home}/pipelines/${id}`,
+    layers: (id: string, node: string) => `${home}/pipelines/${id}/layers/${node}`,
+    runs: `${home}/runs`,
+    runsOf: (pipeline: string) => `${home}/runs?pipeline=${pipeline}`,
+    run: (id: string) => `${home}/runs/${id}`,
+    models: `${home}/models`,
+    model: (id: string, version?: number) => `${home}/models/${id}${at(version)}`,
+    endpoints: `${home}/endpoints`,
+    endpoint: (id: string) => `${home}/endpoints/${id}`,
+  };
+}
