@@ -1,0 +1,209 @@
+"""Rendering one step of a plan as the body of an LLVM function.
+
+At most one loop around an expression is vectorised, and the expression is a vector exactly if it depends on that
+loop's axis. What is left of a ragged extent runs once as a narrower vector, so no lane lies outside an array.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from keel._compiler.cpu import blas
+from keel._compiler.cpu.approximations import approximate
+from keel._compiler.cpu.builder import Builder, Value, constant, element_type
+from keel._compiler.cpu.operations import operate
+from keel._core import dtypes, loops
+from keel._core.dtypes import BOOL, INT64
+from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Product, Reduce, Step, Store
+
+_BYTE = dtypes.SUPPORTED["uint8"]
+
+
+class _Scope(NamedTuple):
+    """What has been computed at a point in the loops.
+
+    The vector axis holds the position of its first lane, and an index holds the part that all lanes share.
+    """
+
+    values: dict[Expr, Value]
+    bound: frozenset[Axis] = frozenset()
+    vector: Axis | None = None
+    lanes: int = 1
+
+
+_Body: TypeAlias = Callable[[_Scope, Value | None], Value | None]
+
+
+def _scattered(index: Expr, axis: Axis) -> bool:
+    return isinstance(index, Index) and index.stride(axis) not in (0, 1)
+
+
+def _worth_vectorising(axis: Axis, roots: Sequence[Expr], stores: Sequence[Store] = ()) -> bool:
+    """Lanes that are not neighbours in memory move one at a time, which only much arithmetic can pay for."""
+    if any(store.accumulate and isinstance(store.index, Index) and store.index.stride(axis) != 1 for store in stores):
+        return False
+    varying = [expr for expr in loops.walk(roots) if axis in expr.axes]
+    moves = sum(_scattered(expr.index, axis) for expr in varying if isinstance(expr, Load))
+    if moves and any(isinstance(expr, Reduce) for expr in varying):
+        return False  # The reduction's own axis is the better one.
+    moves += sum(_scattered(store.index, axis) for store in stores)
+    return 4 * moves <= sum(isinstance(expr, Op) for expr in varying)
+
+
+class StepRenderer:
+    def __init__(self, declarations: dict[str, str], lanes: int) -> None:
+        self.builder = Builder(declarations)
+        self.parameters: dict[Buffer, str] = {}
+        self._lanes = lanes
+
+    def render(self, step: Step) -> None:
+        if isinstance(step, Product):
+            self._product(step)
+        else:
+            self._kernel(step.with_roots(loops.rewrite(step.roots(), approximate)))
+
+    def _kernel(self, kernel: Kernel) -> None:
+        def body(scope: _Scope, _: Value | None) -> None:
+            for store in kernel.stores:
+                self._store(scope, store)
+
+        vectorise = bool(kernel.axes) and _worth_vectorising(kernel.axes[-1], kernel.roots(), kernel.stores)
+        self._nest(_Scope({}), kernel.axes, kernel.roots(), self._lanes if vectorise else 1, None, body)
+
+    def _product(self, product: Product) -> None:
+        def body(scope: _Scope, _: Value | None) -> None:
+            addresses = [
+                self._address(load.buffer, scope.values[start]) for load, start in zip(matrices, starts, strict=True)
+            ]
+            blas.gemm(self.builder, product, *addresses)
+
+        matrices = [matrix for matrix in (product.left, product.right, product.result) if isinstance(matrix, Load)]
+        starts = [
+            Index([(axis, matrix.index.terms.get(axis, 0)) for axis in product.batch], matrix.index.offset)
+            for matrix in matrices
+        ]
+        self._nest(_Scope({}), product.batch, starts, 1, None, body)
+
+    def _nest(
+        self, scope: _Scope, axes: Sequence[Axis], roots: Sequence[Expr], lanes: int, carry: Value | None, body: _Body
+    ) -> Value | None:
+        """Loop over `axes`, the last of them `lanes` at a time, computing `roots` as far out as their axes allow."""
+        for expr in loops.walk(roots, scope.values):
+            if expr.axes <= scope.bound:
+                scope.values[expr] = self._compute(scope, expr)
+        if not axes:
+            return body(scope, carry)
+        axis, step = axes[0], lanes if len(axes) == 1 else 1
+
+        def iteration(start: Value, carry: Value | None, width: int = step) -> Value | None:
+            inner = scope._replace(values={**scope.values, axis: start}, bound=scope.bound | {axis})
+            if width > 1:
+                inner = inner._replace(vector=axis, lanes=width)
+            return self._nest(inner, axes[1:], roots, lanes, carry, body)
+
+        whole = axis.extent - axis.extent % step
+        if whole:
+            carry = self.builder.loop(whole, step, carry, iteration)
+        return iteration(constant(whole, INT64), carry, axis.extent - whole) if whole < axis.extent else carry
+
+    def _compute(self, scope: _Scope, expr: Expr) -> Value:
+        b = self.builder
+        match expr:
+            case Op():
+                return operate(b, expr.name, expr.dtype, [self._value(scope, arg) for arg in expr.args])
+            case Const():
+                return constant(expr.value, expr.dtype)
+            case Index():
+                shared = [(scope.values[term], stride) for term, stride in expr.terms.items()]
+                return self._sum(constant(expr.offset, INT64), [pair for pair in shared if pair[0].lanes == 1])
+            case Load():
+                if scope.vector is not None and _scattered(expr.index, scope.vector):
+                    return b.pack(self._load(expr.buffer, at, 1) for at in self._lane_offsets(scope, expr.index))
+                return self._load(
+                    expr.buffer, scope.values[expr.index], scope.lanes if scope.vector in expr.axes else 1
+                )
+            case Clamp():
+                raised = operate(b, "max", INT64, [self._value(scope, expr.args[0]), constant(0, INT64)])
+                return operate(b, "min", INT64, [raised, constant(expr.extent - 1, INT64)])
+        assert isinstance(expr, Reduce)
+        return self._reduce(scope, expr)
+
+    def _value(self, scope: _Scope, expr: Expr) -> Value:
+        """The value in every lane, also of an index."""
+        if not isinstance(expr, Index) or scope.vector not in expr.axes:
+            return scope.values[expr]
+        stride = expr.terms.get(scope.vector, 0) if scope.vector else 0
+        steps = Value(f"<{', '.join(f'i64 {lane * stride}' for lane in range(scope.lanes))}>", INT64, scope.lanes)
+        varying = [(scope.values[term], stride) for term, stride in expr.terms.items() if scope.values[term].lanes > 1]
+        return self._sum(scope.values[expr], [(steps, 1), *varying])
+
+    def _sum(self, total: Value, terms: Sequence[tuple[Value, int]]) -> Value:
+        for value, stride in terms:
+            scaled = value if stride == 1 else operate(self.builder, "mul", INT64, [value, constant(stride, INT64)])
+            total = scaled if total.ref == "0" else operate(self.builder, "add", INT64, [total, scaled])
+        return total
+
+    def _lane_offsets(self, scope: _Scope, index: Index) -> list[Value]:
+        stride = index.stride(scope.vector) if scope.vector else 0
+        if stride is None:
+            offsets = self._value(scope, index)
+            return [self.builder.lane(offsets, lane) for lane in range(scope.lanes)]
+        return [self._sum(scope.values[index], [(constant(lane * stride, INT64), 1)]) for lane in range(scope.lanes)]
+
+    def _address(self, buffer: Buffer, offset: Value) -> str:
+        base = self.parameters.setdefault(buffer, f"%p{len(self.parameters)}")
+        stored = element_type(_BYTE if buffer.dtype == BOOL else buffer.dtype)
+        return self.builder.assign(f"getelementptr inbounds {stored}, ptr {base}, {offset}")
+
+    def _load(self, buffer: Buffer, offset: Value, lanes: int, *, reuse: bool = True) -> Value:
+        # NumPy does not promise even that elements are aligned.
+        stored = Value("", _BYTE if buffer.dtype == BOOL else buffer.dtype, lanes)
+        instruction = f"load {stored.type}, ptr {self._address(buffer, offset)}, align 1"
+        loaded = stored._replace(ref=self.builder.assign(instruction, reuse=reuse))
+        return operate(self.builder, "convert", BOOL, [loaded]) if buffer.dtype == BOOL else loaded
+
+    def _store(self, scope: _Scope, store: Store) -> None:
+        b, (buffer, index, _, accumulate) = self.builder, store
+        assert isinstance(index, Index)
+        value = b.splat(self._value(scope, store.value), scope.lanes)
+        if buffer.dtype == BOOL:
+            value = operate(b, "convert", _BYTE, [value])
+        pieces = [(value, scope.values[index])]
+        if scope.vector is not None and _scattered(index, scope.vector):
+            pieces = [(b.lane(value, lane), offset) for lane, offset in enumerate(self._lane_offsets(scope, index))]
+        for piece, offset in pieces:
+            if accumulate:
+                piece = operate(b, "add", piece.dtype, [self._load(buffer, offset, piece.lanes, reuse=False), piece])
+            b.lines.append(f"store {piece}, ptr {self._address(buffer, offset)}, align 1")
+
+    def _reduce(self, scope: _Scope, expr: Reduce) -> Value:
+        b, name, dtype = self.builder, expr.name, expr.dtype
+        identity = {"add": 0, "mul": 1}.get(name, dtypes.extreme(dtype, highest=name == "min"))
+        # Under a vector axis each lane has its own reduction. Otherwise the lanes can share one between them.
+        separate = scope.vector in expr.axes
+        shared = not separate and _worth_vectorising(expr.over[-1], [expr.body])
+        if separate:
+            width = scope.lanes
+        else:
+            width = min(self._lanes, 1 << (expr.over[-1].extent - 1).bit_length()) if shared else 1
+            scope = scope._replace(vector=None, lanes=1)
+
+        def accumulate(inner: _Scope, total: Value | None) -> Value:
+            assert total is not None
+            term = b.splat(self._value(inner, expr.body), inner.lanes)
+            if term.lanes == 1 < width:
+                term = b.pack([term, constant(identity, dtype)])
+            if term.lanes < width:
+                term = b.shuffle(
+                    term, constant(identity, dtype, term.lanes), [min(n, term.lanes) for n in range(width)]
+                )
+            return operate(b, name, dtype, [total, term])
+
+        start = constant(identity, dtype, width)
+        total = self._nest(scope, expr.over, [expr.body], width if shared else 1, start, accumulate)
+        assert total is not None
+        while shared and total.lanes > 1:
+            half = total.lanes // 2
+            total = operate(b, name, dtype, [b.shuffle(total, total, range(n, n + half)) for n in (0, half)])
+        return total

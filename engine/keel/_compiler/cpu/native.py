@@ -1,0 +1,83 @@
+"""From LLVM IR to a function in this process."""
+
+import ctypes
+import ctypes.util
+import functools
+import itertools
+import threading
+from typing import Any, NamedTuple
+
+import llvmlite.binding as llvm
+
+from keel._compiler.cpu import blas
+from keel._compiler.cpu.module import ENTRY, Module
+
+_lock = threading.Lock()
+_serial = itertools.count()
+
+
+class Target(NamedTuple):
+    triple: str
+    cpu: str
+    features: str
+
+    @property
+    def lanes(self) -> int:
+        """Elements in a vector: a register of float32 with AVX-512 or AVX2, and two of them with SSE or NEON."""
+        return 16 if "+avx512f" in self.features.split(",") else 8
+
+
+@functools.cache
+def host() -> Target:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:
+        features = ""  # Some systems do not say, and the name of the CPU then implies them.
+    return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+
+
+@functools.cache
+def _machine(target: Target) -> Any:
+    # Position-independent code reaches libraries through a table, however far away they were loaded.
+    return llvm.Target.from_triple(target.triple).create_target_machine(
+        cpu=target.cpu, features=target.features, opt=2, reloc="pic", codemodel="small"
+    )
+
+
+@functools.cache
+def _linker() -> Any:
+    return llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
+
+
+def object_code(module: Module, target: Target) -> bytes:
+    """The IR arrives vectorised and hoisted, so LLVM's optimiser is skipped: only its code generator runs."""
+    with _lock, llvm.create_context() as context, llvm.parse_assembly(module.text, context) as parsed:
+        parsed.triple, parsed.data_layout = target.triple, str(_machine(target).target_data)
+        parsed.verify()
+        code: bytes = _machine(target).emit_object(parsed)
+        return code
+
+
+@functools.cache
+def _address(symbol: str) -> int:
+    library = blas.library() if symbol.startswith(blas.PREFIX) else ctypes.CDLL(None)
+    if not hasattr(library, symbol):
+        library = ctypes.CDLL(ctypes.util.find_library("m"))
+    if not hasattr(library, symbol):
+        raise RuntimeError(f"Compiled code needs the function {symbol}, which no library on this machine provides.")
+    return ctypes.cast(getattr(library, symbol), ctypes.c_void_p).value or 0
+
+
+class NativeFunction:
+    """Linked machine code. It is unloaded when this object is dropped."""
+
+    def __init__(self, module: Module, target: Target) -> None:
+        library = llvm.JITLibraryBuilder().add_object_img(object_code(module, target)).export_symbol(ENTRY)
+        for symbol in module.externals:
+            library.import_symbol(symbol, _address(symbol))
+        # The code generator may add calls of its own, such as memset. Linking raises if it cannot find one.
+        with _lock:
+            self._code = library.add_current_process().link(_linker(), f"keel{next(_serial)}")
+        self.call = ctypes.CFUNCTYPE(None, ctypes.py_object)(self._code[ENTRY])

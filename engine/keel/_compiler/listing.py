@@ -1,0 +1,67 @@
+"""A plan as text."""
+
+from collections.abc import Iterator, Sequence
+
+from keel._compiler.plan import Plan
+from keel._core import loops
+from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Reduce, Step
+
+
+def listing(plan: Plan) -> str:
+    groups = [("in", plan.inputs), ("out", plan.outputs), ("tmp", list(plan.offsets))]
+    names = {buffer: f"{prefix}{n}" for prefix, buffers in groups for n, buffer in enumerate(buffers)}
+    lines = [
+        f"{name}: {buffer.dtype}[{buffer.size}]" + (f" at {plan.offsets[buffer]}" if buffer in plan.offsets else "")
+        for buffer, name in names.items()
+    ]
+    return "\n".join([*lines, *(line for step in plan.steps for line in _Printer(names).step(step))])
+
+
+class _Printer:
+    def __init__(self, buffers: dict[Buffer, str]) -> None:
+        self._buffers = buffers
+        self._axes: dict[Axis, str] = {}
+        self._text: dict[Expr, str] = {}
+
+    def step(self, step: Step) -> Iterator[str]:
+        if isinstance(step, Kernel):
+            yield f"kernel {self._ranges(step.axes)}:"
+            yield from self._define(step.roots())
+            for buffer, index, value, accumulate in step.stores:
+                yield f"  {self._buffers[buffer]}[{self._text[index]}] {'+=' if accumulate else '='} {self._text[value]}"
+        else:
+            yield f"product {self._ranges(step.batch + step.rows + step.columns)} summed over {self._ranges(step.inner)}:"
+            yield from self._define([step.result, step.left, step.right])
+            yield f"  {self._text[step.result]} = {self._text[step.left]} * {self._text[step.right]}"
+
+    def _axis(self, axis: Axis) -> str:
+        return self._axes.setdefault(axis, f"i{len(self._axes)}")
+
+    def _ranges(self, axes: Sequence[Axis]) -> str:
+        return f"({', '.join(f'{self._axis(axis)} < {axis.extent}' for axis in axes)})"
+
+    def _define(self, roots: Sequence[Expr]) -> Iterator[str]:
+        count = 0
+        for expr in loops.walk(roots):
+            self._text[expr] = self._describe(expr, [self._text[arg] for arg in expr.args])
+            if isinstance(expr, Op | Reduce):
+                yield f"  v{count} = {self._text[expr]}"
+                self._text[expr], count = f"v{count}", count + 1
+
+    def _describe(self, expr: Expr, args: list[str]) -> str:
+        match expr:
+            case Const():
+                return str(expr.dtype.type(expr.value))
+            case Axis():
+                return self._axis(expr)
+            case Clamp():
+                return f"clamp({args[0]}, {expr.extent})"
+            case Index():
+                terms = [arg if n == 1 else f"{n}*{arg}" for arg, n in zip(args, expr.terms.values(), strict=True)]
+                return " + ".join([*terms, str(expr.offset)] if expr.offset or not terms else terms)
+            case Load():
+                return f"{self._buffers[expr.buffer]}[{args[0]}]"
+            case Reduce():
+                return f"{expr.name} of {args[0]} over {self._ranges(expr.over)}"
+        assert isinstance(expr, Op)
+        return f"{expr.name}({', '.join([*args, str(expr.dtype)] if expr.name in ('convert', 'bitcast') else args)})"
