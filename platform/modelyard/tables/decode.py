@@ -40,11 +40,11 @@ _JSON = re.compile(r'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[')
 _BINARY = "The file holds binary data, not text. Save the table as CSV and try again."
 
 
-def read_text(source: Path | bytes, warnings: list[str]) -> str:
+def read_text(source: Path | bytes, warnings: list[str], max_unpacked_bytes: int) -> str:
     """Unpack and decode a file. The result is not blank and holds no NUL."""
     data = source if isinstance(source, bytes) else _read_file(source)
     if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(data)
+        data = _gunzip(data, max_unpacked_bytes)
     if kind := _binary_kind(data):
         raise TableError(f"The file is {kind}, not a CSV file. Save the table as CSV and try again.")
 
@@ -71,14 +71,14 @@ def _read_file(path: Path) -> bytes:
         raise TableError(f"Cannot read {path.name!r}: {error.strerror}.") from error
 
 
-def _gunzip(data: bytes) -> bytes:
+def _gunzip(data: bytes, limit: int) -> bytes:
     unpacked = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             while block := stream.read(2**20):
                 unpacked.write(block)
-                if unpacked.tell() > MAX_UNPACKED_BYTES:
-                    raise TableError(f"The gzip file unpacks to more than {MAX_UNPACKED_BYTES // 2**20:,} MB.")
+                if unpacked.tell() > limit:
+                    raise TableError(f"The gzip file unpacks to more than {limit / 2**20:g} MB.")
     except (OSError, EOFError, zlib.error) as error:
         raise TableError("The gzip file is damaged or incomplete.") from error
     return unpacked.getvalue()

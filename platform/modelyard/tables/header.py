@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from itertools import pairwise
 
 from modelyard.tables.grid import Grid
@@ -24,7 +25,7 @@ def has_header(grid: Grid) -> bool:
         if cell in MISSING:
             continue
         values = [value for value in column.head(_SAMPLE_ROWS) if not is_missing_quantity(value)]
-        if values and sum(map(_is_quantity, values)) >= 0.8 * len(values):
+        if values and sum(n for value, n in Counter(values).items() if _is_quantity(value)) >= 0.8 * len(values):
             if not _is_quantity(cell) and not is_missing_quantity(cell):
                 return True
             like_data += 1

@@ -23,6 +23,7 @@ from modelyard.tables.wording import count, quote
 
 MAX_SPELLINGS = 32
 _ID_NAME = re.compile(r"(?i:(^|[ _.-])(id|uuid|guid)$|^(index|row|unnamed: 0)$)|[a-z](Id|ID)$")
+_AXIS_NAME = re.compile(r"(^|[ _.-])(x\d?|t|time|step|age|period|(second|minute|hour|day|week|month|year)s?)\b", re.I)
 _NUMBER_WITH_UNIT = r"^[(+-]?[$€£¥]? ?[+-]?\d[\d.,]*([eE][+-]?\d+)?( \D{1,6}|[%$€£¥)-])?$"
 
 
@@ -56,7 +57,7 @@ def infer_columns(names: list[str], grid: Grid, warnings: list[str]) -> tuple[pl
     file_marks = set().union(*marks.values())
 
     values, columns = {}, []
-    for position, cells in enumerate(raw):
+    for cells in raw:
         if cells.name in marks:
             typed = _as_numbers(cells, marks[cells.name], file_marks, grid.separator, warnings)
         else:
@@ -65,7 +66,9 @@ def infer_columns(names: list[str], grid: Grid, warnings: list[str]) -> tuple[pl
         missing = typed.values.null_count()
         distinct = typed.values.n_unique() - bool(missing)
         is_key = typed.type == "integer" and distinct == grid.height and len(raw) > 2
-        is_key = is_key and (bool(_ID_NAME.search(cells.name)) or (position == 0 and _numbers_the_rows(typed.values)))
+        is_key = is_key and bool(
+            _ID_NAME.search(cells.name) or (cells is raw[0] and _numbers_the_rows(cells.name, typed.values))
+        )
         values[cells.name] = typed.values
         columns.append(
             Column(
@@ -196,9 +199,10 @@ def _warn_of_stray_words(cells: _Cells, warnings: list[str]) -> None:
                 return
 
 
-def _numbers_the_rows(values: pl.Series) -> bool:
-    """Whether distinct integers count up from the top, allowing for rows that have since been removed."""
-    return len(values) >= 50 and values[0] in (0, 1) and values[-1] < 1.5 * len(values) and values.is_sorted()
+def _numbers_the_rows(name: str, values: pl.Series) -> bool:
+    """Whether distinct integers count up, allowing for removed rows. Under a name like `day`, the count is data."""
+    counts = len(values) >= 50 and values[0] in (0, 1) and values[-1] < 1.5 * len(values) and values.is_sorted()
+    return counts and not _AXIS_NAME.search(name)
 
 
 def _spellings(cells: pl.Series, values: pl.Series) -> dict[str, str] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from modelyard.tables.convert import NUMERIC, BadValue, convert_cells, convert_series, convert_values
-from modelyard.tables.decode import read_text
+from modelyard.tables.decode import MAX_UNPACKED_BYTES, read_text
 from modelyard.tables.grid import split_cells
 from modelyard.tables.header import column_names, default_names, loosely
 from modelyard.tables.notation import date_notation, decimal_marks, number_notation
@@ -15,11 +15,13 @@ from modelyard.tables.schema import Field, TableError
 from modelyard.tables.wording import quote_all, suggest
 
 
-def read_inputs(source: Path | bytes, fields: Sequence[Field]) -> pl.DataFrame:
+def read_inputs(
+    source: Path | bytes, fields: Sequence[Field], *, max_unpacked_bytes: int = MAX_UNPACKED_BYTES
+) -> pl.DataFrame:
     """Read a CSV file by a model's signature. Columns may come in any order, and others are ignored."""
     # Only a model that learnt from a file without a header takes one: otherwise nothing shows the columns' order.
     numbered = all(re.fullmatch(r"column_[1-9][0-9]{0,5}", field.name) for field in fields)
-    grid = split_cells(read_text(source, []), [], titles=not numbered)
+    grid = split_cells(read_text(source, [], max_unpacked_bytes), [], titles=not numbered)
     names = column_names(grid.row(0), [])
     if numbered and {loosely(field.name) for field in fields}.isdisjoint(map(loosely, grid.row(0))):
         positions = _positions_without_header(len(names), fields)

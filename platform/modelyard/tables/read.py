@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from modelyard.tables.decode import read_text
+from modelyard.tables.decode import MAX_UNPACKED_BYTES, read_text
 from modelyard.tables.grid import Grid, split_cells
 from modelyard.tables.header import column_names, default_names, has_header
 from modelyard.tables.infer import infer_columns
@@ -14,10 +14,10 @@ MAX_WARNINGS = 50
 _TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计):?", re.IGNORECASE)
 
 
-def read_table(source: Path | bytes) -> Table:
+def read_table(source: Path | bytes, *, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) -> Table:
     """Read a CSV file. Whatever is guessed or left out is named in the table's warnings."""
     warnings: list[str] = []
-    grid = split_cells(read_text(source, warnings), warnings)
+    grid = split_cells(read_text(source, warnings, max_unpacked_bytes), warnings)
     width = len(grid.columns)
     if width > 1:
         grid = _without(grid, [""] * width, "empty", warnings)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modelyard.tables import TableError, decode, read_table, to_rows
+from modelyard.tables import TableError, read_table, to_rows
 
 CLEAN = "city,zip,price,count\nZürich,02116,1.5,3\nSão Paulo,10001,20.25,\n"
 ROWS = [
@@ -111,10 +111,9 @@ def test_a_file_that_is_not_there_is_refused(tmp_path):
         read_table(tmp_path / "gone.csv")
 
 
-def test_gzip_is_unpacked_only_up_to_the_limit(monkeypatch):
-    monkeypatch.setattr(decode, "MAX_UNPACKED_BYTES", 2**20)
+def test_gzip_is_unpacked_only_up_to_the_limit():
     with pytest.raises(TableError, match="more than 1 MB"):
-        read_table(gzip.compress(b"1,2\n" * 2**20))
+        read_table(gzip.compress(b"1,2\n" * 2**20), max_unpacked_bytes=2**20)
 
 
 @pytest.mark.parametrize(

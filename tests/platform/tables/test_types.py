@@ -62,9 +62,14 @@ def test_namibia_is_not_missing_among_country_codes():
 
 
 def test_identifiers_and_prose_are_told_from_categories():
-    rows = [f"{i + 1},{i * 7},{i * 3},K{i},a note on row {i},{'ab'[i % 2]}" for i in range(60)]
-    table = read_table("\n".join(["n,user_id,amount,code,note,group", *rows]).encode())
+    rows = [f"{i + 1},{i * 7},{i},K{i},a note on row {i},{'ab'[i % 2]}" for i in range(60)]
+    table = read_table("\n".join(["No.,user_id,day,code,note,group", *rows]).encode())
     assert [column.type for column in table.columns] == ["id", "id", "integer", "id", "text", "category"]
+
+
+def test_a_first_column_that_counts_days_is_data():
+    table = read_table("\n".join(["day,sales,shop", *(f"{i},{i % 7},a" for i in range(60))]).encode())
+    assert table.columns[0].type == "integer"
 
 
 def test_a_row_of_totals_is_kept_and_reported():

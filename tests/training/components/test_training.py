@@ -118,6 +118,13 @@ def test_early_stopping_restores_the_best_weights(tmp_path):
     assert np.mean(errors[held] ** 2) == pytest.approx(curve[best], rel=1e-4)
 
 
+@pytest.mark.parametrize("rare", [3, 8])
+def test_early_stopping_does_not_settle_for_ignoring_a_rare_class(tmp_path, rare):
+    x = np.concatenate([np.linspace(-1, 1, 600), np.linspace(1.3, 1.5, rare)])
+    done = run_on_all_rows(table_of({"x": x, "y": np.where(x > 1, "rare", "usual")}), "y", tmp_path)
+    assert done.report.confusion.counts == [[rare, 0], [0, 600]]
+
+
 def test_a_spent_budget_still_gives_a_model(tmp_path):
     done = run(IRIS, "species", tmp_path, network=LINEAR, train={"budget_seconds": 0.001, "epochs": 100_000})
     assert len(done.curves["loss"]) < 100 and "budget" in done.text

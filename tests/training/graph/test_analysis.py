@@ -40,6 +40,7 @@ def test_the_template_is_sound_and_its_shapes_are_those_worked_out_on_paper():
         ("input", [7], 0),
         ("dense_1", [128], 7 * 128 + 128),
         ("activation_1", [128], 0),
+        ("dropout_1", [128], 0),
         ("dense_2", [64], 128 * 64 + 64),
         ("activation_2", [64], 0),
         ("output", [3], 64 * 3 + 3),

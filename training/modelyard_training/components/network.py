@@ -14,10 +14,11 @@ _CARD_PITCH = 240
 
 
 def small_mlp() -> Architecture:
-    """Two hidden layers in a row, leaving the first place for the input's card."""
+    """Two hidden layers with light dropout between them, in a row, leaving the first place for the input's card."""
     chain: list[tuple[str, str, dict[str, Any]]] = [
         ("dense_1", "dense", {"units": 128}),
         ("activation_1", "activation", {"function": "relu"}),
+        ("dropout_1", "dropout", {"rate": 0.1}),
         ("dense_2", "dense", {"units": 64}),
         ("activation_2", "activation", {"function": "relu"}),
     ]

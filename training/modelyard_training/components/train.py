@@ -18,6 +18,7 @@ from modelyard_training.graph.results import ModelResult
 
 # Fewer rows than this say too little about a network to choose its weights by.
 _MIN_ROWS_TO_JUDGE = 20
+_MIN_ROWS_TO_SPARE = 5
 # Features and targets are standardised, so a sound loss is near 1.
 _DIVERGED = 1e8
 _LOGGED_EPOCHS = 20
@@ -85,10 +86,10 @@ def _fit(step: Step, params: TrainParams, network: Network) -> keel.nn.Sequentia
     random = np.random.default_rng(params.seed)
     training, validation = _hold_out(features, params.validation_fraction, random)
     batch_size = min(params.batch_size, len(training))
-    judged = len(validation) >= _MIN_ROWS_TO_JUDGE
+    judged = len(validation) >= _MIN_ROWS_TO_JUDGE and np.ptp(features.y[validation]) > 0
     step.log(
         f"{count(len(training), 'row')} in batches of {batch_size:,}, and {len(validation):,} for validation"
-        + ("." if judged else ", which is too few to stop early by.")
+        + ("." if judged else ", which are too few or too alike to stop early by.")
     )
     weights_key, dropout_key = keel.random.split(keel.random.key(params.seed))
     descent = Descent(
@@ -134,7 +135,8 @@ def _hold_out(
     order = random.permutation(len(features.y))
     groups = features.y[order] if features.manifest.classes else np.zeros(len(order), np.intp)
     sizes = np.bincount(groups)
-    shares = (sizes * fraction).astype(int)
+    # Without a rare class among the validation rows, the best epoch would be one that never predicts it.
+    shares = np.maximum((sizes * fraction).astype(int), (sizes >= _MIN_ROWS_TO_SPARE) & (fraction > 0))
     if fraction and not shares.any() and sizes.max() > 1:
         shares[sizes.argmax()] = 1
     held = np.concatenate([order[groups == group][:share] for group, share in enumerate(shares)])
