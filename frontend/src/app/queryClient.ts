@@ -15,6 +15,8 @@ declare module "@tanstack/react-query" {
   }
 }
 
+const UNREACHABLE = "unreachable";
+
 function noticeLostSession(error: Error) {
   if (hasStatus(error, 401)) void queryClient.invalidateQueries({ queryKey: sessionQuery.queryKey });
 }
@@ -25,13 +27,28 @@ export const queryClient: QueryClient = new QueryClient({
     queries: { networkMode: "always", retry: (failures, error) => !isRefusal(error) && failures < 2 },
     mutations: { networkMode: "always" },
   },
-  queryCache: new QueryCache({ onError: noticeLostSession }),
+  queryCache: new QueryCache({
+    onSuccess: () => notifications.hide(UNREACHABLE),
+    onError: (error, query) => {
+      noticeLostSession(error);
+      // A page keeps its data when a refresh fails, and would otherwise go on saying "Running" for ever.
+      if (hasStatus(error, 0) && query.state.data !== undefined) {
+        notifications.show({ id: UNREACHABLE, color: "red", message: error.message, autoClose: false });
+      }
+    },
+  }),
   mutationCache: new MutationCache({
     onSuccess: (_data, _variables, _context, mutation) =>
       Promise.all((mutation.meta?.invalidates ?? []).map((key) => queryClient.invalidateQueries({ queryKey: [key] }))),
     onError: (error, _variables, _context, mutation) => {
       noticeLostSession(error);
-      if (!mutation.meta?.inlineError) notifications.show({ color: "red", message: error.message, autoClose: 8000 });
+      if (!mutation.meta?.inlineError)
+        notifications.show({
+          color: "red",
+          message: error.message,
+          autoClose: 8000,
+          style: { whiteSpace: "pre-line" },
+        });
     },
   }),
 });

@@ -24,8 +24,12 @@ export const theme = createTheme({
   respectReducedMotion: true,
   components: {
     Anchor: { defaultProps: { inherit: true } },
-    Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 560 } },
+    Badge: {
+      defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 560 },
+      styles: { root: { verticalAlign: "middle" } },
+    },
     Button: { defaultProps: { fw: 560 } },
+    InputWrapper: { styles: { label: { fontSize: 13, fontWeight: 560, marginBottom: 3 } } },
     Modal: { defaultProps: { padding: "lg", radius: "lg" }, styles: { title: { fontWeight: 620 } } },
     Paper: { defaultProps: { radius: "md" } },
     Table: { defaultProps: { horizontalSpacing: "md", verticalSpacing: 10, tabularNums: true } },
@@ -36,9 +40,25 @@ export const theme = createTheme({
   },
 });
 
+const TINTED = ["brand", "blue", "cyan", "teal", "yellow", "orange", "red", "pink", "violet"];
+
+/** Quieter grounds than Mantine's for badges, alerts and light buttons. */
+function tints(strength: number, textShade: number): Record<string, string> {
+  const mix = (color: string, percent: number) =>
+    `color-mix(in srgb, var(--mantine-color-${color}-5) ${percent}%, var(--mantine-color-body))`;
+  return Object.fromEntries(
+    TINTED.flatMap((color) => [
+      [`--mantine-color-${color}-light`, mix(color, strength)],
+      [`--mantine-color-${color}-light-hover`, mix(color, strength + 7)],
+      [`--mantine-color-${color}-light-color`, `var(--mantine-color-${color}-${textShade})`],
+    ]),
+  );
+}
+
 export const cssVariables: CSSVariablesResolver = () => ({
   variables: {},
   light: {
+    ...tints(14, 9),
     "--page": "var(--mantine-color-gray-0)",
     "--line": "var(--mantine-color-gray-2)",
     "--hover": "var(--mantine-color-gray-1)",
@@ -46,6 +66,7 @@ export const cssVariables: CSSVariablesResolver = () => ({
     "--mantine-color-error": "var(--mantine-color-red-8)",
   },
   dark: {
+    ...tints(17, 3),
     "--page": "var(--mantine-color-dark-8)",
     "--line": "var(--mantine-color-dark-5)",
     "--hover": "var(--mantine-color-dark-6)",

@@ -25,6 +25,9 @@ export function formatters(locale: string) {
       return number(value, size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
     },
 
+    /** Three decimals, for scores without a unit. */
+    score: (value: number) => number(value, { minimumFractionDigits: 3, maximumFractionDigits: 3 }),
+
     percent: (fraction: number, digits = 1) => number(fraction, { style: "percent", maximumFractionDigits: digits }),
 
     bytes(this: void, value: number): string {

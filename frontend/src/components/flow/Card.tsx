@@ -42,7 +42,7 @@ export function Card({ look, title, subtitle, width, tone, fixed, children }: Pr
 
 export function Emblem({ look: { icon: Picture, color }, size }: { look: Look; size: number }) {
   return (
-    <ThemeIcon size={size} variant="light" color={color} radius={7}>
+    <ThemeIcon aria-hidden size={size} variant="light" color={color} radius={7}>
       <Picture size={size * 0.58} stroke={1.7} />
     </ThemeIcon>
   );

@@ -7,7 +7,7 @@ import { useTranslation } from "react-i18next";
 
 import classes from "./flow.module.css";
 
-export const FIT = { maxZoom: 1, padding: 0.08 };
+export const FIT = { maxZoom: 1, padding: "20px" } as const;
 
 const DELETE_KEYS = ["Delete", "Backspace"];
 
@@ -42,7 +42,7 @@ export function FlowCanvas<N extends Node>({ children, ...props }: ReactFlowProp
       deleteKeyCode={DELETE_KEYS}
       {...props}
     >
-      <Background gap={16} size={1.2} />
+      <Background gap={16} size={1.5} />
       <Controls showInteractive={false} fitViewOptions={FIT} />
       {children}
     </ReactFlow>

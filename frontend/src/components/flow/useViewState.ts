@@ -11,9 +11,11 @@ export function useSelection(): Selection {
   return { ids, set };
 }
 
-function select(ids: string[], changes: SelectionChange[]): string[] {
+/** React Flow never deselects what has left the document, so that is dropped here. */
+function select(ids: string[], changes: SelectionChange[], present: { id: string }[]): string[] {
   if (changes.length === 0) return ids;
-  const kept = ids.filter((id) => !changes.some((change) => change.id === id));
+  const among = (elements: { id: string }[], id: string) => elements.some((element) => element.id === id);
+  const kept = ids.filter((id) => among(present, id) && !among(changes, id));
   return [...kept, ...changes.filter((change) => change.selected).map((change) => change.id)];
 }
 
@@ -42,12 +44,16 @@ export function useViewState<N extends Node>(
     for (const { id, position, dragging } of moves) if (position && !dragging) onMove?.(id, position);
 
     const picks = changes.getByType("select");
-    selection?.set((ids) => select(ids, picks));
+    selection?.set((ids) => select(ids, picks, nodes));
   }
 
   function onEdgesChange(changes: EdgeChangeset) {
-    const picks = changes.getByType("select");
-    setSelectedEdges((ids) => select(ids, picks));
+    // A wire that is drawn again has the same id, and must not come back selected.
+    const removed = changes
+      .getByType("remove")
+      .map(({ id }): SelectionChange => ({ id, type: "select", selected: false }));
+    const picks = [...changes.getByType("select"), ...removed];
+    setSelectedEdges((ids) => select(ids, picks, edges));
   }
 
   return {

@@ -51,7 +51,7 @@ export function useLayerDiagram({ specs, architecture, shapes, problems }: Netwo
       });
     const layers = architecture.layers.map(({ id, layer, params }) => {
       const spec = specs.find((other) => other.name === layer);
-      const settings = (spec?.params ?? []).map((param) => `${param.title} ${plainText(valueOf(params, param))}`);
+      const settings = (spec?.params ?? []).map((param) => `${param.title}: ${plainText(valueOf(params, param))}`);
       return card(id, {
         look: layerLook(layer),
         title: spec?.title ?? layer,

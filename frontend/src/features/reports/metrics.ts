@@ -6,13 +6,13 @@ export type Metrics = Record<string, number>;
 
 /** The metrics that have a title and a direction here, in the order shown. Others follow under their own names. */
 const KNOWN = {
-  accuracy: "higher",
-  f1_macro: "higher",
-  auc: "higher",
-  log_loss: "lower",
-  r2: "higher",
-  rmse: "lower",
-  mae: "lower",
+  accuracy: { better: "higher", format: "percent" },
+  f1_macro: { better: "higher", format: "score" },
+  auc: { better: "higher", format: "score" },
+  log_loss: { better: "lower", format: "score" },
+  r2: { better: "higher", format: "score" },
+  rmse: { better: "lower", format: "measure" },
+  mae: { better: "lower", format: "measure" },
 } as const;
 
 function isKnown(name: string): name is keyof typeof KNOWN {
@@ -26,7 +26,7 @@ export function inOrder(metrics: Metrics): string[] {
 /** Whether a score beats the baseline's, or undefined for a metric of unknown direction. */
 export function beats(name: string, score: number, baseline: number): boolean | undefined {
   if (!isKnown(name)) return undefined;
-  return KNOWN[name] === "higher" ? score > baseline : score < baseline;
+  return KNOWN[name].better === "higher" ? score > baseline : score < baseline;
 }
 
 export function useMetricText() {
@@ -34,7 +34,6 @@ export function useMetricText() {
   const format = useFormat();
   return {
     title: (name: string) => (isKnown(name) ? t(`metrics.${name}`) : name),
-    value: (name: string, score: number | undefined) =>
-      score !== undefined && name === "accuracy" ? format.percent(score) : format.measure(score),
+    value: (name: string, score: number) => format[isKnown(name) ? KNOWN[name].format : "measure"](score),
   };
 }

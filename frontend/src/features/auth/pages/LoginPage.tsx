@@ -1,5 +1,6 @@
 import { Button, PasswordInput, Stack } from "@mantine/core";
 import { useInputState } from "@mantine/hooks";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Navigate, useLocation } from "react-router";
 
@@ -17,10 +18,20 @@ export function LoginPage() {
   const state = useLocation().state as { next?: string } | null;
   const [username, setUsername] = useInputState("");
   const [password, setPassword] = useInputState("");
+  const [hasAccount, setHasAccount] = useState(false);
   const logIn = useLogIn();
 
   if (session?.user) return <Navigate to={state?.next ?? paths.root} replace />;
-  if (session?.setup_required) return <SetupNotice />;
+  // An admin who has only an API token can make accounts before the setup link is used.
+  if (session?.setup_required && !hasAccount) {
+    return (
+      <SetupNotice>
+        <Button variant="subtle" fullWidth mt="md" onClick={() => setHasAccount(true)}>
+          {t("auth.haveAccount")}
+        </Button>
+      </SetupNotice>
+    );
+  }
   return (
     <AuthCard title={t("auth.logIn")} text={t("auth.logInText")}>
       <form

@@ -19,6 +19,7 @@ interface Props {
 
 /** A form generated from a component's or a layer's declared parameters. */
 export function ParamForm({ specs, params, problems, columns = [], architecture, onChange }: Props) {
+  if (specs.length === 0) return null;
   return (
     <Stack gap="sm">
       {specs.map((spec) =>

@@ -11,6 +11,7 @@ import { Totals } from "@/features/home/components/Totals";
 import { useOverview } from "@/features/home/useOverview";
 import { TrainButton } from "@/features/pipelines/components/TrainButton";
 import { useProject } from "@/features/projects/api/projects";
+import { useProjectName } from "@/features/projects/useProjectName";
 import { useRunColumns } from "@/features/runs/useRunColumns";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 
@@ -20,11 +21,12 @@ export function HomePage() {
   const projectId = useProjectId();
   const project = useProject(projectId).data;
   const { overview, waiting } = useOverview(projectId);
+  const nameOf = useProjectName();
   const columns = useRunColumns();
   return (
     <Page
-      title={project?.name ?? ""}
-      description={project?.personal ? t("projects.personal") : t("home.ownedBy", { name: project?.owner })}
+      title={nameOf(project)}
+      description={t(project?.personal ? "home.personalOf" : "home.ownedBy", { name: project?.owner })}
       actions={Boolean(overview?.endpoints.count) && <TrainButton />}
     >
       {waiting && <Loaded<unknown> query={waiting}>{() => null}</Loaded>}

@@ -7,6 +7,7 @@ import { useNavigate } from "react-router";
 
 import type { Schemas } from "@/api/client";
 import { useProjects } from "@/features/projects/api/projects";
+import { useProjectName } from "@/features/projects/useProjectName";
 import { projectPaths } from "@/lib/paths";
 
 import { NewProjectDialog } from "./NewProjectDialog";
@@ -20,6 +21,7 @@ interface Props {
 
 export function ProjectSwitcher({ project, compact }: Props) {
   const { t } = useTranslation();
+  const nameOf = useProjectName();
   const navigate = useNavigate();
   const [search, setSearch] = useState("");
   const [settled] = useDebouncedValue(search, 200);
@@ -55,22 +57,24 @@ export function ProjectSwitcher({ project, compact }: Props) {
       >
         <Combobox.Target targetType="button">
           <UnstyledButton
-            aria-label={t("projects.switch", { name: project?.name ?? "" })}
+            aria-label={t("projects.switch", { name: nameOf(project) })}
             p={compact ? 4 : 7}
             bd={`1px solid ${compact ? "transparent" : "var(--line)"}`}
             bdrs="md"
             onClick={() => combobox.toggleDropdown()}
           >
             <Group gap={8} wrap="nowrap">
-              <Avatar name={project?.name ?? " "} color="initials" size={28} radius={6} />
+              <Avatar color="brand" size={28} radius={6}>
+                {[...nameOf(project)][0]?.toUpperCase() ?? " "}
+              </Avatar>
               {!compact && (
                 <>
                   <Box flex={1} miw={0}>
                     <Text fz={11} lh={1.25} c="dimmed">
-                      {t(project?.personal ? "projects.personal" : "projects.project")}
+                      {t("projects.project")}
                     </Text>
                     <Text fz={13} lh={1.25} fw={580} mih={16} truncate>
-                      {project?.name}
+                      {nameOf(project)}
                     </Text>
                   </Box>
                   <IconSelector size={15} color="var(--mantine-color-dimmed)" />
@@ -89,14 +93,14 @@ export function ProjectSwitcher({ project, compact }: Props) {
           <Combobox.Options mah={340} style={{ overflowY: "auto" }}>
             {projects.error && <Combobox.Empty>{projects.error.message}</Combobox.Empty>}
             {projects.data?.count === 0 && <Combobox.Empty>{t("list.noMatch")}</Combobox.Empty>}
-            {projects.data?.items.map(({ id, name, owner }) => (
-              <Combobox.Option key={id} value={id}>
+            {projects.data?.items.map((option) => (
+              <Combobox.Option key={option.id} value={option.id}>
                 <Group gap={8} wrap="nowrap">
-                  <Text truncate>{name}</Text>
+                  <Text truncate>{nameOf(option)}</Text>
                   <Text size="xs" opacity={0.6} flex={1} truncate>
-                    {owner !== name && owner}
+                    {option.owner}
                   </Text>
-                  {id === project?.id && <IconCheck size={14} />}
+                  {option.id === project?.id && <IconCheck size={14} />}
                 </Group>
               </Combobox.Option>
             ))}

@@ -10,7 +10,9 @@ import styles from "./confusion.module.css";
 export function ConfusionMatrix({ confusion: { classes, counts } }: { confusion: Schemas["Confusion"] }) {
   const { t } = useTranslation();
   const format = useFormat();
-  const side = Math.max(26, Math.min(72, 190 / classes.length));
+  const portion = (room: number, least: number, most: number) =>
+    `${Math.max(least, Math.min(most, room / classes.length))}px`;
+  const sizes = { "--across": portion(400, 36, 120), "--down": portion(160, 26, 60) };
 
   function cell(count: number, row: number, column: number, total: number) {
     const share = count / Math.max(1, total);
@@ -34,11 +36,7 @@ export function ConfusionMatrix({ confusion: { classes, counts } }: { confusion:
 
   return (
     <div className={styles.frame} tabIndex={0}>
-      <table
-        className={styles.matrix}
-        aria-label={t("report.confusion")}
-        style={{ "--side": `${side}px` } as CSSProperties}
-      >
+      <table className={styles.matrix} aria-label={t("report.confusion")} style={sizes as CSSProperties}>
         <thead>
           <tr>
             <td />

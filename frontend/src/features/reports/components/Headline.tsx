@@ -12,7 +12,7 @@ export function Headline({ metrics = {} }: { metrics?: Metrics }) {
       <Text span inherit c="dimmed">
         {text.title(name)}
       </Text>{" "}
-      {text.value(name, metrics[name])}
+      {text.value(name, metrics[name]!)}
     </Text>
   );
 }
