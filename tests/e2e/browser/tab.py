@@ -1,0 +1,120 @@
+"""One browser tab, watched for errors, with the gestures that every page shares."""
+
+import re
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+SCREENSHOTS = Path(__file__).parents[3] / "test-results" / "screenshots"
+PASSWORD = "correct horse battery staple"
+
+# In milliseconds. Only a failing test waits this long.
+PATIENCE = 60_000
+
+# A site on plain HTTP has no navigator.clipboard, though loopback does. The tests keep its reader for themselves.
+AS_PLAIN_HTTP = """
+if (navigator.clipboard) window.readClipboard = navigator.clipboard.readText.bind(navigator.clipboard);
+delete Navigator.prototype.clipboard;
+delete Crypto.prototype.randomUUID;
+"""
+
+TWO_FRAMES = "new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))"
+
+
+class Tab:
+    def __init__(self, browser, url, *, locale="en-GB", **options):
+        viewport = {"width": 1280, "height": 800}
+        context = browser.new_context(
+            base_url=url, viewport=viewport, locale=locale, reduced_motion="reduce", **options
+        )
+        context.grant_permissions(["clipboard-read"])
+        context.add_init_script(AS_PLAIN_HTTP)
+        context.set_default_timeout(PATIENCE)
+        self.url = url
+        self.complaints = []
+        self._expected = set()
+        self.page = context.new_page()
+        self.page.on("console", self._on_console)
+        self.page.on("pageerror", lambda error: self.complaints.append(f"Uncaught: {error}"))
+        context.on("request", self._on_request)
+
+    def expect_refusal(self, status):
+        """Chromium logs every 4xx as an error. The test is about to cause this one."""
+        self._expected.add(f"the server responded with a status of {status}")
+
+    @contextmanager
+    def offline(self):
+        self._expected.add("net::ERR_INTERNET_DISCONNECTED")
+        self.page.context.set_offline(True)
+        yield
+        self.page.context.set_offline(False)
+
+    def _on_console(self, message):
+        if message.type == "error" and not any(text in message.text for text in self._expected):
+            self.complaints.append(f"{message.text} ({message.location['url']})")
+
+    def _on_request(self, request):
+        if not request.url.startswith((f"{self.url}/", "data:")):
+            self.complaints.append(f"A request to another host: {request.url}")
+
+    def button(self, name, within=None):
+        return (within or self.page).get_by_role("button", name=name, exact=True)
+
+    def link(self, name, within=None):
+        return (within or self.page).get_by_role("link", name=name, exact=True)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).and_(self.page.locator("input"))
+
+    def section(self, name):
+        return self.page.get_by_role("region", name=name, exact=True)
+
+    @property
+    def dialog(self):
+        return self.page.get_by_role("dialog")
+
+    @property
+    def heading(self):
+        return self.page.get_by_role("heading", level=1)
+
+    def go(self, name):
+        self.link(name, self.page.get_by_role("navigation")).click()
+
+    def choose(self, label, option):
+        self.field(label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def fill_in_account(self, username):
+        for label, text in [("Username", username), ("Password", PASSWORD), ("Repeat the password", PASSWORD)]:
+            self.field(label).fill(text)
+
+    def log_in(self, username, password=PASSWORD):
+        self.field("Username").fill(username)
+        self.field("Password").fill(password)
+        self.button("Log in").click()
+
+    def upload(self, path):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.get_by_role("button", name="Drop a CSV file here").click()
+        chooser.value.set_files(path)
+
+    def copy(self, label):
+        self.button(label).click()
+        expect(self.button(label)).to_have_text(re.compile("Copied|已复制"))
+        return self.page.evaluate("window.readClipboard()")
+
+    def expect_state(self, *states):
+        """Waits for the badge beside the page's title."""
+        expect(self.page.locator("h1 + [data-state]")).to_have_attribute("data-state", re.compile("|".join(states)))
+
+    def photograph(self, name, scheme="light"):
+        """Saves the page once it has loaded, and checks that it fits the window's width."""
+        self.page.emulate_media(color_scheme=scheme)
+        expect(self.page.locator(".mantine-Skeleton-root")).to_have_count(0)
+        self.page.evaluate(TWO_FRAMES)
+        self.save_picture(name)
+        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{name} is too wide"
+
+    def save_picture(self, name):
+        self.page.screenshot(path=SCREENSHOTS / f"{name}.png", full_page=True, animations="disabled")
