@@ -28,9 +28,11 @@ class _Printer:
             yield f"kernel {self._ranges(step.axes)}:"
             yield from self._define(step.roots())
             for buffer, index, value, accumulate in step.stores:
-                yield f"  {self._buffers[buffer]}[{self._text[index]}] {'+=' if accumulate else '='} {self._text[value]}"
+                target = f"{self._buffers[buffer]}[{self._text[index]}]"
+                yield f"  {target} {'+=' if accumulate else '='} {self._text[value]}"
         else:
-            yield f"product {self._ranges(step.batch + step.rows + step.columns)} summed over {self._ranges(step.inner)}:"
+            outer = self._ranges(step.batch + step.rows + step.columns)
+            yield f"product {outer} summed over {self._ranges(step.inner)}:"
             yield from self._define([step.result, step.left, step.right])
             yield f"  {self._text[step.result]} = {self._text[step.left]} * {self._text[step.right]}"
 

@@ -180,7 +180,8 @@ class HostArray(Array):
 
 
 ArrayLike: TypeAlias = Array | NDArray | np.generic | bool | int | float
-ARRAY_LIKE = (Array, float, int, np.ndarray, np.generic)
+_NUMPY = (np.ndarray, np.generic)
+ARRAY_LIKE = (Array, float, int, *_NUMPY)
 
 
 def from_numpy(data: NDArray, *, weak: bool = False) -> HostArray:
@@ -196,7 +197,7 @@ def type_of(value: Any) -> ArrayType:
     """The type of an array, a scalar or a `ShapeDtypeStruct`."""
     if isinstance(value, Array):
         return value.type
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, _NUMPY):
         return ArrayType(value.shape, dtypes.canonical(value.dtype))
     if isinstance(value, bool):
         return ArrayType((), dtypes.BOOL)

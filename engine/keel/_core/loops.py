@@ -126,6 +126,9 @@ class Index(Expr):
 
     __slots__ = ("offset", "terms")
 
+    offset: int
+    terms: dict[Bounded, int]
+
     def __init__(self, parts: Iterable[tuple[Expr, int]] = (), offset: int = 0) -> None:
         terms: dict[Bounded, int] = {}
         for part, scale in parts:
@@ -212,7 +215,7 @@ def reduce(name: str, over: tuple[Axis, ...], body: Expr) -> Expr:
 
 class Store(NamedTuple):
     buffer: Buffer
-    index: Expr
+    index: Expr  # type: ignore[assignment]
     value: Expr
     accumulate: bool = False
     """Add to what is there. Only then may two iterations share an index."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ import numpy as np
 from keel import errors
 from keel._core.array import Array, HostArray
 from keel._core.dtypes import NDArray
+from keel._core.types import ArrayType
 
 Rule: TypeAlias = Callable[..., Any]
 Params: TypeAlias = dict[str, Any]
@@ -171,8 +173,16 @@ class _Eager(Trace):
         with np.errstate(all="ignore"):
             results = primitive.evaluate(*data, **params)
         if primitive.multiple_results:
-            return [HostArray(np.asarray(result), type) for result, type in zip(results, types, strict=True)]
-        return HostArray(np.asarray(results), types)
+            return [_wrap(primitive, result, type) for result, type in zip(results, types, strict=True)]
+        return _wrap(primitive, results, types)
+
+
+def _wrap(primitive: Primitive, result: Any, type: ArrayType) -> HostArray:
+    data = np.asarray(result)
+    # Compiled code trusts an array's type, so data of another size would be read out of bounds.
+    if data.shape != type.shape or data.dtype != type.dtype:
+        raise RuntimeError(f"{primitive} computed {data.dtype} of shape {data.shape}, but its type rule says {type}.")
+    return HostArray(data, type)
 
 
 def host_data(array: Array) -> NDArray:
@@ -197,7 +207,7 @@ def current_trace() -> Trace:
     return _current.trace
 
 
-_PACKAGE = str(Path(__file__).parent.parent / "_")[:-1]
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 
 
 def user_line() -> str:

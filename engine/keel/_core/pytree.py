@@ -7,6 +7,8 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from keel._core.array import HostArray
+
 T = TypeVar("T", bound=type)
 IsLeaf: TypeAlias = Callable[[Any], bool] | None
 
@@ -49,20 +51,30 @@ def _kind_of(node: Any) -> _Kind | None:
 
 def take_apart(node: Any, leaves: list[Any], is_leaf: IsLeaf = None) -> Structure:
     """Append the leaves of `node` to `leaves`, and return its structure."""
-    kind = _kind_of(node)
+    kind = _KINDS.get(type(node)) or _kind_of(node)
     if kind is None or (is_leaf is not None and is_leaf(node)):
         leaves.append(node)
         return None
     children, static = kind.flatten(node)
-    return type(node), static, tuple([take_apart(child, leaves, is_leaf) for child in children])
+    parts: list[Structure] = []
+    for child in children:
+        # Most children are arrays, and this loop is most of the cost of calling a compiled function.
+        if type(child) is HostArray:
+            leaves.append(child)
+            parts.append(None)
+        else:
+            parts.append(take_apart(child, leaves, is_leaf))
+    return type(node), static, tuple(parts)
 
 
 def put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
     if structure is None:
         return next(leaves)
     cls, static, children = structure
-    built = tuple([next(leaves) if child is None else put_together(child, leaves) for child in children])
-    return _KINDS.get(cls, _NAMED_TUPLE).unflatten(static, built)
+    built = []
+    for child in children:
+        built.append(next(leaves) if child is None else put_together(child, leaves))
+    return _KINDS.get(cls, _NAMED_TUPLE).unflatten(static, tuple(built))
 
 
 def _describe(structure: Structure) -> str:

@@ -12,12 +12,12 @@ from keel._core.types import ArrayType
 
 
 class StagedTracer(Tracer):
-    __slots__ = ("line", "var")
+    __slots__ = ("line", "variable")
 
     def __init__(self, trace: Trace, var: Var, line: str | None = None) -> None:
         self.trace = trace
         self.type = var.type
-        self.var = var
+        self.variable = var
         self.line = line
 
     def origin(self) -> str:
@@ -60,7 +60,7 @@ class StagingTrace(Trace):
 
     def _atom(self, array: Array) -> Atom:
         if isinstance(array, StagedTracer) and array.trace is self:
-            return array.var
+            return array.variable
         if isinstance(array, Tracer):
             array.check_alive()
         elif isinstance(array, HostArray) and not array.shape:

@@ -71,7 +71,7 @@ class ShapeDtypeStruct:
 
 def as_ints(values: Any) -> tuple[int, ...]:
     """One integer or a sequence of them, as a tuple of Python integers."""
-    if isinstance(values, Iterable) and getattr(values, "ndim", 1):
+    if isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
         return tuple(map(operator.index, values))
     return (operator.index(values),)
 

@@ -20,16 +20,18 @@ class Module:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        dataclasses.dataclass(cls, init=_inherits_no_written_init(cls), eq=False)  # type: ignore[call-overload]
+        dataclasses.dataclass(cls, init=_inherits_no_written_init(cls), eq=False)
         children, static = dataclass_fields(cls)
+        names = children + static
 
-        def flatten(module: Module) -> tuple[list[Any], tuple[Any, ...]]:
-            return [getattr(module, name) for name in children], tuple([getattr(module, name) for name in static])
+        def flatten(module: Module) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+            values = tuple(map(module.__getattribute__, names))
+            return values[: len(children)], values[len(children) :]
 
         def unflatten(fixed: tuple[Any, ...], values: tuple[Any, ...]) -> Module:
             # `__init__` is skipped: it draws weights, whereas these values may be gradients, tracers or shapes.
             module = object.__new__(cls)
-            module.__dict__.update(zip(children + static, values + fixed, strict=True))
+            module.__dict__.update(zip(names, values + fixed, strict=True))
             return module
 
         register_pytree_node(cls, flatten, unflatten)

@@ -68,7 +68,7 @@ def arange(
 ) -> Array:
     """Evenly spaced values. They decide the shape, so they cannot be traced."""
     given = (0, start, step) if stop is None else (start, stop, step)
-    first, last, stride = (1 if x is None else x.item() if isinstance(x, Array | np.ndarray) else x for x in given)
+    first, last, stride = (1 if x is None else (x if isinstance(x, Array) else np.asarray(x)).item() for x in given)
     if stride == 0:
         raise ValueError("arange needs a step that is not zero.")
     natural = dtypes.promote(*[(t.dtype, t.weak) for t in (type_of(x) for x in given if x is not None)])[0]

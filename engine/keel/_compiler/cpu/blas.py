@@ -37,7 +37,8 @@ def gemm(b: Builder, product: Product, left: str, right: str, result: str) -> No
     m, n, k = extent(product.rows), extent(product.columns), extent(product.inner)
     dtype = product.result.dtype
     forms = [_TRANSPOSED if matrix.transposed else _AS_IS for matrix in (first, second)]
-    arguments = (_ROW_MAJOR, *forms, m, n, k, constant(1, dtype), left, first.leading, right, second.leading)
-    arguments += (constant(0, dtype), result, n)
-    typed = [constant(argument, INT32) if isinstance(argument, int) else argument for argument in arguments]
-    b.lines.append(b.call(PREFIX + ("sgemm" if dtype == FLOAT32 else "dgemm"), "void", typed))
+    header = [constant(number, INT32) for number in (_ROW_MAJOR, *forms, m, n, k)]
+    lda, ldb, ldc = (constant(number, INT32) for number in (first.leading, second.leading, n))
+    alpha, beta = constant(1, dtype), constant(0, dtype)
+    function = PREFIX + ("sgemm" if dtype == FLOAT32 else "dgemm")
+    b.lines.append(b.call(function, "void", [*header, alpha, left, lda, right, ldb, beta, result, ldc]))

@@ -48,7 +48,7 @@ def _machine(target: Target) -> Any:
 
 @functools.cache
 def _linker() -> Any:
-    return llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
+    return llvm.create_lljit_compiler(use_jit_link=True)
 
 
 def object_code(module: Module, target: Target) -> bytes:

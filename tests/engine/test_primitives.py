@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+import keel
+from keel._core.primitive import PRIMITIVES
+from keel._primitives.elementwise import elementwise
+from keel.export._schema import PARAMETERS
+from tests.engine.cases import CASES
+from tests.engine.checks import assert_same, check_derivatives
+
+every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+
+
+def floats_only(case, args):
+    """The case as a function from its float operands to its float results."""
+    positions = [n for n, arg in enumerate(args) if arg.dtype.kind == "f"]
+
+    def function(*floats):
+        given = dict(zip(positions, floats, strict=True))
+        results = keel.tree.leaves(case.ours(*(given.get(n, arg) for n, arg in enumerate(args))))
+        return [result for result in results if result.dtype.kind == "f"]
+
+    return function, [args[n] for n in positions]
+
+
+differentiable = pytest.mark.parametrize(
+    "case", [case for case in CASES if any(x.dtype == "float" for x in case.operands)], ids=lambda case: case.name
+)
+
+
+def test_the_table_uses_every_primitive():
+    programs = [keel.make_jaxpr(case.ours)(*case.sample()) for case in CASES]
+    assert {equation.primitive.name for program in programs for equation in program.equations} == set(PRIMITIVES)
+
+
+def test_every_primitive_can_be_compiled_in_one_way_and_stored():
+    for primitive in PRIMITIVES.values():
+        assert [primitive.lower, primitive.write, primitive.expand].count(None) == 2, primitive
+    assert set(PARAMETERS) == set(PRIMITIVES) - {"jit"}
+
+
+@every_case
+def test_value_and_dtype_are_those_of_jax(case):
+    args = case.sample()
+    assert_same(case.ours(*args), case.theirs(*args))
+
+
+@every_case
+def test_compiled_equals_eager(case):
+    args = case.sample()
+    assert_same(keel.jit(case.ours)(*args), case.ours(*args))
+
+
+@every_case
+def test_vmap_equals_a_loop(case):
+    count = len(case.operands)
+    each_alone = [
+        tuple(min(1, len(x.shape)) if n == k else None for n, x in enumerate(case.operands)) for k in range(count)
+    ]
+    for axes in {(0,) * count, (-1,) * count, *each_alone}:
+        examples = [case.sample(seed) for seed in range(3)]
+        examples = [[examples[0][n] if axes[n] is None else row[n] for n in range(count)] for row in examples]
+        columns = zip(zip(*examples, strict=True), axes, strict=True)
+        batch = [column[0] if axis is None else np.stack(column, axis) for column, axis in columns]
+        expected = keel.tree.map(lambda *results: np.stack(results), *(case.ours(*row) for row in examples))
+        mapped = keel.vmap(case.ours, axes)
+        assert_same(mapped(*batch), expected)
+        if axes == (-1,) * count:
+            assert_same(keel.jit(mapped)(*batch), expected)
+
+
+@differentiable
+def test_derivatives_to_second_order_equal_finite_differences(case, x64):
+    check_derivatives(*floats_only(case, case.sample(floats="float64")), order=2)
+
+
+@differentiable
+def test_compiled_float64_gradient_equals_eager(case, x64):
+    function, args = floats_only(case, case.sample(floats="float64"))
+
+    def there_and_back(*xs):
+        value, pull = keel.vjp(function, *xs)
+        return value, pull(value)
+
+    assert_same(keel.jit(there_and_back)(*args), there_and_back(*args), 1e-11)
+
+
+@every_case
+def test_an_export_computes_the_same(case):
+    args = case.sample()
+    exported = keel.export.export(case.ours, *(keel.ShapeDtypeStruct(arg.shape, arg.dtype) for arg in args))
+    loaded = keel.export.deserialize(*exported.serialize())
+    assert_same(loaded(*(arg[None] for arg in args)), keel.tree.map(lambda y: y[None], case.ours(*args)))
+
+
+@pytest.mark.parametrize(
+    ("derivative", "order"),
+    [
+        (lambda t, y, x: t * (2.001 * x), 1),
+        (lambda t, y, x: t * keel.lax.stop_gradient(2 * x), 2),
+    ],
+)
+def test_the_checker_rejects_a_wrong_derivative(derivative, order, x64, monkeypatch):
+    monkeypatch.setattr("keel._core.primitive.PRIMITIVES", {})
+    square = elementwise("square", "f", 1, np.square, derivative)
+    args = [np.array([0.5, 1.5])]
+    if order == 2:
+        check_derivatives(lambda x: square(keel.numpy.asarray(x)), args, 1)
+    with pytest.raises(AssertionError):
+        check_derivatives(lambda x: square(keel.numpy.asarray(x)), args, order)
