@@ -71,6 +71,11 @@ def test_results_do_not_alias_numpy_arguments_or_each_other():
     assert (first.tolist(), second.tolist(), constant) == ([0, 1, 2, 3], [0, 1, 2, 3], 7)
 
 
+def test_a_function_may_have_nothing_to_compute():
+    assert keel.jit(lambda: None)() is None
+    assert keel.grad(keel.jit(lambda x: (x > 0) * 1.0))(1.0) == 0
+
+
 def test_arguments_may_be_strided_unaligned_or_big_endian():
     square = np.arange(400, dtype="float32").reshape(20, 20)
     unaligned = np.frombuffer(b"x" + square.tobytes(), "float32", offset=1).reshape(20, 20)

@@ -93,6 +93,12 @@ def test_an_export_computes_the_same(case):
     assert_same(loaded(*(arg[None] for arg in args)), keel.tree.map(lambda y: y[None], case.ours(*args)))
 
 
+def test_a_value_that_contradicts_its_type_rule_is_refused(monkeypatch):
+    monkeypatch.setattr("keel._core.primitive.PRIMITIVES", {})
+    with pytest.raises(RuntimeError, match=r"shape \(1,\), but its type rule says f32\[2\]"):
+        elementwise("short", "f", 1, lambda x: x[:1])(keel.numpy.ones(2))
+
+
 @pytest.mark.parametrize(
     ("derivative", "order"),
     [
