@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from modelyard.tables.wording import quote, quote_all
 from modelyard_training.graph import DatasetInfo, Edge, Graph, Node, Position, catalogue
 
-_COLUMN_PITCH = 250
-_ROW_PITCH = 140
+_COLUMN_PITCH = 128
+_ROW_PITCH = 112
 
 
 class Template(BaseModel):
@@ -42,14 +42,14 @@ def _mlp(dataset: DatasetInfo, target: str, model_name: str, budget_seconds: flo
     batch_size = 2 ** min(max(round(math.log2(max(dataset.rows, 1)) / 2) - 1, 4), 9)
     epochs = min(max(5_000_000 // max(dataset.rows, 1), 10), 100)
     training = {"batch_size": batch_size, "epochs": epochs, "model_name": model_name, "budget_seconds": budget_seconds}
-    # The learning steps sit a row up, so that the wire from the test rows to Evaluate passes beneath them.
+    # The learning steps sit to the left, so that the wire from the test rows to Evaluate passes beside them.
     nodes = [
-        _node("dataset", 0, 1, dataset=dataset.id),
+        _node("dataset", 1, 0, dataset=dataset.id),
         _node("split", 1, 1),
-        _node("prepare", 2, 0, target=target),
-        _node("network", 3, 0),
-        _node("train", 4, 0, **training),
-        _node("evaluate", 5, 1),
+        _node("prepare", 0, 2, target=target),
+        _node("network", 0, 3),
+        _node("train", 0, 4, **training),
+        _node("evaluate", 1, 5),
     ]
     wires = [
         ("dataset", "table", "split", "table"),

@@ -72,10 +72,10 @@ def test_a_graph_that_could_not_be_stored_does_not_parse(change):
         Graph.model_validate({"nodes": [draft | change]})
 
 
-def test_the_templates_cards_run_left_to_right_without_touching():
+def test_the_templates_cards_run_top_to_bottom_without_touching():
     graph = templates.build("mlp", dataset=info_of(table_of({"y": [1, 2]})), target="y", model_name="m")
-    left = {node.id: node.position.x for node in graph.nodes}
-    assert all(left[edge.target] - left[edge.source] > 200 for edge in graph.edges)
+    top = {node.id: node.position.y for node in graph.nodes}
+    assert all(top[edge.target] - top[edge.source] > 56 for edge in graph.edges)
 
 
 def test_an_unknown_template_lists_the_known_ones():
