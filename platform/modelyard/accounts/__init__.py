@@ -1,0 +1,1 @@
+"""Users, their API tokens, and the link that creates the first admin."""

@@ -1,0 +1,1 @@
+"""Uploaded tables and their immutable versions."""

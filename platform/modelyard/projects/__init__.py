@@ -1,0 +1,1 @@
+"""Projects: every stored object belongs to one, and only its members reach it."""

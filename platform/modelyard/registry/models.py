@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.db import models
+
+from modelyard.cluster.models import Workload
+from modelyard.core.models import Record
+from modelyard.datasets.models import DatasetVersion
+from modelyard.projects.models import InProject
+
+
+class Model(InProject):
+    name = models.CharField(max_length=64)
+    # Empty only inside the transaction that adds the first version.
+    latest: "models.ForeignKey[Any, Any]" = models.ForeignKey(
+        "ModelVersion", models.SET_NULL, null=True, related_name="+"
+    )
+
+    class Meta:
+        ordering = ["-created_at"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="model_names_are_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ModelVersion(Record):
+    """Immutable: one bundle, a copy of its manifest, and where it came from."""
+
+    model = models.ForeignKey(Model, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    bundle_key = models.CharField(max_length=200)
+    manifest = models.JSONField()
+    metrics = models.JSONField()
+    workload = models.ForeignKey(Workload, models.PROTECT, null=True, related_name="model_versions")
+    datasets = models.ManyToManyField(DatasetVersion, related_name="+")
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["model", "number"], name="model_versions_are_numbered")]
+
+    def __str__(self) -> str:
+        return f"{self.model} v{self.number}"
