@@ -1,0 +1,1 @@
+"""Nodes, workloads and their attempts; the scheduler that places them and the agent that runs them."""

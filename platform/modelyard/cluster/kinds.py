@@ -1,0 +1,38 @@
+"""What the cluster needs to know about a kind of workload. The WORKLOAD_KINDS setting lists them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from modelyard.cluster.models import Workload
+
+
+class Kind(ABC):
+    module: ClassVar[str]
+    """The module whose `main()` is the workload's process. See `modelyard.workspace` for what it is given."""
+
+    serves: ClassVar[bool] = False
+    """A server counts as running once its socket accepts, and is restarted whenever it exits after that."""
+
+    @abstractmethod
+    def stage(self, workload: Workload, inputs: Path) -> None:
+        """Writes what the process reads."""
+
+    def on_running(self, workload: Workload) -> None:  # noqa: B027 - optional
+        """Called in the transaction that marks the workload as running."""
+
+    def collect(self, workload: Workload, outputs: Path) -> Callable[[], None] | None:
+        """Stores the files of a process that succeeded, and returns the step that records them.
+
+        That step shares a transaction with the change to `succeeded`, so results appear exactly once.
+        """
+        return None
+
+
+def kind_of(workload: Workload) -> Kind:
+    kind: Kind = import_string(settings.WORKLOAD_KINDS[workload.kind])()
+    return kind

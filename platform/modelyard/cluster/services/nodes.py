@@ -1,0 +1,42 @@
+"""What an agent tells the database about its node."""
+
+from collections.abc import Collection
+
+from django.conf import settings
+from django.utils import timezone
+
+from modelyard.cluster.models import Attempt, Node, Outcome
+from modelyard.cluster.services import attempts
+
+
+def join(name: str, *, cores: int, simulated_gpus: int, relay: str) -> Node:
+    """Registers a starting agent, and requeues what an earlier agent of this name held: that died with it."""
+    node, _ = Node.objects.update_or_create(
+        name=name,
+        defaults={
+            "cores": cores,
+            "millicpus": round(1000 * cores * settings.CPU_OVERSUBSCRIPTION),
+            "gpus": simulated_gpus,
+            "gpus_simulated": simulated_gpus > 0,
+            "relay": relay,
+            "lease_expires_at": timezone.now() + settings.LEASE,
+        },
+    )
+    for attempt in list(node.attempts.filter(ended_at=None).exclude(claimed_at=None)):
+        attempts.finish(attempt.pk, Outcome.LOST, f'The node "{name}" was restarted.')
+    return node
+
+
+def renew(node_id: str, attempt_ids: Collection[str]) -> None:
+    until = timezone.now() + settings.LEASE
+    Node.objects.filter(pk=node_id).update(lease_expires_at=until)
+    Attempt.objects.filter(pk__in=attempt_ids, ended_at=None).update(lease_expires_at=until)
+
+
+def still_wanted(attempt_ids: Collection[str]) -> set[str]:
+    live = Attempt.objects.filter(pk__in=attempt_ids, ended_at=None, workload__cancel_requested=False)
+    return set(live.values_list("pk", flat=True))
+
+
+def leave(node_id: str) -> None:
+    Node.objects.filter(pk=node_id).update(lease_expires_at=timezone.now())
