@@ -1,0 +1,1 @@
+"""Saved pipelines: the graphs that users edit on the canvas."""

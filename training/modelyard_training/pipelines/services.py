@@ -1,0 +1,52 @@
+from django.db.models import F
+from django.utils import timezone
+
+from modelyard.core.errors import Conflict, Invalid
+from modelyard.projects.models import Project
+from modelyard_training import templates
+from modelyard_training.graph import DatasetLookup, Graph, analyse
+from modelyard_training.pipelines.datasets import lookup_in
+from modelyard_training.pipelines.models import Pipeline
+
+
+def create(project: Project, name: str, graph: Graph) -> Pipeline:
+    return Pipeline.objects.create(project=project, name=name, graph=graph.model_dump(mode="json"))
+
+
+def create_from_template(
+    project: Project, template: str, *, dataset_id: str, target: str, model_name: str, budget_seconds: float | None
+) -> Pipeline:
+    if template not in templates.TEMPLATES:
+        raise Invalid(f'There is no template "{template}". The templates are: {", ".join(templates.TEMPLATES)}.')
+    datasets = lookup_in(project.pk)
+    dataset = datasets(dataset_id, None)
+    if dataset is None:
+        raise Invalid(f'This project has no dataset "{dataset_id}".')
+    graph = templates.build(
+        template, dataset=dataset, target=target, model_name=model_name, budget_seconds=budget_seconds
+    )
+    require_runnable(graph, datasets)
+    return create(project, model_name, graph)
+
+
+def require_runnable(graph: Graph, datasets: DatasetLookup) -> None:
+    if problems := analyse(graph, datasets).problems:
+        raise Invalid("\n".join(dict.fromkeys(problem.message for problem in problems)))
+
+
+def save(pipeline: Pipeline, *, name: str, graph: Graph, revision: int) -> Pipeline:
+    """`revision` is the one that the edit started from."""
+    pipeline.name, pipeline.graph, pipeline.updated_at = name, graph.model_dump(mode="json"), timezone.now()
+    # Of two tabs that edit the same revision, only the first to save matches.
+    saved = Pipeline.objects.filter(pk=pipeline.pk, revision=revision).update(
+        name=pipeline.name, graph=pipeline.graph, updated_at=pipeline.updated_at, revision=F("revision") + 1
+    )
+    if not saved:
+        raise Conflict("This pipeline was changed elsewhere after you opened it, so your edit has not been saved.")
+    pipeline.revision = revision + 1
+    return pipeline
+
+
+def delete(pipeline: Pipeline) -> None:
+    """Its runs stay: each has its own copy of the graph."""
+    pipeline.delete()

@@ -1,0 +1,1 @@
+"""The process that executes one run. Free of Django."""

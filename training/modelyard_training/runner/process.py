@@ -1,0 +1,56 @@
+"""The entry point of a run: executes the staged plan."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import polars as pl
+
+from modelyard.tables import Table
+from modelyard.workspace import Workspace
+from modelyard_training.graph import NodeFailure, NodeState, execute
+from modelyard_training.runner.protocol import PLAN_FILE, CurvePoint, NodeUpdate, Plan
+from modelyard_training.runner.reporter import Reporter
+
+
+@dataclass(frozen=True)
+class RunContext:
+    workspace: Workspace
+    plan: Plan
+    reporter: Reporter
+
+    @property
+    def outputs(self) -> Path:
+        return self.workspace.outputs
+
+    def load_dataset(self, id: str, version: int | None, /) -> Table:
+        staged = next(dataset for dataset in self.plan.datasets if (dataset.id, dataset.version) == (id, version))
+        return Table(frame=pl.read_parquet(staged.path(self.workspace.inputs), glob=False), columns=staged.columns)
+
+    def node_state(self, node: str, state: NodeState, message: str = "", /) -> None:
+        self.reporter.node(node, NodeUpdate(state=state, message=message))
+
+    def log(self, line: str, /) -> None:
+        print(line)
+
+    def metric(self, node: str, name: str, step: int, value: float, /) -> None:
+        self.reporter.point(CurvePoint(node=node, name=name, step=step, value=value))
+
+    def progress(self, node: str, fraction: float, /) -> None:
+        self.reporter.node(node, NodeUpdate(state="running", progress=min(max(fraction, 0.0), 1.0)))
+
+
+def main() -> None:
+    workspace = Workspace.from_environment()
+    plan = Plan.model_validate_json((workspace.inputs / PLAN_FILE).read_bytes())
+    api = httpx.Client(
+        transport=httpx.HTTPTransport(uds=str(workspace.api_socket)),
+        base_url="http://localhost",
+        headers={"Authorization": f"Bearer {workspace.token}"},
+        timeout=30,
+    )
+    with api, Reporter(api) as reporter:
+        try:
+            execute(plan.graph, RunContext(workspace, plan, reporter))
+        except NodeFailure as failure:
+            workspace.fail(failure.message)

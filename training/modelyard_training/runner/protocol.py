@@ -1,0 +1,48 @@
+"""What the platform stages for a run's process, and what that process reports back."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, FiniteFloat
+
+from modelyard.tables import Column
+from modelyard_training.graph import Graph, NodeState
+from modelyard_training.graph.format import Id
+
+PLAN_FILE = "plan.json"
+PROGRESS_ROUTE = "/api/v1/attempt/progress"
+MAX_POINTS_PER_REPORT = 5000
+
+
+class StagedDataset(BaseModel):
+    id: str
+    version: int
+    columns: list[Column]
+
+    def path(self, inputs: Path) -> Path:
+        return inputs / f"{self.id}-{self.version}.parquet"
+
+
+class Plan(BaseModel):
+    graph: Graph
+    datasets: list[StagedDataset]
+
+
+class NodeUpdate(BaseModel):
+    state: NodeState
+    message: str = ""
+    progress: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
+class CurvePoint(BaseModel):
+    node: Id
+    name: str = Field(max_length=100)
+    step: int = Field(ge=0, lt=2**63)
+    value: FiniteFloat
+
+
+class Progress(BaseModel):
+    """Sending one twice changes nothing, so a report whose answer was lost is simply sent again."""
+
+    nodes: dict[Id, NodeUpdate] = {}
+    points: list[CurvePoint] = Field([], max_length=MAX_POINTS_PER_REPORT)

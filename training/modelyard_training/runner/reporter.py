@@ -1,0 +1,70 @@
+"""Sends a run's progress to the API in the background, so that training never waits for the web app."""
+
+import threading
+import time
+from types import TracebackType
+from typing import Self
+
+import httpx
+
+from modelyard_training.runner.protocol import MAX_POINTS_PER_REPORT, PROGRESS_ROUTE, CurvePoint, NodeUpdate, Progress
+
+_INTERVAL = 0.25
+_PATIENCE_AT_EXIT = 60.0
+
+
+class Reporter:
+    """Keeps what it could not deliver, so a restart of the web app leaves no gap in a curve."""
+
+    def __init__(self, api: httpx.Client) -> None:
+        self._api = api
+        self._lock = threading.Lock()
+        self._nodes: dict[str, NodeUpdate] = {}
+        self._points: list[CurvePoint] = []
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._send_until_closed, name="reporter", daemon=True)
+
+    def node(self, node: str, update: NodeUpdate) -> None:
+        with self._lock:
+            self._nodes[node] = update
+
+    def point(self, point: CurvePoint) -> None:
+        with self._lock:
+            self._points.append(point)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._closing.set()
+        self._thread.join()
+        deadline = time.monotonic() + _PATIENCE_AT_EXIT
+        while not self._flush():
+            if time.monotonic() > deadline:
+                print("The web app could not be reached, so the end of this run's curves is missing.")
+                return
+            time.sleep(_INTERVAL)
+
+    def _send_until_closed(self) -> None:
+        while not self._closing.wait(_INTERVAL):
+            self._flush()
+
+    def _flush(self) -> bool:
+        """Whether nothing is left to send."""
+        while True:
+            with self._lock:
+                batch = Progress(nodes=dict(self._nodes), points=self._points[:MAX_POINTS_PER_REPORT])
+            if not batch.nodes and not batch.points:
+                return True
+            try:
+                response = self._api.post(PROGRESS_ROUTE, json=batch.model_dump())
+            except httpx.TransportError:
+                return False
+            if response.is_server_error:
+                return False
+            if response.is_error:
+                print(f"A progress report was refused: {response.text}")
+            with self._lock:
+                del self._points[: len(batch.points)]
+                self._nodes = {id: new for id, new in self._nodes.items() if batch.nodes.get(id) is not new}

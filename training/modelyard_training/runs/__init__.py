@@ -1,0 +1,1 @@
+"""Runs: a frozen graph as a workload, with its progress and results."""

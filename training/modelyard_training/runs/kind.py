@@ -1,0 +1,49 @@
+"""A run as a workload: what its process is given, and what is kept of its outputs."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from modelyard.cluster.kinds import Kind
+from modelyard.cluster.models import Workload
+from modelyard.core import files
+from modelyard.registry import services as registry
+from modelyard_training.graph import RESULTS_FILE, Results
+from modelyard_training.runner.protocol import PLAN_FILE, Plan, StagedDataset
+from modelyard_training.runs.models import Run
+
+
+class PipelineRun(Kind):
+    module = "modelyard_training.runner.process"
+
+    def stage(self, workload: Workload, inputs: Path) -> None:
+        run = Run.objects.get(workload=workload)
+        plan = Plan(graph=run.graph, datasets=[])
+        for version in run.datasets.all():
+            staged = StagedDataset(id=version.dataset_id, version=version.number, columns=version.columns)
+            files.fetch(version.parquet_key, staged.path(inputs))
+            plan.datasets.append(staged)
+        (inputs / PLAN_FILE).write_text(plan.model_dump_json(), encoding="utf-8")
+
+    def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
+        run, project = Run.objects.get(workload=workload), workload.project
+        results = Results.model_validate_json(_output(outputs, RESULTS_FILE).read_bytes())
+        bundles = [registry.store_bundle(project, _output(outputs, model.file)) for model in results.models]
+        keys = [files.store_path(project.pk, _output(outputs, report.predictions_file)) for report in results.reports]
+
+        def record() -> None:
+            for model, bundle in zip(results.models, bundles, strict=True):
+                registry.register(
+                    project, model.name, bundle, metrics=model.metrics, workload=workload, datasets=run.datasets.all()
+                )
+            for report, key in zip(results.reports, keys, strict=True):
+                run.evaluations.create(node=report.node, report=report.model_dump(mode="json"), predictions_key=key)
+
+        return record
+
+
+def _output(outputs: Path, name: str) -> Path:
+    """The process names its own outputs, and may not make the agent read anything else."""
+    path = (outputs / name).resolve()
+    if not path.is_relative_to(outputs.parent.resolve() / outputs.name):
+        raise ValueError(f'the output "{name}" lies outside the run\'s folder')
+    return path

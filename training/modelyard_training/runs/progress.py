@@ -1,0 +1,50 @@
+"""How far a run's latest attempt has come."""
+
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from modelyard.cluster.models import ACTIVE, State, Workload
+from modelyard_training.runs.models import MetricPoint, NodeProgress
+
+_MAX_POINTS_PER_CURVE = 2000
+
+
+def node_states(workload: Workload) -> dict[str, dict[str, Any]]:
+    """Every node's state. A process that is killed reports nothing, so the workload's own state has the last word."""
+    reported = NodeProgress.objects.filter(attempt__workload=workload, attempt__number=workload.attempt)
+    by_node = {} if workload.state == State.QUEUED else {row.node: row for row in reported}
+    states = {}
+    for node in workload.run.graph["nodes"]:
+        row = by_node.get(node["id"])
+        if workload.state == State.SUCCEEDED:
+            state = "succeeded"
+        elif row is None:
+            state = "pending" if workload.state in ACTIVE else "skipped"
+        elif row.state == "running" and workload.state not in ACTIVE:
+            state = workload.state
+        else:
+            state = row.state
+        progress = row.progress if row and state == "running" else None
+        states[node["id"]] = {"state": state, "message": row.message if row else "", "progress": progress}
+    return states
+
+
+def curves(workload: Workload) -> list[dict[str, Any]]:
+    points = MetricPoint.objects.filter(attempt__workload=workload, attempt__number=workload.attempt)
+    ordered = points.order_by("node", "name", "step").values_list("node", "name", "step", "value")
+    found = []
+    for (node, name), rows in groupby(ordered, itemgetter(0, 1)):
+        kept = _thin([(step, value) for _, _, step, value in rows])
+        found.append({"node": node, "name": name, "steps": [p[0] for p in kept], "values": [p[1] for p in kept]})
+    return found
+
+
+def _thin(points: list[tuple[int, float]]) -> list[tuple[int, float]]:
+    """Keeps the two ends, and the lowest and highest point of each stretch, so that spikes stay visible."""
+    if len(points) <= _MAX_POINTS_PER_CURVE:
+        return points
+    width = 2 * len(points) // _MAX_POINTS_PER_CURVE + 1
+    stretches = [points[start : start + width] for start in range(0, len(points), width)]
+    extremes = {pick(stretch, key=itemgetter(1)) for stretch in stretches for pick in (min, max)}
+    return sorted(extremes | {points[0], points[-1]})

@@ -1,0 +1,43 @@
+from django.db import transaction
+
+from modelyard.accounts.models import User
+from modelyard.cluster.services import attempts, workloads
+from modelyard.projects import services as projects
+from modelyard_training.graph import Graph, pin_datasets
+from modelyard_training.pipelines import services as pipelines
+from modelyard_training.pipelines.datasets import find_version, lookup_in
+from modelyard_training.pipelines.models import Pipeline
+from modelyard_training.runner.protocol import Progress
+from modelyard_training.runs.models import MetricPoint, NodeProgress, Run, RunInput
+
+KIND = "run"
+_MILLICPUS = 1000
+
+
+def start(pipeline: Pipeline, user: User, *, gpus: int = 0) -> Run:
+    project, graph = pipeline.project, Graph.model_validate(pipeline.graph)
+    lookup = lookup_in(project.pk)
+    pipelines.require_runnable(graph, lookup)
+    graph, datasets = pin_datasets(graph, lookup)
+    with transaction.atomic():
+        # Deleting a dataset takes the same lock, so what is found here stays until the run protects it.
+        projects.lock(project)
+        versions = {find_version(project.pk, dataset.id, dataset.version) for dataset in datasets}
+        if None in versions:
+            pipelines.require_runnable(graph, lookup_in(project.pk))
+        workload = workloads.submit(project, user, kind=KIND, name=pipeline.name, millicpus=_MILLICPUS, gpus=gpus)
+        run = Run.objects.create(workload=workload, pipeline=pipeline, graph=graph.model_dump(mode="json"))
+        RunInput.objects.bulk_create(RunInput(run=run, version=version) for version in versions if version)
+    return run
+
+
+def record_progress(attempt_id: str, progress: Progress) -> None:
+    with attempts.writing(attempt_id) as attempt:
+        NodeProgress.objects.bulk_create(
+            [NodeProgress(attempt=attempt, node=node, **new.model_dump()) for node, new in progress.nodes.items()],
+            update_conflicts=True,
+            unique_fields=["attempt", "node"],
+            update_fields=["state", "message", "progress"],
+        )
+        points = [MetricPoint(attempt=attempt, **point.model_dump()) for point in progress.points]
+        MetricPoint.objects.bulk_create(points, ignore_conflicts=True)
