@@ -1,0 +1,35 @@
+"""Runs an ASGI application on Granian. Free of Django, since the gateway uses it too."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+Scope = dict[str, Any]
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+
+def serve(target: str, host: str, port: int, *, lifespan: bool = False) -> None:
+    Granian(
+        target,
+        address=host,
+        port=port,
+        interface=Interfaces.ASGI if lifespan else Interfaces.ASGINL,
+        websockets=False,
+        log_level=LogLevels.warning,
+        workers_kill_timeout=2,
+    ).serve()
+
+
+def header(scope: Scope, name: bytes) -> str:
+    return next((value.decode("latin-1") for key, value in scope["headers"] if key == name), "")
+
+
+async def send_json(send: Send, status: int, body: bytes, headers: Mapping[bytes, bytes] | None = None) -> None:
+    fields = {b"content-type": b"application/json", b"content-length": b"%d" % len(body), **(headers or {})}
+    await send({"type": "http.response.start", "status": status, "headers": list(fields.items())})
+    await send({"type": "http.response.body", "body": body})

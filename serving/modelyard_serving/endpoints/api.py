@@ -1,0 +1,91 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Query, Router, Status
+
+from modelyard.accounts.auth import UserRequest
+from modelyard.core.errors import NotFound
+from modelyard.core.schemas import Listing, Page
+from modelyard.projects import access
+from modelyard.registry.models import Model
+from modelyard_serving.endpoints import gateway, schemas, services
+from modelyard_serving.endpoints.models import Endpoint
+from modelyard_serving.endpoints.status import endpoints_with_replicas
+from modelyard_serving.replica.protocol import PredictionsOut
+
+router = Router(tags=["endpoints"])
+
+
+def _find(request: UserRequest, endpoint_id: str) -> Endpoint:
+    return access.find(request.auth, endpoints_with_replicas(), endpoint_id)
+
+
+@router.get("/projects/{project_id}/endpoints", response=Page[schemas.EndpointOut])
+def list_endpoints(request: UserRequest, project_id: str, listing: Query[Listing]) -> dict[str, Any]:
+    return listing.page(endpoints_with_replicas().filter(project=access.find_project(request.auth, project_id)))
+
+
+@router.post("/projects/{project_id}/endpoints", response={201: schemas.DeploymentOut})
+def deploy_model(request: UserRequest, project_id: str, body: schemas.DeployIn) -> Status[dict[str, Any]]:
+    """A model has one endpoint. Deploying again moves it to another version, at the same address."""
+    project = access.find_project(request.auth, project_id)
+    model = access.find(request.auth, Model.objects.filter(project=project), body.model_id)
+    endpoint, key = services.deploy(model, body.version, request.auth)
+    return Status(201, {"endpoint": _find(request, endpoint.pk), "key": key})
+
+
+@router.get("/endpoints/{endpoint_id}", response=schemas.EndpointDetail)
+def get_endpoint(request: UserRequest, endpoint_id: str) -> Endpoint:
+    return _find(request, endpoint_id)
+
+
+@router.delete("/endpoints/{endpoint_id}", response={204: None})
+def delete_endpoint(request: UserRequest, endpoint_id: str) -> Status[None]:
+    services.delete(_find(request, endpoint_id), request.auth)
+    return Status(204, None)
+
+
+@router.post("/endpoints/{endpoint_id}/start", response=schemas.EndpointDetail)
+def start_endpoint(request: UserRequest, endpoint_id: str) -> Endpoint:
+    services.start(_find(request, endpoint_id), request.auth)
+    return _find(request, endpoint_id)
+
+
+@router.post("/endpoints/{endpoint_id}/stop", response=schemas.EndpointDetail)
+def stop_endpoint(request: UserRequest, endpoint_id: str) -> Endpoint:
+    services.stop(_find(request, endpoint_id), request.auth)
+    return _find(request, endpoint_id)
+
+
+@router.post("/endpoints/{endpoint_id}/predict", response=PredictionsOut)
+def predict(request: UserRequest, endpoint_id: str, body: schemas.RowsIn) -> HttpResponse:
+    """Calls the endpoint through the gateway as a member of its project, who needs no key."""
+    answer = gateway.predict(_find(request, endpoint_id), body.model_dump_json().encode())
+    return HttpResponse(answer, content_type="application/json")
+
+
+@router.get("/endpoints/{endpoint_id}/keys", response=Page[schemas.KeyOut])
+def list_keys(request: UserRequest, endpoint_id: str, listing: Query[Listing]) -> dict[str, Any]:
+    return listing.page(_find(request, endpoint_id).keys.all())
+
+
+@router.post("/endpoints/{endpoint_id}/keys", response={201: schemas.NewKeyOut})
+def create_key(request: UserRequest, endpoint_id: str, body: schemas.KeyIn) -> Status[dict[str, Any]]:
+    key, secret = services.create_key(_find(request, endpoint_id), body.name)
+    return Status(201, {"key": key, "secret": secret})
+
+
+@router.delete("/endpoints/{endpoint_id}/keys/{key_id}", response={204: None})
+def revoke_key(request: UserRequest, endpoint_id: str, key_id: str) -> Status[None]:
+    """The gateway stops accepting the key within about a second."""
+    key = _find(request, endpoint_id).keys.filter(pk=key_id).first()
+    if key is None:
+        raise NotFound(f'This endpoint has no key "{key_id}".')
+    services.revoke_key(key)
+    return Status(204, None)
+
+
+@router.get("/gateway/routes", auth=gateway.GatewayAuth(), tags=["internal"])
+def get_routes(request: HttpRequest) -> HttpResponse:
+    """For the gateway."""
+    return HttpResponse(gateway.routing_table().model_dump_json(), content_type="application/json")

@@ -1,0 +1,96 @@
+"""The web app's dealings with the gateway: its address, its routing table, and calls on behalf of users."""
+
+import os
+from collections import defaultdict
+from functools import cache
+
+import httpx
+from django.conf import settings
+from django.http import HttpRequest
+from django.http.request import split_domain_port
+from ninja.security import HttpBearer
+
+from modelyard.cluster.auth import relay_ticket
+from modelyard.cluster.models import Attempt, State
+from modelyard.core.credentials import derive, matches
+from modelyard.core.errors import Refusal, Unavailable
+from modelyard_serving.endpoints.models import Endpoint
+from modelyard_serving.endpoints.status import endpoints_with_replicas, status_of
+from modelyard_serving.gateway.config import GatewayConfig
+from modelyard_serving.gateway.table import Route, RoutingTable, Target, predict_path
+
+
+def gateway_secret() -> str:
+    """Shared by the web app and the gateway, each of which shows it to the other."""
+    return derive(settings.SECRET_KEY, "gateway")
+
+
+def gateway_environment() -> dict[str, str]:
+    """This process's variables, with the gateway's own in place of the site's."""
+    config = GatewayConfig(
+        host=settings.HOST,
+        port=settings.INFERENCE_PORT,
+        grpc_port=settings.GRPC_PORT,
+        web_url=f"http://{settings.LOCAL_HOST}:{settings.PORT}",
+        secret=gateway_secret(),
+        routes_file=settings.DATA_DIR / "gateway" / "routes.json",
+    )
+    general = {name: value for name, value in os.environ.items() if not name.startswith("MODELYARD_")}
+    return general | config.to_environment()
+
+
+class GatewayAuth(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> bool:
+        return matches(token, gateway_secret())
+
+
+def public_url(request: HttpRequest) -> str:
+    return settings.INFERENCE_URL or f"http://{_host(request)}:{settings.INFERENCE_PORT}"
+
+
+def public_grpc_url(request: HttpRequest) -> str:
+    return f"{_host(request)}:{settings.GRPC_PORT}"
+
+
+def _host(request: HttpRequest) -> str:
+    """The gateway listens beside the web app, so the name by which the caller reached one reaches the other."""
+    return split_domain_port(request.get_host())[0]
+
+
+def routing_table() -> RoutingTable:
+    targets = defaultdict(list)
+    running = Attempt.objects.filter(
+        ended_at=None, workload__state=State.RUNNING, workload__cancel_requested=False, workload__replica__isnull=False
+    )
+    for attempt, relay, endpoint_id in running.values_list("pk", "node__relay", "workload__replica__endpoint"):
+        targets[endpoint_id].append(Target(relay=relay, attempt=attempt, ticket=relay_ticket(attempt)))
+    table = RoutingTable()
+    for endpoint in endpoints_with_replicas().prefetch_related("keys"):
+        status = status_of(endpoint)
+        table.routes[endpoint.name] = Route(
+            key_digests={key.digest for key in endpoint.keys.all()},
+            targets=targets[endpoint.pk],
+            down={"stopped": "is stopped.", "failed": f"has failed: {status.reason}"}.get(status.state, ""),
+        )
+    return table
+
+
+@cache
+def _client() -> httpx.Client:
+    return httpx.Client(timeout=120, trust_env=False)
+
+
+def predict(endpoint: Endpoint, body: bytes) -> bytes:
+    try:
+        response = _client().post(
+            f"http://{settings.LOCAL_HOST}:{settings.INFERENCE_PORT}{predict_path(endpoint.name)}",
+            content=body,
+            headers={"Authorization": f"Bearer {gateway_secret()}", "Content-Type": "application/json"},
+        )
+    except httpx.TransportError as error:
+        raise Unavailable(f"The inference gateway does not answer ({error}). Try again in a moment.") from error
+    if response.is_error:
+        refusal = Refusal(response.json()["error"])
+        refusal.status = response.status_code
+        raise refusal
+    return response.content

@@ -1,0 +1,1 @@
+"""The front door for predictions. Free of Django, so it answers while the web app is down."""
