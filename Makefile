@@ -1,0 +1,70 @@
+# `make run` and `make test` set up all that they need. ARGS goes to `modelyard up` or to pytest.
+PYTHON ?= python3
+BIN := .venv/bin
+NPM := npm --prefix frontend
+PACKAGES := frontend/node_modules/.package-lock.json
+PAGES := platform/modelyard/site/static/index.html
+# Folders are listed too, so that deleting a file also causes a build.
+PAGE_SOURCES := $(shell find frontend -mindepth 1 \( -name node_modules -o -name openapi.json -o -name schema.d.ts \) -prune -o -print)
+# Checks get a data folder of their own, so that they never touch a real one.
+DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
+
+.PHONY: run test test-slow lint format openapi bench wheel lock
+
+run: .venv/run.stamp $(PAGES)
+	@exec $(BIN)/modelyard up $(ARGS)
+
+test: .venv/dev.stamp $(PAGES)
+	$(NPM) test
+	$(BIN)/pytest -m "not slow" $(ARGS)
+
+test-slow: .venv/dev.stamp $(PAGES)
+	$(BIN)/pytest -m slow $(ARGS)
+
+lint: openapi $(PACKAGES)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(DJANGO) $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(DJANGO) $(BIN)/modelyard manage makemigrations --check --dry-run
+	$(NPM) run types
+	$(NPM) run lint
+
+format: .venv/dev.stamp $(PACKAGES)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	cd frontend && npx prettier --write --log-level warn .
+
+openapi: .venv/dev.stamp
+	$(DJANGO) $(BIN)/python -m modelyard.site.openapi > frontend/openapi.json
+
+bench: .venv/dev.stamp
+	$(BIN)/python benchmarks/cubic.py
+
+wheel: .venv/dev.stamp
+	$(BIN)/python -m build --wheel --no-isolation
+
+# Needs uv. The pins hold for every supported Python and system.
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header pyproject.toml --group build
+lock:
+	$(LOCK) --group dev --output-file requirements/dev.txt $(ARGS)
+	$(LOCK) --constraints requirements/dev.txt --output-file requirements/run.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Modelyard needs Python 3.11 or later, not %d.%d. Name one with: make PYTHON=python3.11" % sys.version_info[:2])'
+	$(PYTHON) -m venv .venv
+
+.venv/%.stamp: requirements/%.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing the Python packages. The first time takes a few minutes."
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --requirement $<
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@touch $@
+
+$(PACKAGES): frontend/package-lock.json
+	@node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 1000 + b >= 20019 ? 0 : 1)' \
+		|| { echo "Modelyard needs Node 20.19 or later to build its pages." >&2; exit 1; }
+	$(NPM) ci --no-audit --no-fund
+	@touch $@
+
+$(PAGES): $(PACKAGES) $(PAGE_SOURCES)
+	$(NPM) run build

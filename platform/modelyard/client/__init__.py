@@ -1,0 +1,5 @@
+"""Talking to a site through its REST API. Free of Django."""
+
+from modelyard.client.errors import ModelyardError, Unreachable
+
+__all__ = ["ModelyardError", "Unreachable"]

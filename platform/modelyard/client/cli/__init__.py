@@ -1,0 +1,22 @@
+"""The commands that talk to a site."""
+
+import typer
+
+import modelyard
+from modelyard.client.cli import account, datasets, jobs, models
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(account.login)
+app.add_typer(datasets.app, name="dataset")
+app.command()(models.train)
+app.add_typer(jobs.app, name="job")
+app.command()(models.deploy)
+app.command()(models.predict)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    """Train models and serve them. Commands reach the site at MODELYARD_URL with MODELYARD_TOKEN, or as logged in."""
+    if version:
+        print(modelyard.__version__)
+        raise typer.Exit

@@ -1,0 +1,35 @@
+"""Scoring a whole file through an endpoint."""
+
+import polars as pl
+
+from modelyard import tables
+from modelyard.client.api import Api, Json
+from modelyard.client.errors import ModelyardError
+
+# A request repeats every column's name in every row, so its size is bounded by characters rather than by rows.
+_CHARACTERS_PER_REQUEST = 1_000_000
+_CHARACTERS_PER_VALUE = 30
+
+
+def predict_file(api: Api, endpoint_id: str, content: bytes) -> pl.DataFrame:
+    """The file is read here, whole, so that an error names its row in the file and not in one request."""
+    manifest = api.get(f"/endpoints/{endpoint_id}")["manifest"]
+    fields = [tables.Field.model_validate(field) for field in manifest["inputs"]]
+    frame = tables.read_inputs(content, fields)
+    row_size = sum(len(field.name) + _CHARACTERS_PER_VALUE for field in fields)
+
+    predictions: list[Json] = []
+    versions = set()
+    for part in frame.iter_slices(max(1, _CHARACTERS_PER_REQUEST // row_size)):
+        answer = api.post(f"/endpoints/{endpoint_id}/predict", rows=tables.to_rows(part))
+        predictions += answer["predictions"]
+        versions.add(answer["version"])
+    if len(versions) > 1:
+        raise ModelyardError("The endpoint changed its version partway through the file. Run this again.")
+
+    # While an endpoint is being updated, the version that answers may have other classes than the manifest's.
+    classes = predictions[0].get("probabilities", {}) if predictions else manifest["classes"] or []
+    columns = {"prediction": [item["prediction"] for item in predictions]}
+    for label in classes:
+        columns[f"probability_{label}"] = [item["probabilities"][label] for item in predictions]
+    return pl.DataFrame(columns)

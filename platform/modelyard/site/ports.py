@@ -1,0 +1,56 @@
+"""Choosing and checking the ports that `up` listens on."""
+
+import errno
+import socket
+from collections.abc import Mapping
+
+from modelyard.site.environment import StartupError
+
+_LAST_PORT = 65535
+
+
+def resolve(host: str) -> str:
+    """The address for a name such as `localhost`, with IPv4 first."""
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise StartupError(f'--host "{host}" is neither an address nor a known name.') from error
+    return str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
+
+
+def choose(host: str, wanted: Mapping[str, int | None]) -> list[int]:
+    """A port for each flag. The first is given; one that is not takes the next free port after it."""
+    given: dict[int, str] = {}
+    for flag, port in wanted.items():
+        if port is None:
+            continue
+        if port in given:
+            raise StartupError(f"{given[port]} and {flag} are both {port}. Each needs a port of its own.")
+        if not _is_free(host, port):
+            raise StartupError(f"Port {port} on {host} is already in use. Stop what is using it, or change {flag}.")
+        given[port] = flag
+    following = range(next(iter(given)) + 1, _LAST_PORT + 1)
+    free = (port for port in following if port not in given and _is_free(host, port))
+    try:
+        return [port or next(free) for port in wanted.values()]
+    except StopIteration:
+        raise StartupError(f"No port after {following.start - 1} is free. Set {' and '.join(wanted)}.") from None
+
+
+def accepts(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
+
+
+def _is_free(host: str, port: int) -> bool:
+    """Granian and gRPC set SO_REUSEPORT, and would share a port with another site without a word. This does not."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            return False
+        raise StartupError(f"Cannot listen on port {port} of {host}: {error.strerror}.") from error
+    return True

@@ -1,0 +1,1 @@
+"""The entry points of the children of `modelyard up`."""

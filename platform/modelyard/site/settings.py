@@ -1,0 +1,138 @@
+"""Django's and Celery's settings. Everything that can be changed is a variable; docs/operations.md lists them."""
+
+import os
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from modelyard.site import environment
+
+DATA_DIR = environment.data_dir()
+SECRET_KEY = environment.secret_key()
+
+# `modelyard up` sets these from its flags.
+HOST = os.environ.get("MODELYARD_HOST", "127.0.0.1")
+PORT = int(os.environ.get("MODELYARD_WEB_PORT", "8000"))
+INFERENCE_PORT = int(os.environ.get("MODELYARD_INFERENCE_PORT", "8001"))
+GRPC_PORT = int(os.environ.get("MODELYARD_GRPC_PORT", "8002"))
+SIMULATED_GPUS = int(os.environ.get("MODELYARD_SIMULATED_GPUS", "0"))
+
+LOCAL_HOST = environment.url_host(HOST)
+INFERENCE_URL = os.environ.get("MODELYARD_INFERENCE_URL", "").rstrip("/")
+NODE_NAME = os.environ.get("MODELYARD_NODE_NAME", "local")
+LEASE = timedelta(seconds=environment.positive_number("MODELYARD_LEASE_SECONDS", 30))
+CPU_OVERSUBSCRIPTION = environment.positive_number("MODELYARD_CPU_OVERSUBSCRIPTION", 2)
+MAX_UPLOAD_BYTES = round(environment.positive_number("MODELYARD_MAX_UPLOAD_MB", 1024) * 2**20)
+
+WORKLOAD_KINDS = {
+    "run": "modelyard_training.runs.kind.PipelineRun",
+    "replica": "modelyard_serving.endpoints.kind.EndpointReplica",
+}
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "allauth",
+    "allauth.account",
+    "allauth.headless",
+    "modelyard.accounts",
+    "modelyard.projects",
+    "modelyard.cluster",
+    "modelyard.datasets",
+    "modelyard.registry",
+    "modelyard_training.pipelines",
+    "modelyard_training.runs",
+    "modelyard_serving.endpoints",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "modelyard.site.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "modelyard.site.middleware.refuse_malformed_requests",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+
+ROOT_URLCONF = "modelyard.site.urls"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LANGUAGE_CODE = "en"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
+
+# On loopback, other names are refused, which stops a web page from reaching the site by rebinding its own name.
+_LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
+_NAMED_HOSTS = os.environ.get("MODELYARD_ALLOWED_HOSTS", "").replace(",", " ").split()
+ALLOWED_HOSTS = [*_LOOPBACK, LOCAL_HOST, *_NAMED_HOSTS] if _NAMED_HOSTS or HOST in (*_LOOPBACK, "::1") else ["*"]
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in _NAMED_HOSTS]
+
+
+def _database() -> dict[str, Any]:
+    if url := os.environ.get("MODELYARD_DATABASE_URL"):
+        if not url.startswith(("postgres://", "postgresql://")):
+            raise environment.StartupError("MODELYARD_DATABASE_URL must start with postgresql://, or be left unset.")
+        try:
+            database = dict(dj_database_url.parse(url))
+        except ValueError as error:
+            raise environment.StartupError(f"MODELYARD_DATABASE_URL: {error}") from error
+        return database | {"OPTIONS": {"connect_timeout": 10, **database.get("OPTIONS", {})}}  # type: ignore[dict-item]
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "modelyard.sqlite3",
+        # A transaction that takes the write lock at its start waits for it; one that upgrades later fails at once.
+        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"},
+    }
+
+
+DATABASES = {"default": _database()}
+
+MEDIA_ROOT = DATA_DIR / "files"
+STATIC_URL = "/static/"
+STATIC_ROOT = Path(__file__).parent / "static"
+WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/assets/"  # Vite puts a hash of the content in these names.
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+# Cookies ignore ports, so a general name would collide with other Django sites on the same host.
+SESSION_COOKIE_NAME = "modelyard_session"
+ACCOUNT_ADAPTER = "modelyard.accounts.adapter.ClosedSignups"
+ACCOUNT_LOGIN_METHODS = {"username"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+HEADLESS_ONLY = True
+HEADLESS_CLIENTS = ["browser"]
+
+BROKER_DIR = DATA_DIR / "broker"
+CELERY_BROKER_URL = os.environ.get("MODELYARD_BROKER_URL") or "filesystem://localhost"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 5, "socket_timeout": 10}
+if CELERY_BROKER_URL == "filesystem://localhost":
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(BROKER_DIR / "messages"),
+        "data_folder_out": str(BROKER_DIR / "messages"),
+        "control_folder": str(BROKER_DIR / "control"),
+        "polling_interval": 0.05,
+    }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # The scheduler repeats a nudge that had no effect.
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

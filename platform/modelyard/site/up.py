@@ -1,0 +1,106 @@
+"""`modelyard up`: the whole site on one machine."""
+
+import fcntl
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from modelyard.site import environment, ports
+from modelyard.site.environment import StartupError
+from modelyard.site.supervisor import Supervisor
+
+_START_PATIENCE = 120.0
+_TICK = 0.05
+
+
+def run(
+    data_dir: Path | None, host: str, port: int, inference_port: int | None, grpc_port: int | None, simulated_gpus: int
+) -> None:
+    if data_dir is not None:
+        os.environ["MODELYARD_DATA_DIR"] = str(data_dir)
+    folder, host = environment.prepare_data_dir(), ports.resolve(host)
+    with _locked(folder):
+        wanted = {"--port": port, "--inference-port": inference_port, "--grpc-port": grpc_port}
+        port, inference_port, grpc_port = ports.choose(host, wanted)
+        os.environ.update(
+            MODELYARD_DATA_DIR=str(folder),
+            MODELYARD_HOST=host,
+            MODELYARD_WEB_PORT=str(port),
+            MODELYARD_INFERENCE_PORT=str(inference_port),
+            MODELYARD_GRPC_PORT=str(grpc_port),
+            MODELYARD_SIMULATED_GPUS=str(simulated_gpus),
+        )
+        environment.setup_django()
+        from modelyard.site import bootstrap
+
+        setup_secret = bootstrap.prepare(os.environ.pop("MODELYARD_ADMIN_TOKEN", ""))
+        _serve(setup_secret)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The kernel releases the lock when this process dies, so none is ever stale."""
+    with (folder / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StartupError(f"Modelyard is already running on {folder}. Stop it, or change --data-dir.") from None
+        yield
+
+
+def _serve(setup_secret: str | None) -> None:
+    from django.conf import settings
+
+    from modelyard_serving.endpoints.gateway import gateway_environment
+
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # `nohup` ignores SIGHUP on purpose.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stopping.set())
+    url = f"http://{settings.LOCAL_HOST}:{settings.PORT}"
+
+    with Supervisor() as supervisor:
+
+        def wait_for(what: str, ready: Callable[[], bool]) -> bool:
+            deadline = time.monotonic() + _START_PATIENCE
+            while not ready() and not stopping.wait(_TICK):
+                supervisor.require_alive()
+                if time.monotonic() > deadline:
+                    raise StartupError(f"The {what} did not answer within {_START_PATIENCE:g} seconds.")
+            return not stopping.is_set()
+
+        # The web app comes last, so that whoever finds it healthy can call the gateway too.
+        supervisor.start("gateway", "modelyard_serving.gateway.process", gateway_environment())
+        supervisor.start("worker", "modelyard.site.processes.worker", os.environ)
+        supervisor.start("scheduler", "modelyard.site.processes.scheduler", os.environ)
+        if not wait_for("gateway", lambda: ports.accepts(settings.LOCAL_HOST.strip("[]"), settings.INFERENCE_PORT)):
+            return
+        supervisor.start("web app", "modelyard.site.processes.web", os.environ)
+        with httpx.Client(base_url=url, trust_env=False, timeout=2) as web:
+            if not wait_for("web app", lambda: _is_healthy(web)):
+                return
+
+        lines = [
+            f"Modelyard is ready at {url}",
+            f"  Inference gateway  http://{settings.LOCAL_HOST}:{settings.INFERENCE_PORT}",
+            f"  Data folder        {settings.DATA_DIR}",
+        ]
+        if setup_secret:
+            lines += ["", "Create the admin with this one-time link:", f"  {url}/setup#token={setup_secret}"]
+        print("", *lines, "", "Ctrl-C stops it.", sep="\n", flush=True)
+        while not stopping.wait(0.5):
+            supervisor.restart_the_dead()
+
+
+def _is_healthy(web: httpx.Client) -> bool:
+    try:
+        return web.get("/healthz").is_success
+    except httpx.TransportError:
+        return False

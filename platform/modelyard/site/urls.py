@@ -1,0 +1,16 @@
+from django.urls import include, path, re_path
+
+from modelyard.site import views
+from modelyard.site.api import api
+
+# Only the allauth routes that need no e-mail server are reachable.
+urlpatterns = [
+    path("healthz", views.health),
+    path("api/v1/", api.urls),
+    re_path(r"^_allauth/(?!browser/v1/(?:auth/login|auth/session|account/password/change)\Z)", views.not_found),
+    path("_allauth/", include("allauth.headless.urls")),
+    re_path(r"^(?:api|static)/", views.not_found),
+    re_path(r"", views.application),
+]
+
+handler500 = views.server_error

@@ -1,0 +1,23 @@
+"""Programs that some tests need."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+_PACKAGES = {"initdb": "postgresql"}
+_OTHER_NAMES = {"chromium": ["chromium-browser"]}
+
+
+def require_program(name):
+    """The program's path. Without it the test is skipped, or with CI=true fails."""
+    # Debian keeps PostgreSQL's server programs off PATH.
+    folders = [*map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)), os.environ["PATH"]]
+    for candidate in (name, *_OTHER_NAMES.get(name, [])):
+        if found := shutil.which(candidate, path=os.pathsep.join(folders)):
+            return found
+    message = f"This test needs `{name}`. On Debian: apt-get install {_PACKAGES.get(name, name)}"
+    if os.environ.get("CI") == "true":
+        pytest.fail(message, pytrace=False)
+    pytest.skip(message)
