@@ -1,7 +1,7 @@
 import createClient from "openapi-fetch";
 
-import { csrfToken } from "./csrf";
 import { failure, unreachable } from "./errors";
+import { commonHeaders } from "./headers";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -10,7 +10,7 @@ export const api = createClient<paths>();
 
 api.use({
   onRequest: ({ request }) => {
-    if (request.method !== "GET") request.headers.set("X-CSRFToken", csrfToken());
+    for (const [name, value] of Object.entries(commonHeaders())) request.headers.set(name, value);
   },
   onError: ({ request }) => (request.signal.aborted ? undefined : unreachable()),
 });

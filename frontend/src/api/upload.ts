@@ -1,5 +1,5 @@
-import { csrfToken } from "./csrf";
 import { failure, unreachable } from "./errors";
+import { commonHeaders } from "./headers";
 
 interface Options {
   signal: AbortSignal;
@@ -12,7 +12,7 @@ export function upload<T>(url: string, form: FormData, { signal, onProgress }: O
     const request = new XMLHttpRequest();
     request.open("POST", url);
     request.responseType = "json";
-    request.setRequestHeader("X-CSRFToken", csrfToken());
+    for (const [name, value] of Object.entries(commonHeaders())) request.setRequestHeader(name, value);
     request.upload.onprogress = (event) => onProgress(event.total ? event.loaded / event.total : 0);
     request.onload = () =>
       request.status < 300 ? resolve(request.response as T) : reject(failure(request.status, request.response));

@@ -1,7 +1,7 @@
 import { Alert } from "@mantine/core";
 import { IconAlertCircle } from "@tabler/icons-react";
 
-export function ErrorNote({ error }: { error: Error | null }) {
+export function ErrorNote({ error }: { error: { message: string } | null }) {
   if (!error) return null;
   return (
     <Alert

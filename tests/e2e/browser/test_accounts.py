@@ -67,6 +67,17 @@ def test_a_changed_password_is_the_one_that_logs_in(open_tab, site, api):
     expect(tab.button("Account: mei")).to_be_visible()
 
 
+def test_a_chinese_browser_is_greeted_and_refused_in_chinese(open_tab, site, session):
+    tab = open_tab(site.url, locale="zh-CN")
+    tab.page.goto("/")
+    tab.field("用户名").fill("nobody")
+    tab.field("密码").fill(PASSWORD)
+    tab.expect_refusal(400)
+    tab.button("登录").click()
+    expect(tab.page.get_by_role("alert")).to_contain_text("密码")
+    tab.photograph("37-zh-login")
+
+
 def test_a_token_works_until_it_is_revoked(tab, site):
     tab.page.goto("/account/tokens")
     tab.button("New token").click()

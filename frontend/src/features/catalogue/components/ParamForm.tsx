@@ -9,7 +9,7 @@ import { ParamField } from "./ParamField";
 interface Props {
   specs: ParamSpec[];
   params: Params;
-  problems: Problem[];
+  problems?: Problem[];
   /** The names of the columns that reach this node. */
   columns?: string[];
   /** An architecture has an editor of its own, which the caller links to. */
@@ -18,7 +18,7 @@ interface Props {
 }
 
 /** A form generated from a component's or a layer's declared parameters. */
-export function ParamForm({ specs, params, problems, columns = [], architecture, onChange }: Props) {
+export function ParamForm({ specs, params, problems = [], columns = [], architecture, onChange }: Props) {
   if (specs.length === 0) return null;
   return (
     <Stack gap="sm">

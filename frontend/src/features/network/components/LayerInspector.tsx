@@ -2,6 +2,7 @@ import { Stack } from "@mantine/core";
 import { IconArrowDown, IconArrowUp } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
+import { ErrorNote } from "@/components/ErrorNote";
 import { InspectorHeading } from "@/components/flow/InspectorHeading";
 import { IconButton } from "@/components/IconButton";
 import { ParamForm } from "@/features/catalogue/components/ParamForm";
@@ -51,9 +52,13 @@ export function LayerInspector({ network: { specs, architecture, problems }, lay
       <ParamForm
         specs={spec?.params ?? []}
         params={layer.params}
-        problems={problems.filter((problem) => problem.layer === layer.id)}
         onChange={(name, value) => onChange(setLayerParam(architecture, layer.id, name, value))}
       />
+      {problems
+        .filter((problem) => problem.layer === layer.id)
+        .map((problem) => (
+          <ErrorNote key={problem.message} error={problem} />
+        ))}
     </Stack>
   );
 }
