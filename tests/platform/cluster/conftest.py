@@ -1,0 +1,24 @@
+import pytest
+
+from modelyard.cluster.services import workloads
+
+
+@pytest.fixture
+def submit(settings, project, owner):
+    kinds = {name: f"tests.platform.cluster.kinds.{name}" for name in ("Script", "Server", "Unstageable")}
+    settings.WORKLOAD_KINDS = kinds
+
+    def submit(program="", kind="Script", millicpus=1000, gpus=0):
+        return workloads.submit(project, owner.user, kind=kind, name=program, millicpus=millicpus, gpus=gpus)
+
+    return submit
+
+
+@pytest.fixture
+def view(owner):
+    """A workload as the API shows it, with its log."""
+
+    def view(workload):
+        return owner.get(f"/workloads/{workload.pk}") | {"log": owner.get(f"/workloads/{workload.pk}/logs")["text"]}
+
+    return view
