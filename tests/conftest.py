@@ -14,3 +14,10 @@ def real_data():
     if not folder:
         pytest.skip("Set MODELYARD_TEST_DATA to the folder of public data sets; CONTRIBUTING.md lists them.")
     return Path(folder)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "db" in item.fixturenames:
+            item.add_marker("database")

@@ -1,9 +1,11 @@
 """The REST API: every app's routes, and the one shape that their errors take."""
 
+import logging
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
@@ -16,6 +18,8 @@ from modelyard.accounts.auth import USER_AUTH
 from modelyard.core.errors import Refusal
 from modelyard.site.json_bodies import StorableJson
 from modelyard_training.graph import Architecture
+
+logger = logging.getLogger(__name__)
 
 _MOST_ERRORS_SHOWN = 5
 
@@ -70,6 +74,12 @@ def _anonymous(request: HttpRequest, error: AuthenticationError) -> HttpResponse
 def _http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
     unparsed = error.status_code == 400 and error.__cause__
     return _error(request, error.status_code, f"The body is not usable JSON: {unparsed}." if unparsed else str(error))
+
+
+@api.exception_handler(OperationalError)
+def _database_down(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    logger.warning("%s %s could not use the database: %s", request.method, request.path, error)
+    return _error(request, 503, "The site's database does not answer. Try again in a moment.")
 
 
 @api.exception_handler(MultiPartParserError)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from celery import Celery, signals
+from celery import Celery
 from django.conf import settings
 
 from modelyard.site.environment import setup_django
@@ -15,8 +15,3 @@ def create_app() -> "Celery[Any]":
     app.config_from_object("django.conf:settings", namespace="CELERY")
     app.set_default()
     return app
-
-
-@signals.setup_logging.connect
-def _keep_djangos_logging(**_: object) -> None:
-    """Celery leaves logging alone when this signal has a receiver."""

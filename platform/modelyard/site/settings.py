@@ -126,6 +126,7 @@ if CELERY_BROKER_URL == "filesystem://localhost":
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # The scheduler repeats a nudge that had no effect.
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # Celery warns unless this is chosen.
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
 LOGGING = {

@@ -1,0 +1,72 @@
+"""The same site on Redis and PostgreSQL."""
+
+import os
+import subprocess
+import sys
+
+import psycopg
+import pytest
+import redis
+
+from tests.e2e.cli import steps
+from tests.support.servers import Postgres, Redis
+from tests.support.site import Site
+
+
+@pytest.fixture(scope="module")
+def database():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def broker():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def site(database, broker, tmp_path_factory):
+    variables = {"MODELYARD_DATABASE_URL": database.url, "MODELYARD_BROKER_URL": broker.url}
+    with Site(tmp_path_factory.mktemp("site"), steps.TOKEN, variables=variables) as running:
+        yield running
+
+
+def test_real_data_meets_its_targets_on_redis_and_postgresql(real_data, site, database, broker, tmp_path):
+    for name in steps.REAL_TARGETS:
+        steps.assert_meets_its_target(site, name, real_data, tmp_path)
+    with psycopg.connect(database.url) as connection, redis.Redis.from_url(broker.url) as client:
+        assert connection.execute("SELECT count(*) FROM registry_modelversion").fetchone() == (2,)
+        assert client.info("commandstats")["cmdstat_lpush"]["calls"] >= 4
+    assert not list(site.data_dir.glob("*.sqlite3"))
+    assert not (site.data_dir / "broker").exists()
+
+
+def test_an_outage_of_both_servers_stops_neither_training_nor_serving(site, database, broker, tmp_path):
+    _, deployment = steps.deploy_flowers(site, tmp_path)
+    assert steps.species_of(deployment) == "setosa"
+    id = steps.start_training(site, "patient", epochs=100_000, patience=100_000, budget_seconds=4)
+    steps.wait_until_training(site, id)
+    database.stop()
+    broker.stop()
+    assert steps.species_of(deployment) == "setosa"
+    assert site.api.get(f"/runs/{id}").status_code == 503
+    database.start()
+    broker.start()
+
+    assert site.json("job", "wait", id)["attempt"] == 1
+    assert site.json("train", "flowers", "--target", "species", "--name", "afterwards")["state"] == "succeeded"
+
+
+@pytest.mark.slow
+def test_the_api_and_its_races_hold_on_postgresql(database, request):
+    """SQLite runs one writer at a time, so only here do the row locks matter."""
+    suites = ["tests/platform", "tests/serving", "tests/training"]
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "database", *suites],
+        cwd=request.config.rootpath,
+        env=os.environ | {"MODELYARD_TEST_DATABASE_URL": database.url},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
