@@ -33,7 +33,7 @@ lint: openapi $(PACKAGES)
 format: .venv/dev.stamp $(PACKAGES)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
-	cd frontend && npx prettier --write --log-level warn .
+	$(NPM) run format
 
 openapi: .venv/dev.stamp
 	$(DJANGO) $(BIN)/python -m modelyard.site.openapi > frontend/openapi.json
