@@ -99,3 +99,9 @@ def test_a_gateway_that_is_down_is_named(owner, serving, settings):
     (settings.INFERENCE_PORT,) = free_ports(1)
     code, detail = owner.refusal("POST", f"/endpoints/{serving[0]['id']}/predict", {"rows": []})
     assert (code, "gateway does not answer" in detail) == (503, True)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_of_simultaneous_deletions_one_succeeds(owner, serving):
+    statuses = at_once(*[lambda: owner.call("DELETE", f"/endpoints/{serving[0]['id']}").status_code] * 4)
+    assert sorted(statuses) == [204, 404, 404, 404]

@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
@@ -63,6 +63,12 @@ def _error(request: HttpRequest, status: int, detail: str) -> HttpResponse:
 @api.exception_handler(Refusal)
 def _refused(request: HttpRequest, error: Refusal) -> HttpResponse:
     return _error(request, error.status, str(error))
+
+
+@api.exception_handler(ObjectDoesNotExist)
+def _vanished(request: HttpRequest, error: ObjectDoesNotExist) -> HttpResponse:
+    """A service that rereads its row under a lock can find that another request has deleted it."""
+    return _error(request, 404, "This was deleted while your request was on its way.")
 
 
 @api.exception_handler(AuthenticationError)

@@ -22,6 +22,7 @@ _MIN_ROWS_TO_SPARE = 5
 # Features and targets are standardised, so a sound loss is near 1.
 _DIVERGED = 1e8
 _LOGGED_EPOCHS = 20
+_LONGEST_SILENCE = 5.0
 
 
 class TrainParams(Params):
@@ -101,6 +102,7 @@ def _fit(step: Step, params: TrainParams, network: Network) -> keel.nn.Sequentia
     )
 
     best, best_loss, best_epoch = descent.model, math.inf, 0
+    logged_at = -math.inf
     for epoch in range(1, params.epochs + 1):
         total, seen = 0.0, 0
         for loss, rows in descent.epoch(random.permutation(training), batch_size):
@@ -111,6 +113,10 @@ def _fit(step: Step, params: TrainParams, network: Network) -> keel.nn.Sequentia
         if len(validation):
             losses["validation_loss"] = descent.mean_loss(validation)
         _report(step, params, epoch, losses)
+        if epoch % max(1, params.epochs // _LOGGED_EPOCHS) == 0 or time.monotonic() - logged_at > _LONGEST_SILENCE:
+            values = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in losses.items())
+            step.log(f"epoch {epoch:,} of {params.epochs:,}: {values}")
+            logged_at = time.monotonic()
 
         if not judged or losses["validation_loss"] < best_loss:
             best, best_loss, best_epoch = descent.model, losses.get("validation_loss", 0), epoch
@@ -151,6 +157,3 @@ def _report(step: Step, params: TrainParams, epoch: int, losses: dict[str, float
         raise Fault(f"The loss grew to {losses['loss']:.2g} in epoch {epoch:,}, on its way to NaN. {remedy}")
     for name, value in losses.items():
         step.metric(name, epoch, value)
-    if epoch == 1 or epoch % max(1, params.epochs // _LOGGED_EPOCHS) == 0:
-        values = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in losses.items())
-        step.log(f"epoch {epoch:,} of {params.epochs:,}: {values}")
