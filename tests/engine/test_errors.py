@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -27,6 +29,12 @@ def test_a_leaked_tracer_is_caught(transform, use):
     transform(lambda x: leaked.append(x) or x.sum())(X)
     with pytest.raises(errors.UnexpectedTracerError, match=r"leaked out of .* must return what it computes"):
         use(leaked[0])
+
+
+@dataclasses.dataclass
+class Pair:
+    first: float
+    second: float = 0
 
 
 def assign(x):
@@ -68,6 +76,8 @@ def assign(x):
         (lambda: keel.vmap(knp.add, (0,))(X, X), ValueError, r"expected \(\*,\), but got \(\*, \*\)"),
         (lambda: keel.vmap(knp.exp, out_axes=None)(X), ValueError, "differs between examples"),
         (lambda: keel.tree.map(max, {"a": 1}, {"b": 1}), ValueError, "expected {'a': \\*}, but got {'b': \\*}"),
+        (lambda: keel.tree.leaves({1: X, "a": X}), ValueError, "keys that can be sorted"),
+        (lambda: keel.tree_util.register_dataclass(Pair, ["first"], []), ValueError, "each parameter of Pair once"),
         (lambda: keel.random.normal(0), TypeError, "keel.random.key"),
         (lambda: keel.random.normal(keel.random.split(keel.random.key(0))), ValueError, "Expected one key"),
         (lambda: keel.config.update("x64", True), AttributeError, "enable_x64"),

@@ -1,6 +1,9 @@
+import copy
 import gc
+import pickle
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,6 +12,7 @@ import pytest
 import keel
 from keel import numpy as knp
 from keel._compiler.cpu import pool
+from keel._core import program as programs
 from tests.engine.checks import assert_same
 
 
@@ -37,6 +41,55 @@ def test_static_arguments_work_by_position_and_by_name():
 def test_equal_static_values_of_different_types_stay_apart():
     identity = keel.jit(knp.asarray, static_argnums=0)
     assert [identity(value).dtype.name for value in (1, 1.0, True)] == ["int32", "float32", "bool"]
+
+
+def test_equal_static_values_stay_apart_inside_tuples_and_by_the_sign_of_zero():
+    inverse = keel.jit(lambda pair: (knp.asarray(pair[0]), 1 / knp.asarray(pair[1])), static_argnums=0)
+    found = [inverse(pair) for pair in [(1, 0.0), (1.0, 0.0), (1.0, -0.0)]]
+    assert [(x.dtype.kind, y) for x, y in found] == [("i", np.inf), ("f", np.inf), ("f", -np.inf)]
+
+
+def test_static_data_of_a_pytree_needs_no_hash():
+    class Scale(keel.nn.Module):
+        factor: float
+        options: dict = keel.nn.field(static=True)
+
+    apply, traces = counted(lambda scale: scale.factor * scale.options["times"])
+    assert [apply(Scale(factor, {"times": times})) for factor, times in [(1.0, 2), (4.0, 2), (4.0, 3)]] == [2, 8, 12]
+    assert len(traces) == 2
+    assert len({keel.tree.structure(Scale(1.0, {"times": times})) for times in (2, 2, 3)}) == 2
+    with pytest.raises(ValueError, match="Make an array a child"):
+        apply(Scale(1.0, {"times": np.ones(2)}))
+
+
+def test_the_cache_lives_as_long_as_the_function_and_no_longer():
+    traces, weights = [], knp.ones(3)
+
+    def function(x, weights=weights):
+        return traces.append(1) or x * weights
+
+    assert [keel.jit(function)(x).sum() for x in (1.0, 2.0)] == [3, 6]
+    assert len(traces) == 1
+    captured = weakref.ref(weights)
+    del function, weights
+    gc.collect()
+    assert captured() is None
+
+
+def test_vmap_of_jit_does_not_keep_code_for_every_batch_size(monkeypatch):
+    def live_programs():
+        gc.collect()
+        return sum(type(thing) is programs.Program for thing in gc.get_objects())
+
+    monkeypatch.setattr(programs, "MAX_DERIVED", 2)
+    double, before = keel.vmap(keel.jit(lambda x: x * 2)), live_programs()
+    assert [double(np.ones(size)).sum() for size in range(8)] == list(range(0, 16, 2))
+    assert live_programs() - before <= 3
+
+
+def test_a_jitted_function_can_be_copied_and_pickled():
+    zeros = keel.jit(knp.zeros, static_argnames="shape")
+    assert copy.deepcopy(zeros)(2).shape == pickle.loads(pickle.dumps(zeros))(shape=2).shape == (2,)
 
 
 def test_the_cache_forgets_the_signature_that_was_used_longest_ago(monkeypatch):

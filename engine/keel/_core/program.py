@@ -9,10 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from keel._core.array import Array, HostArray
+from keel._core.cache import Cache
 from keel._core.primitive import Params, Primitive
 from keel._core.types import ArrayType
 
 T = TypeVar("T")
+
+# vmap derives a program for each batch size, and there is no end to those.
+MAX_DERIVED = 128
 
 
 class Var:
@@ -49,14 +53,14 @@ class Program:
     inputs: tuple[Var, ...]
     equations: tuple[Equation, ...]
     outputs: tuple[Atom, ...]
-    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _derived: Cache[Any] = field(default_factory=Cache, init=False)
 
     def derived(self, build: Callable[..., T], *args: Hashable) -> T:
-        """`build(self, *args)`, remembered for as long as this program lives: its derivative, its machine code."""
-        key = (build, args)
-        if key not in self._derived:
-            self._derived.setdefault(key, build(self, *args))
-        result: T = self._derived[key]
+        """`build(self, *args)`, remembered with this program: its derivative, its machine code."""
+        result: T | None = self._derived.get((build, args))
+        if result is None:
+            result = build(self, *args)
+            self._derived.put((build, args), result, MAX_DERIVED)
         return result
 
     def __repr__(self) -> str:

@@ -22,7 +22,10 @@ class _Kind(NamedTuple):
 
 
 def _flatten_dict(node: dict[Any, Any]) -> tuple[list[Any], tuple[Any, ...]]:
-    keys = tuple(sorted(node))
+    try:
+        keys = tuple(sorted(node))
+    except TypeError as error:
+        raise ValueError(f"A dict in a pytree needs keys that can be sorted, such as all strings: {error}.") from None
     return [node[key] for key in keys], keys
 
 
@@ -93,7 +96,7 @@ def _describe(structure: Structure) -> str:
     return f"{cls.__name__}{'' if static in (None, (), cls) else [static]}({', '.join(parts)})"
 
 
-@dataclasses.dataclass(frozen=True, slots=True, repr=False)
+@dataclasses.dataclass(frozen=True, slots=True, repr=False, eq=False)
 class PyTreeDef:
     """The shape of a pytree without its leaves."""
 
@@ -127,6 +130,18 @@ class PyTreeDef:
 
         visit(self.structure, tree)
         return parts
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return isinstance(other, PyTreeDef) and self.structure == other.structure
+        except ValueError as error:
+            raise ValueError(
+                f"The static data of {self} cannot be compared. Make an array a child of its node, not static data."
+            ) from error
+
+    def __hash__(self) -> int:
+        # Static data is left out, because it may be a dict or a list.
+        return hash((self.num_leaves, self.structure and self.structure[0]))
 
     def __repr__(self) -> str:
         return f"PyTreeDef({_describe(self.structure)})"
@@ -170,7 +185,7 @@ def register_pytree_node(
     flatten_func: Callable[[Any], tuple[Iterable[Any], Any]],
     unflatten_func: Callable[[Any, Any], Any],
 ) -> None:
-    """Make a class a container. `flatten_func` gives (children, hashable static data); `unflatten_func` undoes it."""
+    """Make a class a container. `flatten_func` gives (children, static data); `unflatten_func` undoes it."""
     if nodetype in _KINDS:
         raise ValueError(f"{nodetype.__name__} is already registered as a pytree node.")
     _KINDS[nodetype] = _Kind(flatten_func, unflatten_func)
@@ -197,6 +212,14 @@ def register_dataclass(
     if (data_fields is None) != (meta_fields is None):
         raise TypeError("register_dataclass takes both data_fields and meta_fields, or neither.")
     data, meta = dataclass_fields(nodetype) if data_fields is None else (list(data_fields), list(meta_fields or ()))
+    if dataclasses.is_dataclass(nodetype):
+        # A field that is left out would be reset to its default by every transformation.
+        wanted = sorted(field.name for field in dataclasses.fields(nodetype) if field.init)
+        if sorted(data + meta) != wanted:
+            raise ValueError(
+                f"data_fields and meta_fields must together name each parameter of {nodetype.__name__} once, "
+                f"{wanted}, but they name {data + meta}."
+            )
     register_pytree_node(
         nodetype,
         lambda node: ([getattr(node, name) for name in data], tuple(getattr(node, name) for name in meta)),

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import functools
 import inspect
-import threading
 import types
-from collections import OrderedDict
+import weakref
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, overload
 
 from keel._core.array import Array, HostArray, as_array
+from keel._core.cache import Cache
 from keel._core.config import config
 from keel._core.primitive import EAGER, Tracer, current_trace, host_data
 from keel._core.program import prune
-from keel._core.pytree import put_together, take_apart
+from keel._core.pytree import PyTreeDef, put_together, take_apart
 from keel._core.types import as_ints
 from keel._primitives.call import call_p, executable
 from keel._transforms.flat import check_callable, name_of
@@ -48,6 +48,24 @@ def _static_parameters(
     return tuple({*numbers, *both}), names | set(both.values())
 
 
+def _exactly(value: Any) -> tuple[Any, ...]:
+    """A key for a static argument. It tells apart what Python holds equal: 1, 1.0 and True, or 0.0 and −0.0."""
+    if type(value) is tuple:
+        return tuple(map(_exactly, value))
+    return type(value), value.hex() if isinstance(value, float) else value
+
+
+_CACHES: weakref.WeakKeyDictionary[Callable[..., Any], Cache[Traced]] = weakref.WeakKeyDictionary()
+
+
+def _cache_of(fun: Callable[..., Any]) -> Cache[Traced]:
+    """The cache belongs to the function, so that `jit(f)(x)` in a loop compiles once."""
+    try:
+        return _CACHES.setdefault(fun, Cache())
+    except TypeError:  # It has no hash, or allows no weak reference.
+        return Cache()
+
+
 class Jitted:
     """A function under `jit`. It is safe to call from several threads."""
 
@@ -59,8 +77,7 @@ class Jitted:
         self._fun = fun
         self._name = f"jit({name_of(fun)})"
         self._static_numbers, self._static_names = _static_parameters(fun, argnums, argnames)
-        self._cache: OrderedDict[Hashable, Traced] = OrderedDict()
-        self._lock = threading.Lock()
+        self._cache = _cache_of(fun)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return _call(*self._trace(args, kwargs), name_of(self._fun))
@@ -68,24 +85,25 @@ class Jitted:
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Jitted, (self._fun, self._static_numbers, self._static_names)
+
     def lower(self, *args: Any, **kwargs: Any) -> Lowered:
         """Trace for these arguments, which may be `ShapeDtypeStruct`s, without running."""
         traced, _ = self._trace(args, kwargs)
         dynamic_args, dynamic_kwargs, static = self._separate(args, kwargs)
-        positions = {where for where, _, _ in static}
-        kept = tuple(arg for position, arg in enumerate(dynamic_args) if position not in positions)
+        kept = tuple(arg for position, arg in enumerate(dynamic_args) if position not in static)
         return Lowered(traced, take_apart((kept, dynamic_kwargs), []), name_of(self._fun))
 
     def clear_cache(self) -> None:
-        with self._lock:
-            self._cache.clear()
+        self._cache.clear()
 
     def _separate(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any], tuple[tuple[int | str, type, Any], ...]]:
-        """The traced arguments, with None in place of a static one, and (position or name, type, value) for those."""
+    ) -> tuple[tuple[Any, ...], dict[str, Any], dict[int | str, Any]]:
+        """The traced arguments, with None in place of a static one, and the static ones by position or name."""
         if not self._static_numbers and not self._static_names:
-            return args, kwargs, ()
+            return args, kwargs, {}
         positions = sorted({n % len(args) for n in self._static_numbers if -len(args) <= n < len(args)})
         static: dict[int | str, Any] = {position: args[position] for position in positions}
         static.update({name: kwargs[name] for name in sorted(self._static_names & kwargs.keys())})
@@ -100,8 +118,7 @@ class Jitted:
         return (
             tuple(None if position in static else arg for position, arg in enumerate(args)),
             {name: value for name, value in kwargs.items() if name not in static},
-            # The type is part of the key because 1 == 1.0 == True.
-            tuple((where, type(value), value) for where, value in static.items()),
+            static,
         )
 
     def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Traced, list[Any]]:
@@ -109,26 +126,25 @@ class Jitted:
         leaves: list[Any] = []
         structure = take_apart((args, kwargs) if kwargs else args, leaves)
         signature = [leaf.type if type(leaf) is HostArray else argument_type(leaf, self._name) for leaf in leaves]
-        key = (structure, bool(kwargs), tuple(signature), static, config.enable_x64)
-        with self._lock:
+        rest = bool(kwargs), tuple(signature), _exactly(tuple(static.items())) if static else (), config.enable_x64
+        key: Hashable = (structure, rest)
+        try:
             traced = self._cache.get(key)
-            if traced is not None:
-                self._cache.move_to_end(key)
-                return traced, leaves
+        except TypeError:  # A node's static data has no hash, which a PyTreeDef does without.
+            key = (PyTreeDef(structure, len(leaves)), rest)
+            traced = self._cache.get(key)
+        if traced is not None:
+            return traced, leaves
 
         def call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-            fixed = {where: value for where, _, value in static}
-            named = {where: value for where, value in fixed.items() if isinstance(where, str)}
-            return self._fun(*(fixed.get(position, arg) for position, arg in enumerate(args)), **kwargs, **named)
+            named = {where: value for where, value in static.items() if isinstance(where, str)}
+            return self._fun(*(static.get(position, arg) for position, arg in enumerate(args)), **kwargs, **named)
 
         traced = trace_function(call, (args, kwargs), self._name)
         traced = traced._replace(program=prune(traced.program))
         # A captured tracer belongs to one run of an outer transformation, so its program cannot serve another.
         if not any(isinstance(array, Tracer) for array in traced.captured):
-            with self._lock:
-                self._cache[key] = traced
-                while len(self._cache) > config.jit_cache_size:
-                    self._cache.popitem(last=False)
+            self._cache.put(key, traced, config.jit_cache_size)
         return traced, leaves
 
 

@@ -7,7 +7,7 @@ from keel._core.pytree import dataclass_fields, register_pytree_node
 
 
 def field(*, static: bool = False, **options: Any) -> Any:
-    """`dataclasses.field`. A static field is part of a module's structure, not a leaf, and must be hashable."""
+    """`dataclasses.field`. A static field is part of a module's structure, not a leaf: jit compares it."""
     return dataclasses.field(metadata={**options.pop("metadata", {}), "static": static}, **options)
 
 

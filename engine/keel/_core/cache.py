@@ -1,0 +1,33 @@
+"""A bounded cache that threads can share."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Cache(Generic[T]):
+    """Forgets the entry that was used longest ago."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[Hashable, T] = OrderedDict()
+        self._lock = threading.RLock()  # Comparing keys runs the user's code, which may come back here.
+
+    def get(self, key: Hashable) -> T | None:
+        with self._lock:
+            found = self._entries.get(key)
+            if found is not None:
+                self._entries.move_to_end(key)
+            return found
+
+    def put(self, key: Hashable, value: T, limit: int) -> None:
+        with self._lock:
+            self._entries[key] = value
+            while len(self._entries) > limit:
+                self._entries.popitem(last=False)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
