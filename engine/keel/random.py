@@ -6,8 +6,8 @@ A key is never used up: the same key always gives the same numbers. Use `split` 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias, TypeVar, cast
+from collections.abc import Sequence
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from keel import numpy as knp
 from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array, scalar, type_of
 from keel._core.dtypes import UINT32, DType, DTypeLike, NDArray
-from keel._core.pytree import register_pytree_node
+from keel._core.keys import KeyArray
 from keel._core.types import Shape, ShapeLike, as_shape
 from keel._primitives.threefry import threefry_p
 
@@ -25,39 +25,6 @@ __all__ = [
     "truncated_normal", "uniform", "wrap_key_data",
 ]  # fmt: skip
 
-
-class KeyArray:
-    """An array of keys that hides their two words: what `key` returns has shape (). It is a pytree of one leaf."""
-
-    __slots__ = ("_words",)
-
-    def __init__(self, words: Array) -> None:
-        self._words = words
-
-    @property
-    def shape(self) -> Shape:
-        return self._words.shape[:-1]
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
-
-    def __len__(self) -> int:
-        if not self.shape:
-            raise TypeError("A single key has no length. Use keel.random.split to get several.")
-        return self.shape[0]
-
-    def __iter__(self) -> Iterator[KeyArray]:
-        return (self[position] for position in range(len(self)))
-
-    def __getitem__(self, index: Any) -> KeyArray:
-        return KeyArray(self._words[(*(index if isinstance(index, tuple) else [index]), slice(None))])
-
-    def __repr__(self) -> str:
-        return f"KeyArray({self._words})"
-
-
-register_pytree_node(KeyArray, lambda keys: ([keys._words], None), lambda _, children: KeyArray(*children))
 
 Key: TypeAlias = KeyArray | Array | NDArray
 """What `key` or `PRNGKey` returns."""
@@ -165,15 +132,21 @@ def normal(key: Key, shape: ShapeLike = (), dtype: DTypeLike = None) -> Array:
     return math.sqrt(2) * lax.erf_inv(uniform(key, shape, wanted, above_minus_one, 1.0))
 
 
+def _next_up(x: Array) -> Array:
+    """The least float above `x`. It has no derivative."""
+    pattern = lax.bitcast_convert_type(x + 0.0, f"int{x.dtype.itemsize * 8}")  # Adding 0 turns −0 into +0.
+    return lax.bitcast_convert_type(knp.where(pattern < 0, pattern - 1, pattern + 1), x.dtype)
+
+
 def truncated_normal(
     key: Key, lower: ArrayLike, upper: ArrayLike, shape: ShapeLike | None = None, dtype: DTypeLike = None
 ) -> Array:
-    """Floats from the part of the standard normal distribution between `lower` and `upper`."""
+    """Floats from the part of the standard normal distribution strictly between `lower` and `upper`."""
     wanted = _float_dtype(dtype, "truncated_normal")
     low, high = knp.asarray(lower, wanted), knp.asarray(upper, wanted)
     shape = knp.broadcast_shapes(low.shape, high.shape) if shape is None else shape
     spread = uniform(key, shape, wanted, lax.erf(low / math.sqrt(2)), lax.erf(high / math.sqrt(2)))
-    return knp.clip(math.sqrt(2) * lax.erf_inv(spread), lax.stop_gradient(low), lax.stop_gradient(high))
+    return knp.clip(math.sqrt(2) * lax.erf_inv(spread), _next_up(low), -_next_up(-high))
 
 
 def bernoulli(key: Key, p: ArrayLike = 0.5, shape: ShapeLike | None = None) -> Array:

@@ -29,6 +29,15 @@ def test_a_python_scalar_stays_weak_through_arithmetic_and_jit(x64):
     assert (weak.weak_type, (weak * np.ones(2, "float32")).dtype) == (True, "float32")
 
 
+def test_extremes_and_arrays_made_from_lists_are_not_weak():
+    weak = knp.full(3, 2.0)
+    assert not any(x.weak_type for x in (weak.max(), weak.min(), knp.array([weak[0], 1])))
+
+
+def test_rounding_a_huge_number_does_not_overflow():
+    assert knp.round(knp.array([3e38, -3e38]), 2).tolist() == np.array([3e38, -3e38], "float32").tolist()
+
+
 def test_an_array_does_not_change_with_the_numpy_array_that_it_came_from():
     data = np.zeros(3, "float32")
     arrays = [knp.asarray(data), knp.reshape(data, (3, 1)), knp.transpose(data)]
@@ -70,6 +79,10 @@ def test_indexing_is_that_of_numpy(index):
         "np.logaddexp(x[:, None], x), np.sign(x), np.round(x * 0.37, 1), np.logical_not(x), np.logical_or(x, 0)",
         "np.squeeze(np.expand_dims(x, (0, -1))), np.broadcast_arrays(x[:, None], x), np.split(x, 3)",
         "np.any(x[:0]), np.all(x[:0]), np.max(x[:0], initial=2), np.sum(x > 0, initial=2), np.mean(x > 0)",
+        "x[:, None] // x, x**0.5, x**-2, np.round(x, 50)",
+        "np.arange(0, 5, 1.5, int), np.linspace(0, 49, 50, dtype=int), np.array(16777217.0, 'int32')",
+        "np.array([np.uint8(1), 2]), np.array([np.dtype('int8').type(1), 2]), np.uint8(200) ** np.int32(2)",
+        "np.take(x, np.uint32([2**32 - 1]), mode='wrap')",
     ],
 )
 def test_everyday_functions_agree_with_jax(expression):

@@ -1,3 +1,4 @@
+import copy
 import itertools
 
 import jax
@@ -111,3 +112,16 @@ def test_vmap_takes_pytrees_of_axes():
 def test_vmap_of_a_product_is_one_product():
     program = keel.make_jaxpr(keel.vmap(knp.dot, (0, None)))(np.ones((50, 3)), np.ones((3, 4)))
     assert [equation.primitive.name for equation in program.equations] == ["dot_general"]
+
+
+def test_the_derivative_of_a_negative_power_does_not_overflow_before_its_value():
+    x = np.array([1e-12, np.inf, 0], "float32")
+    assert_same(keel.vmap(keel.grad(lambda x: x**-2))(x), np.array([-2e36, 0, -np.inf], "float32"))
+
+
+def test_a_traced_value_survives_a_deep_copy():
+    assert keel.jit(keel.grad(lambda x: copy.deepcopy({"x": x})["x"] * x))(2.5) == 5
+
+
+def test_the_integer_part_of_a_differentiated_value_is_a_constant():
+    assert keel.grad(lambda x: x * int(x))(2.5) == 2

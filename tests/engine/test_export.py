@@ -141,3 +141,10 @@ def test_wrong_inputs_and_unstorable_results_are_named(stored):
         deserialize(*stored)(np.full((1, 5), "a"))
     with pytest.raises(ExportError, match="cannot return this Dense"):
         export(lambda x: MODEL, ROW)
+
+
+def test_integers_that_the_input_cannot_hold_are_refused_and_not_wrapped():
+    exported = export(lambda row: row + 1, keel.ShapeDtypeStruct((), "int32"))
+    assert exported(np.array([5, -(2**31)])).tolist() == [6, 1 - 2**31]
+    with pytest.raises(ValueError, match="int32 cannot hold"):
+        exported(np.array([5, 2**32 + 5]))

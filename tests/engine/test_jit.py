@@ -13,6 +13,7 @@ import keel
 from keel import numpy as knp
 from keel._compiler.cpu import pool
 from keel._core import program as programs
+from keel._primitives.transcendental import erf_inv_p
 from tests.engine.checks import assert_same
 
 
@@ -108,6 +109,21 @@ def test_enabling_x64_traces_again():
         assert ones().dtype == "float64"
     finally:
         keel.config.update("enable_x64", False)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_a_weak_array_keeps_its_width_after_x64_is_switched(wide, monkeypatch):
+    monkeypatch.setattr(keel.config, "enable_x64", wide)
+    x = knp.full(100_000, 0.25)
+    monkeypatch.setattr(keel.config, "enable_x64", not wide)
+    found = keel.jit(keel.lax.erf_inv)(x), keel.jit(keel.grad(lambda x: knp.sqrt(x).sum()))(x)
+    assert_same(found, [np.full(x.shape, value, x.dtype) for value in (0.22531206, 1)])
+
+
+def test_an_expansion_of_the_wrong_type_is_refused(monkeypatch):
+    monkeypatch.setattr(erf_inv_p, "expand", lambda x: knp.stack([x, x]))
+    with pytest.raises(RuntimeError, match=r"expanded to f32\[2,3\]"):
+        keel.jit(lambda x: keel.lax.erf_inv(x))(np.ones(3))
 
 
 def test_a_captured_tracer_is_not_reused_by_a_later_call():

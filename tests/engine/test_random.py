@@ -70,3 +70,25 @@ def test_erf_inv_holds_far_into_the_tails(x64):
     x = np.concatenate([np.linspace(-1, 1, 101), 1 - np.logspace(-15, -2, 30), [1.5]])
     assert_same(keel.lax.erf_inv(x), scipy.special.erfinv(x), 5e-8)
     assert_same(keel.lax.erf_inv(x[:101]), scipy.special.erfinv(x[:101]), 1e-13)
+
+
+def test_vmap_counts_the_axes_of_keys_as_jax_does():
+    def mapped(m):
+        keys = m.random.split(m.random.key(1), (2, 2))
+        draws = m.vmap(m.vmap(m.random.uniform, -1), -1)(keys)
+        return draws, m.random.key_data(m.vmap(lambda key: m.random.split(key, 3), out_axes=-1)(keys[0]))
+
+    assert_same(mapped(keel), mapped(jax), 0)
+    with pytest.raises(ValueError, match=r"cannot map axis 0 of shape \(\)"):
+        keel.vmap(keel.random.uniform)(keel.random.key(0))
+
+
+def test_keys_compare_by_value():
+    keys, again = (keel.random.split(keel.random.key(0)) for _ in range(2))
+    assert ((keys == again[1]).tolist(), (keys != again[1]).tolist()) == ([False, True], [True, False])
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(6, 7), (-7, -6), (-0.0, 1e-42)])
+def test_a_truncated_normal_never_lies_on_its_bounds(lower, upper):
+    draws = keel.random.truncated_normal(keel.random.key(0), lower, upper, (2000,))
+    assert ((lower < draws) & (draws < upper)).all()

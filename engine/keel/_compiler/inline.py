@@ -15,9 +15,15 @@ class _Inlining(StagingTrace):
         self._chosen = chosen
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
-        if primitive.expand is not None and self._chosen(primitive):
-            return primitive.expand(*operands, **params)
-        return self.record(primitive, operands, params)
+        if primitive.expand is None or not self._chosen(primitive):
+            return self.record(primitive, operands, params)
+        results = primitive.expand(*operands, **params)
+        # Results get memory for the declared types, so an expansion of other types would write beyond it.
+        declared = primitive.listed(primitive.infer(*[operand.type for operand in operands], **params))
+        for result, type in zip(primitive.listed(results), declared, strict=True):
+            if not result.type.matches(type):
+                raise RuntimeError(f"{primitive} expanded to {result.type}, but its type rule says {type}.")
+        return results
 
 
 def inline(program: Program, chosen: Callable[[Primitive], bool] = lambda primitive: True) -> Program:

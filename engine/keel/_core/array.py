@@ -26,7 +26,8 @@ def _method(name: str) -> Callable[..., Array]:
 
 def _operator(name: str, *, reflected: bool = False) -> Callable[[Any, ArrayLike], Array]:
     def method(self: Array, other: Any) -> Any:
-        if not isinstance(other, ARRAY_LIKE):
+        # A list goes on to an error. Python's fallback would make `x == [1]` False, and `x * [1]` a longer list.
+        if not isinstance(other, _OPERANDS):
             return NotImplemented
         function = getattr(keel.numpy, name)
         return function(other, self) if reflected else function(self, other)
@@ -44,7 +45,7 @@ class Array:
     type: ArrayType
 
     def concrete(self, use: str) -> NDArray:
-        """The values, for Python to `use` as a "bool", an "index", a "number" or an "array"."""
+        """The values, for Python to `use` as a "bool", an "int", an "index", a "number" or an "array"."""
         raise NotImplementedError
 
     @property
@@ -96,11 +97,14 @@ class Array:
         view.flags.writeable = False
         return np.array(view, dtype=dtype, copy=copy)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Array:
+        return self  # It cannot change, and a copy of a tracer would belong to no trace.
+
     def __bool__(self) -> bool:
         return bool(self.concrete("bool"))
 
     def __int__(self) -> int:
-        return int(self.concrete("number"))
+        return int(self.concrete("int"))
 
     def __float__(self) -> float:
         return float(self.concrete("number"))
@@ -182,6 +186,7 @@ class HostArray(Array):
 ArrayLike: TypeAlias = Array | NDArray | np.generic | bool | int | float
 _NUMPY = (np.ndarray, np.generic)
 ARRAY_LIKE = (Array, float, int, *_NUMPY)
+_OPERANDS = (*ARRAY_LIKE, list, tuple)
 
 
 def from_numpy(data: NDArray, *, weak: bool = False) -> HostArray:

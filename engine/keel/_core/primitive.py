@@ -115,6 +115,10 @@ class Trace:
         self.ended = True
 
 
+_NOT_A_NUMBER = (
+    errors.ConcretizationTypeError,
+    "it cannot become a Python number. Use .astype to change its dtype, or return it and convert the result.",
+)
 _REMEDIES: dict[str, tuple[type[TypeError], str]] = {
     "bool": (
         errors.TracerBoolConversionError,
@@ -126,10 +130,8 @@ _REMEDIES: dict[str, tuple[type[TypeError], str]] = {
         "it cannot be a size, a slice bound or an index into a list. Shapes are fixed when a function is traced: "
         "use Python integers for them, and name such arguments in jit's static_argnums.",
     ),
-    "number": (
-        errors.ConcretizationTypeError,
-        "it cannot become a Python number. Use .astype to change its dtype, or return it and convert the result.",
-    ),
+    "int": _NOT_A_NUMBER,
+    "number": _NOT_A_NUMBER,
     "array": (errors.TracerArrayConversionError, "NumPy cannot read it. Call keel.numpy in place of numpy."),
 }
 

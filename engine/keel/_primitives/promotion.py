@@ -15,7 +15,9 @@ from keel._primitives.elementwise import convert
 
 def cast(value: Any, dtype: DType, *, weak: bool = False) -> Array:
     """A Python scalar goes straight to `dtype`, so that it loses no digits to the default one on the way."""
-    if type(value) in (bool, int, float) and (dtype.kind == "f" or type(value) is not float):
+    if type(value) is float and dtype.kind != "f":
+        return convert(scalar(value, dtypes.FLOAT64), dtype, weak=weak)
+    if type(value) in (bool, int, float):
         return scalar(value, dtype, weak=weak)
     return convert(as_array(value), dtype, weak=weak)
 
@@ -23,6 +25,10 @@ def cast(value: Any, dtype: DType, *, weak: bool = False) -> Array:
 def promote(*values: Any, inexact: bool = False, numeric: bool = False) -> list[Array]:
     """The values in their common dtype. `inexact` raises that to a float, and `numeric` raises bool to an integer."""
     dtype, weak = dtypes.promote(*[(found.dtype, found.weak) for found in map(type_of, values)])
+    if weak:
+        # An array from before `enable_x64` changed is of another width than Python's scalars, and they yield to it.
+        held = [(x.dtype, x.weak_type) for x in values if isinstance(x, Array) and x.dtype.kind == dtype.kind]
+        dtype = dtypes.promote(*held)[0] if held else dtype
     if inexact:
         dtype = dtypes.inexact(dtype)
     elif numeric and dtype.kind == "b":

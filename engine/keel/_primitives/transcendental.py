@@ -42,7 +42,12 @@ def _pow_by_exponent(t: Array, z: Array, x: Array, y: Array) -> Array:
     return t * (z * log_p(select_p(x == 0, scalar(1, x.dtype, weak=x.weak_type), x)))
 
 
-pow_p: Primitive = elementwise("pow", "f", 2, np.power, _pow_by_base, _pow_by_exponent)
+def _pow_value(x: NDArray, y: NDArray) -> Any:
+    # NumPy takes the square root for a scalar exponent of ½, which differs from C's pow at −0 and −∞.
+    return np.power(np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), x), y)
+
+
+pow_p: Primitive = elementwise("pow", "f", 2, _pow_value, _pow_by_base, _pow_by_exponent)
 
 _HALF_ROOT_PI = math.sqrt(math.pi) / 2
 _erf = np.frompyfunc(math.erf, 1, 1)

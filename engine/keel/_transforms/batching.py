@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from keel._core.array import Array, as_array
+from keel._core.keys import hidden_axes
 from keel._core.primitive import Params, Primitive, Trace, Tracer
 from keel._core.program import Program, interpret
 from keel._core.pytree import broadcast_prefix, tree_flatten
@@ -104,11 +105,13 @@ def vmap(
         leaves, tree = tree_flatten((args, kwargs))
         given = _axes_for(in_axes, args, "in_axes") + _axes_for(0, kwargs, "in_axes")
         wanted = {position: axis for position, axis in enumerate(given) if axis is not None}
-        wholes = [as_array(leaves[position]) for position in wanted]
-        for whole, axis in zip(wholes, wanted.values(), strict=True):
-            if not -whole.ndim <= axis < whole.ndim:
-                raise ValueError(f"{name} cannot map axis {axis} of {whole.type}. Use in_axes=None for shared values.")
-        axes = [axis % whole.ndim for whole, axis in zip(wholes, wanted.values(), strict=True)]
+        hidden, wholes, axes = hidden_axes((args, kwargs)), [], []
+        for position, axis in wanted.items():
+            wholes.append(as_array(leaves[position]))
+            shape = wholes[-1].shape[: wholes[-1].ndim - hidden[position]]
+            if not -len(shape) <= axis < len(shape):
+                raise ValueError(f"{name} cannot map axis {axis} of shape {shape}. Use in_axes=None for shared values.")
+            axes.append(axis % len(shape))
         size = _common_size(name, wholes, axes, axis_size)
 
         def of_mapped(*slices: Array) -> Any:
@@ -119,14 +122,15 @@ def vmap(
         flat = FlatFunction(of_mapped, tree_flatten(tuple(wholes))[1], name)
         results, found = batch_flat(flat, wholes, axes, name)
 
-        def placed(result: Array, axis: int | None, destination: int | None) -> Array:
+        def placed(result: Array, axis: int | None, destination: int | None, unseen: int) -> Array:
             if destination is not None:
-                return place_batch(result, axis, size, as_axis(destination, result.ndim + (axis is None)))
+                return place_batch(result, axis, size, as_axis(destination, result.ndim + (axis is None) - unseen))
             if axis is not None:
                 raise ValueError(f"{name} has out_axes=None for a result that differs between examples.")
             return result
 
-        destinations = _axes_for(out_axes, flat.result_tree.unflatten(results), "out_axes")
-        return flat.result_tree.unflatten(map(placed, results, found, destinations))
+        returned = flat.result_tree.unflatten(results)
+        destinations = _axes_for(out_axes, returned, "out_axes")
+        return flat.result_tree.unflatten(map(placed, results, found, destinations, hidden_axes(returned)))
 
     return mapped

@@ -23,9 +23,9 @@ class JVPTracer(Tracer):
         self.tangent = tangent
 
     def concrete(self, use: str) -> NDArray:
-        # A branch is constant around almost every point. A Python float would lose its derivative unnoticed.
+        # A branch or an integer is constant around almost every point. A float would lose its derivative unnoticed.
         self.check_alive()
-        return self.primal.concrete(use) if use == "bool" else super().concrete(use)
+        return self.primal.concrete(use) if use in ("bool", "int") else super().concrete(use)
 
 
 class JVPTrace(Trace):

@@ -57,6 +57,10 @@ def _checked(position: int, value: Any, spec: ShapeDtypeStruct) -> Array:
         raise ValueError(f"Input {position} of the exported function must have shape ({wanted}), not {batch.shape}.")
     if not np.can_cast(batch.dtype, spec.dtype, "same_kind"):
         raise TypeError(f"Input {position} of the exported function must hold {spec.dtype}, not {batch.dtype}.")
+    if spec.dtype.kind in "iu" and not np.can_cast(batch.dtype, spec.dtype) and not isinstance(batch, Tracer):
+        limits, values = np.iinfo(spec.dtype), np.asarray(batch)
+        if values.size and not limits.min <= int(values.min()) <= int(values.max()) <= limits.max:
+            raise ValueError(f"Input {position} of the exported function has integers that {spec.dtype} cannot hold.")
     return convert(batch, spec.dtype) if isinstance(batch, Array) else from_numpy(batch.astype(spec.dtype))
 
 

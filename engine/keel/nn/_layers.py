@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from keel import numpy as knp
 from keel import random
 from keel._core.array import Array, ArrayLike, as_array
+from keel._core.pytree import tree_leaves
 from keel.nn import _functions, initializers
 from keel.nn._module import Module, field
 from keel.random import Key
@@ -84,6 +85,12 @@ class Sequential(Module):
 
     def __init__(self, layers: Iterable[Callable[..., Array]]) -> None:
         self.layers = tuple(layers)
+        for position, layer in enumerate(self.layers):
+            if any(leaf is layer for leaf in tree_leaves(layer)):
+                raise TypeError(
+                    f"Sequential takes modules, but layer {position} is {layer!r}. "
+                    'Write nn.Activation("relu") for nn.relu, or subclass nn.Module.'
+                )
 
     def __call__(self, x: ArrayLike, *, key: Key | None = None, training: bool = False) -> Array:
         x = as_array(x)

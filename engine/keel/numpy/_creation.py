@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from keel._core import dtypes
-from keel._core.array import Array, ArrayLike, as_array, from_numpy, type_of
+from keel._core.array import ARRAY_LIKE, Array, ArrayLike, as_array, from_numpy, type_of
 from keel._core.dtypes import DTypeLike
 from keel._core.pytree import tree_leaves
 from keel._core.types import ShapeLike, as_shape
 from keel._primitives import views
 from keel._primitives.promotion import cast, promote, stretch
+from keel.numpy._dtypes import result_type
 from keel.numpy._manipulation import stack
 from keel.numpy._math import where
 
@@ -22,8 +23,13 @@ def asarray(a: Any, dtype: DTypeLike = None) -> Array:
     wanted = None if dtype is None else dtypes.canonical(dtype)
     if isinstance(a, Array) or type(a) in (bool, int, float):
         return as_array(a) if wanted is None else cast(a, wanted)
-    if isinstance(a, list | tuple) and any(isinstance(leaf, Array) for leaf in tree_leaves(a)):
-        return stack([asarray(item, wanted) for item in a])
+    if isinstance(a, list | tuple):
+        leaves = tree_leaves(a)
+        kinds = set(map(type, leaves))
+        if wanted is None and not kinds <= {bool, int, float} and all(issubclass(kind, ARRAY_LIKE) for kind in kinds):
+            wanted = result_type(*leaves)
+        if any(issubclass(kind, Array) for kind in kinds):
+            return stack([asarray(item, wanted) for item in a])
     if a is None:
         raise TypeError("Cannot make an array of None. Use keel.numpy.nan for a missing value.")
     if wanted is None:
@@ -75,7 +81,8 @@ def arange(
     wanted = natural if dtype is None else dtypes.canonical(dtype)
     if first == 0 and stride == 1:
         return views.iota(wanted, (max(math.ceil(last), 0),), 0)
-    return from_numpy(np.arange(first, last, stride).astype(wanted))
+    # Floats are spaced in 64 bits and rounded once. For integers, NumPy rounds the step itself.
+    return from_numpy(np.arange(first, last, stride, dtype=None if wanted.kind == "f" else wanted).astype(wanted))
 
 
 def linspace(
@@ -86,7 +93,7 @@ def linspace(
     (count,) = as_shape(num)
     steps = views.iota(first.dtype, (count, *[1] * max(first.ndim, last.ndim)), 0)
     intervals = max(count - endpoint, 1)
-    values = where(steps == intervals, last, first + (last - first) * (steps / intervals))
+    values = where(steps == intervals, last, first + steps * ((last - first) / intervals))
     if dtype is None:
         return values
     return cast(values if np.dtype(dtype).kind == "f" else values // 1, dtypes.canonical(dtype))

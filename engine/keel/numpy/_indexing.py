@@ -110,7 +110,10 @@ def getitem(x: Array, index: Any) -> Array:
 def _in_mode(indices: ArrayLike, size: int, mode: str | None, *, from_end: bool) -> Array:
     if mode not in (None, "fill", "clip", "wrap"):
         raise ValueError(f"mode must be 'fill', 'clip' or 'wrap', not {mode!r}.")
-    positions = _positions(indices, size, from_end=from_end)
+    given = asarray(indices)
+    if mode == "wrap" and given.dtype.kind == "u" and given.dtype.itemsize >= 4:
+        given %= size  # `_positions` would cut them off at the size.
+    positions = _positions(given, size, from_end=from_end)
     return positions % size if mode == "wrap" else positions
 
 

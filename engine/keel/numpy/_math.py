@@ -1,12 +1,11 @@
 """Element-wise functions. Their operands are promoted to one dtype and broadcast to one shape."""
 
-import operator
 from typing import Any
 
 import numpy as np
 
 from keel._core import dtypes
-from keel._core.array import Array, ArrayLike, as_array
+from keel._core.array import Array, ArrayLike, HostArray, as_array, type_of
 from keel._core.primitive import Primitive
 from keel._primitives import arithmetic, elementwise, transcendental, views
 from keel._primitives.promotion import align, cast, promote
@@ -52,7 +51,7 @@ def remainder(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 def floor_divide(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     x1, x2 = promote(x1, x2, numeric=True)
     left = _apply(arithmetic.rem_p, x1, x2)
-    quotient = round((x1 - left) / x2) if x1.dtype.kind == "f" else _apply(arithmetic.div_p, x1, x2)
+    quotient = round(where(x2 == 0, x1, x1 - left) / x2) if x1.dtype.kind == "f" else _apply(arithmetic.div_p, x1, x2)
     return where(_rounds_wrongly(left, x2), quotient - 1, quotient)
 
 
@@ -60,16 +59,20 @@ def _whole_power(x: Array, exponent: int) -> Array:
     if exponent < 0:
         if x.dtype.kind != "f":
             raise TypeError(f"Integers cannot be raised to the negative power {exponent}. Convert them to floats.")
-        return 1 / _whole_power(x, -exponent)
+        return _whole_power(1 / x, -exponent)  # Inverting last would overflow in the derivative.
     if exponent < 2:
         return x if exponent else views.full(x.type, 1)
     root = _whole_power(x, exponent // 2)
     return root * root * x if exponent % 2 else root * root
 
 
+def _is_known_integer(x: ArrayLike) -> bool:
+    return isinstance(x, HostArray | np.ndarray) and not x.ndim and x.dtype.kind in "iu"
+
+
 def power(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    if isinstance(x2, int | np.integer):
-        return _whole_power(promote(x1, numeric=True)[0], operator.index(x2))
+    if isinstance(x2, int | np.integer) or (_is_known_integer(x2) and type_of(x1).dtype.kind != "f"):
+        return _whole_power(promote(x1, numeric=True)[0], int(x2))
     base, exponent = promote(x1, x2, numeric=True)
     if base.dtype.kind == "f":
         return _apply(transcendental.pow_p, base, exponent)
@@ -109,7 +112,9 @@ def round(a: ArrayLike, decimals: int = 0) -> Array:
         raise TypeError("round cannot round integers to negative decimals. Convert them to floats.")
     if x.dtype.kind != "f" or not decimals:
         return _rounded(arithmetic.round_p, x)
-    return arithmetic.round_p(x * 10.0**decimals) / 10.0**decimals
+    scale = 10.0 ** min(decimals, int(np.log10(np.finfo(x.dtype).max)))
+    # A number that overflows when it is scaled has no digits that far down.
+    return where(isinf(x * scale), x, arithmetic.round_p(x * scale) / scale)
 
 
 def clip(arr: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:

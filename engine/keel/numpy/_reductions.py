@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from keel import lax
 from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array, type_of
-from keel._core.dtypes import DType, DTypeLike
+from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_axes, as_axis
 from keel._primitives import views
 from keel._primitives.promotion import cast, promote, stretch
@@ -28,7 +28,9 @@ def _reduce(
     where: ArrayLike | None,
 ) -> Array:
     _no_out(out)
-    axes = as_axes(axis, x.ndim)
+    if initial is not None and type_of(initial).shape:
+        raise ValueError(f"`initial` must be a scalar, but has shape {type_of(initial).shape}.")
+    axes, x = as_axes(axis, x.ndim), cast(x, x.dtype)
     if where is not None:
         x = _math.where(stretch(as_array(where), x.shape), x, cast(identity, x.dtype))
     if initial is not None and 0 in [x.shape[n] for n in axes]:
@@ -133,12 +135,13 @@ def _count(x: Array, axis: Axis, keepdims: bool, where: ArrayLike | None) -> Arr
     return cast(sum(stretch(cast(where, dtypes.BOOL), x.shape), axis, keepdims=keepdims), x.dtype)
 
 
-def _as_floats(a: ArrayLike, dtype: DTypeLike) -> tuple[Array, DType]:
-    """The floats that a statistic is computed in, and the dtype that it is given in."""
+def _as_floats(a: ArrayLike, dtype: DTypeLike) -> Array:
     if dtype is None:
-        (x,) = promote(a, inexact=True)
-        return x, x.dtype
-    return cast(a, dtypes.inexact(dtypes.canonical(dtype))), dtypes.canonical(dtype)
+        return promote(a, inexact=True)[0]
+    wanted = dtypes.canonical(dtype)
+    if wanted.kind != "f":
+        raise TypeError(f"A mean or a variance needs a float dtype, not {wanted}. Convert the result with .astype.")
+    return cast(a, wanted)
 
 
 def mean(
@@ -150,8 +153,8 @@ def mean(
     *,
     where: ArrayLike | None = None,
 ) -> Array:
-    x, wanted = _as_floats(a, dtype)
-    return cast(sum(x, axis, None, out, keepdims, where=where) / _count(x, axis, keepdims, where), wanted)
+    x = _as_floats(a, dtype)
+    return sum(x, axis, None, out, keepdims, where=where) / _count(x, axis, keepdims, where)
 
 
 def var(
@@ -164,11 +167,11 @@ def var(
     *,
     where: ArrayLike | None = None,
 ) -> Array:
-    x, wanted = _as_floats(a, dtype)
+    x = _as_floats(a, dtype)
     centred = x - mean(x, axis, keepdims=True, where=where)
     freedom = _count(x, axis, keepdims, where) - ddof
     total = sum(centred * centred, axis, None, out, keepdims, where=where)
-    return cast(total / _math.where(freedom > 0, freedom, math.nan), wanted)
+    return total / _math.where(freedom > 0, freedom, math.nan)
 
 
 def std(
