@@ -53,6 +53,13 @@ def test_the_old_version_stays_if_the_new_one_fails(owner, serving, deploy, regi
     assert owner.get(f"/endpoints/{endpoint['id']}")["reason"] == "Bad bundle."
 
 
+def test_an_update_that_is_cancelled_does_not_pass_for_a_stop(owner, serving, deploy, register):
+    endpoint, old = serving
+    owner.post(f"/workloads/{deploy(register())['endpoint']['workload_id']}/cancel")
+    assert (status(owner, endpoint), targets()) == (("failed", 1), [old.pk])
+    assert owner.post(f"/endpoints/{endpoint['id']}/stop")["state"] == "stopped"
+
+
 def test_deploying_the_same_version_again_only_adds_a_key(deploy, register):
     version = register()
     first, second = deploy(version), deploy(version)

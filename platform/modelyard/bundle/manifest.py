@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 import pydantic
 
-from modelyard.tables import Field
+from modelyard.tables import Field, Layout
 
 FORMAT = 1
 
@@ -31,6 +31,7 @@ class Manifest(pydantic.BaseModel):
     target: str
     classes: list[str] | None = None
     inputs: list[Field] = pydantic.Field(min_length=1)
+    layout: Layout | None = None  # Only for a model that learnt from a file without a header.
     tolerance: Tolerance = Tolerance()
     # The SHA-256 of every other file in the bundle, by name.
     checksums: dict[str, str] = {}

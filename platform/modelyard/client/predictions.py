@@ -3,6 +3,7 @@
 import polars as pl
 
 from modelyard import tables
+from modelyard.bundle import Manifest
 from modelyard.client.api import Api, Json
 from modelyard.client.errors import ModelyardError
 
@@ -13,10 +14,9 @@ _CHARACTERS_PER_VALUE = 30
 
 def predict_file(api: Api, endpoint_id: str, content: bytes) -> pl.DataFrame:
     """The file is read here, whole, so that an error names its row in the file and not in one request."""
-    manifest = api.get(f"/endpoints/{endpoint_id}")["manifest"]
-    fields = [tables.Field.model_validate(field) for field in manifest["inputs"]]
-    frame = tables.read_inputs(content, fields)
-    row_size = sum(len(field.name) + _CHARACTERS_PER_VALUE for field in fields)
+    manifest = Manifest.model_validate(api.get(f"/endpoints/{endpoint_id}")["manifest"])
+    frame = tables.read_inputs(content, manifest.inputs, manifest.layout)
+    row_size = sum(len(field.name) + _CHARACTERS_PER_VALUE for field in manifest.inputs)
 
     predictions: list[Json] = []
     versions = set()
@@ -28,7 +28,7 @@ def predict_file(api: Api, endpoint_id: str, content: bytes) -> pl.DataFrame:
         raise ModelyardError("The endpoint changed its version partway through the file. Run this again.")
 
     # While an endpoint is being updated, the version that answers may have other classes than the manifest's.
-    classes = predictions[0].get("probabilities", {}) if predictions else manifest["classes"] or []
+    classes = predictions[0].get("probabilities", {}) if predictions else manifest.classes or []
     columns = {"prediction": [item["prediction"] for item in predictions]}
     for label in classes:
         columns[f"probability_{label}"] = [item["probabilities"][label] for item in predictions]

@@ -1,6 +1,5 @@
 """Reading the rows that a model is asked about. Each function gives the fields' columns, in the fields' order."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,22 +8,28 @@ import polars as pl
 from modelyard.tables.convert import NUMERIC, BadValue, convert_cells, convert_series, convert_values
 from modelyard.tables.decode import MAX_UNPACKED_BYTES, read_text
 from modelyard.tables.grid import split_cells
-from modelyard.tables.header import column_names, default_names, loosely
+from modelyard.tables.header import column_names, loosely
+from modelyard.tables.layout import Layout
 from modelyard.tables.notation import date_notation, decimal_marks, number_notation
 from modelyard.tables.schema import Field, TableError
 from modelyard.tables.wording import quote_all, suggest
 
 
 def read_inputs(
-    source: Path | bytes, fields: Sequence[Field], *, max_unpacked_bytes: int = MAX_UNPACKED_BYTES
+    source: Path | bytes,
+    fields: Sequence[Field],
+    layout: Layout | None = None,
+    *,
+    max_unpacked_bytes: int = MAX_UNPACKED_BYTES,
 ) -> pl.DataFrame:
-    """Read a CSV file by a model's signature. Columns may come in any order, and others are ignored."""
-    # Only a model that learnt from a file without a header takes one: otherwise nothing shows the columns' order.
-    numbered = all(re.fullmatch(r"column_[1-9][0-9]{0,5}", field.name) for field in fields)
-    grid = split_cells(read_text(source, [], max_unpacked_bytes), [], titles=not numbered)
+    """Read a CSV file by a model's signature. Columns may come in any order, and others are ignored.
+
+    Only a model that has a `layout` takes a file without a header: otherwise nothing shows the columns' order.
+    """
+    grid = split_cells(read_text(source, [], max_unpacked_bytes), [], titles=layout is None)
     names = column_names(grid.row(0), [])
-    if numbered and {loosely(field.name) for field in fields}.isdisjoint(map(loosely, grid.row(0))):
-        positions = _positions_without_header(len(names), fields)
+    if layout and {loosely(field.name) for field in fields}.isdisjoint(map(loosely, grid.row(0))):
+        positions = layout.positions(grid, fields)
     else:
         found = _find(names, fields, "The file")
         positions = [names.index(name) for name in found]
@@ -100,16 +105,6 @@ def _find(names: list[str], fields: Sequence[Field], holder: str) -> list[str]:
         hint = suggest(lacking[0], others).replace("Did you mean", "Is it misspelt as")
         raise TableError(f"{holder} lacks the column{'s' * (len(lacking) > 1)} {quote_all(lacking)}.{hint}")
     return found
-
-
-def _positions_without_header(width: int, fields: Sequence[Field]) -> list[int]:
-    """The file is laid out like the one that the model learnt from, or holds the model's inputs and nothing else."""
-    names = default_names(width)
-    positions = [int(field.name.removeprefix("column_")) - 1 for field in fields]
-    if max(positions) >= width == len(fields):
-        return list(range(width))
-    _find(names, fields, "The file")
-    return positions
 
 
 def _as_written(field: Field, cells: pl.Series, marks: set[str]) -> Field:

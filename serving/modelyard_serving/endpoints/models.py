@@ -1,6 +1,6 @@
 from django.db import models
 
-from modelyard.cluster.models import Workload
+from modelyard.cluster.models import ACTIVE, Workload
 from modelyard.core.models import Record
 from modelyard.projects.models import InProject
 from modelyard.registry.models import ModelVersion
@@ -25,6 +25,11 @@ class Replica(models.Model):
 
     def __str__(self) -> str:
         return str(self.workload)
+
+    @property
+    def is_live(self) -> bool:
+        """It serves or is on its way to, and nobody has asked it to stop."""
+        return self.workload.state in ACTIVE and not self.workload.cancel_requested
 
 
 class EndpointKey(Record):

@@ -41,10 +41,10 @@ def _create(model: Model, version: ModelVersion) -> Endpoint:
 def start(endpoint: Endpoint, user: User) -> None:
     """Makes the newest replica a live one of the endpoint's version. Those that serve stay until it is running."""
     replicas = _lock_replicas(endpoint)
-    if replicas and replicas[0].version_id == endpoint.version_id and _is_live(replicas[0]):
+    if replicas and replicas[0].version_id == endpoint.version_id and replicas[0].is_live:
         return
     for replica in replicas:
-        if _is_live(replica) and replica.workload.state != State.RUNNING:
+        if replica.is_live and replica.workload.state != State.RUNNING:
             workloads.cancel(replica.pk, "Replaced before it had started.")
     name = f"{endpoint.name} v{endpoint.version.number}"
     workload = workloads.submit(endpoint.project, user, kind=KIND, name=name, millicpus=_MILLICPUS)
@@ -63,7 +63,7 @@ def retire_predecessors(replica: Replica) -> None:
 @transaction.atomic
 def stop(endpoint: Endpoint, user: User) -> None:
     for replica in _lock_replicas(endpoint):
-        if _is_live(replica):
+        if replica.is_live:
             workloads.cancel(replica.pk, f"Stopped by {user.username}.")
 
 
@@ -87,7 +87,3 @@ def _lock_replicas(endpoint: Endpoint) -> list[Replica]:
     projects.lock(endpoint.project)
     endpoint.refresh_from_db()
     return list(endpoint.replicas.select_related("workload").order_by("-workload__created_at"))
-
-
-def _is_live(replica: Replica) -> bool:
-    return replica.workload.state in ACTIVE and not replica.workload.cancel_requested

@@ -30,9 +30,9 @@ def status_of(endpoint: Endpoint) -> EndpointStatus:
     workload = newest.workload
     serving = next((replica for replica in (newest, *older) if replica.workload.state == State.RUNNING), None)
     state: EndpointState
-    if workload.cancel_requested:
+    if workload.cancel_requested and not any(replica.is_live for replica in older):
         state = "stopped"
-    elif workload.state not in ACTIVE:
+    elif not newest.is_live:
         state = "failed"
     # Until the older replicas are gone, the gateway may still pick one of them.
     elif serving is newest and not any(replica.workload.state in ACTIVE for replica in older):

@@ -26,15 +26,16 @@ def answer(bundle: Bundle, identity: Identity, encoding: int, body: bytes) -> tu
 
 
 def _read(bundle: Bundle, encoding: int, body: bytes) -> pl.DataFrame:
+    manifest = bundle.manifest
     if encoding == Encoding.CSV:
-        return tables.read_inputs(body, bundle.manifest.inputs, max_unpacked_bytes=MAX_BODY_BYTES)
+        return tables.read_inputs(body, manifest.inputs, manifest.layout, max_unpacked_bytes=MAX_BODY_BYTES)
     try:
         request = pydantic_core.from_json(body)
     except ValueError as error:
         raise tables.TableError(f"The body is not JSON ({error}). {_SHAPE}") from error
     if not isinstance(request, dict) or "rows" not in request:
         raise tables.TableError(f'The body has no "rows". {_SHAPE}')
-    return tables.from_rows(request["rows"], bundle.manifest.inputs)
+    return tables.from_rows(request["rows"], manifest.inputs)
 
 
 def _items(bundle: Bundle, predictions: pl.DataFrame) -> list[dict[str, object]]:

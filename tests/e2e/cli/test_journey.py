@@ -30,6 +30,19 @@ def test_real_data_meets_its_target(site, real_data, tmp_path, name):
     steps.assert_meets_its_target(site, name, real_data, tmp_path)
 
 
+def test_a_file_without_a_header_predicts_alike_with_and_without_its_target(site, flowers, tmp_path):
+    rows = [[row["species"], *list(row.values())[:4], "unused"] for row in parse_csv(flowers.file.read_text())]
+    for name, first in (("bare", 0), ("unlabelled", 1)):
+        (tmp_path / f"{name}.csv").write_text("".join(",".join(row[first:]) + "\n" for row in rows))
+    site.json("dataset", "upload", tmp_path / "bare.csv")
+    site.json("train", "bare", "--target", "column_1", "--name", "bare")
+    deployment, unlabelled = site.json("deploy", "bare"), tmp_path / "unlabelled.csv"
+    expected = steps.predict(site, "bare", tmp_path / "bare.csv")
+    assert steps.predict(site, "bare", unlabelled) == expected
+    answer = steps.call(deployment, content=unlabelled.read_bytes(), headers={"Content-Type": "text/csv"}).json()
+    assert [item["prediction"] for item in answer["predictions"]] == [row["prediction"] for row in expected]
+
+
 def test_inspect_needs_no_site_and_agrees_with_upload(site, flowers):
     inspected = json.loads(modelyard("dataset", "inspect", flowers.file, "--json").stdout)
     uploaded = site.json("dataset", "upload", flowers.file, "--name", "copy")

@@ -4,7 +4,7 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
-from modelyard.tables import Field, TableError, from_rows, input_columns, read_inputs, read_table, to_rows
+from modelyard.tables import Field, Layout, TableError, from_rows, input_columns, read_inputs, read_table, to_rows
 
 FIELDS = [
     Field(name="Body mass", type="integer"),
@@ -85,7 +85,23 @@ def test_a_bad_input_file_is_refused_by_column_and_row(data, message):
 
 @pytest.mark.parametrize("data", [b"yes,1.5,a\n", b"1.5,a\n", b"column_3,column_2\na,1.5\n"])
 def test_a_model_trained_without_a_header_takes_files_with_or_without_its_target(data):
-    assert read_inputs(data, NUMBERED).rows() == [(1.5, "a")]
+    assert read_inputs(data, NUMBERED, Layout(width=3, target=1)).rows() == [(1.5, "a")]
+
+
+@pytest.mark.parametrize("data", [b"yes,1.5,a,x,y\n", b",1.5,a,x,\n", b"1.5,a,x,y\n", b"1.5,a\n", b"yes,1.5,a,x,y,\n"])
+def test_columns_that_the_model_does_not_use_never_shift_its_inputs(data):
+    assert read_inputs(data, NUMBERED, Layout(width=5, target=1)).rows() == [(1.5, "a")]
+
+
+@pytest.mark.parametrize("data", [b"1,2,3\n", b"0,1,2,3,4,5\n", b"1,2,3,4,\n"])
+def test_a_file_without_a_header_whose_columns_could_be_any_is_refused(data):
+    with pytest.raises(TableError, match=r"no header.*a file of 5, with the target in column 1"):
+        read_inputs(data, NUMBERED, Layout(width=5, target=1))
+
+
+def test_a_layout_is_kept_only_for_a_table_without_a_header():
+    assert Layout.of(["column_1", "column_3", "column_4"], "column_3") == Layout(width=4, target=3)
+    assert Layout.of(["name", "column_2"], "column_2") is None
 
 
 def test_a_row_of_empty_cells_is_still_an_input():
@@ -93,7 +109,11 @@ def test_a_row_of_empty_cells_is_still_an_input():
 
 
 def test_sparse_rows_at_either_end_are_not_taken_for_titles_or_padding():
-    assert read_inputs(b",,\nyes,,\nno,2,a\n", NUMBERED).rows() == [(None, None), (None, None), (2, "a")]
+    assert read_inputs(b",,\nyes,,\nno,2,a\n", NUMBERED, Layout(width=3, target=1)).rows() == [
+        (None, None),
+        (None, None),
+        (2, "a"),
+    ]
     assert read_inputs(b'Body mass\n1\n""\n\n', FIELDS[:1]).rows() == [(1,), (None,)]
 
 

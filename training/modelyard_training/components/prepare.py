@@ -7,7 +7,7 @@ from pydantic import Field
 
 from modelyard.bundle import Manifest, Tolerance
 from modelyard.bundle.preprocessing import Preprocessing
-from modelyard.tables import Column, Table, input_columns
+from modelyard.tables import Column, Layout, Table, input_columns
 from modelyard.tables.wording import count, quote, quote_all
 from modelyard_training.components._fitting import fit_column, fit_scaling
 from modelyard_training.components._labels import class_labels, class_numbers, classes_of, labelled_rows, target_numbers
@@ -77,7 +77,10 @@ def prepare(step: Step, params: PrepareParams, table: Table) -> Features:
         # Rounding happens in the program, on the scaled target.
         tolerance.absolute *= preprocessing.target.scale
 
-    manifest = Manifest(task=planned.task, target=target.name, classes=classes, inputs=fields, tolerance=tolerance)
+    layout = Layout.of([column.name for column in table.columns], target.name)
+    manifest = Manifest(
+        task=planned.task, target=target.name, classes=classes, inputs=fields, layout=layout, tolerance=tolerance
+    )
     x = preprocessing.encode(input_columns(frame, fields))
     goal = f"{len(classes):,} classes" if classes else "regression"
     step.log(
