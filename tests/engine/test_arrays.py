@@ -49,6 +49,7 @@ def test_arrays_behave_as_python_values():
     x = knp.array([[1, 2], [3, 4]])
     assert (len(x), [row.tolist() for row in x], "abc"[x[0, 1]]) == (2, [[1, 2], [3, 4]], "c")
     assert (f"{x.mean():.2f}", repr(x[0])) == ("2.50", "Array([1, 2], dtype=int32)")
+    assert repr(x[:0]) == "Array([], shape=(0, 2), dtype=int32)"
     assert isinstance(np.ones(2) + x, keel.Array) and isinstance(np.float32(2) * x, keel.Array)
     assert x.dtype == knp.int32 and knp.float32(x).dtype == np.float32
 

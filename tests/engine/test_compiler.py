@@ -1,4 +1,5 @@
 import ctypes
+import gc
 import itertools
 import mmap
 
@@ -189,6 +190,20 @@ def test_a_missing_symbol_is_an_error_and_not_a_crash(declared, capfd):
     with pytest.raises(RuntimeError) as caught:
         native.NativeFunction(Module(text, declared), native.host())
     assert "keel_absent" in (str(caught.value) if declared else capfd.readouterr().err)
+
+
+def test_a_linker_is_freed_with_the_last_code_that_it_loaded(monkeypatch):
+    def linkers():
+        gc.collect()
+        return sum(type(thing) is llvm.LLJIT for thing in gc.get_objects())
+
+    monkeypatch.setattr(native, "LIBRARIES_PER_LINKER", 1)
+    functions = [keel.jit(lambda x, n=n: x + n) for n in range(5)]
+    assert [function(1) for function in functions] == [1, 2, 3, 4, 5]
+    before = linkers()
+    del functions[1:]
+    assert linkers() <= before - 3
+    assert functions[0](7) == 7
 
 
 def test_a_plan_that_would_leave_a_buffer_is_refused():

@@ -148,3 +148,10 @@ def test_integers_that_the_input_cannot_hold_are_refused_and_not_wrapped():
     assert exported(np.array([5, -(2**31)])).tolist() == [6, 1 - 2**31]
     with pytest.raises(ValueError, match="int32 cannot hold"):
         exported(np.array([5, 2**32 + 5]))
+
+
+def test_weights_may_be_any_bytes_and_swapped_arguments_are_named(stored):
+    program, weights = stored
+    assert deserialize(program, memoryview(weights)).serialize() == (program, weights)
+    with pytest.raises(TypeError, match="but got bytes and str"):
+        deserialize(weights, program)

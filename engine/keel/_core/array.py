@@ -174,7 +174,8 @@ class HostArray(Array):
 
     def __repr__(self) -> str:
         values = np.array2string(self.data, separator=", ", prefix="Array(")
-        return f"Array({values}, dtype={self.dtype}{', weak_type=True' if self.weak_type else ''})"
+        shape = f", shape={self.shape}" if not self.size else ""
+        return f"Array({values}{shape}, dtype={self.dtype}{', weak_type=True' if self.weak_type else ''})"
 
     def __str__(self) -> str:
         return str(self.data)

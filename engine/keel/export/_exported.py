@@ -86,4 +86,7 @@ def export(fn: Callable[..., Any], *row_specs: ShapeDtypeStruct) -> Exported:
 
 def deserialize(program: str, weights: bytes) -> Exported:
     """Load what `Exported.serialize` gave. It runs no code from them, and raises `ExportError` if they are unsound."""
-    return Exported(read(program, weights))
+    if not isinstance(program, str | bytes) or not isinstance(weights, bytes | bytearray | memoryview):
+        found = f"{type(program).__name__} and {type(weights).__name__}"
+        raise TypeError(f"deserialize takes the program's text and then the weights' bytes, but got {found}.")
+    return Exported(read(program, bytes(weights)))

@@ -5,6 +5,7 @@ import ctypes.util
 import functools
 import itertools
 import threading
+import weakref
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
@@ -14,6 +15,9 @@ from keel._compiler.cpu.module import ENTRY, Module
 
 _lock = threading.Lock()
 _serial = itertools.count()
+
+# A linker keeps about 9 KB for each library that it has ever loaded, so one serves this many and is then replaced.
+LIBRARIES_PER_LINKER = 64
 
 
 class Target(NamedTuple):
@@ -46,8 +50,8 @@ def _machine(target: Target) -> Any:
     )
 
 
-@functools.cache
-def _linker() -> Any:
+@functools.lru_cache(maxsize=1)
+def _linker(generation: int) -> Any:
     return llvm.create_lljit_compiler(use_jit_link=True)
 
 
@@ -70,6 +74,11 @@ def _address(symbol: str) -> int:
     return ctypes.cast(getattr(library, symbol), ctypes.c_void_p).value or 0
 
 
+def _unload(code: Any, linker: Any) -> None:
+    """Taking `linker` keeps it alive until its code is gone, in whatever order the collector would free the two."""
+    code.close()
+
+
 class NativeFunction:
     """Linked machine code. It is unloaded when this object is dropped."""
 
@@ -79,5 +88,8 @@ class NativeFunction:
             library.import_symbol(symbol, _address(symbol))
         # The code generator may add calls of its own, such as memset. Linking raises if it cannot find one.
         with _lock:
-            self._code = library.add_current_process().link(_linker(), f"keel{next(_serial)}")
-        self.call = ctypes.CFUNCTYPE(None, ctypes.py_object)(self._code[ENTRY])
+            serial = next(_serial)
+            linker = _linker(serial // LIBRARIES_PER_LINKER)
+            code = library.add_current_process().link(linker, f"keel{serial}")
+        weakref.finalize(self, _unload, code, linker).atexit = False
+        self.call = ctypes.CFUNCTYPE(None, ctypes.py_object)(code[ENTRY])
