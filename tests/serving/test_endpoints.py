@@ -1,5 +1,7 @@
 """An endpoint's states, with replicas that start and end when the test says."""
 
+from functools import partial
+
 import pytest
 
 from modelyard.cluster.models import Outcome, Workload
@@ -109,6 +111,17 @@ def test_a_gateway_that_is_down_is_named(owner, serving, settings):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_of_simultaneous_deletions_one_succeeds(owner, serving):
-    statuses = at_once(*[lambda: owner.call("DELETE", f"/endpoints/{serving[0]['id']}").status_code] * 4)
-    assert sorted(statuses) == [204, 404, 404, 404]
+def test_requests_that_race_a_deletion_get_an_answer_or_a_404(owner, project, deploy, register):
+    version = register()
+    for _ in range(10):
+        path = f"/endpoints/{deploy(version)['endpoint']['id']}"
+        requests = [
+            ("DELETE", path),
+            ("DELETE", path),
+            ("POST", f"{path}/stop"),
+            ("POST", f"{path}/keys", {"name": "k"}),
+        ]
+        requests += [("GET", path), ("GET", f"/projects/{project.pk}/endpoints")]
+        statuses = [answer.status_code for answer in at_once(*(partial(owner.call, *each) for each in requests))]
+        assert sorted(statuses[:2]) == [204, 404]
+        assert set(statuses[2:]) <= {200, 201, 404}

@@ -7,12 +7,12 @@ import polars as pl
 
 from modelyard.tables.convert import NUMERIC, BadValue, convert_cells, convert_series, convert_values
 from modelyard.tables.decode import MAX_UNPACKED_BYTES, read_text
-from modelyard.tables.grid import split_cells
+from modelyard.tables.grid import Grid, split_cells
 from modelyard.tables.header import column_names, loosely
 from modelyard.tables.layout import Layout
-from modelyard.tables.notation import date_notation, decimal_marks, number_notation
+from modelyard.tables.notation import date_notation, decimal_marks, first_ambiguous_number, number_notation
 from modelyard.tables.schema import Field, TableError
-from modelyard.tables.wording import quote_all, suggest
+from modelyard.tables.wording import quote, quote_all, suggest
 
 
 def read_inputs(
@@ -42,15 +42,14 @@ def read_inputs(
         decimal_marks(column) if field.type in NUMERIC else set() for column, field in zip(cells, fields, strict=True)
     ]
     file_marks = set().union(*marks)
+    columns = {}
     try:
-        return pl.DataFrame(
-            {
-                field.name: convert_cells(column, _as_written(field, column, own or file_marks))
-                for field, column, own in zip(fields, cells, marks, strict=True)
-            }
-        )
+        for field, column, own in zip(fields, cells, marks, strict=True):
+            _refuse_a_likely_typo(grid, field, column, own or file_marks)
+            columns[field.name] = convert_cells(column, _as_written(field, column, own or file_marks))
     except BadValue as error:
         raise TableError(f"Row {grid.lines[error.index]:,} of the file: {error}") from error
+    return pl.DataFrame(columns)
 
 
 def from_rows(rows: object, fields: Sequence[Field]) -> pl.DataFrame:
@@ -105,6 +104,21 @@ def _find(names: list[str], fields: Sequence[Field], holder: str) -> list[str]:
         hint = suggest(lacking[0], others).replace("Did you mean", "Is it misspelt as")
         raise TableError(f"{holder} lacks the column{'s' * (len(lacking) > 1)} {quote_all(lacking)}.{hint}")
     return found
+
+
+def _refuse_a_likely_typo(grid: Grid, field: Field, cells: pl.Series, marks: set[str]) -> None:
+    """One mistyped cell is not enough to make all the others a thousand times larger or smaller."""
+    if field.type not in NUMERIC or len(marks) != 1:
+        return
+    (mark,) = marks
+    trained = "," if field.notation in ("decimal_comma", "point_thousands") else "."
+    suits_separator = len(grid.columns) > 1 and (mark == ",") == (grid.separator == ";")
+    if mark != trained and not suits_separator and (cell := first_ambiguous_number(cells)):
+        raise TableError(
+            f"Row {grid.lines.filter(cells == cell)[0]:,} of the file: {quote(cell)} in {quote(field.name)} has two "
+            f'meanings. The training data had "{trained}" as its decimal mark, but some numbers in this file have '
+            f'"{mark}". Write them all with "{trained}".'
+        )
 
 
 def _as_written(field: Field, cells: pl.Series, marks: set[str]) -> Field:

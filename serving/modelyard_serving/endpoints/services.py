@@ -73,7 +73,9 @@ def delete(endpoint: Endpoint, user: User) -> None:
     endpoint.delete()
 
 
+@transaction.atomic
 def create_key(endpoint: Endpoint, name: str) -> tuple[EndpointKey, str]:
+    _lock(endpoint)
     secret = new_secret("myk")
     return endpoint.keys.create(name=name, hint=secret[:8], digest=digest(secret)), secret
 
@@ -82,8 +84,13 @@ def revoke_key(key: EndpointKey) -> None:
     key.delete()
 
 
-def _lock_replicas(endpoint: Endpoint) -> list[Replica]:
-    """The endpoint's replicas, newest first, with nobody else able to add one until the transaction ends."""
+def _lock(endpoint: Endpoint) -> None:
+    """Raises DoesNotExist if the endpoint was deleted while this waited."""
     projects.lock(endpoint.project)
     endpoint.refresh_from_db()
+
+
+def _lock_replicas(endpoint: Endpoint) -> list[Replica]:
+    """The endpoint's replicas, newest first, with nobody else able to add one until the transaction ends."""
+    _lock(endpoint)
     return list(endpoint.replicas.select_related("workload").order_by("-workload__created_at"))

@@ -26,6 +26,9 @@ def endpoints_with_replicas() -> QuerySet[Endpoint]:
 
 def status_of(endpoint: Endpoint) -> EndpointStatus:
     """`endpoint` comes from `endpoints_with_replicas`."""
+    if not endpoint.replicas.all():
+        # Replicas are read by a second query, and a deletion can come between the two.
+        return EndpointStatus("stopped", "It has been deleted.", "", None)
     newest, *older = endpoint.replicas.all()
     workload = newest.workload
     serving = next((replica for replica in (newest, *older) if replica.workload.state == State.RUNNING), None)

@@ -142,3 +142,11 @@ def test_a_raw_row_means_the_same_in_a_dataset_a_file_and_json():
         assert from_file.rows() == [stored.row(index)]
         assert from_rows([dict(zip(header, row, strict=True))], fields).equals(from_file)
         assert from_rows(json.loads(json.dumps(to_rows(from_file), allow_nan=False)), fields).equals(from_file)
+
+
+def test_one_stray_decimal_comma_does_not_multiply_the_other_rows():
+    fields = [Field(name="w", type="number"), Field(name="h", type="number")]
+    for data in (b'w,h\n2,1\n1.250,2\n"1,5",3\n', b'w,h\n2,1\n1.250,"1,5"\n'):
+        with pytest.raises(TableError, match=r'Row 3 .*"1.250" in "w" has two meanings'):
+            read_inputs(data, fields)
+    assert read_inputs(b"w;h\n1.250;1,5\n", fields).rows() == [(1250, 1.5)]

@@ -1,7 +1,9 @@
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from modelyard.core.errors import Conflict, Invalid
+from modelyard.projects import services as projects
 from modelyard.projects.models import Project
 from modelyard_training import templates
 from modelyard_training.graph import DatasetLookup, Graph, analyse
@@ -47,6 +49,8 @@ def save(pipeline: Pipeline, *, name: str, graph: Graph, revision: int) -> Pipel
     return pipeline
 
 
+@transaction.atomic
 def delete(pipeline: Pipeline) -> None:
     """Its runs stay: each has its own copy of the graph."""
+    projects.lock(pipeline.project)
     pipeline.delete()

@@ -20,8 +20,9 @@ def start(pipeline: Pipeline, user: User, *, gpus: int = 0) -> Run:
     pipelines.require_runnable(graph, lookup)
     graph, datasets = pin_datasets(graph, lookup)
     with transaction.atomic():
-        # Deleting a dataset takes the same lock, so what is found here stays until the run protects it.
+        # Deleting a dataset or a pipeline takes the same lock, so what is found here stays until the run names it.
         projects.lock(project)
+        pipeline.refresh_from_db(fields=["name"])
         versions = {find_version(project.pk, dataset.id, dataset.version) for dataset in datasets}
         if None in versions:
             pipelines.require_runnable(graph, lookup_in(project.pk))
