@@ -88,6 +88,16 @@ def test_vmap_of_jit_does_not_keep_code_for_every_batch_size(monkeypatch):
     assert live_programs() - before <= 3
 
 
+def test_clearing_the_cache_picks_up_a_changed_closure():
+    box = {"factor": 2}
+    scale = keel.jit(lambda x: x * box["factor"])
+    assert scale(1).block_until_ready() == 2
+    box["factor"] = 3
+    assert scale(1) == 2
+    scale.clear_cache()
+    assert scale(1) == 3
+
+
 def test_a_jitted_function_can_be_copied_and_pickled():
     zeros = keel.jit(knp.zeros, static_argnames="shape")
     assert copy.deepcopy(zeros)(2).shape == pickle.loads(pickle.dumps(zeros))(shape=2).shape == (2,)
