@@ -39,3 +39,9 @@ def test_a_faulty_graph_can_be_saved_but_not_run(owner, project, pipeline, spoil
     status, detail = owner.refusal("POST", f"/pipelines/{draft['id']}/runs")
     assert (status, cause in detail) == (422, True), detail
     assert owner.get(f"/projects/{project.pk}/runs")["count"] == 0
+
+
+def test_a_graph_whose_nodes_share_an_id_cannot_be_saved(owner, project):
+    graph = {"nodes": [{"id": "a", "component": "split"}] * 2}
+    answer = owner.refusal("POST", f"/projects/{project.pk}/pipelines", {"name": "twins", "graph": graph})
+    assert answer == (422, 'graph.nodes: two nodes have the id "a".')

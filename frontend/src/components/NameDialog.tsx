@@ -4,6 +4,8 @@ import { useTranslation } from "react-i18next";
 
 import { FormDialog } from "./FormDialog";
 
+const LONGEST_NAME = 100;
+
 interface Props {
   title: string;
   text?: string;
@@ -21,7 +23,13 @@ export function NameDialog({ text, initial = "", onSubmit, ...dialog }: Props) {
   return (
     <FormDialog {...dialog} incomplete={!name.trim()} onSubmit={() => onSubmit(name.trim())}>
       {text && <Text c="dimmed">{text}</Text>}
-      <TextInput data-autofocus label={t("common.name")} value={name} onChange={(e) => setName(e.target.value)} />
+      <TextInput
+        data-autofocus
+        maxLength={LONGEST_NAME}
+        label={t("common.name")}
+        value={name}
+        onChange={(e) => setName(e.target.value)}
+      />
     </FormDialog>
   );
 }

@@ -1,7 +1,6 @@
 """What `up` does before it starts any child: check the servers, migrate, and see to the first admin."""
 
 import os
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.management import call_command
@@ -32,7 +31,7 @@ def prepare(admin_token: str) -> str | None:
 
 
 def _check_broker(url: str) -> None:
-    if urlsplit(url).scheme not in ("redis", "rediss"):
+    if not url.startswith(("redis://", "rediss://")):
         raise StartupError("MODELYARD_BROKER_URL must start with redis:// or rediss://, or be left unset.")
     try:
         with Connection(url, transport_options=settings.CELERY_BROKER_TRANSPORT_OPTIONS) as broker:

@@ -40,10 +40,14 @@ def up(
 def manage(context: typer.Context) -> None:
     """Run one of Django's commands, such as `changepassword USER`, on the site in MODELYARD_DATA_DIR."""
     from django.core.management import execute_from_command_line
+    from django.db import DatabaseError
 
-    environment.prepare_data_dir()
+    folder = environment.prepare_data_dir()
     environment.setup_django()
-    execute_from_command_line(["modelyard manage", *context.args])
+    try:
+        execute_from_command_line(["modelyard manage", *context.args])
+    except DatabaseError as error:
+        fail(f"The database of the site in {folder} cannot be used ({error}). MODELYARD_DATA_DIR names another folder.")
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ import platformdirs
 from modelyard.private_files import write_private
 
 SETTINGS_MODULE = "modelyard.site.settings"
+_LARGEST = 100_000
 
 
 class StartupError(Exception):
@@ -43,8 +44,8 @@ def positive_number(variable: str, default: float) -> float:
         value = float(text)
     except ValueError:
         value = math.nan
-    if not 0 < value < math.inf:
-        raise StartupError(f'{variable} must be a number above zero, not "{text}".')
+    if not 0 < value <= _LARGEST:
+        raise StartupError(f'{variable} must be a number above 0 and up to {_LARGEST:,}, not "{text}".')
     return value
 
 

@@ -3,6 +3,8 @@ from collections.abc import Callable
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from modelyard.core import database_slots
+
 Handler = Callable[[HttpRequest], HttpResponse]
 
 # Mantine and React Flow set styles inline; scripts may come only from this site's own files.
@@ -31,6 +33,19 @@ def refuse_malformed_requests(get_response: Handler) -> Handler:
         # PostgreSQL cannot even compare text that holds a NUL.
         if "\0" in request.path or any("\0" in "".join(values) for _, values in request.GET.lists()):
             return JsonResponse({"detail": "An address cannot hold a NUL character."}, status=400)
-        return get_response(request)
+        response = get_response(request)
+        if response.status_code == 405:
+            allowed = response["Allow"]
+            detail = f"This route takes {allowed}, not {request.method}."
+            return JsonResponse({"detail": detail}, status=405, headers={"Allow": allowed})
+        return response
+
+    return middleware
+
+
+def bound_database_use(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        with database_slots.held():
+            return get_response(request)
 
     return middleware

@@ -53,6 +53,7 @@ MIDDLEWARE = [
     "modelyard.site.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "modelyard.site.middleware.refuse_malformed_requests",
+    "modelyard.site.middleware.bound_database_use",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

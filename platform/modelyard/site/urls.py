@@ -13,4 +13,5 @@ urlpatterns = [
     re_path(r"", views.application),
 ]
 
+handler400 = views.bad_request
 handler500 = views.server_error

@@ -33,5 +33,9 @@ def not_found(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"detail": "There is no such route. /api/v1/openapi.json lists them."}, status=404)
 
 
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return JsonResponse({"detail": f"The request is malformed: {exception}"}, status=400)
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"detail": "The server failed. Its log has the cause."}, status=500)

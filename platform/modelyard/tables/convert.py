@@ -116,12 +116,22 @@ def _reader(field: Field) -> Callable[[str], object]:
     if field.type in NUMERIC:
         return lambda text: parse_number(text, field.notation)
     if field.type == "boolean":
-        return parse_boolean
+        return _yes_or_no
     if field.type == "datetime":
         return lambda text: parse_moment(text, field.notation)
     if field.type == "date":
         return lambda text: (moment := parse_moment(text, field.notation)) and moment.date()
     return _Categories(field.categories or []).read
+
+
+def _yes_or_no(text: str) -> bool | None:
+    """A third word, such as "maybe", is a category that the model never saw, and counts as missing."""
+    try:
+        return parse_boolean(text)
+    except ValueError:
+        if any(map(str.isalpha, text)):
+            return None
+        raise
 
 
 class _Categories:

@@ -12,6 +12,7 @@ from ninja.security import HttpBearer
 
 from modelyard.cluster.auth import relay_ticket
 from modelyard.cluster.models import Attempt, State
+from modelyard.core import database_slots
 from modelyard.core.credentials import derive, matches
 from modelyard.core.errors import Refusal, Unavailable
 from modelyard_serving.endpoints.models import Endpoint
@@ -81,12 +82,10 @@ def _client() -> httpx.Client:
 
 
 def predict(endpoint: Endpoint, body: bytes) -> bytes:
+    url = f"http://{settings.LOCAL_HOST}:{settings.INFERENCE_PORT}{predict_path(endpoint.name)}"
     try:
-        response = _client().post(
-            f"http://{settings.LOCAL_HOST}:{settings.INFERENCE_PORT}{predict_path(endpoint.name)}",
-            content=body,
-            headers={"Authorization": f"Bearer {gateway_secret()}", "Content-Type": "application/json"},
-        )
+        with database_slots.given_up():
+            response = _client().post(url, content=body, headers={"Authorization": f"Bearer {gateway_secret()}"})
     except httpx.TransportError as error:
         raise Unavailable(f"The inference gateway does not answer ({error}). Try again in a moment.") from error
     if response.is_error:

@@ -57,6 +57,19 @@ def test_a_cycle_and_a_bad_number_are_named_where_they_are(tab, project):
     expect(canvas.problems).to_contain_text("cycle")
 
 
+def test_a_deleted_node_comes_back_with_its_settings_and_wires(tab, project):
+    canvas = open_editor(tab, project, project.pipeline())
+    set_epochs(canvas, "7")
+    canvas.card("train").click()
+    tab.page.keyboard.press("Backspace")
+    expect(canvas.problems).to_contain_text("1 problem to fix")
+    tab.photograph("27-canvas-undo")
+    tab.button("Undo").click()
+    canvas.expect_ready()
+    expect(canvas.card("train")).to_contain_text("7 epochs")
+    expect(canvas.wires).to_have_count(6)
+
+
 def test_leaving_at_once_keeps_the_last_edits(tab, project):
     pipeline = project.pipeline()
     canvas = open_editor(tab, project, pipeline)

@@ -35,7 +35,8 @@ def test_a_file_without_a_header_predicts_alike_with_and_without_its_target(site
     for name, first in (("bare", 0), ("unlabelled", 1)):
         (tmp_path / f"{name}.csv").write_text("".join(",".join(row[first:]) + "\n" for row in rows))
     site.json("dataset", "upload", tmp_path / "bare.csv")
-    site.json("train", "bare", "--target", "column_1", "--name", "bare")
+    trained = site.cli("train", "bare", "--target", "column_1", "--name", "bare")
+    assert "Dataset: warning: The first row looks like data" in trained.stderr
     deployment, unlabelled = site.json("deploy", "bare"), tmp_path / "unlabelled.csv"
     expected = steps.predict(site, "bare", tmp_path / "bare.csv")
     assert steps.predict(site, "bare", unlabelled) == expected

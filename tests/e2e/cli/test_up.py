@@ -35,6 +35,7 @@ def test_a_data_folder_is_used_by_one_site_at_a_time(site):
         ("MODELYARD_DATABASE_URL", "postgresql://me:hunter2@127.0.0.1:{port}/db"),
         ("MODELYARD_DATABASE_URL", "mysql://me:hunter2@127.0.0.1:{port}/db"),
         ("MODELYARD_BROKER_URL", "redis://:hunter2@127.0.0.1:{port}/0"),
+        ("MODELYARD_BROKER_URL", "redis://[x"),
         ("MODELYARD_LEASE_SECONDS", "soon"),
         ("MODELYARD_ADMIN_TOKEN", "two words"),
     ],
@@ -42,6 +43,11 @@ def test_a_data_folder_is_used_by_one_site_at_a_time(site):
 def test_a_bad_variable_is_named_without_its_password(tmp_path, variable, value):
     message = refusal(tmp_path, **{variable: value.format(port=free_ports(1)[0])})
     assert (variable in message, "hunter2" in message) == (True, False), message
+
+
+def test_managing_a_folder_that_has_no_site_names_the_variable(tmp_path):
+    result = modelyard("manage", "changepassword", "ada", variables={"MODELYARD_DATA_DIR": str(tmp_path)})
+    assert (result.returncode, "MODELYARD_DATA_DIR" in result.stderr) == (1, True)
 
 
 def test_a_new_site_limits_uploads_and_stops_whole_on_ctrl_c(tmp_path):

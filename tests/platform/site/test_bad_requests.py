@@ -37,6 +37,8 @@ def test_a_huge_body_gets_the_limit(owner, settings):
         ("/projects/%00", 400),
         ("/projects/%ff", 404),
         ("/no/such/route", 404),
+        ("/setup", 405),
+        pytest.param("/projects?" + "a=1&" * 2000, 400, id="too many fields"),
     ],
 )
 def test_a_bad_address_gets_a_message(owner, path, status):

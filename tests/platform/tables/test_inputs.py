@@ -150,3 +150,7 @@ def test_one_stray_decimal_comma_does_not_multiply_the_other_rows():
         with pytest.raises(TableError, match=r'Row 3 .*"1.250" in "w" has two meanings'):
             read_inputs(data, fields)
     assert read_inputs(b"w;h\n1.250;1,5\n", fields).rows() == [(1250, 1.5)]
+
+
+def test_a_third_word_in_a_yes_or_no_column_is_an_unseen_category():
+    assert from_rows([ROW | {"paid": "maybe"}], FIELDS)["paid"].to_list() == [None]

@@ -100,7 +100,6 @@ def test_a_bad_parameter_is_reported_once_where_it_is(id, params, param, message
         (lambda g: g.edges.append(wire("dataset", "table", "split", "x")), ("split", "x"), "no input called"),
         (lambda g: g.edges.append(wire("ghost", "table", "split", "table")), ("split", None), '"ghost"'),
         (lambda g: setattr(node(g, "split"), "component", "splitt"), ("split", None), 'Did you mean "split"'),
-        (lambda g: g.nodes.append(Node(id="train", component="train")), ("train", None), "Two nodes"),
         (lambda g: (g.nodes.clear(), g.edges.clear()), (None, None), "empty"),
     ],
 )

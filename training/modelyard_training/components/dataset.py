@@ -32,4 +32,6 @@ def dataset(step: Step, params: DatasetParams) -> Table:
     """Reads one version of a dataset."""
     table = step.context.load_dataset(params.dataset, params.version)
     step.log(f"read {count(table.rows, 'row')} and {count(len(table.columns), 'column')}.")
+    for warning in table.warnings:
+        step.log(f"warning: {warning}")
     return table

@@ -4,9 +4,10 @@ Parsing checks only what storage needs. A draft may be incomplete or wrong in an
 """
 
 import json
+from collections import Counter
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, field_validator
 
 MAX_NODES = 500
 MAX_EDGES = 2000
@@ -79,6 +80,13 @@ class Graph(BaseModel):
     format: Literal[1] = 1
     nodes: list[Node] = Field(default=[], max_length=MAX_NODES)
     edges: list[Edge] = Field(default=[], max_length=MAX_EDGES)
+
+    @field_validator("nodes")
+    @classmethod
+    def _have_their_own_ids(cls, nodes: list[Node]) -> list[Node]:
+        if repeated := [id for id, uses in Counter(node.id for node in nodes).items() if uses > 1]:
+            raise ValueError(f'two nodes have the id "{repeated[0]}"')
+        return nodes
 
 
 class LayerNode(BaseModel):

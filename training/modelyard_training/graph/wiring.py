@@ -29,17 +29,14 @@ def wire(graph: Graph) -> tuple[list[WiredNode], list[Problem]]:
     problems = []
     if not graph.nodes:
         problems.append(Problem(message="The pipeline is empty. Add a Dataset node to begin."))
-    ids: set[str] = set()
+    ids = {node.id for node in graph.nodes}
     wired: dict[str, WiredNode] = {}
     for node in graph.nodes:
-        if node.id in ids:
-            problems.append(Problem(message=f"Two nodes have the id {quote(node.id)}. Delete one.", node=node.id))
-        elif node.component not in components():
+        if node.component not in components():
             message = f"There is no component called {quote(node.component)}.{suggest(node.component, components())}"
             problems.append(Problem(message=message, node=node.id))
         else:
             wired[node.id] = WiredNode(node, components()[node.component])
-        ids.add(node.id)
 
     sources: dict[str, set[str]] = {id: set() for id in wired}
     arriving: dict[tuple[str, str], list[Edge]] = {}

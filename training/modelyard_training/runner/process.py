@@ -25,7 +25,8 @@ class RunContext:
 
     def load_dataset(self, id: str, version: int | None, /) -> Table:
         staged = next(dataset for dataset in self.plan.datasets if (dataset.id, dataset.version) == (id, version))
-        return Table(frame=pl.read_parquet(staged.path(self.workspace.inputs), glob=False), columns=staged.columns)
+        frame = pl.read_parquet(staged.path(self.workspace.inputs), glob=False)
+        return Table(frame, staged.columns, staged.warnings)
 
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None:
         self.reporter.node(node, NodeUpdate(state=state, message=message))

@@ -18,6 +18,7 @@ class StagedDataset(BaseModel):
     id: str
     version: int
     columns: list[Column]
+    warnings: list[str]
 
     def path(self, inputs: Path) -> Path:
         return inputs / f"{self.id}-{self.version}.parquet"

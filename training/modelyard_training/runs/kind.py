@@ -19,7 +19,9 @@ class PipelineRun(Kind):
         run = Run.objects.get(workload=workload)
         plan = Plan(graph=run.graph, datasets=[])
         for version in run.datasets.all():
-            staged = StagedDataset(id=version.dataset_id, version=version.number, columns=version.columns)
+            staged = StagedDataset(
+                id=version.dataset_id, version=version.number, columns=version.columns, warnings=version.warnings
+            )
             files.fetch(version.parquet_key, staged.path(inputs))
             plan.datasets.append(staged)
         (inputs / PLAN_FILE).write_text(plan.model_dump_json(), encoding="utf-8")

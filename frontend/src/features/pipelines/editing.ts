@@ -12,6 +12,8 @@ export interface Editing {
   analysis: Analysis | undefined;
   analysisError: Error | null;
   edit: (change: (graph: Graph) => Graph) => void;
+  /** Deletes nodes, with their wires, and wires named by `wireId`. */
+  remove: (nodes: string[], wires?: string[]) => void;
 }
 
 export function useEditing(): Editing {

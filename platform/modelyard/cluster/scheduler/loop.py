@@ -46,8 +46,12 @@ class Scheduler:
         self._last_pass = now
         # Each decision is a conditional write of its own, so one that the snapshot's age has spoilt does nothing.
         nudges = [nudge for decision in decisions if (nudge := _apply(decision, now))]
-        for nudge in nudges:
-            self._nudge(nudge.attempt_id, nudge.node_id)
+        try:
+            for nudge in nudges:
+                self._nudge(nudge.attempt_id, nudge.node_id)
+        except BrokerError:
+            attempts.explain_unclaimed("Waiting for the site's message broker, which does not answer.")
+            raise
 
     def _snapshot(self) -> decide.Snapshot:
         live = Attempt.objects.filter(ended_at=None).values_list(

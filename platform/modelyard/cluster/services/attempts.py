@@ -47,6 +47,11 @@ def explain_wait(workload_id: str, reason: str) -> None:
     Workload.objects.filter(pk=workload_id, state=State.QUEUED).update(reason=reason)
 
 
+def explain_unclaimed(reason: str) -> None:
+    unclaimed = Attempt.objects.filter(claimed_at=None, ended_at=None).values("workload")
+    Workload.objects.filter(pk__in=unclaimed, state=State.STARTING, cancel_requested=False).update(reason=reason)
+
+
 def note_nudge(attempt_id: str, now: datetime) -> None:
     Attempt.objects.filter(pk=attempt_id).update(nudged_at=now)
 
@@ -81,9 +86,10 @@ def mark_running(attempt_id: str) -> None:
     with writing(attempt_id) as attempt:
         workload = attempt.workload
         workload.state, workload.started_at = State.RUNNING, workload.started_at or timezone.now()
-        workload.save()
         if not workload.cancel_requested:
+            workload.reason = ""
             kind_of(workload).on_running(workload)
+        workload.save()
 
 
 def finish(attempt_id: str, outcome: Outcome, reason: str = "", record: Callable[[], None] | None = None) -> bool:

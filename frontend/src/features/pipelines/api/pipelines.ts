@@ -1,4 +1,5 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useId } from "react";
 
 import { api, type Schemas, unwrap } from "@/api/client";
 import type { ListQuery } from "@/lib/listing";
@@ -16,8 +17,10 @@ export function usePipelines(project_id: string, query: ListQuery) {
 
 /** Fetched afresh for each editor and never behind its back, since the editor owns the draft from then on. */
 export function usePipeline(pipeline_id: string) {
+  // The cache drops an entry on a timer, so a quick return could otherwise find the revision from before its edits.
+  const editor = useId();
   return useQuery({
-    queryKey: ["pipeline", pipeline_id],
+    queryKey: ["pipeline", pipeline_id, editor],
     queryFn: () => unwrap(api.GET(PIPELINE, { params: { path: { pipeline_id } } })),
     staleTime: Infinity,
     gcTime: 0,

@@ -6,7 +6,7 @@ import { Link } from "react-router";
 import { InspectorHeading } from "@/components/flow/InspectorHeading";
 import { ParamForm } from "@/features/catalogue/components/ParamForm";
 import { componentLook } from "@/features/catalogue/looks";
-import { remove, setParam } from "@/features/graph/edits";
+import { setParam } from "@/features/graph/edits";
 import { specOf, titleOf } from "@/features/graph/ports";
 import type { GraphNode } from "@/features/graph/types";
 import { readArchitecture } from "@/features/network/architecture";
@@ -18,7 +18,7 @@ import { InputSelect } from "./InputSelect";
 export function NodeInspector({ node }: { node: GraphNode }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
-  const { pipelineId, catalogue, graph, analysis, edit } = useEditing();
+  const { pipelineId, catalogue, graph, analysis, edit, remove } = useEditing();
   const { description = "", params = [], inputs = [] } = specOf(catalogue, node) ?? {};
   const problems = analysis?.problems.filter((problem) => problem.node === node.id && !problem.layer) ?? [];
 
@@ -47,7 +47,7 @@ export function NodeInspector({ node }: { node: GraphNode }) {
         look={componentLook(node.component)}
         title={titleOf(catalogue, graph, node.id)}
         description={description}
-        remove={{ label: t("canvas.deleteNode"), onClick: () => edit((now) => remove(now, [node.id])) }}
+        remove={{ label: t("canvas.deleteNode"), onClick: () => remove([node.id]) }}
       />
       <ParamForm
         specs={params}

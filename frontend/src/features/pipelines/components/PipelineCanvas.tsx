@@ -11,7 +11,7 @@ import { FlowCanvas } from "@/components/flow/FlowCanvas";
 import { usePaletteDrop } from "@/components/flow/usePaletteDrop";
 import { type Selection, useViewState } from "@/components/flow/useViewState";
 import { NODE_TYPES } from "@/features/graph/components/ComponentCard";
-import { CARD_WIDTH, connect, moveNode, remove } from "@/features/graph/edits";
+import { CARD_WIDTH, connect, moveNode } from "@/features/graph/edits";
 import { endTypes, fits } from "@/features/graph/ports";
 import type { Position, Wire } from "@/features/graph/types";
 import { useDiagram } from "@/features/graph/useDiagram";
@@ -31,7 +31,7 @@ function toWire({ source, sourceHandle, target, targetHandle }: Connection | Edg
 export function PipelineCanvas({ selection, onAdd, onOpen }: Props) {
   const { t } = useTranslation();
   const text = useServerText();
-  const { catalogue, graph, analysis, edit } = useEditing();
+  const { catalogue, graph, analysis, edit, remove } = useEditing();
   const marks = useCallback(
     (id: string) => ({
       summary: analysis?.nodes[id]?.summary,
@@ -65,7 +65,7 @@ export function PipelineCanvas({ selection, onAdd, onOpen }: Props) {
       isValidConnection={(connection) => fits(catalogue, graph, toWire(connection))}
       onConnect={(connection) => edit((now) => connect(now, toWire(connection)))}
       onConnectEnd={(_, connection) => explainRefusal(connection)}
-      onDelete={(gone) => edit((now) => remove(now, ids(gone.nodes), ids(gone.edges)))}
+      onDelete={(gone) => remove(ids(gone.nodes), ids(gone.edges))}
       onNodeDoubleClick={(_, node) => onOpen(node.id)}
     >
       {nodes.length === 0 && (

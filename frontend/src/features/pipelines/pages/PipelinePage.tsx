@@ -1,6 +1,6 @@
 import { Flex } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
-import { useMemo } from "react";
+import { useCallback, useMemo } from "react";
 import { Outlet, useParams } from "react-router";
 
 import type { Schemas } from "@/api/client";
@@ -15,6 +15,7 @@ import { SaveTrouble } from "@/features/pipelines/components/SaveTrouble";
 import { Toolbar } from "@/features/pipelines/components/Toolbar";
 import type { Editing } from "@/features/pipelines/editing";
 import { usePipelineDraft } from "@/features/pipelines/usePipelineDraft";
+import { useRemoval } from "@/features/pipelines/useRemoval";
 import { useRouteParam } from "@/lib/route";
 
 export function PipelinePage() {
@@ -45,22 +46,20 @@ interface Props {
 
 function Editor({ pipeline, catalogue, onReload }: Props) {
   const draft = usePipelineDraft(pipeline);
-  const { id, edit, document } = draft;
+  const { id, edit: editDocument, document } = draft;
   const { graph } = document;
   const { data: analysis, error: analysisError } = useAnalysis(pipeline.project_id, graph);
   const { nodeId } = useParams();
   useDocumentTitle(`${document.name} · Modelyard`);
 
+  const edit = useCallback<Editing["edit"]>(
+    (change) => editDocument((now) => ({ ...now, graph: change(now.graph) })),
+    [editDocument],
+  );
+  const remove = useRemoval(graph, edit);
   const editing = useMemo<Editing>(
-    () => ({
-      pipelineId: id,
-      catalogue,
-      graph,
-      analysis,
-      analysisError,
-      edit: (change) => edit((now) => ({ ...now, graph: change(now.graph) })),
-    }),
-    [id, catalogue, graph, analysis, analysisError, edit],
+    () => ({ pipelineId: id, catalogue, graph, analysis, analysisError, edit, remove }),
+    [id, catalogue, graph, analysis, analysisError, edit, remove],
   );
 
   return (
