@@ -10,7 +10,8 @@ import pytest
 import keel
 from keel import lax, nn
 from keel import numpy as knp
-from keel._compiler.cpu import native
+from keel._compiler.cpu import kernels as cpu_kernels
+from keel._compiler.cpu import native, pool
 from keel._compiler.cpu.module import ENTRY, Module, render
 from keel._compiler.plan import check_plan, make_plan
 from tests.engine.checks import assert_same, kernel_count
@@ -211,3 +212,22 @@ def test_a_plan_that_would_leave_a_buffer_is_refused():
     plan.inputs[0].size = 7
     with pytest.raises(RuntimeError, match="elements 0 to 7 of 7"):
         check_plan(plan)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+@pytest.mark.parametrize(
+    ("function", "streams"),
+    [
+        pytest.param(lambda x: x * x, True, id="flat, with a ragged end"),
+        pytest.param(lambda x: (x > 3, x + 1), True, id="booleans"),
+        pytest.param(lambda x: x[:, :2048] + x[:, :1], True, id="aligned rows"),
+        pytest.param(lambda x: x + x[:, :1], False, id="unaligned rows"),
+        pytest.param(lambda x: x[:, :64, None] + x[0, :32], False, id="short rows"),
+    ],
+)
+def test_large_results_bypass_the_caches_only_where_they_are_aligned(monkeypatch, function, streams, dtype):
+    monkeypatch.setattr(cpu_kernels, "STREAMED_FROM", pool.POOLED_FROM)
+    x = np.random.default_rng(0).integers(-9, 9, (131, 2051)).astype(dtype)
+    text = render(make_plan(keel.make_jaxpr(function)(x)), native.host().lanes).text
+    assert ("!nontemporal" in text) == streams
+    assert_same(keel.jit(lambda x: function(x))(x), function(x))

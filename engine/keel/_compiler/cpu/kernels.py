@@ -13,11 +13,16 @@ from keel._compiler.cpu import blas
 from keel._compiler.cpu.approximations import approximate
 from keel._compiler.cpu.builder import Builder, Value, constant, element_type
 from keel._compiler.cpu.operations import operate
+from keel._compiler.memory import ALIGNMENT
 from keel._core import dtypes, loops
 from keel._core.dtypes import BOOL, INT64
 from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Product, Reduce, Step, Store
 
 _BYTE = dtypes.SUPPORTED["uint8"]
+
+STREAMED_FROM = 1 << 26
+"""A buffer of this many bytes outgrows the caches, so reading its lines in before overwriting them is only waste."""
+_SHORTEST_STREAMED_RUN = 1024
 
 
 class _Scope(NamedTuple):
@@ -56,6 +61,7 @@ class StepRenderer:
         self.builder = Builder(declarations)
         self.parameters: dict[Buffer, str] = {}
         self._lanes = lanes
+        self._streams = False
 
     def render(self, step: Step) -> None:
         if isinstance(step, Product):
@@ -70,6 +76,8 @@ class StepRenderer:
 
         vectorise = bool(kernel.axes) and _worth_vectorising(kernel.axes[-1], kernel.roots(), kernel.stores)
         self._nest(_Scope({}), kernel.axes, kernel.roots(), self._lanes if vectorise else 1, None, body)
+        if self._streams:
+            self.builder.lines.append("fence seq_cst")  # Other threads do not see streamed stores in order without it.
 
     def _product(self, product: Product) -> None:
         def body(scope: _Scope, _: Value | None) -> None:
@@ -175,7 +183,23 @@ class StepRenderer:
         for piece, offset in pieces:
             if accumulate:
                 piece = operate(b, "add", piece.dtype, [self._load(buffer, offset, piece.lanes, reuse=False), piece])
-            b.lines.append(f"store {piece}, ptr {self._address(buffer, offset)}, align 1")
+            manner = "align 1"
+            if alignment := self._streaming_alignment(scope, store, piece):
+                manner, self._streams = f"align {alignment}, !nontemporal !{{i32 1}}", True
+            b.lines.append(f"store {piece}, ptr {self._address(buffer, offset)}, {manner}")
+
+    def _streaming_alignment(self, scope: _Scope, store: Store, piece: Value) -> int | None:
+        """The alignment of a store that should bypass the caches. Such a store faults unless it is aligned.
+
+        Whatever is written at this size lies in the workspace or in a block of the pool, and so starts aligned.
+        """
+        if store.accumulate or store.buffer.nbytes < STREAMED_FROM or piece.lanes != self._lanes:
+            return None
+        assert scope.vector is not None and isinstance(store.index, Index)
+        steps = [store.index.offset, *(step for term, step in store.index.terms.items() if term is not scope.vector)]
+        if scope.vector.extent < _SHORTEST_STREAMED_RUN or any(step % piece.lanes for step in steps):
+            return None
+        return min(piece.lanes * piece.dtype.itemsize, ALIGNMENT)
 
     def _reduce(self, scope: _Scope, expr: Reduce) -> Value:
         b, name, dtype = self.builder, expr.name, expr.dtype

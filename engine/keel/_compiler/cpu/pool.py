@@ -10,7 +10,6 @@ import weakref
 
 import numpy as np
 
-from keel._compiler.memory import ALIGNMENT
 from keel._core.config import config
 from keel._core.dtypes import DType, NDArray
 from keel._core.types import Shape
@@ -18,18 +17,22 @@ from keel._core.types import Shape
 POOLED_FROM = 1 << 17
 """Below this many bytes, malloc reuses memory well by itself."""
 
+# An array starts on a page boundary. NumPy's large ones start 16 bytes after one, and when a result starts slightly
+# further into its page than an argument, the processor can take each load to depend on the store before it.
+_PAGE = 4096
+
 # Oldest first. Finalisers run at any moment in any thread, so there is no lock: whoever pops a key owns its block.
 _idle: dict[int, NDArray] = {}
 
 
 def allocate(shape: Shape, dtype: DType) -> NDArray:
     count = math.prod(shape)
-    needed = count * dtype.itemsize + ALIGNMENT
+    needed = count * dtype.itemsize + _PAGE
     # Sizes are rounded up by at most an eighth, so that similar requests share blocks.
     granule = 1 << max(needed.bit_length() - 4, 0)
     block = _take(-(-needed // granule) * granule)
     # Through a memoryview, so that every later view of the array keeps `lease` alive, and not only the block.
-    lease = np.frombuffer(block.data, dtype, count, -block.ctypes.data % ALIGNMENT)
+    lease = np.frombuffer(block.data, dtype, count, -block.ctypes.data % _PAGE)
     weakref.finalize(lease, _give_back, block).atexit = False
     return lease.reshape(shape)
 
