@@ -80,6 +80,17 @@ def test_guessing_passwords_is_throttled(stranger, owner):
     assert answers[-1][0] == 429
 
 
+def test_behind_a_proxy_one_callers_failures_do_not_lock_out_another(stranger, owner, settings):
+    settings.ALLAUTH_TRUSTED_PROXY_COUNT = 1
+
+    def log_in(address, username):
+        body, headers = {"username": username, "password": PASSWORD}, {"X-Forwarded-For": address}
+        return stranger.http.post("/api/v1/login", body, content_type="application/json", headers=headers).status_code
+
+    assert [log_in("192.0.2.1", f"nobody{number}") for number in range(11)][-1] == 429
+    assert log_in("192.0.2.2", "olive") == 201
+
+
 def test_a_revoked_token_stops_working(owner):
     made = owner.post("/tokens", name="laptop")
     assert owner.call("DELETE", f"/tokens/{made['token']['id']}").status_code == 204

@@ -73,6 +73,8 @@ _LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
 _NAMED_HOSTS = os.environ.get("MODELYARD_ALLOWED_HOSTS", "").replace(",", " ").split()
 ALLOWED_HOSTS = [*_LOOPBACK, LOCAL_HOST, *_NAMED_HOSTS] if _NAMED_HOSTS or HOST in (*_LOOPBACK, "::1") else ["*"]
 CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in _NAMED_HOSTS]
+# Logins are throttled by address, and behind a proxy everyone would share the proxy's.
+ALLAUTH_TRUSTED_PROXY_COUNT = int(os.environ.get("MODELYARD_BEHIND_PROXY", "").lower() in ("1", "true", "yes"))
 
 
 def _database() -> dict[str, Any]:

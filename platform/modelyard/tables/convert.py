@@ -9,6 +9,7 @@ import polars as pl
 from modelyard.tables.schema import ColumnType, Field
 from modelyard.tables.values import MISSING, Ambiguous, parse_boolean, parse_moment, parse_number, spell
 from modelyard.tables.wording import quote
+from modelyard.tables.write import unguarded
 
 NUMERIC = ("integer", "number")
 # Whole numbers are floats too: a model that learnt from 3 and 4 can be asked about 3.5.
@@ -142,7 +143,7 @@ class _Categories:
         self._by_key: dict[object, str | None] = {}
 
     def read(self, text: str) -> str | None:
-        if text in self._known:
+        if text in self._known or (text := unguarded(text)) in self._known:
             return text
         if text in MISSING:
             return None

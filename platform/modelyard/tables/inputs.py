@@ -13,6 +13,7 @@ from modelyard.tables.layout import Layout
 from modelyard.tables.notation import date_notation, decimal_marks, first_ambiguous_number, number_notation
 from modelyard.tables.schema import Field, TableError
 from modelyard.tables.wording import quote, quote_all, suggest
+from modelyard.tables.write import unguarded
 
 
 def read_inputs(
@@ -26,8 +27,9 @@ def read_inputs(
 
     Only a model that has a `layout` takes a file without a header: otherwise nothing shows the columns' order.
     """
+    wanted = {field.name for field in fields}
     grid = split_cells(read_text(source, [], max_unpacked_bytes), [], titles=layout is None)
-    names = column_names(grid.row(0), [])
+    names = column_names([name if name in wanted else unguarded(name) for name in grid.row(0)], [])
     if layout and {loosely(field.name) for field in fields}.isdisjoint(map(loosely, grid.row(0))):
         positions = layout.positions(grid, fields)
     else:
@@ -45,7 +47,7 @@ def read_inputs(
     columns = {}
     try:
         for field, column, own in zip(fields, cells, marks, strict=True):
-            _refuse_a_likely_typo(grid, field, column, own or file_marks)
+            _refuse_a_likely_typo(grid, field, column, own or file_marks, file_marks)
             columns[field.name] = convert_cells(column, _as_written(field, column, own or file_marks))
     except BadValue as error:
         raise TableError(f"Row {grid.lines[error.index]:,} of the file: {error}") from error
@@ -106,14 +108,14 @@ def _find(names: list[str], fields: Sequence[Field], holder: str) -> list[str]:
     return found
 
 
-def _refuse_a_likely_typo(grid: Grid, field: Field, cells: pl.Series, marks: set[str]) -> None:
+def _refuse_a_likely_typo(grid: Grid, field: Field, cells: pl.Series, marks: set[str], file_marks: set[str]) -> None:
     """One mistyped cell is not enough to make all the others a thousand times larger or smaller."""
     if field.type not in NUMERIC or len(marks) != 1:
         return
     (mark,) = marks
     trained = "," if field.notation in ("decimal_comma", "point_thousands") else "."
-    suits_separator = len(grid.columns) > 1 and (mark == ",") == (grid.separator == ";")
-    if mark != trained and not suits_separator and (cell := first_ambiguous_number(cells)):
+    suits_file = file_marks == marks and len(grid.columns) > 1 and (mark == ",") == (grid.separator == ";")
+    if mark != trained and not suits_file and (cell := first_ambiguous_number(cells)):
         raise TableError(
             f"Row {grid.lines.filter(cells == cell)[0]:,} of the file: {quote(cell)} in {quote(field.name)} has two "
             f'meanings. The training data had "{trained}" as its decimal mark, but some numbers in this file have '

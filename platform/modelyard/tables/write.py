@@ -9,7 +9,8 @@ from typing import Any
 
 import polars as pl
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+# Signs alone, as in the labels "+" and "--", can compute nothing.
+_FORMULA = re.compile(r"(?![+-]+\Z)(?:[\t\r]|\s*[=+\-@])")
 _SIGNED_NUMBER = re.compile(r"[+-](\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -31,6 +32,11 @@ def write_csv(frame: pl.DataFrame) -> str:
         out.seek(0)
         out.truncate()
     return "".join(lines)
+
+
+def unguarded(text: str) -> str:
+    """Undoes the apostrophe that `write_csv` puts before a formula, so that what it wrote can be read back."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
 def _plain(value: object) -> object:

@@ -4,7 +4,17 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
-from modelyard.tables import Field, Layout, TableError, from_rows, input_columns, read_inputs, read_table, to_rows
+from modelyard.tables import (
+    Field,
+    Layout,
+    TableError,
+    from_rows,
+    input_columns,
+    read_inputs,
+    read_table,
+    to_rows,
+    write_csv,
+)
 
 FIELDS = [
     Field(name="Body mass", type="integer"),
@@ -146,7 +156,7 @@ def test_a_raw_row_means_the_same_in_a_dataset_a_file_and_json():
 
 def test_one_stray_decimal_comma_does_not_multiply_the_other_rows():
     fields = [Field(name="w", type="number"), Field(name="h", type="number")]
-    for data in (b'w,h\n2,1\n1.250,2\n"1,5",3\n', b'w,h\n2,1\n1.250,"1,5"\n'):
+    for data in (b'w,h\n2,1\n1.250,2\n"1,5",3\n', b'w,h\n2,1\n1.250,"1,5"\n', b"w;h\n2;1\n1.250;0.5\n1,5;3\n"):
         with pytest.raises(TableError, match=r'Row 3 .*"1.250" in "w" has two meanings'):
             read_inputs(data, fields)
     assert read_inputs(b"w;h\n1.250;1,5\n", fields).rows() == [(1250, 1.5)]
@@ -154,3 +164,11 @@ def test_one_stray_decimal_comma_does_not_multiply_the_other_rows():
 
 def test_a_third_word_in_a_yes_or_no_column_is_an_unseen_category():
     assert from_rows([ROW | {"paid": "maybe"}], FIELDS)["paid"].to_list() == [None]
+
+
+def test_csv_that_was_made_safe_for_spreadsheets_reads_back():
+    signs = ["+", "-", "-ve", "=1", "@home", "'quoted"]
+    frame = pl.DataFrame({"-sign": signs, "n": [1.0] * 6})
+    fields = [Field(name="-sign", type="category", categories=signs), Field(name="n", type="number")]
+    assert write_csv(frame).splitlines()[:4] == ["'-sign,n", "+,1.0", "-,1.0", "'-ve,1.0"]
+    assert read_inputs(write_csv(frame).encode(), fields).equals(frame)
