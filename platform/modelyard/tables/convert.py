@@ -6,6 +6,7 @@ from datetime import date
 
 import polars as pl
 
+from modelyard.tables.lookalikes import folded
 from modelyard.tables.schema import ColumnType, Field
 from modelyard.tables.values import MISSING, Ambiguous, parse_boolean, parse_moment, parse_number, spell
 from modelyard.tables.wording import quote
@@ -160,4 +161,4 @@ class _Categories:
             number = parse_number(text) if len(text) <= 15 else None
         except ValueError:
             number = None
-        return text.casefold() if number is None else number
+        return folded(text) if number is None else number

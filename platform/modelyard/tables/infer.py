@@ -7,6 +7,7 @@ import polars as pl
 
 from modelyard.tables.convert import BadValue, convert_cells
 from modelyard.tables.grid import Grid
+from modelyard.tables.lookalikes import first_lookalikes, unify_accents
 from modelyard.tables.notation import date_notation, decimal_marks, first_ambiguous_number, number_notation
 from modelyard.tables.schema import Column, ColumnType, Field, Notation
 from modelyard.tables.values import (
@@ -183,7 +184,21 @@ def _as_words(cells: _Cells, warnings: list[str]) -> _Typed:
     if all_differ or (distinct > 50 and distinct * 2 > len(present)):
         foreign = present.str.contains(r"[^\x00-\x7f]").sum() * 2 > len(present)
         return _Typed("text" if spaced or foreign else "id", values)
-    return _Typed("text" if long and distinct > 100 else "category", values)
+    if long and distinct > 100:
+        return _Typed("text", values)
+    return _as_categories(cells, values, warnings)
+
+
+def _as_categories(cells: _Cells, values: pl.Series, warnings: list[str]) -> _Typed:
+    values = unify_accents(values)
+    # Only the user knows whether "a" and "A" are one grade or two.
+    if pair := first_lookalikes(values.drop_nulls().unique(maintain_order=True)):
+        first, second = (f"{quote(text)} in row {cells.line_of(text):,}" for text in pair)
+        warnings.append(
+            f"Column {quote(cells.name)} has {first} and {second}, which were kept apart. "
+            "If they mean the same, write them the same."
+        )
+    return _Typed("category", values)
 
 
 def _warn_of_stray_words(cells: _Cells, warnings: list[str]) -> None:

@@ -172,3 +172,10 @@ def test_csv_that_was_made_safe_for_spreadsheets_reads_back():
     fields = [Field(name="-sign", type="category", categories=signs), Field(name="n", type="number")]
     assert write_csv(frame).splitlines()[:4] == ["'-sign,n", "+,1.0", "-,1.0", "'-ve,1.0"]
     assert read_inputs(write_csv(frame).encode(), fields).equals(frame)
+
+
+def test_a_category_written_another_way_is_recognised_unless_two_fit():
+    fields = [Field(name="place", type="category", categories=["Caf\u00e9 Nord", "east", "EAST"])]
+    given = ["Cafe\u0301 Nord", "CAFÉ  NORD.", "Ｃａｆé Ｎｏｒｄ", "Cafe Nord", "EAST", "East"]
+    read = from_rows([{"place": text} for text in given], fields)["place"].to_list()
+    assert read == [*["Caf\u00e9 Nord"] * 3, "Cafe Nord", "EAST", "East"]

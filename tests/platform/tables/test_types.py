@@ -76,3 +76,16 @@ def test_a_row_of_totals_is_kept_and_reported():
     table = read_table(b"item,cost\ntea,2\nbun,3\nTotal,5\n")
     assert table.rows == 3
     assert "Row 4 looks like a row of totals" in table.warnings[0]
+
+
+@pytest.mark.parametrize("other", ["NEW YORK", "New York.", "New  York", "Ｎｅｗ Ｙｏｒｋ"])
+def test_categories_that_look_alike_are_kept_apart_with_a_warning(other):
+    cells = ["Boston", "New York", "Boston", other]
+    _, read, (warning,) = column(cells)
+    assert read == cells
+    assert f'"New York" in row 3 and "{other}" in row 5' in warning
+
+
+def test_an_accent_stored_in_two_ways_is_one_category():
+    found, read, warnings = column(["Cafe\u0301", "Cafe", "", "Caf\u00e9"])
+    assert (found.distinct, read, warnings) == (2, ["Cafe\u0301", "Cafe", None, "Cafe\u0301"], [])
