@@ -14,9 +14,10 @@ DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
 run: .venv/run.stamp $(PAGES)
 	@exec $(BIN)/modelyard up $(ARGS)
 
+# A file's tests stay together, since they share running servers.
 test: .venv/dev.stamp $(PAGES)
 	$(NPM) test
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-slow: .venv/dev.stamp $(PAGES)
 	$(BIN)/pytest -m slow $(ARGS)
