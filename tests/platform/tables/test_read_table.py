@@ -91,7 +91,7 @@ def test_legacy_encodings_of_other_scripts_are_recognised(text, encoding):
         (b"\xff\xd8\xff\xe0", "JPEG"),
         (bytes(range(256)) * 8, "binary"),
         (b'[{"a": 1, "b": 2}]', "JSON"),
-        (gzip.compress(b"a,b\n1,2\n")[:-6], "damaged"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "damaged"),
         (b"a,b\n1,x\0y\n", "Row 2 holds a NUL"),
         (b"a,b\n1,2\n3,4,5\n", "Row 3 has 3 cells; the first row has 2"),
         (b"a,b,c\n1,2,3\n4,5\n6,7,8\n", "Row 3 has 2 cells"),
