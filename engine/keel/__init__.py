@@ -1,6 +1,6 @@
 """NumPy-style arrays with composable `grad`, `vmap` and `jit`. The names and signatures are JAX's."""
 
-from keel import errors, export, lax, nn, numpy, optim, random, tree, tree_util, typing
+from keel import errors, export, lax, nn, numpy, ops, optim, random, scipy, tree, tree_util, typing
 from keel._core.array import Array
 from keel._core.config import config
 from keel._core.dtypes import FLOAT0 as _FLOAT0
@@ -14,6 +14,7 @@ float0 = _FLOAT0
 
 __all__ = [
     "Array", "ShapeDtypeStruct", "config", "errors", "eval_shape", "export", "float0", "grad", "jit", "jvp", "lax",
-    "linearize", "make_jaxpr", "nn", "numpy", "optim", "random", "tree", "tree_util", "typing", "value_and_grad", "vjp",
+    "linearize", "make_jaxpr", "nn", "numpy", "ops", "optim", "random", "scipy",
+    "tree", "tree_util", "typing", "value_and_grad", "vjp",
     "vmap",
 ]  # fmt: skip

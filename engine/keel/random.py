@@ -37,7 +37,7 @@ def PRNGKey(seed: ArrayLike) -> Array:
     if type(seed) is int:
         seed = np.int64(seed)
     value = as_array(seed)
-    if value.shape or value.dtype.kind not in "iu":
+    if value.shape or value.kind not in "iu":
         raise TypeError(f"A seed must be one integer, but got {value.type}.")
     high = value >> 32 if value.dtype.itemsize == 8 else knp.zeros_like(value)
     return knp.stack([high.astype(UINT32), value.astype(UINT32)])
@@ -89,7 +89,7 @@ def split(key: K, num: ShapeLike = 2) -> K:
 def fold_in(key: K, data: ArrayLike) -> K:
     """A new key for each 32-bit integer `data`, such as the number of a step."""
     word = lax.convert_element_type(data, UINT32) if type(data) is int else as_array(data)
-    if word.shape or word.dtype.kind not in "iu":
+    if word.shape or word.kind not in "iu":
         raise TypeError(f"fold_in takes one integer, but got {word.type}.")
     return _like(key, _encrypt(key, scalar(0, UINT32), word.astype(UINT32)))
 
@@ -97,7 +97,7 @@ def fold_in(key: K, data: ArrayLike) -> K:
 def bits(key: Key, shape: ShapeLike = (), dtype: DTypeLike = None) -> Array:
     """Unsigned integers in which every bit is random."""
     wanted = dtypes.canonical("uint64" if dtype is None else dtype)
-    if wanted.kind != "u":
+    if dtypes.kind(wanted) != "u":
         raise ValueError(f"bits makes unsigned integers, not {wanted}.")
     first, second = _blocks(key, as_shape(shape))
     if wanted.itemsize == 8:
@@ -107,7 +107,7 @@ def bits(key: Key, shape: ShapeLike = (), dtype: DTypeLike = None) -> Array:
 
 def _float_dtype(dtype: DTypeLike, name: str) -> DType:
     wanted = dtypes.canonical(float if dtype is None else dtype)
-    if wanted.kind != "f":
+    if dtypes.kind(wanted) != "f":
         raise ValueError(f"{name} makes floats, not {wanted}.")
     return wanted
 
@@ -152,7 +152,7 @@ def truncated_normal(
 def bernoulli(key: Key, p: ArrayLike = 0.5, shape: ShapeLike | None = None) -> Array:
     """Booleans that are true with probability `p`."""
     chance = type_of(p)
-    if chance.dtype.kind != "f":
+    if chance.kind != "f":
         raise TypeError(f"bernoulli takes a float probability, but got {chance.dtype}.")
     draws = uniform(key, chance.shape if shape is None else shape, chance.dtype)
     return knp.broadcast_to(draws < p, draws.shape)

@@ -3,6 +3,7 @@
 import numpy as np
 
 import keel
+from keel._core.dtypes import kind
 
 
 def assert_same(actual, expected, tolerance=1e-5):
@@ -13,8 +14,9 @@ def assert_same(actual, expected, tolerance=1e-5):
         assert (np.asarray(ours).shape, np.asarray(ours).dtype) == (ours.shape, ours.dtype)
         ours, theirs = np.asarray(ours), np.asarray(theirs)
         assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
-        if ours.dtype.kind == "f":
-            np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance)
+        if kind(ours.dtype) in "fc":
+            wide = "float64" if kind(ours.dtype) == "f" else "complex128"
+            np.testing.assert_allclose(ours.astype(wide), theirs.astype(wide), rtol=tolerance, atol=tolerance)
         else:
             np.testing.assert_array_equal(ours, theirs)
 
@@ -24,10 +26,15 @@ def check_derivatives(function, args, order):
     rng = np.random.default_rng(order)
 
     def like(tree):
-        return keel.tree.map(lambda leaf: rng.normal(size=np.shape(leaf)), tree)
+        def draw(leaf):
+            first, second = rng.normal(size=(2, *np.shape(leaf)))
+            return np.asarray(first + 1j * second if np.iscomplexobj(leaf) else first)
+
+        return keel.tree.map(draw, tree)
 
     def inner(left, right):
-        return sum(np.vdot(a, b) for a, b in zip(keel.tree.leaves(left), keel.tree.leaves(right), strict=True))
+        pairs = zip(keel.tree.leaves(left), keel.tree.leaves(right), strict=True)
+        return sum(np.sum(np.multiply(np.asarray(a), np.asarray(b))).real for a, b in pairs)
 
     def moved(step):
         return function(*(np.asarray(x) + step * v for x, v in zip(args, direction, strict=True)))

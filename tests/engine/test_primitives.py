@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 import pytest
 
@@ -13,18 +14,23 @@ every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 
 def floats_only(case, args):
     """The case as a function from its float operands to its float results."""
-    positions = [n for n, arg in enumerate(args) if arg.dtype.kind == "f"]
+    positions = [n for n, arg in enumerate(args) if arg.dtype.kind in "fc"]
 
     def function(*floats):
         given = dict(zip(positions, floats, strict=True))
         results = keel.tree.leaves(case.ours(*(given.get(n, arg) for n, arg in enumerate(args))))
-        return [result for result in results if result.dtype.kind == "f"]
+        return [result for result in results if result.dtype.kind in "fc"]
 
     return function, [args[n] for n in positions]
 
 
-differentiable = pytest.mark.parametrize(
+with_floats = pytest.mark.parametrize(
     "case", [case for case in CASES if any(x.dtype == "float" for x in case.operands)], ids=lambda case: case.name
+)
+differentiable = pytest.mark.parametrize(
+    "case",
+    [case for case in CASES if case.order and any(x.dtype in ("float", "complex") for x in case.operands)],
+    ids=lambda case: case.name,
 )
 
 
@@ -42,18 +48,19 @@ def test_every_primitive_can_be_compiled_in_one_way_and_stored():
 @every_case
 def test_value_and_dtype_are_those_of_jax(case):
     args = case.sample()
-    assert_same(case.ours(*args), case.theirs(*args))
+    assert_same(case.ours(*args), case.theirs(*args), case.tolerance)
 
 
 @every_case
 def test_compiled_equals_eager(case):
     args = case.sample()
-    assert_same(keel.jit(case.ours)(*args), case.ours(*args))
+    assert_same(keel.jit(case.ours)(*args), case.ours(*args), case.tolerance)
 
 
 @every_case
 def test_vmap_equals_a_loop(case):
     count = len(case.operands)
+    assert count, "give the case an operand, so that there is something to map over"
     each_alone = [
         tuple(min(1, len(x.shape)) if n == k else None for n, x in enumerate(case.operands)) for k in range(count)
     ]
@@ -64,16 +71,17 @@ def test_vmap_equals_a_loop(case):
         batch = [column[0] if axis is None else np.stack(column, axis) for column, axis in columns]
         expected = keel.tree.map(lambda *results: np.stack(results), *(case.ours(*row) for row in examples))
         mapped = keel.vmap(case.ours, axes)
-        assert_same(mapped(*batch), expected)
+        assert_same(mapped(*batch), expected, case.tolerance)
         if axes == (-1,) * count:
-            assert_same(keel.jit(mapped)(*batch), expected)
+            assert_same(keel.jit(mapped)(*batch), expected, case.tolerance)
 
 
 @differentiable
 def test_derivatives_to_second_order_equal_finite_differences(case, x64):
-    check_derivatives(*floats_only(case, case.sample(floats="float64")), order=2)
+    check_derivatives(*floats_only(case, case.sample(floats="float64")), order=case.order)
 
 
+@pytest.mark.slow
 @differentiable
 def test_compiled_float64_gradient_equals_eager(case, x64):
     function, args = floats_only(case, case.sample(floats="float64"))
@@ -82,15 +90,38 @@ def test_compiled_float64_gradient_equals_eager(case, x64):
         value, pull = keel.vjp(function, *xs)
         return value, pull(value)
 
-    assert_same(keel.jit(there_and_back)(*args), there_and_back(*args), 1e-11)
+    assert_same(keel.jit(there_and_back)(*args), there_and_back(*args), case.tolerance * 1e-6)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("floats", "tolerance"), [("float16", 2e-2), ("bfloat16", 1.5e-1), ("complex64", 2e-4)])
+@with_floats
+def test_other_dtypes_work_wherever_they_do_in_jax(case, floats, tolerance):
+    args = case.sample(floats=floats)
+    try:
+        expected = None if floats in case.without else case.theirs(*args)
+    except (TypeError, ValueError, NotImplementedError, jax.errors.JaxRuntimeError):
+        expected = None
+    try:
+        eager = case.ours(*args)
+    except (TypeError, ValueError):
+        assert expected is None
+        return
+    tolerance = max(tolerance, case.tolerance)
+    assert_same(keel.jit(case.ours)(*args), eager, tolerance)
+    if expected is not None:
+        assert_same(eager, expected, tolerance)
+
+
+@pytest.mark.slow
 @every_case
 def test_an_export_computes_the_same(case):
     args = case.sample()
     exported = keel.export.export(case.ours, *(keel.ShapeDtypeStruct(arg.shape, arg.dtype) for arg in args))
     loaded = keel.export.deserialize(*exported.serialize())
-    assert_same(loaded(*(arg[None] for arg in args)), keel.tree.map(lambda y: y[None], case.ours(*args)))
+    assert_same(
+        loaded(*(arg[None] for arg in args)), keel.tree.map(lambda y: y[None], case.ours(*args)), case.tolerance
+    )
 
 
 def test_a_value_that_contradicts_its_type_rule_is_refused(monkeypatch):

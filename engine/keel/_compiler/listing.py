@@ -27,9 +27,10 @@ class _Printer:
         if isinstance(step, Kernel):
             yield f"kernel {self._ranges(step.axes)}:"
             yield from self._define(step.roots())
-            for buffer, index, value, accumulate in step.stores:
+            for buffer, index, value, combine, guard in step.stores:
                 target = f"{self._buffers[buffer]}[{self._text[index]}]"
-                yield f"  {target} {'+=' if accumulate else '='} {self._text[value]}"
+                condition = "" if guard is loops.ALWAYS else f" if {self._text[guard]}"
+                yield f"  {target} {combine or ''}= {self._text[value]}{condition}"
         else:
             outer = self._ranges(step.batch + step.rows + step.columns)
             yield f"product {outer} summed over {self._ranges(step.inner)}:"

@@ -50,7 +50,7 @@ def layout(matrix: Expr, rows: Sequence[Axis], columns: Sequence[Axis]) -> Layou
 def _lower(product: Product) -> Iterator[Step]:
     batch, rows, columns, inner, left, right, result = product
     sizes = extent(rows), extent(columns), extent(inner)
-    if result.dtype.kind != "f" or not inner or math.prod(sizes) <= _SMALL or max(sizes) > _BLAS_INT_MAX:
+    if result.kind != "f" or not inner or math.prod(sizes) <= _SMALL or max(sizes) > _BLAS_INT_MAX:
         yield Kernel(
             batch + rows + columns, (Store(result.buffer, result.index, loops.reduce("add", inner, left * right)),)
         )

@@ -57,6 +57,14 @@ class Array:
         return self.type.dtype
 
     @property
+    def kind(self) -> str:
+        return dtypes.kind(self.type.dtype)
+
+    @property
+    def itemsize(self) -> int:
+        return self.type.dtype.itemsize
+
+    @property
     def weak_type(self) -> bool:
         return self.type.weak
 
@@ -76,14 +84,41 @@ class Array:
     def T(self) -> Array:
         return keel.numpy.transpose(self)
 
-    def reshape(self, *shape: Any) -> Array:
-        return keel.numpy.reshape(self, shape[0] if len(shape) == 1 else shape)
+    @property
+    def mT(self) -> Array:
+        return _method("matrix_transpose")(self)
+
+    @property
+    def real(self) -> Array:
+        return _method("real")(self)
+
+    @property
+    def imag(self) -> Array:
+        return _method("imag")(self)
+
+    @property
+    def at(self) -> Any:
+        """`x.at[index].set(values)` and its kin return a changed copy. Compiled, they work in place where they can."""
+        return keel.numpy._updates.Indexer(self)
+
+    def reshape(self, *shape: Any, **options: Any) -> Array:
+        return keel.numpy.reshape(self, shape[0] if len(shape) == 1 else shape, **options)
+
+    def compress(self, condition: Any, *args: Any, **kwargs: Any) -> Array:
+        return _method("compress")(condition, self, *args, **kwargs)
+
+    def view(self, dtype: DTypeLike = None) -> Array:
+        """The same bytes, read as another dtype. The last axis grows or shrinks to fit."""
+        return keel.numpy._dtypes.view(self, dtype)
 
     def transpose(self, *axes: Any) -> Array:
         return keel.numpy.transpose(self, axes[0] if len(axes) == 1 and not np.isscalar(axes[0]) else axes or None)
 
-    def item(self) -> Any:
-        return self.concrete("number").item()
+    def item(self, *position: int) -> Any:
+        return self.concrete("number").item(*position)
+
+    def tobytes(self) -> bytes:
+        return self.concrete("array").tobytes()
 
     def tolist(self) -> Any:
         return self.concrete("number").tolist()
@@ -108,6 +143,12 @@ class Array:
 
     def __float__(self) -> float:
         return float(self.concrete("number"))
+
+    def __complex__(self) -> complex:
+        return complex(self.concrete("number"))
+
+    def __round__(self, ndigits: int | None = None) -> Array:
+        return keel.numpy.round(self).astype(int) if ndigits is None else keel.numpy.round(self, ndigits)
 
     def __index__(self) -> int:
         return operator.index(self.concrete("index"))
@@ -139,6 +180,7 @@ class Array:
     __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
     __floordiv__, __rfloordiv__ = _operator("floor_divide"), _operator("floor_divide", reflected=True)
     __mod__, __rmod__ = _operator("remainder"), _operator("remainder", reflected=True)
+    __divmod__, __rdivmod__ = _operator("divmod"), _operator("divmod", reflected=True)
     __pow__, __rpow__ = _operator("power"), _operator("power", reflected=True)
     __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", reflected=True)
     __and__, __rand__ = _operator("bitwise_and"), _operator("bitwise_and", reflected=True)
@@ -154,7 +196,12 @@ class Array:
     ravel, flatten, squeeze, swapaxes = _method("ravel"), _method("ravel"), _method("squeeze"), _method("swapaxes")
     sum, prod, mean, var, std = _method("sum"), _method("prod"), _method("mean"), _method("var"), _method("std")
     max, min, argmax, argmin = _method("max"), _method("min"), _method("argmax"), _method("argmin")
-    all, any = _method("all"), _method("any")
+    all, any, ptp, trace = _method("all"), _method("any"), _method("ptp"), _method("trace")
+    sort, argsort, argpartition = _method("sort"), _method("argsort"), _method("argpartition")
+    cumsum, cumprod, nonzero = _method("cumsum"), _method("cumprod"), _method("nonzero")
+    searchsorted, choose, repeat = _method("searchsorted"), _method("choose"), _method("repeat")
+    conj, conjugate, round = _method("conj"), _method("conj"), _method("round")
+    copy, diagonal = _method("copy"), _method("diagonal")
 
 
 class HostArray(Array):
@@ -184,9 +231,9 @@ class HostArray(Array):
         return format(self.data, spec)
 
 
-ArrayLike: TypeAlias = Array | NDArray | np.generic | bool | int | float
+ArrayLike: TypeAlias = Array | NDArray | np.generic | bool | int | float | complex
 _NUMPY = (np.ndarray, np.generic)
-ARRAY_LIKE = (Array, float, int, *_NUMPY)
+ARRAY_LIKE = (Array, float, int, complex, *_NUMPY)
 _OPERANDS = (*ARRAY_LIKE, list, tuple)
 
 
@@ -211,6 +258,8 @@ def type_of(value: Any) -> ArrayType:
         return ArrayType((), dtypes.default_int(), True)
     if isinstance(value, float):
         return ArrayType((), dtypes.default_float(), True)
+    if isinstance(value, complex):
+        return ArrayType((), dtypes.default_complex(), True)
     if isinstance(value, ShapeDtypeStruct):
         return ArrayType(value.shape, dtypes.canonical(value.dtype), value.weak_type)
     remedy = " Pass it through keel.numpy.array first." if isinstance(value, list | tuple) else ""

@@ -3,6 +3,7 @@
 import functools
 from typing import Any, TypeAlias
 
+import ml_dtypes
 import numpy as np
 
 from keel._core.config import config
@@ -14,18 +15,35 @@ NDArray: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 BOOL: DType = np.dtype("bool")
 INT32: DType = np.dtype("int32")
 INT64: DType = np.dtype("int64")
+UINT8: DType = np.dtype("uint8")
+UINT16: DType = np.dtype("uint16")
 UINT32: DType = np.dtype("uint32")
+FLOAT16: DType = np.dtype("float16")
+BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
 FLOAT32: DType = np.dtype("float32")
 FLOAT64: DType = np.dtype("float64")
+COMPLEX64: DType = np.dtype("complex64")
+COMPLEX128: DType = np.dtype("complex128")
 FLOAT0: DType = np.dtype([("float0", np.void, 0)])
 """The dtype of an integer's tangent. It holds nothing."""
 
-_NAMES = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"]
-SUPPORTED: dict[str, DType] = {name: np.dtype(name) for name in _NAMES}
+HALVES = frozenset({FLOAT16, BFLOAT16})
+"""These are only stored in 16 bits. Each operation computes in float32, and rounds its result once."""
+
+_NAMES = """
+    bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128
+"""
+SUPPORTED: dict[str, DType] = {name: np.dtype(name) for name in _NAMES.split()}
 
 _WIDE = {dtype: dtype for dtype in SUPPORTED.values()}
-_NARROW = _WIDE | {INT64: INT32, SUPPORTED["uint64"]: UINT32, FLOAT64: FLOAT32}
-_RANK = {"b": 0, "u": 1, "i": 1, "f": 2}
+_NARROW = _WIDE | {INT64: INT32, SUPPORTED["uint64"]: UINT32, FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
+_RANK = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
+
+
+def kind(dtype: DType) -> str:
+    """One of b, i, u, f and c. Use this and not NumPy's `dtype.kind`, for which bfloat16 is no float."""
+    letter = dtype.kind
+    return "f" if letter == "V" and dtype == BFLOAT16 else letter
 
 
 def canonical(dtype: DTypeLike) -> DType:
@@ -48,11 +66,30 @@ def default_float() -> DType:
     return FLOAT64 if config.enable_x64 else FLOAT32
 
 
+def default_complex() -> DType:
+    return COMPLEX128 if config.enable_x64 else COMPLEX64
+
+
 def inexact(dtype: DType) -> DType:
-    """The float type in which `exp`, `/` and the like treat `dtype`."""
-    if dtype.kind == "f":
+    """The float or complex type in which `exp`, `/` and the like treat `dtype`."""
+    if kind(dtype) in "fc":
         return dtype
     return default_float() if dtype.itemsize == 8 else FLOAT32
+
+
+def real_of(dtype: DType) -> DType:
+    """The dtype of the two parts of a complex one. Any other is its own."""
+    return dtype if kind(dtype) != "c" else FLOAT32 if dtype == COMPLEX64 else FLOAT64
+
+
+def complex_of(dtype: DType) -> DType:
+    """The narrowest complex dtype that holds `dtype`."""
+    return COMPLEX128 if real_of(inexact(dtype)) == FLOAT64 else COMPLEX64
+
+
+def finfo(dtype: DTypeLike) -> Any:
+    """NumPy's `finfo`, which knows bfloat16 too."""
+    return ml_dtypes.finfo(np.dtype(dtype))  # type: ignore[no-untyped-call]
 
 
 def promote(*operands: tuple[DType, bool]) -> tuple[DType, bool]:
@@ -61,22 +98,26 @@ def promote(*operands: tuple[DType, bool]) -> tuple[DType, bool]:
 
 
 def _join(left: tuple[DType, bool], right: tuple[DType, bool]) -> tuple[DType, bool]:
-    (a, a_weak), (b, b_weak) = left, right
-    if _RANK[a.kind] != _RANK[b.kind]:
-        return left if _RANK[a.kind] > _RANK[b.kind] else right
-    if a_weak != b_weak:
-        return right if a_weak else left
-    if a == b:
+    if left == right:
         return left
-    joined = np.promote_types(a, b)
+    (a, a_weak), (b, b_weak) = sorted([left, right], key=lambda operand: _RANK[kind(operand[0])])
+    if (kind(a), kind(b)) == ("f", "c") and not a_weak:
+        a = complex_of(a)  # A float keeps its precision on the way.
+    if _RANK[kind(a)] != _RANK[kind(b)]:
+        return b, b_weak
+    if a_weak != b_weak:
+        return (b, False) if a_weak else (a, False)
+    if a == b:
+        return a, a_weak
+    joined = FLOAT32 if {a, b} == HALVES else np.promote_types(a, b)
     # No integer holds both uint64 and a signed type, so they meet at a weak float.
-    return canonical(joined), a_weak or _RANK[joined.kind] > _RANK[a.kind]
+    return canonical(joined), a_weak or _RANK[kind(joined)] > _RANK[kind(a)]
 
 
 def extreme(dtype: DType, *, highest: bool) -> bool | int | float:
     """The value that no other value of `dtype` is above (or below)."""
-    if dtype.kind == "b":
+    if kind(dtype) == "b":
         return highest
-    if dtype.kind == "f":
+    if kind(dtype) in "fc":
         return np.inf if highest else -np.inf
     return np.iinfo(dtype).max if highest else np.iinfo(dtype).min

@@ -13,6 +13,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from keel._core import dtypes
 from keel._core.dtypes import BOOL, INT64, DType
 from keel._core.types import ArrayType, Shape
 
@@ -36,6 +37,10 @@ class Expr:
         self.dtype = dtype
         self.args = args
         self.axes: frozenset[Axis] = frozenset().union(*[arg.axes for arg in args])
+
+    @property
+    def kind(self) -> str:
+        return dtypes.kind(self.dtype)
 
     def with_args(self, args: tuple[Expr, ...]) -> Expr:
         raise NotImplementedError
@@ -68,6 +73,8 @@ class Expr:
 
 
 COMPARISONS = frozenset({"eq", "ne", "lt", "le"})
+ON_COMPLEX = frozenset({"add", "sub", "mul", "div", "neg", "eq", "ne", "stop_gradient"})
+"""The operations that take complex numbers, beside select, convert, and those that join and part them."""
 
 
 class Const(Expr):
@@ -213,12 +220,17 @@ def reduce(name: str, over: tuple[Axis, ...], body: Expr) -> Expr:
     return Reduce(name, over, body) if over else body
 
 
+ALWAYS = Const(True, BOOL)
+
+
 class Store(NamedTuple):
     buffer: Buffer
     index: Expr  # type: ignore[assignment]
     value: Expr
-    accumulate: bool = False
-    """Add to what is there. Only then may two iterations share an index."""
+    combine: str | None = None
+    """How the value meets what is there: add, mul, max, min or set. Only then may two iterations share an index."""
+    guard: Expr = ALWAYS
+    """With `combine`, nothing is stored where this is false. The index must lie in the buffer even there."""
 
 
 class Kernel(NamedTuple):
@@ -226,11 +238,13 @@ class Kernel(NamedTuple):
     stores: tuple[Store, ...]
 
     def roots(self) -> list[Expr]:
-        return [expr for store in self.stores for expr in (store.index, store.value)]
+        return [expr for store in self.stores for expr in (store.index, store.value, store.guard)]
 
     def with_roots(self, roots: Sequence[Expr]) -> Kernel:
-        pairs = zip(self.stores, roots[::2], roots[1::2], strict=True)
-        return Kernel(self.axes, tuple(store._replace(index=index, value=value) for store, index, value in pairs))
+        parts = zip(self.stores, roots[::3], roots[1::3], roots[2::3], strict=True)
+        return Kernel(
+            self.axes, tuple(Store(s.buffer, index, value, s.combine, guard) for s, index, value, guard in parts)
+        )
 
 
 class Product(NamedTuple):

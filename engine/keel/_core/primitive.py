@@ -47,7 +47,7 @@ class Primitive:
     split: Rule | None = None
     """(trace, operands, **params) → results. Partial evaluation, for a primitive that holds a program."""
 
-    # A primitive reaches machine code by one of the next three.
+    # A primitive reaches machine code by one of the next three. With none, compiled code calls `evaluate`.
     lower: Rule | None = None
     """(element, *operands, **params) → the loop IR expression for one element of the result. It can be fused."""
     write: Rule | None = None
@@ -55,7 +55,12 @@ class Primitive:
     expand: Rule | None = None
     """(*arrays, **params) → result, in terms of other primitives."""
 
+    on_host: Rule | None = None
+    """(*types, **params) → whether compiled code must call `evaluate` for these operands all the same."""
+
     multiple_results: bool = False
+    updates: bool = False
+    """Its result is its first operand with a part changed, and its first step copies that operand."""
     elementwise: bool = False
     view: bool = False
     """Its lowering is arithmetic on indices alone, so repeating it costs nothing."""
@@ -122,8 +127,8 @@ _NOT_A_NUMBER = (
 _REMEDIES: dict[str, tuple[type[TypeError], str]] = {
     "bool": (
         errors.TracerBoolConversionError,
-        "Python cannot branch on it. Choose between results with keel.numpy.where, or make the argument static "
-        "(static_argnums in jit, in_axes=None in vmap).",
+        "Python cannot branch on it. Choose with keel.numpy.where or keel.lax.cond, loop with keel.lax.while_loop, "
+        "or make the argument static (static_argnums in jit, in_axes=None in vmap).",
     ),
     "index": (
         errors.TracerIntegerConversionError,
@@ -139,27 +144,27 @@ _REMEDIES: dict[str, tuple[type[TypeError], str]] = {
 class Tracer(Array):
     """Stands for an array inside a transformation."""
 
-    __slots__ = ("trace",)
+    __slots__ = ("owner",)
 
-    trace: Trace
+    owner: Trace
 
     def origin(self) -> str:
         return ""
 
     def check_alive(self) -> None:
-        if self.trace.ended:
+        if self.owner.ended:
             raise self.leak_error()
 
     def leak_error(self) -> errors.UnexpectedTracerError:
         return errors.UnexpectedTracerError(
-            f"{user_line()}: this {self.type}{self.origin()} leaked out of {self.trace.name}. A transformed function "
+            f"{user_line()}: this {self.type}{self.origin()} leaked out of {self.owner.name}. A transformed function "
             "must return what it computes, not store it in a global, a list or an attribute, or pass it to a thread."
         )
 
     def concrete(self, use: str) -> NDArray:
         self.check_alive()
         error, remedy = _REMEDIES[use]
-        raise error(f"{user_line()}: this {self.type}{self.origin()} is traced by {self.trace.name}, so {remedy}")
+        raise error(f"{user_line()}: this {self.type}{self.origin()} is traced by {self.owner.name}, so {remedy}")
 
     def __repr__(self) -> str:
         return f"Traced<{self.type}>"

@@ -15,7 +15,7 @@ class StagedTracer(Tracer):
     __slots__ = ("line", "variable")
 
     def __init__(self, trace: Trace, var: Var, line: str | None = None) -> None:
-        self.trace = trace
+        self.owner = trace
         self.type = var.type
         self.variable = var
         self.line = line
@@ -39,7 +39,7 @@ class StagingTrace(Trace):
         return StagedTracer(self, self._inputs[-1])
 
     def owns(self, array: Array) -> bool:
-        return isinstance(array, StagedTracer) and array.trace is self
+        return isinstance(array, StagedTracer) and array.owner is self
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
         return self.record(primitive, operands, params)
@@ -59,7 +59,7 @@ class StagingTrace(Trace):
         return program, [array for array, _ in captured]
 
     def _atom(self, array: Array) -> Atom:
-        if isinstance(array, StagedTracer) and array.trace is self:
+        if isinstance(array, StagedTracer) and array.owner is self:
             return array.variable
         if isinstance(array, Tracer):
             array.check_alive()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from keel._core import dtypes
 from keel._core.dtypes import DType, DTypeLike
 
 Shape: TypeAlias = tuple[int, ...]
@@ -29,6 +30,10 @@ class ArrayType(NamedTuple):
     def size(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def kind(self) -> str:
+        return dtypes.kind(self.dtype)
+
     def with_shape(self, shape: Iterable[int]) -> "ArrayType":
         return ArrayType(tuple(shape), self.dtype, self.weak)
 
@@ -37,7 +42,8 @@ class ArrayType(NamedTuple):
         return self.shape == other.shape and self.dtype == other.dtype
 
     def __str__(self) -> str:
-        name = "bool" if self.dtype.kind == "b" else f"{self.dtype.kind}{self.dtype.itemsize * 8}"
+        letters = "bf" if self.dtype == dtypes.BFLOAT16 else self.kind
+        name = "bool" if self.kind == "b" else f"{letters}{self.dtype.itemsize * 8}"
         return f"{name}[{','.join(map(str, self.shape))}]"
 
 

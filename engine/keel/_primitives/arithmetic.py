@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from keel._core import dtypes
 from keel._core.array import Array, scalar
 from keel._core.dtypes import NDArray
 from keel._core.loops import Const, Expr
@@ -12,7 +13,7 @@ from keel._core.types import ArrayType
 from keel._primitives.elementwise import convert, elementwise, select_p
 from keel._primitives.rules import MaybeLinear
 
-NUMBERS = "iuf"
+NUMBERS = "iufc"
 
 
 def _same(tangent: Array, *_: Array) -> Array:
@@ -39,12 +40,12 @@ mul_p = elementwise(
 
 def _rem_value(x: NDArray, y: NDArray) -> Any:
     """The remainder has the sign of x. For integers, x rem 0 is x."""
-    return np.fmod(x, y) if x.dtype.kind == "f" else np.where(y == 0, x, np.fmod(x, y))
+    return np.fmod(x, y) if dtypes.kind(x.dtype) == "f" else np.where(y == 0, x, np.fmod(x, y))
 
 
 def _div_value(x: NDArray, y: NDArray) -> Any:
     """Integers round towards zero, and x / 0 has all its bits set."""
-    if x.dtype.kind == "f":
+    if dtypes.kind(x.dtype) in "fc":
         return np.divide(x, y)
     return np.where(y == 0, ~np.zeros((), x.dtype), (x - np.fmod(x, y)) // y)
 
@@ -56,7 +57,7 @@ def _div_transpose(ct: Array, x: MaybeLinear, y: Array) -> list[Array | None]:
 div_p = elementwise(
     "div", NUMBERS, 2, _div_value, lambda t, _, x, y: t / y, lambda t, z, x, y: t * (-z / y), transpose=_div_transpose
 )
-rem_p = elementwise("rem", NUMBERS, 2, _rem_value, _same, lambda t, z, x, y: t * round_p((z - x) / y))
+rem_p = elementwise("rem", "iuf", 2, _rem_value, _same, lambda t, z, x, y: t * round_p((z - x) / y))
 
 
 def _share(t: Array, result: Array, mine: Array, other: Array) -> Array:
@@ -71,12 +72,12 @@ min_p = elementwise("min", "biuf", 2, np.minimum, _share, lambda t, z, x, y: _sh
 
 def _sign_lower(x: Expr) -> Expr:
     zero = Const(0, x.dtype)
-    negative = x if x.dtype.kind == "u" else x.op("lt", 0).select(Const(-1, x.dtype), x)
+    negative = x if x.kind == "u" else x.op("lt", 0).select(Const(-1, x.dtype), x)
     return zero.op("lt", x).select(Const(1, x.dtype), negative)
 
 
 abs_p = elementwise("abs", "if", 1, np.abs, lambda t, _, x: select_p(x >= 0, t, -t))
-sign_p = elementwise("sign", NUMBERS, 1, lambda x: np.where(x == 0, x, np.sign(x)), emit=_sign_lower)
+sign_p = elementwise("sign", "iuf", 1, lambda x: np.where(x == 0, x, np.sign(x)), emit=_sign_lower)
 floor_p = elementwise("floor", "f", 1, np.floor)
 ceil_p = elementwise("ceil", "f", 1, np.ceil)
 round_p: Primitive = elementwise("round_even", "f", 1, np.rint)

@@ -27,8 +27,8 @@ from keel._primitives.rules import (
 from keel._primitives.views import Axes
 
 
-def store(site: Site, position: Sequence[Index], value: Expr, *, accumulate: bool = False) -> Store:
-    return Store(site.buffer, loops.flatten(position, site.type.shape), value, accumulate)
+def store(site: Site, position: Sequence[Index], value: Expr) -> Store:
+    return Store(site.buffer, loops.flatten(position, site.type.shape), value)
 
 
 # concatenate

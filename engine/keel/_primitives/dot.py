@@ -14,7 +14,7 @@ from keel._core.primitive import Primitive
 from keel._core.types import ArrayType, Shape, other_axes
 from keel._primitives import views
 from keel._primitives.assembly import store
-from keel._primitives.rules import BatchAxes, check_axes, check_dtypes, partials, skip
+from keel._primitives.rules import BatchAxes, check_axes, check_dtypes, has_complex, in_float32, partials, skip
 from keel._primitives.views import Axes
 
 
@@ -55,7 +55,7 @@ def dot(left: Array, right: Array, contract: Sequence[Sequence[int]], batch: Seq
 
 
 def _dot_type(x: ArrayType, y: ArrayType, **axes: Axes) -> ArrayType:
-    check_dtypes("A matrix product", [x, y], "iuf")
+    check_dtypes("A matrix product", [x, y], "iufc")
     left, right = _sides(x.ndim, y.ndim, **axes)
     check_axes("dot_general", left.order, x.ndim)
     check_axes("dot_general", right.order, y.ndim)
@@ -135,9 +135,10 @@ def _dot_write(site: Site, x: Operand, y: Operand, **axes: Axes) -> list[Step]:
 dot_p: Primitive = Primitive(
     "dot_general",
     infer=_dot_type,
-    evaluate=_dot_value,
+    evaluate=in_float32(_dot_value),
     jvp=partials(lambda t, _, x, y, **axes: dot_p(t, y, **axes), lambda t, _, x, y, **axes: dot_p(x, t, **axes)),
     transpose=_dot_transpose,
     batch=_dot_batch,
     write=_dot_write,
+    on_host=has_complex,
 )

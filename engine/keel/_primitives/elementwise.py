@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 import keel
+from keel._core import dtypes
 from keel._core.array import Array, scalar
 from keel._core.dtypes import BOOL, DType, NDArray
-from keel._core.loops import Expr, Op, Operand, Site
+from keel._core.loops import ON_COMPLEX, Expr, Op, Operand, Site
 from keel._core.primitive import Primitive, Rule
 from keel._core.types import ArrayType, Shape
 from keel._primitives import views
@@ -21,6 +22,8 @@ from keel._primitives.rules import (
     Tangents,
     batch_size,
     check_dtypes,
+    has_complex,
+    in_float32,
     no_derivative,
     partials,
 )
@@ -51,7 +54,9 @@ def batch_elementwise(primitive: Primitive, xs: Sequence[Array], at: BatchAxes, 
     return result, primitive.unlisted([target] * len(primitive.listed(result)))
 
 
-def _family(name: str, infer: Rule, evaluate: Rule, jvp: Rule, transpose: Rule | None, emit: Rule | None) -> Primitive:
+def family(name: str, infer: Rule, evaluate: Rule, jvp: Rule, transpose: Rule | None, emit: Rule | None) -> Primitive:
+    """An element-wise primitive with a type rule of its own. `jvp` and `transpose` need not mind scalar operands."""
+
     def full_jvp(primitive: Primitive, primals: Sequence[Array], tangents: Tangents, **params: Any) -> Any:
         result, tangent = jvp(primitive, primals, tangents, **params)
         return result, None if tangent is None else views.broadcast(tangent, result.shape, ())
@@ -107,15 +112,19 @@ def elementwise(
         shape = common_shape(name, xs)
         return ArrayType(shape, BOOL) if predicate else ArrayType(shape, xs[0].dtype, all(x.weak for x in xs))
 
-    return _family(name, infer, evaluate, partials(*derivatives) if derivatives else no_derivative, transpose, emit)
+    jvp = partials(*derivatives) if derivatives else no_derivative
+    primitive = family(name, infer, in_float32(evaluate), jvp, transpose, emit)
+    if "c" in kinds and name not in ON_COMPLEX:
+        primitive.on_host = has_complex
+    return primitive
 
 
-eq_p = elementwise("eq", "biuf", 2, np.equal, predicate=True)
-ne_p = elementwise("ne", "biuf", 2, np.not_equal, predicate=True)
+eq_p = elementwise("eq", "biufc", 2, np.equal, predicate=True)
+ne_p = elementwise("ne", "biufc", 2, np.not_equal, predicate=True)
 lt_p = elementwise("lt", "biuf", 2, np.less, predicate=True)
 le_p = elementwise("le", "biuf", 2, np.less_equal, predicate=True)
 
-stop_gradient_p = elementwise("stop_gradient", "biuf", 1, lambda x: x, emit=lambda x: x)
+stop_gradient_p = elementwise("stop_gradient", "biufc", 1, lambda x: x, emit=lambda x: x)
 
 
 # select
@@ -142,7 +151,7 @@ def _select_transpose(ct: Array, predicate: Array, on_true: MaybeLinear, on_fals
     ]
 
 
-select_p: Primitive = _family("select", _select_type, np.where, _select_jvp, _select_transpose, None)
+select_p: Primitive = family("select", _select_type, np.where, _select_jvp, _select_transpose, None)
 
 
 # convert and bitcast
@@ -155,7 +164,11 @@ def convert(x: Array, dtype: DType, *, weak: bool = False) -> Array:
 
 
 def _convert_value(x: NDArray, *, dtype: DType, weak: bool = False) -> NDArray:
-    if x.dtype.kind != "f" or dtype.kind not in "iu":
+    if dtypes.kind(x.dtype) == "c" and dtypes.kind(dtype) not in "bc":
+        x = x.real
+    if x.dtype != dtype and not dtypes.HALVES.isdisjoint((x.dtype, dtype)):
+        x = x.astype(dtypes.FLOAT32)
+    if dtypes.kind(x.dtype) != "f" or dtypes.kind(dtype) not in "iu":
         return x.astype(dtype, copy=False)
     # C leaves these cases undefined, and processors disagree. Here they saturate, and NaN becomes 0.
     limits = np.iinfo(dtype)
@@ -164,7 +177,7 @@ def _convert_value(x: NDArray, *, dtype: DType, weak: bool = False) -> NDArray:
     return np.where(x >= float(limits.max), dtype.type(limits.max), inside)
 
 
-convert_p: Primitive = _family(
+convert_p: Primitive = family(
     "convert",
     lambda x, dtype, weak=False: ArrayType(x.shape, dtype, weak),
     _convert_value,
@@ -175,9 +188,9 @@ convert_p: Primitive = _family(
 
 
 def _bitcast_type(x: ArrayType, *, dtype: DType) -> ArrayType:
-    if dtype.itemsize != x.dtype.itemsize or BOOL in (dtype, x.dtype):
-        raise TypeError(f"Cannot reinterpret {x.dtype} as {dtype}: both must be numbers of the same width.")
+    if dtype.itemsize != x.dtype.itemsize or not {x.kind, dtypes.kind(dtype)} <= set("iuf"):
+        raise TypeError(f"Cannot reinterpret {x.dtype} as {dtype}: both must be real numbers of the same width.")
     return ArrayType(x.shape, dtype)
 
 
-bitcast_p = _family("bitcast", _bitcast_type, lambda x, dtype: x.view(dtype), no_derivative, None, Expr.bitcast)
+bitcast_p = family("bitcast", _bitcast_type, lambda x, dtype: x.view(dtype), no_derivative, None, Expr.bitcast)

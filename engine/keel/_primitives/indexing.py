@@ -22,7 +22,7 @@ from keel._primitives.rules import BatchAxes, MaybeLinear, batch_size, check_dty
 def _gather_type(x: ArrayType, *indices: ArrayType) -> ArrayType:
     if not 0 < len(indices) <= x.ndim:
         raise IndexError(f"Cannot index shape {x.shape} with {len(indices)} arrays of indices.")
-    if any(index.dtype.kind != "i" or index.shape != indices[0].shape for index in indices):
+    if any(index.kind != "i" or index.shape != indices[0].shape for index in indices):
         raise TypeError(f"Indices must be signed integers of one shape, but got {', '.join(map(str, indices))}.")
     if 0 in x.shape[: len(indices)] and indices[0].size:
         raise IndexError(f"Cannot take elements from an empty axis of shape {x.shape}.")
@@ -116,7 +116,7 @@ def _scatter_add_write(site: Site, x: Operand, updates: Operand, *indices: Opera
     kernels = [Kernel(loops.axes_of(everywhere), (store(site, everywhere, x.at(everywhere)),))]
     if updates.type.size:
         position = site.loop(updates.type.shape)
-        update = store(site, _indexed(x.type, indices, position), updates.at(position), accumulate=True)
+        update = store(site, _indexed(x.type, indices, position), updates.at(position))._replace(combine="add")
         kernels.append(Kernel(loops.axes_of(position), (update,)))
     return kernels
 

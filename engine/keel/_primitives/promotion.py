@@ -15,9 +15,9 @@ from keel._primitives.elementwise import convert
 
 def cast(value: Any, dtype: DType, *, weak: bool = False) -> Array:
     """A Python scalar goes straight to `dtype`, so that it loses no digits to the default one on the way."""
-    if type(value) is float and dtype.kind != "f":
+    if type(value) is float and dtypes.kind(dtype) not in "fc":
         return convert(scalar(value, dtypes.FLOAT64), dtype, weak=weak)
-    if type(value) in (bool, int, float):
+    if type(value) in (bool, int, float) or (type(value) is complex and dtypes.kind(dtype) == "c"):
         return scalar(value, dtype, weak=weak)
     return convert(as_array(value), dtype, weak=weak)
 
@@ -27,11 +27,11 @@ def promote(*values: Any, inexact: bool = False, numeric: bool = False) -> list[
     dtype, weak = dtypes.promote(*[(found.dtype, found.weak) for found in map(type_of, values)])
     if weak:
         # An array from before `enable_x64` changed is of another width than Python's scalars, and they yield to it.
-        held = [(x.dtype, x.weak_type) for x in values if isinstance(x, Array) and x.dtype.kind == dtype.kind]
+        held = [(x.dtype, x.weak_type) for x in values if isinstance(x, Array) and x.kind == dtypes.kind(dtype)]
         dtype = dtypes.promote(*held)[0] if held else dtype
     if inexact:
         dtype = dtypes.inexact(dtype)
-    elif numeric and dtype.kind == "b":
+    elif numeric and dtypes.kind(dtype) == "b":
         dtype = dtypes.INT32
     return [x if isinstance(x, Array) and x.type.dtype == dtype else cast(x, dtype, weak=weak) for x in values]
 

@@ -15,7 +15,7 @@ from keel._core.types import ArrayType, other_axes
 from keel._primitives import views
 from keel._primitives.assembly import concatenate_p
 from keel._primitives.elementwise import convert
-from keel._primitives.rules import check_axes, check_dtypes, linear, no_derivative, partials, skip
+from keel._primitives.rules import check_axes, check_dtypes, in_float32, linear, no_derivative, partials, skip
 from keel._primitives.views import Axes
 
 _IDENTITIES = {"add": 0, "mul": 1}
@@ -65,7 +65,7 @@ def _sum_transpose(ct: Array, x: ArrayType, *, axes: Axes) -> list[Array]:
     return [views.broadcast(ct, x.shape, other_axes(x.ndim, axes))]
 
 
-sum_p = _reduction("reduce_sum", "iuf", "add", _sum_value, linear, _sum_transpose)
+sum_p = _reduction("reduce_sum", "iufc", "add", in_float32(_sum_value), linear, _sum_transpose)
 
 
 def _prod_tangent(t: Array, result: Array, x: Array, *, axes: Axes) -> Array:

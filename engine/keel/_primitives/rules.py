@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from keel._core import dtypes
 from keel._core.array import Array
+from keel._core.dtypes import FLOAT32, HALVES, NDArray
 from keel._core.primitive import Primitive, Rule
 from keel._core.types import ArrayType
 
@@ -11,6 +13,27 @@ Tangents: TypeAlias = Sequence[Array | None]
 BatchAxes: TypeAlias = Sequence[int | None]
 MaybeLinear: TypeAlias = Array | ArrayType
 """An operand as a transpose rule gets it: its type alone, if it is the one that the equation is linear in."""
+
+
+_KINDS = {"b": "booleans", "i": "signed integers", "u": "unsigned integers", "f": "floats", "c": "complex numbers"}
+
+
+def in_float32(evaluate: Rule) -> Rule:
+    """An `evaluate` rule of one result. It computes 16-bit floats in float32, and rounds once."""
+
+    def widened(first: NDArray, *rest: NDArray, **params: Any) -> Any:
+        half = first.dtype
+        if half.itemsize != 2 or half not in HALVES:
+            return evaluate(first, *rest, **params)
+        result = evaluate(*(x.astype(FLOAT32) if x.dtype == half else x for x in (first, *rest)), **params)
+        return result.astype(half) if dtypes.kind(result.dtype) == "f" else result
+
+    return widened
+
+
+def has_complex(*types: ArrayType, **_: Any) -> bool:
+    """An `on_host` rule for a primitive whose kernel cannot take complex numbers."""
+    return any(type.kind == "c" for type in types)
 
 
 def type_of_operand(operand: MaybeLinear) -> ArrayType:
@@ -35,7 +58,7 @@ def partials(*rules: Rule | None) -> Rule:
     def jvp(primitive: Primitive, primals: Sequence[Array], tangents: Tangents, **params: Any) -> tuple[Array, Any]:
         result = primitive(*primals, **params)
         total = None
-        if result.dtype.kind == "f":
+        if result.kind in "fc":
             for rule, tangent in zip(rules, tangents, strict=True):
                 if rule is not None and tangent is not None:
                     share = rule(tangent, result, *primals, **params)
@@ -63,12 +86,11 @@ def check_axes(name: str, axes: Sequence[int], ndim: int) -> None:
         raise ValueError(f"{name} needs distinct axes in range({ndim}), but got {tuple(axes)}.")
 
 
-def check_dtypes(name: str, types: Sequence[ArrayType], kinds: str = "biuf") -> None:
+def check_dtypes(name: str, types: Sequence[ArrayType], kinds: str = "biufc") -> None:
     """Check that the operands share one dtype, and that its kind is one of `kinds`."""
     dtype = types[0].dtype
     if any(other.dtype != dtype for other in types[1:]):
         found = " and ".join(str(type.dtype) for type in types)
         raise TypeError(f"{name} needs operands of one dtype, but got {found}. Convert one with .astype.")
-    if dtype.kind not in kinds:
-        words = {"b": "booleans", "i": "signed integers", "u": "unsigned integers", "f": "floats"}
-        raise TypeError(f"{name} takes {' or '.join(words[kind] for kind in kinds)}, but got {dtype}.")
+    if dtypes.kind(dtype) not in kinds:
+        raise TypeError(f"{name} takes {' or '.join(_KINDS[kind] for kind in kinds)}, but got {dtype}.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import keel
-from keel._core import loops
+from keel._core import dtypes, loops
 from keel._core.array import Array, scalar
 from keel._core.dtypes import DType, NDArray
 from keel._core.loops import Expr, Operand, Site
@@ -225,7 +225,7 @@ reverse_p: Primitive = Primitive(
 
 
 def _iota_type(*, dtype: DType, size: int) -> ArrayType:
-    if dtype.kind == "b":
+    if dtypes.kind(dtype) == "b":
         raise TypeError("iota counts in integers or floats, not in booleans.")
     return ArrayType(as_shape(size), dtype)
 
@@ -233,7 +233,9 @@ def _iota_type(*, dtype: DType, size: int) -> ArrayType:
 iota_p = Primitive(
     "iota",
     infer=_iota_type,
-    evaluate=lambda dtype, size: np.arange(size).astype(dtype),
+    evaluate=lambda dtype, size: (
+        np.arange(size).astype(dtypes.FLOAT32 if dtype in dtypes.HALVES else dtype).astype(dtype, copy=False)
+    ),
     jvp=no_derivative,
     batch=lambda p, xs, at, **params: (p(**params), None),
     lower=lambda site, dtype, size: site.position[0].convert(dtype),

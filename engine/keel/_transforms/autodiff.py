@@ -24,7 +24,7 @@ def _tangents_out(tree: PyTreeDef, primals: Sequence[Array], tangents: Sequence[
     """Tangents as users see them: zeros are spelled out, and an integer's has the empty dtype float0."""
 
     def spelled(primal: Array, tangent: Array | None) -> Any:
-        if primal.dtype.kind != "f":
+        if primal.kind not in "fc":
             return np.zeros(primal.shape, FLOAT0)
         return full(primal.type, 0) if tangent is None else convert(tangent, primal.dtype, weak=primal.weak_type)
 
@@ -37,12 +37,12 @@ def _tangents_in(tree: PyTreeDef, primals: Sequence[Array], tangents: Any, role:
         raise TypeError(f"The {role}s must have the structure {tree}, but have {found}.")
 
     def checked(primal: Array, leaf: Any) -> Array | None:
-        if primal.dtype.kind != "f":
+        if primal.kind not in "fc":
             if getattr(leaf, "dtype", None) != FLOAT0:
                 raise TypeError(f"The {role} of {primal.type} must be a NumPy array of dtype keel.float0.")
             return None
         tangent = as_array(leaf)
-        if tangent.weak_type and tangent.dtype.kind == "f":
+        if tangent.weak_type and tangent.kind in ("f", primal.kind):
             tangent = convert(tangent, primal.dtype, weak=primal.weak_type)
         if not tangent.type.matches(primal.type):
             raise TypeError(f"The {role} of {primal.type} must have that shape and dtype, but is {tangent.type}.")
@@ -86,7 +86,7 @@ class _Linearization:
 
     def __init__(self, function: _Differentiated) -> None:
         self._primals, self._argument_tree = function.primals, function.argument_tree
-        self._floats = [primal.dtype.kind == "f" for primal in self._primals]
+        self._floats = [primal.kind in "fc" for primal in self._primals]
         with PartialTrace(function.name) as trace:
             inputs = [trace.new_input(primal.type) for primal in partition(self._floats, self._primals)[1]]
             self.results, tangents, self.aux = function.jvp(spread(self._floats, inputs))
@@ -136,7 +136,7 @@ def _check_scalar(name: str, value: Any) -> ArrayType:
             f"grad needs {name} to return one float scalar, but it returned a {type(value).__name__}. "
             "To return more, return (scalar, rest) and pass has_aux=True."
         )
-    if value.shape or value.dtype.kind != "f":
+    if value.shape or value.kind != "f":
         remedy = "Reduce it with sum or mean, or use vjp." if value.shape else "Compute it in floats."
         raise TypeError(f"grad needs {name} to return a float scalar, but it returned {value.type}. {remedy}")
     return value.type
@@ -161,7 +161,7 @@ def value_and_grad(
             raise ValueError(f"argnums={argnums} names one argument twice.")
         chosen = [args[position] for position in positions]
         for found in map(type_of, tree_leaves(chosen)):
-            if found.dtype.kind != "f":
+            if found.kind != "f":
                 raise TypeError(
                     f"grad({name}) needs float arguments, but got {found}. "
                     "Write 3.0 for 3, convert with .astype(float), or leave the argument out of argnums."

@@ -20,7 +20,7 @@ class BatchTracer(Tracer):
     __slots__ = ("axis", "whole")
 
     def __init__(self, trace: Trace, whole: Array, axis: int) -> None:
-        self.trace = trace
+        self.owner = trace
         self.type = whole.type.with_shape(whole.shape[:axis] + whole.shape[axis + 1 :])
         self.whole = whole
         self.axis = axis
@@ -31,7 +31,7 @@ class BatchTrace(Trace):
         return whole if axis is None else BatchTracer(self, whole, axis)
 
     def unpack(self, arrays: Sequence[Array]) -> tuple[list[Array], list[int | None]]:
-        pairs = [(x.whole, x.axis) if isinstance(x, BatchTracer) and x.trace is self else (x, None) for x in arrays]
+        pairs = [(x.whole, x.axis) if isinstance(x, BatchTracer) and x.owner is self else (x, None) for x in arrays]
         return [whole for whole, _ in pairs], [axis for _, axis in pairs]
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:

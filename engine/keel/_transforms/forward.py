@@ -17,7 +17,7 @@ class JVPTracer(Tracer):
     __slots__ = ("primal", "tangent")
 
     def __init__(self, trace: Trace, primal: Array, tangent: Array) -> None:
-        self.trace = trace
+        self.owner = trace
         self.type = primal.type
         self.primal = primal
         self.tangent = tangent
@@ -33,7 +33,7 @@ class JVPTrace(Trace):
         return primal if tangent is None else JVPTracer(self, primal, tangent)
 
     def unpack(self, arrays: Sequence[Array]) -> tuple[list[Array], list[Array | None]]:
-        pairs = [(x.primal, x.tangent) if isinstance(x, JVPTracer) and x.trace is self else (x, None) for x in arrays]
+        pairs = [(x.primal, x.tangent) if isinstance(x, JVPTracer) and x.owner is self else (x, None) for x in arrays]
         return [primal for primal, _ in pairs], [tangent for _, tangent in pairs]
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from keel._compiler.inline import inline
+from keel._core import dtypes
 from keel._core.array import Array, from_numpy
 from keel._core.primitive import Tracer
 from keel._core.program import Program, interpret, prune
@@ -57,7 +58,7 @@ def _checked(position: int, value: Any, spec: ShapeDtypeStruct) -> Array:
         raise ValueError(f"Input {position} of the exported function must have shape ({wanted}), not {batch.shape}.")
     if not np.can_cast(batch.dtype, spec.dtype, "same_kind"):
         raise TypeError(f"Input {position} of the exported function must hold {spec.dtype}, not {batch.dtype}.")
-    if spec.dtype.kind in "iu" and not np.can_cast(batch.dtype, spec.dtype) and not isinstance(batch, Tracer):
+    if dtypes.kind(spec.dtype) in "iu" and not np.can_cast(batch.dtype, spec.dtype) and not isinstance(batch, Tracer):
         limits, values = np.iinfo(spec.dtype), np.asarray(batch)
         if values.size and not limits.min <= int(values.min()) <= int(values.max()) <= limits.max:
             raise ValueError(f"Input {position} of the exported function has integers that {spec.dtype} cannot hold.")

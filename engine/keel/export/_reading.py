@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import safetensors.numpy
 
+from keel._core import dtypes
 from keel._core.array import Array, from_numpy, scalar
 from keel._core.dtypes import SUPPORTED, DType
 from keel._core.primitive import PRIMITIVES
@@ -82,10 +83,13 @@ _DECODERS = {"size": _size, "sizes": _sizes, "dtype": _dtype}
 
 def _literal(node: Any) -> Literal:
     dtype, text = _dtype(_field(node, "dtype", str)), _field(node, "value", str)
-    if dtype.kind == "b" and text not in ("true", "false"):
+    if dtypes.kind(dtype) == "b" and text not in ("true", "false"):
         raise ValueError(f"{reprlib.repr(text)} is not a boolean.")
     return Literal(
-        scalar(text == "true" if dtype.kind == "b" else float(text) if dtype.kind == "f" else int(text), dtype)
+        scalar(
+            text == "true" if dtypes.kind(dtype) == "b" else float(text) if dtypes.kind(dtype) == "f" else int(text),
+            dtype,
+        )
     )
 
 

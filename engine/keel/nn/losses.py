@@ -10,7 +10,7 @@ __all__ = ["cross_entropy", "squared_error"]
 def cross_entropy(logits: ArrayLike, integer_labels: ArrayLike) -> Array:
     """−log softmax(logits)[label]. Shapes: (..., classes) and (...) → (...). A label out of range gives NaN."""
     scores, labels = as_array(logits), as_array(integer_labels)
-    if labels.dtype.kind not in "iu":
+    if labels.kind not in "iu":
         raise TypeError(f"cross_entropy takes integer labels, but got {labels.dtype}.")
     if not scores.ndim or labels.shape != scores.shape[:-1]:
         raise ValueError(

@@ -1,227 +1,36 @@
-"""NumPy's functions on keel arrays, under the names of `jax.numpy`. All of them work under every transformation."""
+"""NumPy's functions on keel arrays, under the names of `jax.numpy`."""
 
-from numpy import dtype, e, finfo, floating, iinfo, inf, integer, issubdtype, nan, newaxis, pi
-
-from keel._primitives.promotion import broadcast_shapes
+from keel.numpy import _dtypes as _dtypes
 from keel.numpy import _indexing as _indexing
-from keel.numpy._creation import (
-    arange,
-    array,
-    asarray,
-    eye,
-    full,
-    full_like,
-    linspace,
-    ones,
-    ones_like,
-    zeros,
-    zeros_like,
-)
-from keel.numpy._dtypes import (
-    astype,
-    bool_,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    result_type,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
-from keel.numpy._indexing import take, take_along_axis
-from keel.numpy._manipulation import (
-    broadcast_arrays,
-    broadcast_to,
-    concatenate,
-    expand_dims,
-    flip,
-    moveaxis,
-    ndim,
-    ravel,
-    reshape,
-    shape,
-    split,
-    squeeze,
-    stack,
-    swapaxes,
-    transpose,
-)
-from keel.numpy._math import (
-    abs,
-    add,
-    bitwise_and,
-    bitwise_or,
-    bitwise_xor,
-    ceil,
-    clip,
-    cos,
-    divide,
-    equal,
-    exp,
-    expm1,
-    floor,
-    floor_divide,
-    greater,
-    greater_equal,
-    invert,
-    isclose,
-    isfinite,
-    isinf,
-    isnan,
-    left_shift,
-    less,
-    less_equal,
-    log,
-    log1p,
-    logaddexp,
-    logical_and,
-    logical_not,
-    logical_or,
-    logical_xor,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    not_equal,
-    power,
-    remainder,
-    right_shift,
-    round,
-    sign,
-    sin,
-    sqrt,
-    square,
-    subtract,
-    tanh,
-    where,
-)
-from keel.numpy._products import dot, matmul, outer, tensordot
-from keel.numpy._reductions import all, allclose, any, argmax, argmin, max, mean, min, prod, std, sum, var
+from keel.numpy import _updates as _updates
+from keel.numpy import fft as fft
+from keel.numpy import linalg as linalg
+from keel.numpy._creation import *
+from keel.numpy._cumulative import *
+from keel.numpy._dtypes import *
+from keel.numpy._einsum import *
+from keel.numpy._exchange import *
+from keel.numpy._exponents import *
+from keel.numpy._floats import *
+from keel.numpy._functional import *
+from keel.numpy._grids import *
+from keel.numpy._indexing import *
+from keel.numpy._inspection import *
+from keel.numpy._joining import *
+from keel.numpy._logic import *
+from keel.numpy._manipulation import *
+from keel.numpy._math import *
+from keel.numpy._padding import *
+from keel.numpy._polynomials import *
+from keel.numpy._products import *
+from keel.numpy._reductions import *
+from keel.numpy._searching import *
+from keel.numpy._sets import *
+from keel.numpy._signals import *
+from keel.numpy._sorting import *
+from keel.numpy._statistics import *
+from keel.numpy._triangles import *
+from keel.numpy._trigonometry import *
+from keel.numpy._updates import *
 
-absolute, mod, true_divide = abs, remainder, divide
-
-__all__ = [
-    "abs",
-    "absolute",
-    "add",
-    "all",
-    "allclose",
-    "any",
-    "arange",
-    "argmax",
-    "argmin",
-    "array",
-    "asarray",
-    "astype",
-    "bitwise_and",
-    "bitwise_or",
-    "bitwise_xor",
-    "bool_",
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "ceil",
-    "clip",
-    "concatenate",
-    "cos",
-    "divide",
-    "dot",
-    "dtype",
-    "e",
-    "equal",
-    "exp",
-    "expand_dims",
-    "expm1",
-    "eye",
-    "finfo",
-    "flip",
-    "float32",
-    "float64",
-    "floating",
-    "floor",
-    "floor_divide",
-    "full",
-    "full_like",
-    "greater",
-    "greater_equal",
-    "iinfo",
-    "inf",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "integer",
-    "invert",
-    "isclose",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "issubdtype",
-    "left_shift",
-    "less",
-    "less_equal",
-    "linspace",
-    "log",
-    "log1p",
-    "logaddexp",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "matmul",
-    "max",
-    "maximum",
-    "mean",
-    "min",
-    "minimum",
-    "mod",
-    "moveaxis",
-    "multiply",
-    "nan",
-    "ndim",
-    "negative",
-    "newaxis",
-    "not_equal",
-    "ones",
-    "ones_like",
-    "outer",
-    "pi",
-    "power",
-    "prod",
-    "ravel",
-    "remainder",
-    "reshape",
-    "result_type",
-    "right_shift",
-    "round",
-    "shape",
-    "sign",
-    "sin",
-    "split",
-    "sqrt",
-    "square",
-    "squeeze",
-    "stack",
-    "std",
-    "subtract",
-    "sum",
-    "swapaxes",
-    "take",
-    "take_along_axis",
-    "tanh",
-    "tensordot",
-    "transpose",
-    "true_divide",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "var",
-    "where",
-    "zeros",
-    "zeros_like",
-]  # fmt: skip
+__all__ = [name for name in dir() if not name.startswith("_")]

@@ -17,6 +17,10 @@ from keel.numpy._dtypes import result_type
 from keel.numpy._manipulation import stack
 from keel.numpy._math import where
 
+__all__ = [
+    "arange", "array", "asarray", "eye", "full", "full_like", "linspace", "ones", "ones_like", "zeros", "zeros_like",
+]  # fmt: skip
+
 
 def asarray(a: Any, dtype: DTypeLike = None) -> Array:
     """An array of the values in `a`: an array, a scalar, nested sequences of those, or anything that NumPy can read."""
@@ -82,7 +86,9 @@ def arange(
     if first == 0 and stride == 1:
         return views.iota(wanted, (max(math.ceil(last), 0),), 0)
     # Floats are spaced in 64 bits and rounded once. For integers, NumPy rounds the step itself.
-    return from_numpy(np.arange(first, last, stride, dtype=None if wanted.kind == "f" else wanted).astype(wanted))
+    return from_numpy(
+        np.arange(first, last, stride, dtype=None if dtypes.kind(wanted) == "f" else wanted).astype(wanted)
+    )
 
 
 def linspace(
@@ -96,7 +102,7 @@ def linspace(
     values = where(steps == intervals, last, first + steps * ((last - first) / intervals))
     if dtype is None:
         return values
-    return cast(values if np.dtype(dtype).kind == "f" else values // 1, dtypes.canonical(dtype))
+    return cast(values if dtypes.kind(np.dtype(dtype)) == "f" else values // 1, dtypes.canonical(dtype))
 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None) -> Array:

@@ -3,12 +3,39 @@
 from typing import Any
 
 import numpy as np
+from numpy import dtype, finfo, floating, iinfo, integer, issubdtype
 
 import keel
 from keel._core import dtypes
 from keel._core.array import Array, type_of
 from keel._core.dtypes import DType, DTypeLike
 from keel._primitives.promotion import cast
+
+__all__ = [
+    "astype",
+    "bfloat16",
+    "bool_",
+    "complex64",
+    "complex128",
+    "dtype",
+    "finfo",
+    "float16",
+    "float32",
+    "float64",
+    "floating",
+    "iinfo",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "integer",
+    "issubdtype",
+    "result_type",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]  # fmt: skip
 
 
 class ScalarType:
@@ -33,7 +60,8 @@ class ScalarType:
 bool_ = ScalarType("bool")
 int8, int16, int32, int64 = (ScalarType(f"int{bits}") for bits in (8, 16, 32, 64))
 uint8, uint16, uint32, uint64 = (ScalarType(f"uint{bits}") for bits in (8, 16, 32, 64))
-float32, float64 = ScalarType("float32"), ScalarType("float64")
+float16, bfloat16, float32, float64 = map(ScalarType, ("float16", "bfloat16", "float32", "float64"))
+complex64, complex128 = ScalarType("complex64"), ScalarType("complex128")
 
 
 def result_type(*args: Any) -> DType:
@@ -41,7 +69,7 @@ def result_type(*args: Any) -> DType:
 
     def described(arg: Any) -> tuple[DType, bool]:
         if isinstance(arg, type | str | np.dtype | ScalarType):
-            return dtypes.canonical(arg), arg is int or arg is float
+            return dtypes.canonical(arg), arg is int or arg is float or arg is complex
         return type_of(arg).dtype, type_of(arg).weak
 
     if not args:

@@ -18,13 +18,17 @@ from keel.numpy._creation import asarray
 from keel.numpy._manipulation import broadcast_arrays, expand_dims, moveaxis, ravel
 from keel.numpy._math import where
 
+__all__ = [
+    "take", "take_along_axis",
+]  # fmt: skip
+
 
 def _positions(index: Any, size: int, *, from_end: bool = True) -> Array:
     """Signed integers, in which negative ones have been counted from the end."""
     positions = asarray(index)
-    if positions.dtype.kind not in "iu":
+    if positions.kind not in "iu":
         raise TypeError(f"Indices must be integers, but got {positions.dtype}. Convert them with .astype(int).")
-    if positions.dtype.kind == "u" and positions.dtype.itemsize >= 4:
+    if positions.kind == "u" and positions.dtype.itemsize >= 4:
         # Those beyond the signed range are out of range still, and must not come back as negative.
         positions = where(positions > size, size, positions)
     if positions.dtype != dtypes.INT64:
@@ -111,7 +115,7 @@ def _in_mode(indices: ArrayLike, size: int, mode: str | None, *, from_end: bool)
     if mode not in (None, "fill", "clip", "wrap"):
         raise ValueError(f"mode must be 'fill', 'clip' or 'wrap', not {mode!r}.")
     given = asarray(indices)
-    if mode == "wrap" and given.dtype.kind == "u" and given.dtype.itemsize >= 4:
+    if mode == "wrap" and given.kind == "u" and given.dtype.itemsize >= 4:
         given %= size  # `_positions` would cut them off at the size.
     positions = _positions(given, size, from_end=from_end)
     return positions % size if mode == "wrap" else positions
@@ -121,7 +125,7 @@ def _filled(taken: Array, positions: Array, size: int, mode: str | None, fill_va
     if mode not in (None, "fill"):
         return taken
     if fill_value is None:
-        kind = taken.dtype.kind
+        kind = taken.kind
         fill_value = math.nan if kind == "f" else dtypes.extreme(taken.dtype, highest=kind != "i")
     return where((positions >= 0) & (positions < size), taken, cast(fill_value, taken.dtype))
 

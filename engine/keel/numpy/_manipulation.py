@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy import newaxis
 
 from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array, type_of
@@ -12,6 +13,12 @@ from keel._core.dtypes import DTypeLike
 from keel._core.types import Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape, other_axes
 from keel._primitives import promotion, views
 from keel._primitives.assembly import concatenate_p
+from keel._primitives.promotion import broadcast_shapes
+
+__all__ = [
+    "broadcast_arrays", "broadcast_shapes", "broadcast_to", "concatenate", "expand_dims", "flip", "moveaxis", "ndim",
+    "newaxis", "ravel", "reshape", "shape", "split", "squeeze", "stack", "swapaxes", "transpose",
+]  # fmt: skip
 
 
 def shape(a: ArrayLike) -> Shape:

@@ -3,12 +3,21 @@
 from typing import Any
 
 import numpy as np
+from numpy import e, inf, nan, pi
 
 from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, HostArray, as_array, type_of
 from keel._core.primitive import Primitive
 from keel._primitives import arithmetic, elementwise, transcendental, views
 from keel._primitives.promotion import align, cast, promote
+
+__all__ = [
+    "abs", "absolute", "add", "bitwise_and", "bitwise_or", "bitwise_xor", "ceil", "clip", "cos", "divide", "e", "equal",
+    "exp", "expm1", "floor", "floor_divide", "greater", "greater_equal", "inf", "invert", "isclose", "isfinite",
+    "isinf", "isnan", "left_shift", "less", "less_equal", "log", "log1p", "logaddexp", "logical_and", "logical_not",
+    "logical_or", "logical_xor", "maximum", "minimum", "mod", "multiply", "nan", "negative", "not_equal", "pi", "power",
+    "remainder", "right_shift", "round", "sign", "sin", "sqrt", "square", "subtract", "tanh", "true_divide", "where",
+]  # fmt: skip
 
 
 def _apply(primitive: Primitive, *values: Any, inexact: bool = False, numeric: bool = False) -> Array:
@@ -26,12 +35,12 @@ def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> Array:
 
 def add(x: ArrayLike, y: ArrayLike, /) -> Array:
     x, y = align(*promote(x, y))
-    return (arithmetic.or_p if x.dtype.kind == "b" else arithmetic.add_p)(x, y)
+    return (arithmetic.or_p if x.kind == "b" else arithmetic.add_p)(x, y)
 
 
 def multiply(x: ArrayLike, y: ArrayLike, /) -> Array:
     x, y = align(*promote(x, y))
-    return (arithmetic.and_p if x.dtype.kind == "b" else arithmetic.mul_p)(x, y)
+    return (arithmetic.and_p if x.kind == "b" else arithmetic.mul_p)(x, y)
 
 
 def _rounds_wrongly(remainder: Array, divisor: Array) -> Array:
@@ -42,7 +51,7 @@ def _rounds_wrongly(remainder: Array, divisor: Array) -> Array:
 def remainder(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The remainder with the sign of the divisor, as Python's `%` gives it."""
     x1, x2 = promote(x1, x2, numeric=True)
-    if x2.dtype.kind != "f":
+    if x2.kind != "f":
         x2 = where(x2 == 0, 1, x2)
     truncated = _apply(arithmetic.rem_p, x1, x2)
     return where(_rounds_wrongly(truncated, x2), truncated + x2, truncated)
@@ -51,13 +60,13 @@ def remainder(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 def floor_divide(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     x1, x2 = promote(x1, x2, numeric=True)
     left = _apply(arithmetic.rem_p, x1, x2)
-    quotient = round(where(x2 == 0, x1, x1 - left) / x2) if x1.dtype.kind == "f" else _apply(arithmetic.div_p, x1, x2)
+    quotient = round(where(x2 == 0, x1, x1 - left) / x2) if x1.kind == "f" else _apply(arithmetic.div_p, x1, x2)
     return where(_rounds_wrongly(left, x2), quotient - 1, quotient)
 
 
 def _whole_power(x: Array, exponent: int) -> Array:
     if exponent < 0:
-        if x.dtype.kind != "f":
+        if x.kind != "f":
             raise TypeError(f"Integers cannot be raised to the negative power {exponent}. Convert them to floats.")
         return _whole_power(1 / x, -exponent)  # Inverting last would overflow in the derivative.
     if exponent < 2:
@@ -67,14 +76,14 @@ def _whole_power(x: Array, exponent: int) -> Array:
 
 
 def _is_known_integer(x: ArrayLike) -> bool:
-    return isinstance(x, HostArray | np.ndarray) and not x.ndim and x.dtype.kind in "iu"
+    return isinstance(x, HostArray | np.ndarray) and not x.ndim and dtypes.kind(x.dtype) in "iu"
 
 
 def power(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    if isinstance(x2, int | np.integer) or (_is_known_integer(x2) and type_of(x1).dtype.kind != "f"):
-        return _whole_power(promote(x1, numeric=True)[0], int(x2))
+    if isinstance(x2, int | np.integer) or (_is_known_integer(x2) and type_of(x1).kind != "f"):
+        return _whole_power(promote(x1, numeric=True)[0], int(np.asarray(x2)))
     base, exponent = promote(x1, x2, numeric=True)
-    if base.dtype.kind == "f":
+    if base.kind == "f":
         return _apply(transcendental.pow_p, base, exponent)
     # Six bits of the exponent are enough: any larger power of an integer beyond ±1 has overflowed.
     result = where((base == 0) & (exponent != 0), 0, views.full(base.type, 1))
@@ -89,12 +98,12 @@ def square(x: ArrayLike, /) -> Array:
 
 def abs(x: ArrayLike, /) -> Array:
     x = as_array(x)
-    return x if x.dtype.kind in "bu" else arithmetic.abs_p(x)
+    return x if x.kind in "bu" else arithmetic.abs_p(x)
 
 
 def _rounded(primitive: Primitive, x: ArrayLike) -> Array:
     x = as_array(x)
-    return primitive(x) if x.dtype.kind == "f" else x
+    return primitive(x) if x.kind == "f" else x
 
 
 def floor(x: ArrayLike, /) -> Array:
@@ -108,9 +117,9 @@ def ceil(x: ArrayLike, /) -> Array:
 def round(a: ArrayLike, decimals: int = 0) -> Array:
     """Round to `decimals` places. A half goes to the even neighbour."""
     x = as_array(a)
-    if x.dtype.kind != "f" and decimals < 0:
+    if x.kind != "f" and decimals < 0:
         raise TypeError("round cannot round integers to negative decimals. Convert them to floats.")
-    if x.dtype.kind != "f" or not decimals:
+    if x.kind != "f" or not decimals:
         return _rounded(arithmetic.round_p, x)
     scale = 10.0 ** min(decimals, int(np.log10(np.finfo(x.dtype).max)))
     # A number that overflows when it is scaled has no digits that far down.
@@ -266,3 +275,6 @@ def greater(x: ArrayLike, y: ArrayLike, /) -> Array:
 
 def greater_equal(x: ArrayLike, y: ArrayLike, /) -> Array:
     return less_equal(y, x)
+
+
+absolute, mod, true_divide = abs, remainder, divide

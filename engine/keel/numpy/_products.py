@@ -9,9 +9,13 @@ from keel._primitives import dot as general
 from keel._primitives.promotion import broadcast_shapes, cast, promote, stretch
 from keel.numpy._manipulation import ravel
 
+__all__ = [
+    "dot", "matmul", "outer", "tensordot",
+]  # fmt: skip
+
 
 def _contract(a: Array, b: Array, left: Sequence[int], right: Sequence[int], batch: Sequence[int] = ()) -> Array:
-    if a.dtype.kind == "b":
+    if a.kind == "b":
         return _contract(cast(a, dtypes.INT32), cast(b, dtypes.INT32), left, right, batch) > 0
     return general.dot(a, b, (left, right), (batch, batch))
 

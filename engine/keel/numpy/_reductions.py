@@ -13,6 +13,10 @@ from keel._primitives.promotion import cast, promote, stretch
 from keel.numpy import _math
 from keel.numpy._manipulation import expand_dims, ravel
 
+__all__ = [
+    "all", "allclose", "any", "argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var",
+]  # fmt: skip
+
 Axis = ShapeLike | None
 
 
@@ -52,8 +56,8 @@ def _accumulated(a: ArrayLike, dtype: DTypeLike) -> Array:
     found = type_of(a).dtype
     if dtype is not None:
         found = dtypes.canonical(dtype)
-    elif found.kind != "f" and found.itemsize < 8:
-        found = dtypes.canonical("uint64" if found.kind == "u" else "int64")
+    elif dtypes.kind(found) not in "fc" and found.itemsize < 8:
+        found = dtypes.canonical("uint64" if dtypes.kind(found) == "u" else "int64")
     return cast(a, found)
 
 
@@ -139,7 +143,7 @@ def _as_floats(a: ArrayLike, dtype: DTypeLike) -> Array:
     if dtype is None:
         return promote(a, inexact=True)[0]
     wanted = dtypes.canonical(dtype)
-    if wanted.kind != "f":
+    if dtypes.kind(wanted) != "f":
         raise TypeError(f"A mean or a variance needs a float dtype, not {wanted}. Convert the result with .astype.")
     return cast(a, wanted)
 

@@ -4,13 +4,14 @@ import struct
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from keel._core import dtypes
 from keel._core.dtypes import INT64, DType
 
 
 def element_type(dtype: DType) -> str:
-    if dtype.kind == "f":
+    if dtypes.kind(dtype) == "f":
         return "float" if dtype.itemsize == 4 else "double"
-    return "i1" if dtype.kind == "b" else f"i{dtype.itemsize * 8}"
+    return "i1" if dtypes.kind(dtype) == "b" else f"i{dtype.itemsize * 8}"
 
 
 def vector_type(dtype: DType, lanes: int) -> str:
@@ -25,6 +26,10 @@ class Value(NamedTuple):
     lanes: int = 1
 
     @property
+    def kind(self) -> str:
+        return dtypes.kind(self.dtype)
+
+    @property
     def type(self) -> str:
         return vector_type(self.dtype, self.lanes)
 
@@ -33,10 +38,10 @@ class Value(NamedTuple):
 
 
 def constant(value: float, dtype: DType, lanes: int = 1) -> Value:
-    if dtype.kind == "f":
+    if dtypes.kind(dtype) == "f":
         text = f"0x{struct.pack('>d', float(dtype.type(value))).hex()}"
     else:
-        text = str(int(value)) if dtype.kind != "b" else "true" if value else "false"
+        text = str(int(value)) if dtypes.kind(dtype) != "b" else "true" if value else "false"
     return Value(text if lanes == 1 else f"splat ({element_type(dtype)} {text})", dtype, lanes)
 
 

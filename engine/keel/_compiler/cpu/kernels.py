@@ -46,7 +46,7 @@ def _scattered(index: Expr, axis: Axis) -> bool:
 
 def _worth_vectorising(axis: Axis, roots: Sequence[Expr], stores: Sequence[Store] = ()) -> bool:
     """Lanes that are not neighbours in memory move one at a time, which only much arithmetic can pay for."""
-    if any(store.accumulate and isinstance(store.index, Index) and store.index.stride(axis) != 1 for store in stores):
+    if any(store.combine and isinstance(store.index, Index) and store.index.stride(axis) != 1 for store in stores):
         return False
     varying = [expr for expr in loops.walk(roots) if axis in expr.axes]
     moves = sum(_scattered(expr.index, axis) for expr in varying if isinstance(expr, Load))
@@ -172,7 +172,7 @@ class StepRenderer:
         return operate(self.builder, "convert", BOOL, [loaded]) if buffer.dtype == BOOL else loaded
 
     def _store(self, scope: _Scope, store: Store) -> None:
-        b, (buffer, index, _, accumulate) = self.builder, store
+        b, buffer, index = self.builder, store.buffer, store.index
         assert isinstance(index, Index)
         value = b.splat(self._value(scope, store.value), scope.lanes)
         if buffer.dtype == BOOL:
@@ -181,7 +181,7 @@ class StepRenderer:
         if scope.vector is not None and _scattered(index, scope.vector):
             pieces = [(b.lane(value, lane), offset) for lane, offset in enumerate(self._lane_offsets(scope, index))]
         for piece, offset in pieces:
-            if accumulate:
+            if store.combine:
                 piece = operate(b, "add", piece.dtype, [self._load(buffer, offset, piece.lanes, reuse=False), piece])
             manner = "align 1"
             if alignment := self._streaming_alignment(scope, store, piece):
@@ -193,7 +193,7 @@ class StepRenderer:
 
         Whatever is written at this size lies in the workspace or in a block of the pool, and so starts aligned.
         """
-        if store.accumulate or store.buffer.nbytes < STREAMED_FROM or piece.lanes != self._lanes:
+        if store.combine or store.buffer.nbytes < STREAMED_FROM or piece.lanes != self._lanes:
             return None
         assert scope.vector is not None and isinstance(store.index, Index)
         steps = [store.index.offset, *(step for term, step in store.index.terms.items() if term is not scope.vector)]

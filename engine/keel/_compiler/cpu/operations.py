@@ -1,6 +1,7 @@
 """The loop IR's scalar operations as LLVM instructions, with every case that LLVM leaves undefined given a value."""
 
 from keel._compiler.cpu.builder import Builder, Value, constant, element_type, vector_type
+from keel._core import dtypes
 from keel._core.dtypes import BOOL, DType
 
 _FLOAT_INSTRUCTIONS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv"}
@@ -26,11 +27,11 @@ def operate(b: Builder, name: str, dtype: DType, args: list[Value]) -> Value:
         return _convert(b, args[0], dtype)
     if name == "bitcast":
         return b.cast("bitcast", args[0], dtype)
-    return (_float if args[0].dtype.kind == "f" else _integer)(b, name, *args)
+    return (_float if args[0].kind == "f" else _integer)(b, name, *args)
 
 
 def _suffix(dtype: DType, lanes: int) -> str:
-    return (f"v{lanes}" if lanes > 1 else "") + f"{'f' if dtype.kind == 'f' else 'i'}{dtype.itemsize * 8}"
+    return (f"v{lanes}" if lanes > 1 else "") + f"{'f' if dtypes.kind(dtype) == 'f' else 'i'}{dtype.itemsize * 8}"
 
 
 def _float(b: Builder, name: str, x: Value, *rest: Value) -> Value:
@@ -52,7 +53,7 @@ def _float(b: Builder, name: str, x: Value, *rest: Value) -> Value:
 
 
 def _integer(b: Builder, name: str, x: Value, y: Value | None = None) -> Value:
-    sign = "s" if x.dtype.kind == "i" else "u"
+    sign = "s" if x.kind == "i" else "u"
     zero, all_ones = constant(0, x.dtype, x.lanes), constant(-1, x.dtype, x.lanes)
     if y is None:
         if name == "not":
@@ -93,13 +94,14 @@ def _convert(b: Builder, x: Value, dtype: DType) -> Value:
     source = x.dtype
     if dtype == BOOL:
         return operate(b, "ne", BOOL, [x, constant(0, source)])
-    if source.kind == "f" and dtype.kind == "f":
+    if dtypes.kind(source) == "f" and dtypes.kind(dtype) == "f":
         return b.cast("fpext" if dtype.itemsize > source.itemsize else "fptrunc", x, dtype)
-    if source.kind == "f":
-        name = f"llvm.fpto{'s' if dtype.kind == 'i' else 'u'}i.sat.{_suffix(dtype, x.lanes)}.{_suffix(source, x.lanes)}"
+    if dtypes.kind(source) == "f":
+        sign = "s" if dtypes.kind(dtype) == "i" else "u"
+        name = f"llvm.fpto{sign}i.sat.{_suffix(dtype, x.lanes)}.{_suffix(source, x.lanes)}"
         return b.like(x, b.call(name, vector_type(dtype, x.lanes), [x]), dtype)
-    if dtype.kind == "f":
-        return b.cast("sitofp" if source.kind == "i" else "uitofp", x, dtype)
+    if dtypes.kind(dtype) == "f":
+        return b.cast("sitofp" if dtypes.kind(source) == "i" else "uitofp", x, dtype)
     if source == BOOL or dtype.itemsize > source.itemsize:
-        return b.cast("sext" if source.kind == "i" else "zext", x, dtype)
+        return b.cast("sext" if dtypes.kind(source) == "i" else "zext", x, dtype)
     return b.cast("trunc", x, dtype) if dtype.itemsize < source.itemsize else x._replace(dtype=dtype)

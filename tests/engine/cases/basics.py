@@ -1,79 +1,11 @@
-"""One table of small programs, each written once for keel and for JAX. Together they use every primitive."""
+"""Arithmetic, views, gathering, reductions and products."""
 
-from collections.abc import Callable
-from types import SimpleNamespace
-from typing import NamedTuple
-
-import jax
-import jax.extend.random
-import numpy as np
-
-import keel
-from keel._primitives.threefry import threefry_p
-
-KEEL = SimpleNamespace(
-    np=keel.numpy, lax=keel.lax, nn=keel.nn, jit=keel.jit, grad=keel.grad, threefry=lambda *xs: threefry_p.bind(*xs)
-)
-JAX = SimpleNamespace(
-    np=jax.numpy, lax=jax.lax, nn=jax.nn, jit=jax.jit, grad=jax.grad, threefry=jax.extend.random.threefry2x32_p.bind
-)
-
-
-class Operand(NamedTuple):
-    shape: tuple[int, ...]
-    dtype: str = "float"
-    low: float = -2
-    high: float = 2
-
-    def sample(self, rng, floats):
-        if self.dtype == "float":
-            return np.asarray(rng.uniform(self.low, self.high, self.shape), floats)
-        return np.asarray(rng.integers(self.low, self.high, self.shape), self.dtype)
-
-
-class Case(NamedTuple):
-    name: str
-    function: Callable
-    operands: tuple[Operand, ...]
-
-    def ours(self, *args):
-        return self.function(KEEL, *map(keel.numpy.asarray, args))
-
-    def theirs(self, *args):
-        return self.function(JAX, *map(jax.numpy.asarray, args))
-
-    def sample(self, seed=0, floats="float32"):
-        rng = np.random.default_rng(seed)
-        return [operand.sample(rng, floats) for operand in self.operands]
-
-
-def real(*shape):
-    return Operand(shape)
-
-
-def whole(*shape, low=-9, high=10, dtype="int32"):
-    return Operand(shape, dtype, low, high)
-
-
-def case(name, function, *operands):
-    return Case(name, function, operands)
-
-
-def named(module, names, *operands, suffix=""):
-    def call(name):
-        return lambda m, *xs: getattr(getattr(m, module), name)(*xs)
-
-    return [case(f"{module}.{name}{suffix}", call(name), *operands) for name in names.split()]
+from tests.engine.cases.table import CUBE, INTS, MASK, POSITIVE, UNIT, WORDS, Operand, X, case, named, real, whole
 
 
 def product(name, left, right, contract, batch=((), ())):
     return case(f"dot {name}", lambda m, x, y: m.lax.dot_general(x, y, (contract, batch)), left, right)
 
-
-# 19 is more than one vector and not a whole number of them.
-X, CUBE, INTS = real(2, 19), real(3, 4, 5), whole(2, 19)
-POSITIVE, UNIT = Operand((2, 19), low=0.5, high=3), Operand((2, 19), low=-0.99, high=0.99)
-MASK, WORDS = whole(2, 19, low=0, high=2, dtype="bool"), whole(19, low=0, high=2**32, dtype="uint32")
 
 CASES = [
     *named("lax", "neg abs sign floor ceil exp expm1 tanh logistic sin cos erf", X),

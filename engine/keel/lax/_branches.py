@@ -1,0 +1,3 @@
+"""Branches that depend on data."""
+
+__all__: list[str] = []

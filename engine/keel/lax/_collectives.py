@@ -1,0 +1,3 @@
+"""Operations over a named axis."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Loops that compile as loops."""
+
+__all__: list[str] = []

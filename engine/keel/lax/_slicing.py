@@ -1,0 +1,3 @@
+"""Reading and writing at positions that are data."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Reductions over sliding windows."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Running sums and products, and differences."""
+
+__all__: list[str] = []

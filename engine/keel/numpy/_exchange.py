@@ -1,0 +1,3 @@
+"""Sharing memory with other libraries."""
+
+__all__: list[str] = []

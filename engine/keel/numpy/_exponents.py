@@ -1,0 +1,3 @@
+"""Roots, powers, exponentials and logarithms."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Rounding, and the parts of floats and of complex numbers."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Applying functions to parts of arrays."""
+
+__all__: list[str] = []

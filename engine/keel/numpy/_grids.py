@@ -1,0 +1,3 @@
+"""Ranges and grids of coordinates."""
+
+__all__: list[str] = []

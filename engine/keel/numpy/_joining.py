@@ -1,0 +1,3 @@
+"""Joining, splitting and repeating."""
+
+__all__: list[str] = []

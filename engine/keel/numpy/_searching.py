@@ -1,0 +1,3 @@
+"""Finding elements."""
+
+__all__: list[str] = []

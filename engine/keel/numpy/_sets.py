@@ -1,0 +1,3 @@
+"""Arrays as sets."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Convolution of sequences, interpolation and window functions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Sorting and partitioning."""
+
+__all__: list[str] = []

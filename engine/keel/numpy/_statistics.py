@@ -1,0 +1,3 @@
+"""Order statistics, histograms and correlations."""
+
+__all__: list[str] = []
