@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, overload
 
 from keel._core.array import HostArray
+from keel._core.steps import DictKey, FlattenedIndexKey, GetAttrKey, KeyEntry, SequenceKey, keystr
 
 T = TypeVar("T", bound=type)
+Names: TypeAlias = Sequence[str]
 IsLeaf: TypeAlias = Callable[[Any], bool] | None
+Flatten: TypeAlias = Callable[[Any], tuple[Iterable[Any], Any]]
+"""node → (children, static data)."""
+FlattenWithKeys: TypeAlias = Callable[[Any], tuple[Iterable[tuple[KeyEntry, Any]], Any]]
+"""node → (a pair of label and child for each child, static data)."""
+Unflatten: TypeAlias = Callable[[Any, Any], Any]
+"""(static data, children) → node."""
 
 # None for a leaf, or (class, static data, children). Plain tuples, because jit hashes one on every call.
 Structure: TypeAlias = "tuple[type, Any, tuple[Structure, ...]] | None"
 
 
 class _Kind(NamedTuple):
-    flatten: Callable[[Any], tuple[Iterable[Any], Any]]
-    unflatten: Callable[[Any, Any], Any]
+    flatten: Flatten
+    unflatten: Unflatten
+    with_keys: FlattenWithKeys | None = None
 
 
 def _flatten_dict(node: dict[Any, Any]) -> tuple[list[Any], tuple[Any, ...]]:
@@ -50,6 +60,39 @@ def _kind_of(node: Any) -> _Kind | None:
     if kind is None and isinstance(node, tuple) and hasattr(node, "_fields"):
         return _NAMED_TUPLE
     return kind
+
+
+def is_tree_node(typ: type) -> bool:
+    """Whether instances of this class are containers, not leaves."""
+    return typ in _KINDS or (issubclass(typ, tuple) and hasattr(typ, "_fields"))
+
+
+def _labels(node: Any, children: list[Any], static: Any) -> Iterable[KeyEntry]:
+    cls = type(node)
+    if cls in (tuple, list):
+        return map(SequenceKey, range(len(children)))
+    if cls in (dict, OrderedDict, defaultdict):
+        return map(DictKey, static[1] if cls is defaultdict else static)
+    if cls not in _KINDS:
+        return map(GetAttrKey, node._fields)
+    if dataclasses.is_dataclass(cls):
+        # A dataclass whose children are just its fields, as those of a `Module` are, needs no labels of its own.
+        names = dataclass_fields(cls)[0]
+        if [id(getattr(node, name, node)) for name in names] == list(map(id, children)):
+            return map(GetAttrKey, names)
+    return map(FlattenedIndexKey, range(len(children)))
+
+
+def labelled_children(node: Any) -> tuple[list[tuple[KeyEntry, Any]], Any]:
+    """Each child of a node with the step that leads to it, and the node's static data."""
+    kind = _kind_of(node)
+    if kind is None:
+        raise ValueError(
+            f"A {type(node).__name__} is a leaf, so it has no children. Register its class to give it some."
+        )
+    found, static = (kind.with_keys or kind.flatten)(node)
+    children = list(found)
+    return children if kind.with_keys else list(zip(_labels(node, children, static), children, strict=True)), static
 
 
 def take_apart(node: Any, leaves: list[Any], is_leaf: IsLeaf = None) -> Structure:
@@ -96,12 +139,37 @@ def _describe(structure: Structure) -> str:
     return f"{cls.__name__}{'' if static in (None, (), cls) else [static]}({', '.join(parts)})"
 
 
+def _count(structure: Structure, *, nodes: bool = False) -> int:
+    """The number of leaves, or of leaves and `nodes`."""
+    return 1 if structure is None else nodes + sum(_count(child, nodes=nodes) for child in structure[2])
+
+
+def _graft(outer: Structure, inner: Structure) -> Structure:
+    return inner if outer is None else (outer[0], outer[1], tuple(_graft(child, inner) for child in outer[2]))
+
+
 @dataclasses.dataclass(frozen=True, slots=True, repr=False, eq=False)
 class PyTreeDef:
     """The shape of a pytree without its leaves."""
 
     structure: Structure
     num_leaves: int
+
+    @property
+    def num_nodes(self) -> int:
+        """The number of containers and leaves together."""
+        return _count(self.structure, nodes=True)
+
+    def children(self) -> list[PyTreeDef]:
+        return [PyTreeDef(child, _count(child)) for child in self.structure[2]] if self.structure else []
+
+    def node_data(self) -> tuple[type, Any] | None:
+        """The class and the static data of the root, unless that is a leaf."""
+        return self.structure[:2] if self.structure else None
+
+    def compose(self, inner: PyTreeDef, /) -> PyTreeDef:
+        """This structure, with `inner` in place of each leaf."""
+        return PyTreeDef(_graft(self.structure, inner.structure), self.num_leaves * inner.num_leaves)
 
     def unflatten(self, leaves: Iterable[Any]) -> Any:
         values = list(leaves)
@@ -112,6 +180,8 @@ class PyTreeDef:
     def flatten_up_to(self, tree: Any) -> list[Any]:
         """The parts of `tree` that stand where this structure has its leaves."""
         parts: list[Any] = []
+        # The nodes above the current one, each with the position of the child taken. Only an error needs labels.
+        trail: list[tuple[Any, int]] = []
 
         def visit(structure: Structure, node: Any) -> None:
             if structure is None:
@@ -122,11 +192,15 @@ class PyTreeDef:
             found, found_static = kind.flatten(node) if kind else ((), None)
             children = list(found)
             if type(node) is not cls or found_static != static or len(children) != len(expected):
+                path = keystr(labelled_children(above)[0][position][0] for above, position in trail)
                 raise ValueError(
-                    f"The pytrees differ: expected {_describe(structure)}, but got {_describe(take_apart(node, []))}."
+                    f"The pytrees differ{path and f' at {path}'}: expected {_describe(structure)}, "
+                    f"but got {_describe(take_apart(node, []))}."
                 )
-            for pair in zip(expected, children, strict=True):
-                visit(*pair)
+            for position, child in enumerate(children):
+                trail.append((node, position))
+                visit(expected[position], child)
+                trail.pop()
 
         visit(self.structure, tree)
         return parts
@@ -182,13 +256,14 @@ def broadcast_prefix(prefix: Any, tree: Any) -> list[Any]:
 
 def register_pytree_node(
     nodetype: type,
-    flatten_func: Callable[[Any], tuple[Iterable[Any], Any]],
-    unflatten_func: Callable[[Any, Any], Any],
+    flatten_func: Flatten,
+    unflatten_func: Unflatten,
+    flatten_with_keys_func: FlattenWithKeys | None = None,
 ) -> None:
     """Make a class a container. `flatten_func` gives (children, static data); `unflatten_func` undoes it."""
     if nodetype in _KINDS:
         raise ValueError(f"{nodetype.__name__} is already registered as a pytree node.")
-    _KINDS[nodetype] = _Kind(flatten_func, unflatten_func)
+    _KINDS[nodetype] = _Kind(flatten_func, unflatten_func, flatten_with_keys_func)
 
 
 def register_pytree_node_class(cls: T) -> T:
@@ -205,24 +280,51 @@ def dataclass_fields(cls: type) -> tuple[list[str], list[str]]:
     return [field.name for field in fields if field.name not in static], static
 
 
+@overload
 def register_dataclass(
-    nodetype: T, data_fields: Sequence[str] | None = None, meta_fields: Sequence[str] | None = None
-) -> T:
-    """Register a dataclass. Without the two lists, `field(metadata={"static": True})` marks the static fields."""
+    nodetype: T, data_fields: Names | None = None, meta_fields: Names | None = None, drop_fields: Names = ()
+) -> T: ...
+@overload
+def register_dataclass(
+    *, data_fields: Names | None = None, meta_fields: Names | None = None, drop_fields: Names = ()
+) -> Callable[[T], T]: ...
+def register_dataclass(
+    nodetype: type | None = None,
+    data_fields: Names | None = None,
+    meta_fields: Names | None = None,
+    drop_fields: Names = (),
+) -> Any:
+    """Register a dataclass. Without the two lists, `field(metadata={"static": True})` marks the static fields.
+
+    `drop_fields` are not kept: a rebuilt instance has their defaults. Without `nodetype`, this returns a decorator.
+    """
+    if nodetype is None:
+        return functools.partial(
+            register_dataclass, data_fields=data_fields, meta_fields=meta_fields, drop_fields=drop_fields
+        )
     if (data_fields is None) != (meta_fields is None):
         raise TypeError("register_dataclass takes both data_fields and meta_fields, or neither.")
-    data, meta = dataclass_fields(nodetype) if data_fields is None else (list(data_fields), list(meta_fields or ()))
+    data, meta = list(data_fields or ()), list(meta_fields or ())
     if dataclasses.is_dataclass(nodetype):
+        wanted = {field.name for field in dataclasses.fields(nodetype) if field.init} - set(drop_fields)
+        if data_fields is None:
+            data, meta = ([name for name in names if name in wanted] for names in dataclass_fields(nodetype))
         # A field that is left out would be reset to its default by every transformation.
-        wanted = sorted(field.name for field in dataclasses.fields(nodetype) if field.init)
-        if sorted(data + meta) != wanted:
+        if sorted(data + meta) != sorted(wanted):
             raise ValueError(
                 f"data_fields and meta_fields must together name each parameter of {nodetype.__name__} once, "
-                f"{wanted}, but they name {data + meta}."
+                f"{sorted(wanted)}, but they name {data + meta}. Name those that may be lost in drop_fields."
             )
+    elif data_fields is None:
+        raise TypeError(f"{nodetype.__name__} is no dataclass. Put @dataclass below this, or list its fields.")
+
+    def static_of(node: Any) -> tuple[Any, ...]:
+        return tuple([getattr(node, name) for name in meta])
+
     register_pytree_node(
         nodetype,
-        lambda node: ([getattr(node, name) for name in data], tuple(getattr(node, name) for name in meta)),
+        lambda node: ([getattr(node, name) for name in data], static_of(node)),
         lambda static, children: nodetype(**dict(zip(data + meta, (*children, *static), strict=True))),
+        lambda node: ([(GetAttrKey(name), getattr(node, name)) for name in data], static_of(node)),
     )
     return nodetype
