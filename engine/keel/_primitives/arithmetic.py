@@ -91,3 +91,25 @@ xor_p = elementwise("xor", "biu", 2, np.bitwise_xor)
 # integer repeats its sign bit.
 shift_left_p = elementwise("shift_left", "iu", 2, np.left_shift)
 shift_right_p = elementwise("shift_right", "iu", 2, np.right_shift)
+
+
+def _population_value(x: NDArray) -> Any:
+    # NumPy counts the bits of a negative number's absolute value.
+    return np.bitwise_count(x.astype(dtypes.SUPPORTED[f"uint{x.itemsize * 8}"])).astype(x.dtype)
+
+
+def _population_lower(x: Expr) -> Expr:
+    """Neighbouring fields of 1, 2, 4, … bits add up their counts."""
+    width = x.dtype.itemsize * 8
+    counts, field = x.convert(dtypes.SUPPORTED[f"uint{width}"]), 1
+    while field < width:
+        mask = (2**width - 1) // (2**field + 1)
+        counts = counts.op("and", mask) + counts.op("shift_right", field).op("and", mask)
+        field *= 2
+    return counts.convert(x.dtype)
+
+
+population_count_p = elementwise("population_count", "iu", 1, _population_value, emit=_population_lower)
+
+gcd_p = elementwise("gcd", "iu", 2, np.gcd)
+gcd_p.lower = None  # A kernel has no loop whose length depends on data.

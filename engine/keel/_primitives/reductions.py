@@ -8,17 +8,28 @@ import numpy as np
 
 from keel._core import loops
 from keel._core.array import Array
-from keel._core.dtypes import FLOAT32, FLOAT64, INT64, DType, NDArray
+from keel._core.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT64, DType, NDArray
 from keel._core.loops import Const, Expr, Operand, Position, Site
 from keel._core.primitive import Primitive, Rule
 from keel._core.types import ArrayType, other_axes
 from keel._primitives import views
 from keel._primitives.assembly import concatenate_p
 from keel._primitives.elementwise import convert
-from keel._primitives.rules import check_axes, check_dtypes, in_float32, linear, no_derivative, partials, skip
+from keel._primitives.rules import (
+    check_axes,
+    check_dtypes,
+    has_complex,
+    in_float32,
+    linear,
+    no_derivative,
+    partials,
+    skip,
+)
 from keel._primitives.views import Axes
+from keel._primitives.widening import narrow, widen
 
 _IDENTITIES = {"add": 0, "mul": 1}
+_ACCUMULATORS = {FLOAT32: FLOAT64, COMPLEX64: COMPLEX128}
 
 
 def _reduced_shape(name: str, x: ArrayType, axes: Axes, *, needs_elements: bool) -> tuple[int, ...]:
@@ -53,44 +64,47 @@ def _reduction(name: str, kinds: str, combine: str, evaluate: Rule, jvp: Rule, t
         element, inner = _along(site, x, axes)
         return loops.reduce(combine, loops.axes_of(inner), element)
 
+    evaluate = in_float32(evaluate)
     return Primitive(name, infer=infer, evaluate=evaluate, jvp=jvp, transpose=transpose, batch=batch, lower=lower)
 
 
 def _sum_value(x: NDArray, *, axes: Axes) -> Any:
     # NumPy sums pairwise along the last axis only, so a long column of float32 would lose digits.
-    return np.add.reduce(x, axes, FLOAT64 if x.dtype == FLOAT32 else x.dtype).astype(x.dtype)
+    return np.add.reduce(x, axes, _ACCUMULATORS.get(x.dtype, x.dtype)).astype(x.dtype)
 
 
 def _sum_transpose(ct: Array, x: ArrayType, *, axes: Axes) -> list[Array]:
     return [views.broadcast(ct, x.shape, other_axes(x.ndim, axes))]
 
 
-sum_p = _reduction("reduce_sum", "iufc", "add", in_float32(_sum_value), linear, _sum_transpose)
+sum_p = _reduction("reduce_sum", "iufc", "add", _sum_value, linear, _sum_transpose)
 
 
 def _prod_tangent(t: Array, result: Array, x: Array, *, axes: Axes) -> Array:
     """The product rule over a tree of pairs. Dividing the product by each element would fail at zeros."""
     length = math.prod(x.shape[axis] for axis in axes)
     order = (*axes, *other_axes(x.ndim, axes))
-    x, t = (views.reshape(views.transpose(array, order), (length, *result.shape)) for array in (x, t))
+    x, t = (views.reshape(views.transpose(widen(array), order), (length, *result.shape)) for array in (x, t))
     while length > 1:
         half = length // 2
         edges = [(0, half), (half, 2 * half), (2 * half, length)]
         (x0, x1, x2), (t0, t1, t2) = ([views.slice_along(array, 0, *edge) for edge in edges] for array in (x, t))
         x, t = concatenate_p(x0 * x1, x2, axis=0), concatenate_p(t0 * x1 + x0 * t1, t2, axis=0)
         length -= half
-    return sum_p(t, axes=(0,))
+    return narrow(sum_p(t, axes=(0,)), result)
 
 
 prod_p = _reduction(
-    "reduce_prod", "iuf", "mul", lambda x, axes: np.multiply.reduce(x, axes, x.dtype), partials(_prod_tangent), None
+    "reduce_prod", "iufc", "mul", lambda x, axes: np.multiply.reduce(x, axes, x.dtype), partials(_prod_tangent), None
 )
+prod_p.on_host = has_complex
 
 
 def _extreme_tangent(t: Array, result: Array, x: Array, *, axes: Axes) -> Array:
-    """Ties share the derivative equally."""
+    """Ties share the derivative equally. They are counted in float32 at least: float16 ends at 65,504."""
+    t = widen(t)
     ties = convert(x == views.broadcast(result, x.shape, other_axes(x.ndim, axes)), t.dtype, weak=t.weak_type)
-    return sum_p(t * ties, axes=axes) / sum_p(ties, axes=axes)
+    return narrow(sum_p(t * ties, axes=axes) / sum_p(ties, axes=axes), x)
 
 
 max_p = _reduction("reduce_max", "biuf", "max", lambda x, axes: np.max(x, axes), partials(_extreme_tangent), None)
@@ -101,6 +115,7 @@ def _arg_reduction(name: str, combine: str, find: Rule) -> Primitive:
     """The first position of the extreme value. As in NumPy, NaN is more extreme than any number."""
 
     def infer(x: ArrayType, *, axis: int, dtype: DType) -> ArrayType:
+        check_dtypes(name, [x], "biuf")
         result = ArrayType(_reduced_shape(name, x, (axis,), needs_elements=True), dtype)
         check_dtypes(f"The result of {name}", [result], "iu")
         return result
@@ -119,7 +134,7 @@ def _arg_reduction(name: str, combine: str, find: Rule) -> Primitive:
     def evaluate(x: NDArray, *, axis: int, dtype: DType) -> Any:
         return find(x, axis).astype(dtype)
 
-    return Primitive(name, infer=infer, evaluate=evaluate, jvp=no_derivative, batch=batch, lower=lower)
+    return Primitive(name, infer=infer, evaluate=in_float32(evaluate), jvp=no_derivative, batch=batch, lower=lower)
 
 
 argmax_p = _arg_reduction("argmax", "max", np.argmax)

@@ -1,60 +1,57 @@
-"""Exponentials, logarithms, trigonometry and the error function."""
+"""The error function, its complements and their inverses."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from keel._core.array import Array, from_numpy, scalar
-from keel._core.dtypes import FLOAT32, NDArray
-from keel._core.loops import Const
-from keel._core.primitive import EAGER, Primitive, host_data
-from keel._core.types import ArrayType
-from keel._primitives.elementwise import batch_elementwise, elementwise, select_p
-from keel._primitives.rules import check_dtypes, partials
-
-sqrt_p = elementwise("sqrt", "f", 1, np.sqrt, lambda t, y, x: t * (0.5 / y))
-exp_p = elementwise("exp", "f", 1, np.exp, lambda t, y, x: t * y)
-expm1_p = elementwise("expm1", "f", 1, np.expm1, lambda t, y, x: t * (y + 1))
-log_p = elementwise("log", "f", 1, np.log, lambda t, y, x: t / x)
-log1p_p = elementwise("log1p", "f", 1, np.log1p, lambda t, y, x: t / (x + 1))
-tanh_p = elementwise("tanh", "f", 1, np.tanh, lambda t, y, x: t * ((1 + y) * (1 - y)))
-sin_p: Primitive = elementwise("sin", "f", 1, np.sin, lambda t, y, x: t * cos_p(x))
-cos_p: Primitive = elementwise("cos", "f", 1, np.cos, lambda t, y, x: t * -sin_p(x))
-logistic_p = elementwise(
-    "logistic",
-    "f",
-    1,
-    lambda x: 1 / (1 + np.exp(-x)),
-    lambda t, y, x: t * (y * (1 - y)),
-    emit=lambda x: Const(1, x.dtype) / (x.op("neg").op("exp") + 1),
-)
-
-
-def _pow_by_base(t: Array, _: Array, x: Array, y: Array) -> Array:
-    # x⁰ is constant, also at x = 0, where y·xʸ⁻¹ would be 0·∞.
-    one = scalar(1, y.dtype, weak=y.weak_type)
-    return t * (y * pow_p(x, select_p((x == 0) & (y == 0), one, y - 1)))
-
-
-def _pow_by_exponent(t: Array, z: Array, x: Array, y: Array) -> Array:
-    return t * (z * log_p(select_p(x == 0, scalar(1, x.dtype, weak=x.weak_type), x)))
-
-
-def _pow_value(x: NDArray, y: NDArray) -> Any:
-    # NumPy takes the square root for a scalar exponent of ½, which differs from C's pow at −0 and −∞.
-    return np.power(np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), x), y)
-
-
-pow_p: Primitive = elementwise("pow", "f", 2, _pow_value, _pow_by_base, _pow_by_exponent)
+from keel._core.array import Array, scalar
+from keel._core.dtypes import FLOAT32, FLOAT64
+from keel._core.loops import Const, Expr
+from keel._core.primitive import Primitive, Rule
+from keel._primitives.arithmetic import sign_p
+from keel._primitives.elementwise import elementwise, select_p
+from keel._primitives.exponential import exp_p, log_p, sqrt_p
+from keel._primitives.special import from_scipy, in_float64, polynomial
+from keel._primitives.widening import narrow, widen
 
 _HALF_ROOT_PI = math.sqrt(math.pi) / 2
-_erf = np.frompyfunc(math.erf, 1, 1)
 
-erf_p = elementwise(
-    "erf", "f", 1, lambda x: np.asarray(_erf(x), x.dtype), lambda t, y, x: t * (exp_p(-x * x) / _HALF_ROOT_PI)
-)
+erf_p = elementwise("erf", "f", 1, from_scipy("erf"), lambda t, y, x: t * (exp_p(-x * x) / _HALF_ROOT_PI))
+erfc_p = elementwise("erfc", "f", 1, from_scipy("erfc"), lambda t, y, x: t * (exp_p(-x * x) / -_HALF_ROOT_PI))
+
+# For large x, √π x erfcx(x) = 1 + Σ (−1)ᵏ (2k − 1)!! uᵏ with u = 1 / 2x². Twelve terms are exact from these x on.
+_SERIES = (*(float((-1) ** k * math.prod(range(1, 2 * k, 2))) for k in range(12, 0, -1)), 0.0)
+_LARGE = {FLOAT32: 5.0, FLOAT64: 12.0}
+
+
+def _erfcx_lower(x: Expr) -> Expr:
+    series = (polynomial(Const(0.5, x.dtype) / (x * x), _SERIES) + 1) / math.sqrt(math.pi) / x
+    return x.op("lt", _LARGE[FLOAT64]).select((x * x).op("exp") * x.op("erfc"), series)
+
+
+def _erfcx_tangent(t: Array, y: Array, x: Array) -> Array:
+    # The two terms of 2x·y − 2/√π cancel for large x, and what they leave is the series.
+    wide = widen(x)
+    large = wide > _LARGE[wide.dtype]
+    # Each form gets only operands on which it is finite, or the other's derivative would be NaN.
+    one = scalar(1, wide.dtype, weak=wide.weak_type)
+    near, far = select_p(large, one, wide), select_p(large, wide, one)
+    slope = select_p(large, polynomial(0.5 / far / far, _SERIES), near * widen(y) * (2 * _HALF_ROOT_PI) - 1)
+    return t * narrow(slope / _HALF_ROOT_PI, x)
+
+
+erfcx_p = elementwise("erfcx", "f", 1, from_scipy("erfcx"), _erfcx_tangent, emit=in_float64(_erfcx_lower))
+"""exp(x²) · erfc(x), which does not underflow."""
+
+
+def _expanded(name: str, evaluate: Rule, derivative: Rule, formula: Callable[[Array], Array]) -> Primitive:
+    def expand(x: Array) -> Any:
+        return narrow(formula(widen(x)), x)
+
+    primitive = elementwise(name, "f", 1, evaluate, derivative)
+    primitive.lower, primitive.expand = None, expand
+    return primitive
+
 
 # With w = −log(1 − x²), erf⁻¹(x) / x is smooth in w near the middle and in √w in the tails. These interpolate it at
 # Chebyshev points, highest power first, in w − 2.5 on [0, 5] and in √w − 3.5 on [√5, 6.1], to within 2.5e-8.
@@ -69,36 +66,35 @@ _TAIL = (
 )  # fmt: skip
 
 
-def _polynomial(x: Array, coefficients: Sequence[float]) -> Array:
-    total = x * coefficients[0] + coefficients[1]
-    for coefficient in coefficients[2:]:
-        total = total * x + coefficient
-    return total
-
-
 def _erf_inv(x: Array) -> Array:
     w = -log_p((1 - x) * (1 + x))
-    y = x * select_p(w < 5, _polynomial(w - 2.5, _MIDDLE), _polynomial(sqrt_p(w) - 3.5, _TAIL))
-    if x.dtype != FLOAT32:
-        # A Newton step doubles the digits, except so near ±1 that erf(y) − x is all rounding error.
-        y = select_p(w < 18, y - (erf_p(y) - x) * exp_p(y * y) * _HALF_ROOT_PI, y)
-    return select_p(w == math.inf, x * math.inf, y)
+    factor = select_p(w < 5, polynomial(w - 2.5, _MIDDLE), polynomial(sqrt_p(w) - 3.5, _TAIL))
+    if x.dtype == FLOAT32:
+        return select_p(w == math.inf, x * math.inf, x * factor)
+    # A step of Halley's method triples the digits. Near 1, only erfc can tell how far off the estimate is.
+    size = abs(x)
+    y = size * factor
+    step = select_p(size < 0.5, erf_p(y) - size, (1 - size) - erfc_p(y)) * exp_p(y * y) * _HALF_ROOT_PI
+    y = y - step / (1 + y * step)
+    return select_p(w == math.inf, x * math.inf, y * sign_p(x))
 
 
-def _erf_inv_type(x: ArrayType) -> ArrayType:
-    check_dtypes("erf_inv", [x], "f")
-    return x
+erf_inv_p = _expanded("erf_inv", from_scipy("erfinv"), lambda t, y, x: t * (exp_p(y * y) * _HALF_ROOT_PI), _erf_inv)
 
 
-def _erf_inv_value(x: NDArray) -> Any:
-    return host_data(EAGER.run(_erf_inv, from_numpy(x)))
+def _ndtri(p: Array) -> Array:
+    # In the tails 2p − 1 loses the digits of p. There Newton's method solves erfc(z) = 2p, in logarithms.
+    tail = select_p(p < 0.5, p, 1 - p)
+    depth = -log_p(2 * tail)
+    z = sqrt_p(depth - log_p(math.pi * depth) / 2)
+    for _ in range(2 if p.dtype == FLOAT32 else 3):
+        scaled = erfcx_p(z)
+        z = z + (log_p(scaled) - z * z + depth) * scaled * _HALF_ROOT_PI
+    z = select_p(tail == 0, depth, z)
+    return math.sqrt(2) * select_p(tail > 0.02, _erf_inv(2 * p - 1), select_p(p < 0.5, -z, z))
 
 
-erf_inv_p = Primitive(
-    "erf_inv",
-    infer=_erf_inv_type,
-    evaluate=_erf_inv_value,
-    jvp=partials(lambda t, y, x: t * (exp_p(y * y) * _HALF_ROOT_PI)),
-    batch=batch_elementwise,
-    expand=_erf_inv,
+ndtri_p = _expanded(
+    "ndtri", from_scipy("ndtri"), lambda t, y, x: t * (exp_p(y * y / 2) * math.sqrt(2 * math.pi)), _ndtri
 )
+"""The inverse of the standard normal distribution function."""

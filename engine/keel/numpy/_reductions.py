@@ -10,11 +10,11 @@ from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_axes, as_axis
 from keel._primitives import views
 from keel._primitives.promotion import cast, promote, stretch
-from keel.numpy import _math
+from keel.numpy import _exponents, _math
 from keel.numpy._manipulation import expand_dims, ravel
 
 __all__ = [
-    "all", "allclose", "any", "argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var",
+    "all", "any", "argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var",
 ]  # fmt: skip
 
 Axis = ShapeLike | None
@@ -129,10 +129,6 @@ def all(
     return min(cast(a, dtypes.BOOL), axis, out, keepdims, True, where)
 
 
-def allclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> Array:
-    return all(_math.isclose(a, b, rtol, atol, equal_nan))
-
-
 def _count(x: Array, axis: Axis, keepdims: bool, where: ArrayLike | None) -> Array | float:
     if where is None:
         return float(math.prod(x.shape[n] for n in as_axes(axis, x.ndim)))
@@ -188,7 +184,7 @@ def std(
     *,
     where: ArrayLike | None = None,
 ) -> Array:
-    return _math.sqrt(var(a, axis, dtype, out, ddof, keepdims, where=where))
+    return _exponents.sqrt(var(a, axis, dtype, out, ddof, keepdims, where=where))
 
 
 def _position(find: Callable[..., Array], a: ArrayLike, axis: int | None, out: None, keepdims: bool | None) -> Array:
