@@ -1,13 +1,16 @@
 """Activations, and the functions between scores and probabilities."""
 
 import math
+from typing import Any
 
 from keel import lax
 from keel import numpy as knp
+from keel._core import dtypes
 from keel._core.array import Array, ArrayLike
 from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_axis
-from keel._primitives.promotion import promote
+from keel._primitives.promotion import align, promote
+from keel._primitives.widening import narrow, widen
 
 tanh = knp.tanh
 
@@ -35,40 +38,62 @@ def gelu(x: ArrayLike, approximate: bool = True) -> Array:
     return x * (0.5 * (1 + lax.erf(x * math.sqrt(0.5))))
 
 
-def _masked(x: ArrayLike, where: ArrayLike | None) -> Array:
-    (x,) = promote(x, inexact=True)
+def _masked(x: Array, where: ArrayLike | None) -> Array:
     return x if where is None else knp.where(where, x, -math.inf)
 
 
 def _peak(x: Array, axis: ShapeLike | None) -> Array:
     """Subtracting it keeps exp from overflowing. It cancels out of the result, so it needs no derivative."""
-    return knp.max(lax.stop_gradient(x), axis, keepdims=True, initial=None if x.size else -math.inf)
+    return knp.max(knp.real(lax.stop_gradient(x)), axis, keepdims=True, initial=None if x.size else -math.inf)
 
 
 def softmax(x: ArrayLike, axis: ShapeLike | None = -1, where: ArrayLike | None = None) -> Array:
     """eˣ / Σ eˣ along `axis`. Elements outside the mask `where` get 0."""
-    scores = _masked(x, where)
+    (x,) = promote(x, inexact=True)
+    scores = _masked(widen(x), where)
     weights = knp.exp(scores - _peak(scores, axis))
-    result = weights / knp.sum(weights, axis, keepdims=True)
+    result = narrow(weights / knp.sum(weights, axis, keepdims=True), x)
     return result if where is None else knp.where(where, result, 0)
 
 
 def log_softmax(x: ArrayLike, axis: ShapeLike | None = -1, where: ArrayLike | None = None) -> Array:
     """x − log Σ eˣ along `axis`. Elements outside the mask `where` get −∞."""
-    scores = _masked(x, where)
+    (x,) = promote(x, inexact=True)
+    scores = _masked(widen(x), where)
     shifted = scores - _peak(scores, axis)
-    return _masked(shifted - knp.log(knp.sum(knp.exp(shifted), axis, keepdims=True)), where)
+    return _masked(narrow(shifted - knp.log(knp.sum(knp.exp(shifted), axis, keepdims=True)), x), where)
+
+
+def _weighted_exp(shifted: Array, weights: Array) -> Array:
+    """A weight of 0 cancels any term. Only terms that would overflow are dropped, so the others keep ∂/∂weight."""
+    finite = knp.real(shifted) < math.log(dtypes.finfo(dtypes.real_of(shifted.dtype)).max) - 1
+    return weights * knp.exp(_masked(shifted, finite | (weights != 0)))
 
 
 def logsumexp(
-    a: ArrayLike, axis: ShapeLike | None = None, *, keepdims: bool = False, where: ArrayLike | None = None
-) -> Array:
-    """log Σ eᵃ along `axis`, without overflow."""
-    scores = _masked(a, where)
-    peak = _peak(scores, axis)
-    peak = knp.where(knp.isfinite(peak), peak, 0)
-    result = knp.log(knp.sum(knp.exp(scores - peak), axis, keepdims=True)) + peak
-    return result if keepdims else knp.squeeze(result, axis)
+    a: ArrayLike,
+    axis: ShapeLike | None = None,
+    b: ArrayLike | None = None,
+    keepdims: bool = False,
+    return_sign: bool = False,
+    where: ArrayLike | None = None,
+) -> Any:
+    """log Σ b · eᵃ along `axis`, without overflow. With `return_sign`, the logarithm of its size, and its sign.
+
+    A sum of no terms, or of terms that are all −∞, gives −∞ with a derivative of 0.
+    """
+    given = promote(a, inexact=True) if b is None else align(*promote(a, b, inexact=True))
+    scores = _masked(widen(given[0]), where)
+    weights = None if b is None else widen(given[1] if where is None else knp.where(where, given[1], 0))
+    peak = _peak(scores if weights is None else _masked(scores, weights != 0), axis)
+    offset = knp.where(knp.isfinite(peak), peak, 0)
+    terms = knp.exp(scores - offset) if weights is None else _weighted_exp(scores - offset, weights)
+    total = knp.sum(terms, axis, keepdims=True)
+    # A logarithm of 0 would send NaN back, even from a result that is not used.
+    size = knp.where(peak == -math.inf, 1, knp.abs(total) if return_sign else total)
+    results = [knp.log(size) + peak, *([knp.sign(total)] if return_sign else [])]
+    results = [narrow(result if keepdims else knp.squeeze(result, axis), given[0]) for result in results]
+    return tuple(results) if return_sign else results[0]
 
 
 def one_hot(x: ArrayLike, num_classes: int, *, dtype: DTypeLike = None, axis: int = -1) -> Array:

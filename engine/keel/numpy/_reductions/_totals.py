@@ -1,6 +1,5 @@
-"""Reductions and statistics. `axis` is one axis, several, or None for all; `where` leaves elements out."""
+"""Sums, products and extremes."""
 
-import math
 from collections.abc import Callable, Sequence
 
 from keel import lax
@@ -9,15 +8,22 @@ from keel._core.array import Array, ArrayLike, as_array, type_of
 from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_axes, as_axis
 from keel._primitives import views
-from keel._primitives.promotion import cast, promote, stretch
-from keel.numpy import _exponents, _math
-from keel.numpy._manipulation import expand_dims, ravel
+from keel._primitives.promotion import cast, stretch
+from keel.numpy import _math
 
 __all__ = [
-    "all", "any", "argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var",
+    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "min", "prod", "ptp", "sum",
 ]  # fmt: skip
 
 Axis = ShapeLike | None
+
+
+def mask_for(x: Array, where: ArrayLike) -> Array:
+    return stretch(cast(where, dtypes.BOOL), x.shape)
+
+
+def _with_axes_kept(result: Array, x: Array, axes: Sequence[int]) -> Array:
+    return views.reshape(result, [1 if axis in axes else size for axis, size in enumerate(x.shape)])
 
 
 def _reduce(
@@ -31,32 +37,27 @@ def _reduce(
     initial: ArrayLike | None,
     where: ArrayLike | None,
 ) -> Array:
-    _no_out(out)
+    _math.no_out(out)
     if initial is not None and type_of(initial).shape:
         raise ValueError(f"`initial` must be a scalar, but has shape {type_of(initial).shape}.")
     axes, x = as_axes(axis, x.ndim), cast(x, x.dtype)
     if where is not None:
-        x = _math.where(stretch(as_array(where), x.shape), x, cast(identity, x.dtype))
+        x = _math.where(mask_for(x, where), x, cast(identity, x.dtype))
     if initial is not None and 0 in [x.shape[n] for n in axes]:
         result = views.full(x.type.with_shape(size for n, size in enumerate(x.shape) if n not in axes), identity)
     else:
         result = reduce(x, axes)
     if initial is not None:
         result = combine(result, cast(initial, x.dtype))
-    return expand_dims(result, axes) if keepdims else result
+    return _with_axes_kept(result, x, axes) if keepdims else result
 
 
-def _no_out(out: None) -> None:
-    if out is not None:
-        raise TypeError("keel arrays are immutable, so `out` must be None. Use the result that is returned.")
-
-
-def _accumulated(a: ArrayLike, dtype: DTypeLike) -> Array:
+def _accumulated(a: ArrayLike, dtype: DTypeLike, promote_integers: bool) -> Array:
     """`a` in the dtype that it is summed in. Small integers would overflow, so they become the default ones."""
     found = type_of(a).dtype
     if dtype is not None:
         found = dtypes.canonical(dtype)
-    elif dtypes.kind(found) not in "fc" and found.itemsize < 8:
+    elif promote_integers and dtypes.kind(found) not in "fc" and found.itemsize < 8:
         found = dtypes.canonical("uint64" if dtypes.kind(found) == "u" else "int64")
     return cast(a, found)
 
@@ -69,8 +70,12 @@ def sum(
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
+    promote_integers: bool = True,
 ) -> Array:
-    return _reduce(lax.reduce_sum, lax.add, 0, _accumulated(a, dtype), axis, out, keepdims, initial, where)
+    x = _accumulated(a, dtype, promote_integers)
+    if x.kind == "b":
+        return max(x, axis, out, keepdims, False if initial is None else initial, where)
+    return _reduce(lax.reduce_sum, _math.add, 0, x, axis, out, keepdims, initial, where)
 
 
 def prod(
@@ -81,8 +86,12 @@ def prod(
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
+    promote_integers: bool = True,
 ) -> Array:
-    return _reduce(lax.reduce_prod, lax.mul, 1, _accumulated(a, dtype), axis, out, keepdims, initial, where)
+    x = _accumulated(a, dtype, promote_integers)
+    if x.kind == "b":
+        return min(x, axis, out, keepdims, True if initial is None else initial, where)
+    return _reduce(lax.reduce_prod, _math.multiply, 1, x, axis, out, keepdims, initial, where)
 
 
 def _neutral(x: Array, initial: ArrayLike | None, where: ArrayLike | None, *, highest: bool) -> float:
@@ -129,69 +138,20 @@ def all(
     return min(cast(a, dtypes.BOOL), axis, out, keepdims, True, where)
 
 
-def _count(x: Array, axis: Axis, keepdims: bool, where: ArrayLike | None) -> Array | float:
-    if where is None:
-        return float(math.prod(x.shape[n] for n in as_axes(axis, x.ndim)))
-    return cast(sum(stretch(cast(where, dtypes.BOOL), x.shape), axis, keepdims=keepdims), x.dtype)
+def count_nonzero(a: ArrayLike, axis: Axis = None, keepdims: bool = False) -> Array:
+    return sum(cast(a, dtypes.BOOL), axis, keepdims=keepdims)
 
 
-def _as_floats(a: ArrayLike, dtype: DTypeLike) -> Array:
-    if dtype is None:
-        return promote(a, inexact=True)[0]
-    wanted = dtypes.canonical(dtype)
-    if dtypes.kind(wanted) != "f":
-        raise TypeError(f"A mean or a variance needs a float dtype, not {wanted}. Convert the result with .astype.")
-    return cast(a, wanted)
-
-
-def mean(
-    a: ArrayLike,
-    axis: Axis = None,
-    dtype: DTypeLike = None,
-    out: None = None,
-    keepdims: bool = False,
-    *,
-    where: ArrayLike | None = None,
-) -> Array:
-    x = _as_floats(a, dtype)
-    return sum(x, axis, None, out, keepdims, where=where) / _count(x, axis, keepdims, where)
-
-
-def var(
-    a: ArrayLike,
-    axis: Axis = None,
-    dtype: DTypeLike = None,
-    out: None = None,
-    ddof: int = 0,
-    keepdims: bool = False,
-    *,
-    where: ArrayLike | None = None,
-) -> Array:
-    x = _as_floats(a, dtype)
-    centred = x - mean(x, axis, keepdims=True, where=where)
-    freedom = _count(x, axis, keepdims, where) - ddof
-    total = sum(centred * centred, axis, None, out, keepdims, where=where)
-    return total / _math.where(freedom > 0, freedom, math.nan)
-
-
-def std(
-    a: ArrayLike,
-    axis: Axis = None,
-    dtype: DTypeLike = None,
-    out: None = None,
-    ddof: int = 0,
-    keepdims: bool = False,
-    *,
-    where: ArrayLike | None = None,
-) -> Array:
-    return _exponents.sqrt(var(a, axis, dtype, out, ddof, keepdims, where=where))
+def ptp(a: ArrayLike, axis: Axis = None, out: None = None, keepdims: bool = False) -> Array:
+    """The maximum less the minimum."""
+    return max(a, axis, out, keepdims) - min(a, axis, out, keepdims)
 
 
 def _position(find: Callable[..., Array], a: ArrayLike, axis: int | None, out: None, keepdims: bool | None) -> Array:
-    _no_out(out)
+    _math.no_out(out)
     x = as_array(a)
-    result = find(ravel(x), 0, int) if axis is None else find(x, as_axis(axis, x.ndim), int)
-    return expand_dims(result, as_axes(axis, x.ndim)) if keepdims else result
+    result = find(views.reshape(x, [x.size]), 0, int) if axis is None else find(x, as_axis(axis, x.ndim), int)
+    return _with_axes_kept(result, x, as_axes(axis, x.ndim)) if keepdims else result
 
 
 def argmax(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool | None = None) -> Array:
@@ -200,3 +160,6 @@ def argmax(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bo
 
 def argmin(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool | None = None) -> Array:
     return _position(lax.argmin, a, axis, out, keepdims)
+
+
+amax, amin = max, min
