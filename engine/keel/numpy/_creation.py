@@ -1,111 +1,221 @@
 """Making arrays."""
 
 import math
-import operator
 from typing import Any
 
 import numpy as np
 
+from keel import errors
 from keel._core import dtypes
-from keel._core.array import ARRAY_LIKE, Array, ArrayLike, as_array, from_numpy, type_of
-from keel._core.dtypes import DTypeLike
+from keel._core.array import ARRAY_LIKE, Array, ArrayLike, HostArray, as_array, from_numpy, type_of
+from keel._core.dtypes import DType, DTypeLike, NDArray
+from keel._core.primitive import Tracer, user_line
 from keel._core.pytree import tree_leaves
 from keel._core.types import ShapeLike, as_shape
 from keel._primitives import views
-from keel._primitives.promotion import cast, promote, stretch
-from keel.numpy._dtypes import result_type
-from keel.numpy._manipulation import stack
+from keel._primitives.promotion import broadcast_shapes, cast, stretch
+from keel.numpy._dtypes import on_device, result_type
+from keel.numpy._files import frombuffer, fromfile, fromiter, fromstring, load, save, savez
+from keel.numpy._manipulation import moveaxis, stack
 from keel.numpy._math import where
 
 __all__ = [
-    "arange", "array", "asarray", "eye", "full", "full_like", "linspace", "ones", "ones_like", "zeros", "zeros_like",
+    "arange", "array", "asarray", "copy", "empty", "empty_like", "eye", "frombuffer", "fromfile", "fromiter",
+    "fromstring", "full", "full_like", "identity", "linspace", "load", "ones", "ones_like", "save", "savez", "zeros",
+    "zeros_like",
 ]  # fmt: skip
 
+_PYTHON_SCALARS = frozenset({bool, int, float, complex})
 
-def asarray(a: Any, dtype: DTypeLike = None) -> Array:
-    """An array of the values in `a`: an array, a scalar, nested sequences of those, or anything that NumPy can read."""
+
+def asarray(
+    a: Any, dtype: DTypeLike = None, order: str | None = None, *, copy: bool | None = None, device: Any = None
+) -> Array:
+    """An array of the values in `a`: an array, a scalar, nested sequences of those, or anything that NumPy can read.
+
+    The memory of a NumPy array or a buffer is copied. With `copy=False` it is shared instead, and its owner must not
+    write to it afterwards. `order` has no effect: an array's layout in memory cannot be observed.
+    """
+    if order not in (None, "K", "A", "C", "F"):
+        raise ValueError(f"order must be 'K', 'A', 'C' or 'F', not {order!r}.")
     wanted = None if dtype is None else dtypes.canonical(dtype)
-    if isinstance(a, Array) or type(a) in (bool, int, float):
-        return as_array(a) if wanted is None else cast(a, wanted)
-    if isinstance(a, list | tuple):
-        leaves = tree_leaves(a)
-        kinds = set(map(type, leaves))
-        if wanted is None and not kinds <= {bool, int, float} and all(issubclass(kind, ARRAY_LIKE) for kind in kinds):
-            wanted = result_type(*leaves)
-        if any(issubclass(kind, Array) for kind in kinds):
-            return stack([asarray(item, wanted) for item in a])
-    if a is None:
+    if isinstance(a, Array) or type(a) in _PYTHON_SCALARS:
+        result = as_array(a) if wanted is None else cast(a, wanted)
+        if copy and isinstance(result, HostArray) and isinstance(a, Array) and result.dtype == a.dtype:
+            result = HostArray(np.array(result.concrete("array"), order="C"), result.type)
+    elif isinstance(a, list | tuple):
+        result = _from_nested(a, wanted)
+    elif a is None:
         raise TypeError("Cannot make an array of None. Use keel.numpy.nan for a missing value.")
-    if wanted is None:
-        wanted = dtypes.canonical(np.asarray(a).dtype)
-    return from_numpy(np.array(a, wanted, order="C"))
+    else:
+        data = np.asarray(a)
+        wanted = dtypes.canonical(data.dtype) if wanted is None else wanted
+        shares = copy is not None and not copy and not isinstance(a, np.generic | range)
+        result = _shared(data, wanted) if shares else from_numpy(np.array(data, wanted, order="C"))
+    return on_device(result, device)
 
 
-def array(object: Any, dtype: DTypeLike = None, *, ndmin: int = 0) -> Array:
-    """`asarray`, with leading axes of size 1 added until there are `ndmin`."""
-    result = asarray(object, dtype)
+def _from_nested(items: list[Any] | tuple[Any, ...], dtype: DType | None) -> Array:
+    leaves = tree_leaves(items)
+    kinds = set(map(type, leaves))
+    if dtype is None and not kinds <= _PYTHON_SCALARS and all(issubclass(kind, ARRAY_LIKE) for kind in kinds):
+        dtype = result_type(*leaves)
+    if any(issubclass(kind, Array) for kind in kinds):
+        return stack([asarray(item, dtype) for item in items])
+    return from_numpy(np.array(items, dtypes.canonical(np.asarray(items).dtype) if dtype is None else dtype, order="C"))
+
+
+def _shared(data: NDArray, dtype: DType) -> Array:
+    if data.dtype != dtype or not data.flags.aligned:
+        cause = f"its {data.dtype} must become {dtype}" if data.dtype != dtype else "its elements are not aligned"
+        raise ValueError(f"With copy=False the array's memory must be shared, but {cause}. Leave out copy=False.")
+    return from_numpy(data.view())  # A view keeps its shape when the owner assigns to the original's.
+
+
+def array(
+    object: Any,
+    dtype: DTypeLike = None,
+    copy: bool | None = True,
+    order: str | None = "K",
+    ndmin: int = 0,
+    *,
+    device: Any = None,
+) -> Array:
+    """`asarray` that copies by default, with leading axes of size 1 added until there are `ndmin`."""
+    result = asarray(object, dtype, order, copy=copy, device=device)
     return views.reshape(result, (1,) * (ndmin - result.ndim) + result.shape)
 
 
-def full(shape: ShapeLike, fill_value: ArrayLike, dtype: DTypeLike = None) -> Array:
-    return stretch(asarray(fill_value, dtype), as_shape(shape))
+def copy(a: ArrayLike, order: str | None = None) -> Array:
+    """The same values in memory of their own."""
+    return asarray(a, order=order, copy=True)
 
 
-def zeros(shape: ShapeLike, dtype: DTypeLike = None) -> Array:
-    return full(shape, 0, float if dtype is None else dtype)
+def known(value: Any, role: str, remedy: str) -> NDArray:
+    """The values of an argument that decides the shape of a result."""
+    x = asarray(value)
+    if isinstance(x, Tracer):
+        x.check_alive()
+        raise errors.ConcretizationTypeError(
+            f"{user_line()}: {role} must be known when the function is traced, but this {x.type}{x.origin()} is "
+            f"traced by {x.owner.name}. {remedy}"
+        )
+    return np.asarray(x)
 
 
-def ones(shape: ShapeLike, dtype: DTypeLike = None) -> Array:
-    return full(shape, 1, float if dtype is None else dtype)
+def full(shape: ShapeLike, fill_value: ArrayLike, dtype: DTypeLike = None, *, device: Any = None) -> Array:
+    return on_device(stretch(asarray(fill_value, dtype), as_shape(shape)), device)
 
 
-def full_like(a: Any, fill_value: ArrayLike, dtype: DTypeLike = None, shape: ShapeLike | None = None) -> Array:
+def zeros(shape: ShapeLike, dtype: DTypeLike = None, *, device: Any = None) -> Array:
+    return full(shape, 0, float if dtype is None else dtype, device=device)
+
+
+def ones(shape: ShapeLike, dtype: DTypeLike = None, *, device: Any = None) -> Array:
+    return full(shape, 1, float if dtype is None else dtype, device=device)
+
+
+def empty(shape: ShapeLike, dtype: DTypeLike = None, *, device: Any = None) -> Array:
+    """Zeros: an immutable array has no use for memory that is not initialised."""
+    return zeros(shape, dtype, device=device)
+
+
+def full_like(
+    a: Any, fill_value: ArrayLike, dtype: DTypeLike = None, shape: ShapeLike | None = None, *, device: Any = None
+) -> Array:
     like = type_of(a)
     value = cast(fill_value, like.dtype, weak=like.weak) if dtype is None else cast(fill_value, dtypes.canonical(dtype))
-    return stretch(value, like.shape if shape is None else as_shape(shape))
+    return on_device(stretch(value, like.shape if shape is None else as_shape(shape)), device)
 
 
-def zeros_like(a: Any, dtype: DTypeLike = None, shape: ShapeLike | None = None) -> Array:
-    return full_like(a, 0, dtype, shape)
+def zeros_like(a: Any, dtype: DTypeLike = None, shape: ShapeLike | None = None, *, device: Any = None) -> Array:
+    return full_like(a, 0, dtype, shape, device=device)
 
 
-def ones_like(a: Any, dtype: DTypeLike = None, shape: ShapeLike | None = None) -> Array:
-    return full_like(a, 1, dtype, shape)
+def ones_like(a: Any, dtype: DTypeLike = None, shape: ShapeLike | None = None, *, device: Any = None) -> Array:
+    return full_like(a, 1, dtype, shape, device=device)
+
+
+def empty_like(prototype: Any, dtype: DTypeLike = None, shape: ShapeLike | None = None, *, device: Any = None) -> Array:
+    return zeros_like(prototype, dtype, shape, device=device)
 
 
 def arange(
-    start: ArrayLike, stop: ArrayLike | None = None, step: ArrayLike | None = None, dtype: DTypeLike = None
+    start: ArrayLike,
+    stop: ArrayLike | None = None,
+    step: ArrayLike | None = None,
+    dtype: DTypeLike = None,
+    *,
+    device: Any = None,
 ) -> Array:
     """Evenly spaced values. They decide the shape, so they cannot be traced."""
     given = (0, start, step) if stop is None else (start, stop, step)
-    first, last, stride = (1 if x is None else (x if isinstance(x, Array) else np.asarray(x)).item() for x in given)
+    first, last, stride = (1 if x is None else _bound(x) for x in given)
     if stride == 0:
         raise ValueError("arange needs a step that is not zero.")
-    natural = dtypes.promote(*[(t.dtype, t.weak) for t in (type_of(x) for x in given if x is not None)])[0]
-    wanted = natural if dtype is None else dtypes.canonical(dtype)
+    wanted = result_type(*(x for x in given if x is not None)) if dtype is None else dtypes.canonical(dtype)
     if first == 0 and stride == 1:
-        return views.iota(wanted, (max(math.ceil(last), 0),), 0)
+        return on_device(views.iota(wanted, (max(math.ceil(last), 0),), 0), device)
     # Floats are spaced in 64 bits and rounded once. For integers, NumPy rounds the step itself.
-    return from_numpy(
-        np.arange(first, last, stride, dtype=None if dtypes.kind(wanted) == "f" else wanted).astype(wanted)
-    )
+    values = np.arange(first, last, stride, dtype=None if dtypes.kind(wanted) == "f" else wanted)
+    return on_device(from_numpy(values.astype(wanted)), device)
+
+
+def _bound(x: ArrayLike) -> Any:
+    remedy = "Use Python numbers, or write start + step * arange(count)."
+    value = known(x, "the bounds and step of arange", remedy) if isinstance(x, Array) else np.asarray(x)
+    if value.size != 1 or dtypes.kind(value.dtype) == "c":
+        raise ValueError(f"arange takes single real numbers, but got {type_of(x)}. For others, use linspace.")
+    return value.item()
 
 
 def linspace(
-    start: ArrayLike, stop: ArrayLike, num: int = 50, endpoint: bool = True, *, dtype: DTypeLike = None
-) -> Array:
-    """`num` evenly spaced values from `start` to `stop`, along a new first axis."""
-    first, last = promote(start, stop, inexact=True)
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike = None,
+    axis: int = 0,
+    *,
+    device: Any = None,
+) -> Any:
+    """`num` evenly spaced values from `start` to `stop` along a new axis, and with `retstep` their spacing too."""
     (count,) = as_shape(num)
-    steps = views.iota(first.dtype, (count, *[1] * max(first.ndim, last.ndim)), 0)
-    intervals = max(count - endpoint, 1)
-    values = where(steps == intervals, last, first + steps * ((last - first) / intervals))
-    if dtype is None:
+    natural = dtypes.inexact(result_type(start, stop))
+    wanted = natural if dtype is None else dtypes.canonical(dtype)
+    working = result_type(natural, dtypes.inexact(wanted), dtypes.FLOAT32)
+    first, last = cast(start, working), cast(stop, working)
+    ends = broadcast_shapes(first.shape, last.shape)
+    intervals = count - bool(endpoint)
+    step = (last - first) / max(intervals, 1)
+    steps = views.iota(dtypes.real_of(working), (count, *[1] * len(ends)), 0)
+    values = first + steps * step if count != 1 else stretch(first, (1, *ends))
+    if endpoint and count > 1:
+        values = where(steps == intervals, last, values)
+    values = on_device(moveaxis(cast(values // 1 if dtypes.kind(wanted) in "iu" else values, wanted), 0, axis), device)
+    if not retstep:
         return values
-    return cast(values if dtypes.kind(np.dtype(dtype)) == "f" else values // 1, dtypes.canonical(dtype))
+    return values, on_device(cast(step if intervals > 0 else step * math.nan, dtypes.inexact(wanted)), device)
 
 
-def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None) -> Array:
-    shape = as_shape((N, N if M is None else M))
-    rows, columns = (views.iota(dtypes.INT32, shape, axis) for axis in range(2))
-    return cast(rows + operator.index(k) == columns, dtypes.canonical(float if dtype is None else dtype))
+def diagonal_offsets(rows: int, columns: int | None) -> Array:
+    """For each element of a matrix, the number of its diagonal: 0 on the main one, and positive above it."""
+    shape = as_shape((rows, rows if columns is None else columns))
+    return views.iota(dtypes.INT32, shape, 1) - views.iota(dtypes.INT32, shape, 0)
+
+
+def check_offset(k: ArrayLike) -> None:
+    found = type_of(k)
+    if found.shape or found.kind not in "iu":
+        raise TypeError(f"The number of a diagonal must be one integer, but got {found}.")
+
+
+def eye(N: int, M: int | None = None, k: ArrayLike = 0, dtype: DTypeLike = None, *, device: Any = None) -> Array:
+    """An N × M matrix with ones on diagonal `k`, which may be traced."""
+    check_offset(k)
+    return on_device(cast(diagonal_offsets(N, M) == k, dtypes.canonical(float if dtype is None else dtype)), device)
+
+
+def identity(n: int, dtype: DTypeLike = None) -> Array:
+    return eye(n, dtype=dtype)

@@ -1,0 +1,83 @@
+"""Questions about dtypes, under the names of `jax.dtypes`."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from keel._core import dtypes
+from keel._core.array import ARRAY_LIKE, type_of
+from keel._core.dtypes import DType, DTypeLike
+from keel._core.types import ShapeDtypeStruct
+
+__all__ = [
+    "bfloat16", "canonicalize_dtype", "finfo", "float0", "iinfo", "issubdtype", "itemsize_bits", "result_type",
+    "scalar_type_of",
+]  # fmt: skip
+
+bfloat16 = ml_dtypes.bfloat16
+float0 = dtypes.FLOAT0
+
+_PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
+
+
+def dtype_of(x: Any) -> DType:
+    """The dtype that `x` names or holds, at its full width."""
+    return np.dtype(x if isinstance(x, type) else getattr(x, "dtype", x))
+
+
+def is_weak(dtype: DTypeLike) -> bool:
+    """Whether it is one of Python's own number types, which yield to any other dtype of their kind."""
+    return dtype is int or dtype is float or dtype is complex
+
+
+def canonicalize_dtype(dtype: DTypeLike, allow_extended_dtype: bool = False) -> DType:
+    """The dtype that keel stores for a requested one: 64 bits become 32 unless `enable_x64` is set."""
+    requested = np.dtype(dtype)
+    return dtypes.canonical(requested) if requested.name in dtypes.SUPPORTED else requested
+
+
+def issubdtype(a: Any, b: Any) -> bool:
+    """Whether `a` is `b` or lies below it in NumPy's hierarchy of types, in which bfloat16 counts as a float."""
+    ours, theirs = (x if isinstance(x, type) and issubclass(x, np.generic) else dtype_of(x).type for x in (a, b))
+    return issubclass(ours, theirs) or (ours is bfloat16 and issubclass(np.floating, theirs))
+
+
+def result_type(*args: Any, return_weak_type_flag: bool = False) -> Any:
+    """The dtype of arithmetic on these arrays, scalars and dtypes, and on request whether it is weak."""
+
+    def described(arg: Any) -> tuple[DType, bool]:
+        if isinstance(arg, (*ARRAY_LIKE, ShapeDtypeStruct, list, tuple)):
+            found = type_of(arg)
+            return found.dtype, found.weak
+        return dtypes.canonical(dtype_of(arg)), is_weak(arg)
+
+    if not args:
+        raise ValueError("result_type needs at least one array or dtype.")
+    dtype, weak = dtypes.promote(*map(described, args))
+    return (dtype, weak) if return_weak_type_flag else dtype
+
+
+def scalar_type_of(x: Any) -> type:
+    """Python's type for an element of `x`: bool, int, float or complex."""
+    return _PYTHON_TYPES[dtypes.kind(result_type(x))]
+
+
+def itemsize_bits(dtype: DTypeLike) -> int:
+    return 8 * np.dtype(dtype).itemsize
+
+
+def finfo(dtype: Any) -> Any:
+    """The limits of a float dtype, of the parts of a complex one, or of an array's."""
+    found = dtype_of(dtype)
+    if dtypes.kind(found) not in "fc":
+        raise ValueError(f"finfo describes floats and complex numbers, not {found}. For integers, use iinfo.")
+    return dtypes.finfo(found)
+
+
+def iinfo(int_type: Any) -> Any:
+    """The limits of an integer dtype, or of an array's."""
+    found = dtype_of(int_type)
+    if dtypes.kind(found) not in "iu":
+        raise ValueError(f"iinfo describes integers, not {found}. For floats, use finfo.")
+    return np.iinfo(found)
