@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy import get_printoptions, iterable, printoptions, set_printoptions
+from numpy import get_printoptions, iterable, printoptions
 
 import keel
 from keel._core import dtypes
@@ -59,6 +59,11 @@ def __array_namespace_info__() -> NamespaceInfo:
 def isscalar(element: Any) -> bool:
     """Whether it is a scalar of Python or NumPy, or an array with no axes."""
     return element.ndim == 0 if isinstance(element, Array | np.ndarray) else np.isscalar(element)
+
+
+def set_printoptions(*args: Any, **kwargs: Any) -> None:
+    """Arrays are printed by NumPy, so this sets NumPy's options."""
+    np.set_printoptions(*args, **kwargs)
 
 
 def array_str(
