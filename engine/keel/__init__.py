@@ -5,15 +5,17 @@ from keel._core.array import Array
 from keel._core.config import config
 from keel._core.dtypes import FLOAT0 as _FLOAT0
 from keel._core.types import ShapeDtypeStruct
-from keel._transforms.autodiff import grad, jvp, linearize, value_and_grad, vjp
+from keel._transforms.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
 from keel._transforms.batching import vmap
+from keel._transforms.custom import custom_jvp, custom_vjp
 from keel._transforms.jit import jit
 from keel._transforms.shapes import eval_shape, make_jaxpr
 
 float0 = _FLOAT0
 
 __all__ = [
-    "Array", "ShapeDtypeStruct", "config", "errors", "eval_shape", "export", "float0", "grad", "jit", "jvp", "lax",
+    "Array", "ShapeDtypeStruct", "config", "custom_jvp", "custom_vjp", "linear_transpose",
+"errors", "eval_shape", "export", "float0", "grad", "jit", "jvp", "lax",
     "linearize", "make_jaxpr", "nn", "numpy", "ops", "optim", "random", "scipy",
     "tree", "tree_util", "typing", "value_and_grad", "vjp",
     "vmap",

@@ -32,3 +32,6 @@ class NonConcreteBooleanIndexError(IndexError):
 
 class UnexpectedTracerError(TypeError):
     """A traced array was used after the transformation that made it had returned."""
+
+    owner: object = None
+    """The transformation's trace."""

@@ -7,11 +7,13 @@ either computed in place at each use, which fuses it into its consumers, or give
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from keel._core import loops
-from keel._core.loops import Axis, Buffer, Const, Expr, Index, Kernel, Load, Position, Step, Store
+from keel._core.dtypes import UINT8
+from keel._core.loops import Axis, Buffer, Call, Const, Expr, Index, Kernel, Load, Operand, Position, Step, Store
+from keel._core.plans import Action, Host, Plan
 from keel._core.program import Atom, Equation, Literal, Program, Var
 from keel._core.types import ArrayType, Shape
 from keel._primitives.elementwise import stop_gradient_p
@@ -80,8 +82,41 @@ class _Operand:
         return uses[key]
 
 
+@dataclass
+class _CallSite:
+    fusion: _Fusion
+    results: list[Buffer]
+
+    def stored(self, operand: Operand) -> Buffer:
+        assert isinstance(operand, _Operand) and isinstance(operand.atom, Var)
+        return self.fusion.allocate(operand.atom)
+
+    def copy(self, operand: Operand, buffer: Buffer) -> list[Step]:
+        assert isinstance(operand, _Operand)
+        if not buffer.size:
+            return []
+        site = _Site(self.fusion, operand.type, Var(operand.type))
+        position = site.loop(operand.type.shape)
+        store = Store(buffer, loops.flatten(position, operand.type.shape), _Operand(site, operand.atom).at(position))
+        return [Kernel(loops.axes_of(position), (store,))]
+
+    def plan(self, program: Program, carry: range = range(0)) -> Plan:
+        return self.fusion.plan(program, carry)
+
+    def call(self, action: Action, reads: Sequence[Buffer]) -> Step:
+        scratch = Buffer(UINT8, max((plan.workspace_bytes for plan in action.plans), default=0))
+        return Call(action, tuple(reads), tuple(self.results), scratch)
+
+
+def _is_call(equation: Equation) -> bool:
+    primitive, operands, params, _ = equation
+    return primitive.call is not None or primitive.runs_on_host([operand.type for operand in operands], params)
+
+
 class _Fusion:
-    def __init__(self) -> None:
+    def __init__(self, equations: Sequence[Equation], plan: Callable[[Program, range], Plan]) -> None:
+        self.plan = plan
+        self.updated = {equation.operands[0] for equation in equations if equation.primitive.updates}
         self.buffers: dict[Var, Buffer] = {}
         self.uses: defaultdict[Var, dict[Hashable, _Use]] = defaultdict(dict)
         self.trips: dict[Axis, int] = {}  # How often the body of each loop runs, over all the loops around it.
@@ -96,6 +131,9 @@ class _Fusion:
         primitive, (result,) = equation.primitive, equation.results
         if result in self.buffers or primitive.lower is None or any(use.flat for use in uses):
             return False
+        # A part of an array is read out before the array is updated, so that the update can be made in place.
+        if any(atom in self.updated and atom.type.size > result.type.size for atom in equation.operands):
+            return False
         if primitive.view:
             return True
         if any(use.stored for use in uses) or len({use.kernel for use in uses}) > 1:
@@ -104,7 +142,18 @@ class _Fusion:
         repeats = 2 if primitive.elementwise else 1
         return len(uses) <= repeats and all(self.evaluations([use]) <= result.type.size for use in uses)
 
+    def call(self, equation: Equation) -> list[Step]:
+        primitive, atoms, params, results = equation
+        site = _CallSite(self, list(map(self.load, results)))
+        operands = [_Operand(_Site(self, atom.type, Var(atom.type)), atom) for atom in atoms]
+        if primitive.call is not None:
+            return list(primitive.call(site, *operands, **params))
+        action = Host(primitive, params, tuple(atom.type for atom in atoms), tuple(var.type for var in results))
+        return [site.call(action, list(map(site.stored, operands)))]
+
     def lower(self, equation: Equation) -> list[Step]:
+        if _is_call(equation):
+            return self.call(equation)
         primitive, atoms, params, (result,) = equation
         uses = list(self.uses[result].values())
 
@@ -135,21 +184,34 @@ class _Fusion:
         return buffer
 
 
-def fuse(program: Program) -> tuple[list[Buffer], list[Buffer], list[Step]]:
+def fuse(program: Program, plan: Callable[[Program, range], Plan]) -> tuple[list[Buffer], list[Buffer], list[Step]]:
     """The buffers of the inputs and of the outputs, and the steps that fill the second from the first."""
-    fusion, equations, outputs = _Fusion(), list(program.equations), []
+    equations: list[Equation] = []
+
+    def copied(atom: Atom) -> Var:
+        equations.append(Equation(stop_gradient_p, (atom,), {}, (Var(atom.type),)))
+        return equations[-1].results[0]
+
+    for equation in program.equations:
+        if _is_call(equation):  # It takes its operands from memory, where a literal is not.
+            equation = equation._replace(
+                operands=tuple(copied(x) if isinstance(x, Literal) else x for x in equation.operands)
+            )
+        equations.append(equation)
+    fusion = _Fusion(equations, plan)
     inputs = list(map(fusion.allocate, program.inputs))
-    for atom in program.outputs:
-        # Each output has its own buffer, so one that is an input, a literal or a repeat is copied.
-        if isinstance(atom, Literal) or atom in fusion.buffers:
-            equations.append(Equation(stop_gradient_p, (atom,), {}, (Var(atom.type),)))
-            atom = equations[-1].results[0]
-        outputs.append(fusion.allocate(atom))
+    # Each output has its own buffer, so one that is an input, a literal or a repeat is copied.
+    outputs = [
+        fusion.allocate(copied(atom) if isinstance(atom, Literal) or atom in fusion.buffers else atom)
+        for atom in program.outputs
+    ]
     lowered = [fusion.lower(equation) for equation in reversed(equations)]
     for variable in program.inputs:
         fusion.load(variable)
 
     def resolved(step: Step) -> Step:
+        if isinstance(step, Call):
+            return step
         return step.with_roots(loops.rewrite(step.roots(), lambda e: e.args[0] if isinstance(e, _Use) else e))
 
     return inputs, outputs, [resolved(step) for steps in reversed(lowered) for step in steps]

@@ -15,19 +15,21 @@ class _Inlining(StagingTrace):
         self._chosen = chosen
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
-        if primitive.expand is None or not self._chosen(primitive):
+        types = [operand.type for operand in operands]
+        if primitive.expand is None or not self._chosen(primitive) or primitive.runs_on_host(types, params):
             return self.record(primitive, operands, params)
         results = primitive.expand(*operands, **params)
         # Results get memory for the declared types, so an expansion of other types would write beyond it.
-        declared = primitive.listed(primitive.infer(*[operand.type for operand in operands], **params))
+        declared = primitive.listed(primitive.infer(*types, **params))
         for result, type in zip(primitive.listed(results), declared, strict=True):
             if not result.type.matches(type):
                 raise RuntimeError(f"{primitive} expanded to {result.type}, but its type rule says {type}.")
         return results
 
 
-def inline(program: Program, chosen: Callable[[Primitive], bool] = lambda primitive: True) -> Program:
+def inline(
+    program: Program, chosen: Callable[[Primitive], bool] = lambda primitive: True
+) -> tuple[Program, list[Array]]:
+    """The flat program, and the constant arrays that were inside it. They are its first inputs."""
     with _Inlining(chosen) as trace:
-        flat, captured = trace.finish(interpret(program, [trace.new_input(var.type) for var in program.inputs]))
-    assert not captured
-    return flat
+        return trace.finish(interpret(program, [trace.new_input(var.type) for var in program.inputs]))

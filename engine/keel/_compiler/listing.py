@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from keel._compiler.plan import Plan
 from keel._core import loops
-from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Reduce, Step
+from keel._core.loops import Axis, Buffer, Call, Clamp, Const, Expr, Index, Kernel, Load, Op, Reduce, Step
+from keel._core.plans import Host, Plan, Scan
 
 
 def listing(plan: Plan) -> str:
-    groups = [("in", plan.inputs), ("out", plan.outputs), ("tmp", list(plan.offsets))]
+    groups = [("in", plan.inputs), ("out", plan.outputs), ("const", list(plan.constants)), ("tmp", list(plan.offsets))]
     names = {buffer: f"{prefix}{n}" for prefix, buffers in groups for n, buffer in enumerate(buffers)}
     lines = [
         f"{name}: {buffer.dtype}[{buffer.size}]" + (f" at {plan.offsets[buffer]}" if buffer in plan.offsets else "")
         for buffer, name in names.items()
+        if buffer.size
     ]
     return "\n".join([*lines, *(line for step in plan.steps for line in _Printer(names).step(step))])
 
@@ -23,8 +24,21 @@ class _Printer:
         self._axes: dict[Axis, str] = {}
         self._text: dict[Expr, str] = {}
 
+    def _call(self, call: Call) -> Iterator[str]:
+        action = call.action
+        name = f"host {action.primitive}" if isinstance(action, Host) else type(action).__name__.lower()
+        if isinstance(action, Scan):
+            name += f" {action.length} times{' in reverse' * action.reverse}"
+        reads, writes = (", ".join(self._buffers.get(b, "_") for b in group) for group in (call.reads, call.writes))
+        yield f"{name} ({reads}) -> ({writes})"
+        for plan in action.plans:
+            yield "  plan:"
+            yield from (f"    {line}" for line in listing(plan).splitlines())
+
     def step(self, step: Step) -> Iterator[str]:
-        if isinstance(step, Kernel):
+        if isinstance(step, Call):
+            yield from self._call(step)
+        elif isinstance(step, Kernel):
             yield f"kernel {self._ranges(step.axes)}:"
             yield from self._define(step.roots())
             for buffer, index, value, combine, guard in step.stores:

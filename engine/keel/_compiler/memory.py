@@ -11,11 +11,7 @@ ALIGNMENT = 64
 
 def plan_memory(steps: Sequence[Step], external: Collection[Buffer]) -> tuple[dict[Buffer, int], int]:
     """The byte offset of each temporary, and the size of the workspace."""
-    last_use = {
-        buffer: time
-        for time, step in enumerate(steps)
-        for buffer in (*loops.written(step), *(load.buffer for load in loops.loads(step)))
-    }
+    last_use = {buffer: time for time, step in enumerate(steps) for buffer in (*loops.written(step), *loops.read(step))}
     offsets: dict[Buffer, int] = {}
     live: list[tuple[int, int, int]] = []  # (start, stop, time of last use), by address.
     size = 0

@@ -1,12 +1,13 @@
 """Join kernels that loop over the same shape and share data, so that one loop has several results."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from keel._compiler.products import dense_index
+from keel._compiler.products import is_dense
+from keel._compiler.sharing import copied_from
 from keel._core import loops
-from keel._core.loops import Buffer, Expr, Index, Kernel, Load, Step
+from keel._core.loops import Buffer, Call, Expr, Kernel, Load, Step
 
 # A bound on the size of one loop body, since the time to compile it grows faster than its length.
 _MAX_STORES = 256
@@ -18,22 +19,23 @@ class _Group:
     time: int
     joinable: bool
     awaited: bool = False
-    """A later step reads its results, so it cannot move later itself."""
+    """A later step waits for it, so it cannot move later itself."""
 
 
 def merge_kernels(steps: Sequence[Step], outputs: Collection[Buffer]) -> list[Step]:
     writes = Counter(buffer for step in steps for buffer in loops.written(step))
     groups: list[_Group] = []
     writer: dict[Buffer, _Group] = {}
-    last_reader: dict[Buffer, _Group] = {}
+    readers: defaultdict[Buffer, list[_Group]] = defaultdict(list)
 
     for time, step in enumerate(steps):
         loads = loops.loads(step)
-        needed = dict.fromkeys(writer[load.buffer] for load in loads if load.buffer in writer)
+        sources = dict.fromkeys(step.reads if isinstance(step, Call) else [load.buffer for load in loads])
+        needed = dict.fromkeys(writer[buffer] for buffer in sources if buffer in writer)
         joinable = isinstance(step, Kernel) and all(
-            writes[s.buffer] == 1 and _is_dense(step, s.index) for s in step.stores
+            writes[s.buffer] == 1 and is_dense(step, s.index) for s in step.stores
         )
-        siblings = [last_reader[load.buffer] for load in loads if load.buffer in last_reader and load.axes]
+        siblings = [readers[load.buffer][-1] for load in loads if readers[load.buffer] and load.axes]
         group = _Group(step, time, joinable)
         for other in sorted([*needed, *siblings], key=lambda other: -other.time) if joinable else []:
             can_run_then = all(source is other or source.time < other.time for source in needed)
@@ -46,14 +48,15 @@ def merge_kernels(steps: Sequence[Step], outputs: Collection[Buffer]) -> list[St
         for source in needed:
             source.awaited |= source is not group
         writer.update(dict.fromkeys(loops.written(step), group))
-        last_reader.update(dict.fromkeys((load.buffer for load in loads), group))
+        if not joinable and (original := copied_from(step)):
+            # An update begins with this copy, which can be dropped only if nothing reads the original afterwards.
+            for reader in readers[original]:
+                reader.awaited = True
+        for buffer in sources:
+            readers[buffer].append(group)
 
     merged = [group.step for group in sorted(groups, key=lambda group: group.time)]
     return _without_dead_stores(merged, outputs)
-
-
-def _is_dense(kernel: Kernel, index: Expr) -> bool:
-    return isinstance(index, Index) and index.key() == dense_index(kernel.axes).key()
 
 
 def _fits(first: Step, second: Step, loads: Sequence[Load]) -> bool:
@@ -63,7 +66,7 @@ def _fits(first: Step, second: Step, loads: Sequence[Load]) -> bool:
     return (
         [axis.extent for axis in first.axes] == [axis.extent for axis in second.axes]
         and len(first.stores) < _MAX_STORES
-        and all(_is_dense(second, load.index) for load in loads if load.buffer in produced)
+        and all(is_dense(second, load.index) for load in loads if load.buffer in produced)
     )
 
 
@@ -83,7 +86,7 @@ def _without_dead_stores(steps: Sequence[Step], outputs: Collection[Buffer]) -> 
     for step in reversed(steps):
         if isinstance(step, Kernel):
             step = step._replace(stores=tuple(store for store in step.stores if store.buffer in needed))
-        if not needed.isdisjoint(loops.written(step)):
-            needed.update(load.buffer for load in loops.loads(step))
+        if isinstance(step, Call) or not needed.isdisjoint(loops.written(step)):
+            needed.update(loops.read(step))
             kept.append(step)
     return kept[::-1]

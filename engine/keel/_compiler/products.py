@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from keel._core import loops
-from keel._core.loops import Axis, Buffer, Expr, Index, Kernel, Load, Product, Step, Store
+from keel._core.dtypes import FLOAT32, HALVES
+from keel._core.loops import Axis, Buffer, Expr, Index, Kernel, Load, Product, Step, Store, extent
 
 # Up to this many multiplications, a loop that can fuse with its neighbours costs less than a call.
 _SMALL = 512
@@ -20,13 +21,13 @@ class Layout(NamedTuple):
     leading: int
 
 
-def extent(axes: Sequence[Axis]) -> int:
-    return math.prod(axis.extent for axis in axes)
-
-
 def dense_index(axes: Sequence[Axis]) -> Index:
     """The offset that visits each element of a buffer once, in order."""
     return Index((axis, extent(axes[n + 1 :])) for n, axis in enumerate(axes))
+
+
+def is_dense(kernel: Kernel, index: Expr) -> bool:
+    return isinstance(index, Index) and index.key() == dense_index(kernel.axes).key()
 
 
 def _joint_stride(index: Index, axes: Sequence[Axis]) -> int | None:
@@ -49,6 +50,12 @@ def layout(matrix: Expr, rows: Sequence[Axis], columns: Sequence[Axis]) -> Layou
 
 def _lower(product: Product) -> Iterator[Step]:
     batch, rows, columns, inner, left, right, result = product
+    if result.dtype in HALVES:
+        # The whole sum is taken in float32, and rounded once.
+        wide = Load(Buffer(FLOAT32, result.buffer.size), result.index)
+        yield from _lower(product._replace(left=left.convert(FLOAT32), right=right.convert(FLOAT32), result=wide))
+        yield Kernel(batch + rows + columns, (Store(result.buffer, result.index, wide.convert(result.dtype)),))
+        return
     sizes = extent(rows), extent(columns), extent(inner)
     if result.kind != "f" or not inner or math.prod(sizes) <= _SMALL or max(sizes) > _BLAS_INT_MAX:
         yield Kernel(

@@ -10,6 +10,12 @@ class Config:
     enable_x64: bool = False
     """Keep 64-bit inputs, and make 64 bits the default. Otherwise they are narrowed to 32."""
 
+    disable_jit: bool = False
+    """Run jitted functions, loops and branches as plain Python, for debugging."""
+
+    log_compiles: bool = False
+    """Log each time that `jit` traces a function, with the argument that made it do so."""
+
     jit_cache_size: int = 128
     """How many compiled signatures each jitted function keeps."""
 

@@ -9,13 +9,16 @@ Every operation is defined for all inputs, exactly as the element-wise primitive
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from keel._core import dtypes
 from keel._core.dtypes import BOOL, INT64, DType
 from keel._core.types import ArrayType, Shape
+
+if TYPE_CHECKING:
+    from keel._core.plans import Action
 
 
 @dataclass(eq=False, slots=True)
@@ -182,6 +185,10 @@ def flatten(position: Sequence[Index], shape: Sequence[int]) -> Index:
     return Index((index, math.prod(shape[axis + 1 :])) for axis, index in enumerate(position))
 
 
+def extent(axes: Iterable[Axis]) -> int:
+    return math.prod(axis.extent for axis in axes)
+
+
 def axes_of(position: Sequence[Index]) -> tuple[Axis, ...]:
     """The loop axes of a position that `Site.loop` made, outermost first."""
     return tuple(term for index in position for term in index.terms if isinstance(term, Axis))
@@ -265,7 +272,20 @@ class Product(NamedTuple):
         return self._replace(left=roots[0], right=roots[1])
 
 
-Step: TypeAlias = Kernel | Product
+class Call(NamedTuple):
+    """A step that the passes cannot see into. It reads and writes whole buffers, and has a workspace of its own."""
+
+    action: Action
+    reads: tuple[Buffer, ...]
+    writes: tuple[Buffer, ...]
+    scratch: Buffer
+
+    def with_buffers(self, names: Mapping[Buffer, Buffer]) -> Call:
+        reads, writes = (tuple(names.get(buffer, buffer) for buffer in group) for group in (self.reads, self.writes))
+        return self._replace(reads=reads, writes=writes)
+
+
+Step: TypeAlias = Kernel | Product | Call
 
 
 def walk(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
@@ -292,10 +312,16 @@ def rewrite(roots: Sequence[Expr], replace: Callable[[Expr], Expr]) -> list[Expr
 
 
 def loads(step: Step) -> list[Load]:
-    return [expr for expr in walk(step.roots()) if isinstance(expr, Load)]
+    return [] if isinstance(step, Call) else [expr for expr in walk(step.roots()) if isinstance(expr, Load)]
+
+
+def read(step: Step) -> list[Buffer]:
+    return list(step.reads) if isinstance(step, Call) else [load.buffer for load in loads(step)]
 
 
 def written(step: Step) -> list[Buffer]:
+    if isinstance(step, Call):
+        return [*step.writes, step.scratch]
     return [store.buffer for store in step.stores] if isinstance(step, Kernel) else [step.result.buffer]
 
 

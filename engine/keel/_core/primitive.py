@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from types import FrameType
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -42,12 +42,17 @@ class Primitive:
     """(primitive, primals, tangents, **params) → (result, tangent). A tangent of None is zero."""
     batch: Rule
     """(primitive, operands, axes, **params) → (result, axis). An axis of None is not mapped."""
+    sees_axis: bool = False
+    """`batch` gets the `MappedAxis` in place of the primitive, and runs whenever the parameters use its name."""
     transpose: Rule | None = None
     """(cotangent, *operands, **params) → a cotangent or None for each. Linear operands arrive as their types."""
     split: Rule | None = None
     """(trace, operands, **params) → results. Partial evaluation, for a primitive that holds a program."""
 
-    # A primitive reaches machine code by one of the next three. With none, compiled code calls `evaluate`.
+    trim: Rule | None = None
+    """(equation, which results are used) → an equation that computes less, for a primitive that holds a program."""
+
+    # A primitive reaches machine code by one of the next four. With none, compiled code calls `evaluate`.
     lower: Rule | None = None
     """(element, *operands, **params) → the loop IR expression for one element of the result. It can be fused."""
     write: Rule | None = None
@@ -55,10 +60,14 @@ class Primitive:
     expand: Rule | None = None
     """(*arrays, **params) → result, in terms of other primitives."""
 
+    call: Rule | None = None
+    """(site, *operands, **params) → the loop IR steps of a primitive that runs other programs."""
     on_host: Rule | None = None
     """(*types, **params) → whether compiled code must call `evaluate` for these operands all the same."""
 
     multiple_results: bool = False
+    has_effects: bool = False
+    """It does something besides giving results, so it is never dropped, merged with a twin or reordered."""
     updates: bool = False
     """Its result is its first operand with a part changed, and its first step copies that operand."""
     elementwise: bool = False
@@ -77,6 +86,11 @@ class Primitive:
         result: Array = self.bind(*operands, **params)
         return result
 
+    def runs_on_host(self, types: Sequence[ArrayType], params: Params) -> bool:
+        if not (self.lower or self.write or self.expand or self.call):
+            return True
+        return self.on_host is not None and bool(self.on_host(*types, **params))
+
     def listed(self, results: Any) -> list[Any]:
         return list(results) if self.multiple_results else [results]
 
@@ -87,6 +101,11 @@ class Primitive:
         return self.name
 
 
+class MappedAxis(NamedTuple):
+    size: int
+    name: Hashable = None
+
+
 class Trace:
     """An interpreter of primitives. It is current inside its `with` block, and ends with it.
 
@@ -95,10 +114,19 @@ class Trace:
     """
 
     parent: Trace
+    named_axes: tuple[MappedAxis, ...] = ()
+    """The axes that collectives can name here, outermost first."""
+    revived: frozenset[int] = frozenset()
+    """The ids of the tracers that may be used here although their own trace has ended."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.ended = False
+
+    @property
+    def has_values(self) -> bool:
+        """Whether Python can branch on the arrays that reach a function under it."""
+        return self is EAGER
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
         raise NotImplementedError
@@ -113,6 +141,8 @@ class Trace:
 
     def __enter__(self) -> Self:
         self.parent, _current.trace = _current.trace, self
+        self.named_axes = self.parent.named_axes + self.named_axes
+        self.revived |= self.parent.revived
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -152,14 +182,16 @@ class Tracer(Array):
         return ""
 
     def check_alive(self) -> None:
-        if self.owner.ended:
+        if self.owner.ended and id(self) not in _current.trace.revived:
             raise self.leak_error()
 
     def leak_error(self) -> errors.UnexpectedTracerError:
-        return errors.UnexpectedTracerError(
+        error = errors.UnexpectedTracerError(
             f"{user_line()}: this {self.type}{self.origin()} leaked out of {self.owner.name}. A transformed function "
             "must return what it computes, not store it in a global, a list or an attribute, or pass it to a thread."
         )
+        error.owner = self.owner
+        return error
 
     def concrete(self, use: str) -> NDArray:
         self.check_alive()
@@ -175,21 +207,33 @@ class _Eager(Trace):
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
         data = [host_data(operand) for operand in operands]
-        types = primitive.infer(*[operand.type for operand in operands], **params)
-        # NaN and infinity are results, as they are in compiled code, not occasions for a warning.
-        with np.errstate(all="ignore"):
-            results = primitive.evaluate(*data, **params)
-        if primitive.multiple_results:
-            return [_wrap(primitive, result, type) for result, type in zip(results, types, strict=True)]
-        return _wrap(primitive, results, types)
+        types = result_types(primitive, [operand.type for operand in operands], params)
+        return primitive.unlisted(list(map(HostArray, evaluate_checked(primitive, data, params, types), types)))
 
 
-def _wrap(primitive: Primitive, result: Any, type: ArrayType) -> HostArray:
-    data = np.asarray(result)
-    # Compiled code trusts an array's type, so data of another size would be read out of bounds.
-    if data.shape != type.shape or data.dtype != type.dtype:
-        raise RuntimeError(f"{primitive} computed {data.dtype} of shape {data.shape}, but its type rule says {type}.")
-    return HostArray(data, type)
+def result_types(primitive: Primitive, types: Sequence[ArrayType], params: Params) -> list[ArrayType]:
+    """What the type rule gives, as a list. If it refuses the operands, its error gains the user's line."""
+    try:
+        return primitive.listed(primitive.infer(*types, **params))
+    except (TypeError, ValueError, IndexError) as error:
+        if len(error.args) == 1 and not str(error).startswith(line := user_line()):
+            error.args = (f"{line}: {error}",)
+        raise
+
+
+def evaluate_checked(
+    primitive: Primitive, data: Sequence[NDArray], params: Params, types: Sequence[ArrayType]
+) -> list[NDArray]:
+    # NaN and infinity are results, as they are in compiled code, not occasions for a warning.
+    with np.errstate(all="ignore"):
+        results = list(map(np.asarray, primitive.listed(primitive.evaluate(*data, **params))))
+    for result, type in zip(results, types, strict=True):
+        # Compiled code trusts an array's type, so data of another size would be read out of bounds.
+        if result.shape != type.shape or result.dtype != type.dtype:
+            raise RuntimeError(
+                f"{primitive} computed {result.dtype} of shape {result.shape}, but its type rule says {type}."
+            )
+    return results
 
 
 def host_data(array: Array) -> NDArray:

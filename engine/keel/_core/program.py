@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -27,12 +28,12 @@ class Var:
 
 
 class Literal:
-    """A scalar written into a program. Larger constants are inputs, so that a program holds no data."""
+    """A constant written into a program: a scalar, or an array that a rule made. A user's arrays are inputs."""
 
     __slots__ = ("type", "value")
 
     def __init__(self, value: HostArray) -> None:
-        self.value = value
+        self.value = HostArray(value.data, value.type)  # Its own, in case the other is donated.
         self.type = value.type
 
 
@@ -45,6 +46,23 @@ class Equation(NamedTuple):
     params: Params
     results: tuple[Var, ...]
 
+    def has_effects(self) -> bool:
+        return self.primitive.has_effects or any(program.has_effects for program in programs_in(self.params))
+
+
+def programs_in(params: Params) -> Iterator[Program]:
+    for value in params.values():
+        if isinstance(value, Program):
+            yield value
+        elif type(value) is tuple and value and isinstance(value[0], Program):
+            yield from value
+
+
+def axis_names_in(params: Params) -> frozenset[Hashable]:
+    """The named axes that an equation uses, itself or in the programs that it holds."""
+    own = frozenset([params["axis_name"]] if "axis_name" in params else [])
+    return own.union(*(program.axis_names for program in programs_in(params)))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Program:
@@ -54,6 +72,22 @@ class Program:
     equations: tuple[Equation, ...]
     outputs: tuple[Atom, ...]
     _derived: Cache[Any] = field(default_factory=Cache, init=False)
+
+    @property
+    def input_types(self) -> list[ArrayType]:
+        return [variable.type for variable in self.inputs]
+
+    @property
+    def output_types(self) -> list[ArrayType]:
+        return [atom.type for atom in self.outputs]
+
+    @functools.cached_property
+    def has_effects(self) -> bool:
+        return any(equation.has_effects() for equation in self.equations)
+
+    @functools.cached_property
+    def axis_names(self) -> frozenset[Hashable]:
+        return frozenset().union(*(axis_names_in(equation.params) for equation in self.equations))
 
     def derived(self, build: Callable[..., T], *args: Hashable) -> T:
         """`build(self, *args)`, remembered with this program: its derivative, its machine code."""
@@ -111,14 +145,27 @@ def verify(program: Program) -> Program:
 
 
 def prune(program: Program) -> Program:
-    """Drop the equations on which no output depends."""
+    """Drop the equations on which no output and no effect depends."""
     needed: set[Atom] = set(program.outputs)
     kept = []
     for equation in reversed(program.equations):
-        if not needed.isdisjoint(equation.results):
+        if not needed.isdisjoint(equation.results) or equation.has_effects():
+            if equation.primitive.trim is not None:
+                equation = equation.primitive.trim(equation, [result in needed for result in equation.results])
             kept.append(equation)
             needed.update(equation.operands)
     return Program(program.inputs, tuple(reversed(kept)), program.outputs)
+
+
+def used_inputs(program: Program) -> tuple[bool, ...]:
+    read = {*program.outputs, *(atom for equation in program.equations for atom in equation.operands)}
+    return tuple(variable in read for variable in program.inputs)
+
+
+def without_unused_inputs(program: Program) -> tuple[Program, tuple[bool, ...]]:
+    """The program, and which inputs it still has."""
+    used = used_inputs(program)
+    return Program(tuple(itertools.compress(program.inputs, used)), program.equations, program.outputs), used
 
 
 def _name(number: int) -> str:
@@ -130,13 +177,15 @@ def _listing(program: Program, names: dict[Var, str]) -> Iterator[str]:
         return ", ".join(f"{names[variable]}: {variable.type}" for variable in variables)
 
     def use(atom: Atom) -> str:
-        return str(atom.value) if isinstance(atom, Literal) else names[atom]
+        if isinstance(atom, Var):
+            return names[atom]
+        return f"constant {atom.type}" if atom.type.shape else str(atom.value)
 
     yield f"program({declare(program.inputs)}):"
     for primitive, operands, params, results in program.equations:
-        plain = [f"{key}={value}" for key, value in params.items() if not isinstance(value, Program)]
-        yield f"  {declare(results)} = {primitive}({', '.join([*map(use, operands), *plain])})"
-        for value in params.values():
-            if isinstance(value, Program):
-                yield from (f"    {line}" for line in _listing(value, names))
+        plain = [f"{key}={value}" for key, value in params.items() if not any(programs_in({key: value}))]
+        call = f"{primitive}({', '.join([*map(use, operands), *plain])})"
+        yield f"  {declare(results)} = {call}" if results else f"  {call}"
+        for held in programs_in(params):
+            yield from (f"    {line}" for line in _listing(held, names))
     yield f"  return {', '.join(map(use, program.outputs))}"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from keel import errors
 from keel._core.array import Array, HostArray
-from keel._core.primitive import Params, Primitive, Trace, Tracer, user_line
+from keel._core.primitive import Params, Primitive, Trace, Tracer, result_types, user_line
 from keel._core.program import Atom, Equation, Literal, Program, Var
 from keel._core.types import ArrayType
 
@@ -27,8 +28,10 @@ class StagedTracer(Tracer):
 class StagingTrace(Trace):
     """Records primitives in place of running them."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, holds_constants: bool = False) -> None:
+        """With `holds_constants`, arrays that have values are written into the program, and not captured."""
         super().__init__(name)
+        self._holds_constants = holds_constants
         self._inputs: list[Var] = []
         self._equations: list[Equation] = []
         # Keyed by identity: two arrays with equal values are still two constants.
@@ -46,7 +49,7 @@ class StagingTrace(Trace):
 
     def record(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
         atoms = tuple(map(self._atom, operands))
-        results = tuple(map(Var, primitive.listed(primitive.infer(*[atom.type for atom in atoms], **params))))
+        results = tuple(map(Var, result_types(primitive, [atom.type for atom in atoms], params)))
         self._equations.append(Equation(primitive, atoms, params, results))
         line = user_line()
         return primitive.unlisted([StagedTracer(self, result, line) for result in results])
@@ -63,7 +66,7 @@ class StagingTrace(Trace):
             return array.variable
         if isinstance(array, Tracer):
             array.check_alive()
-        elif isinstance(array, HostArray) and not array.shape:
+        elif isinstance(array, HostArray) and (self._holds_constants or not array.shape):
             return Literal(array)
         return self._constants.setdefault(id(array), (array, Var(array.type)))[1]
 
@@ -77,7 +80,12 @@ def stage(
 
 
 def stage_closed(function: Callable[..., Sequence[Array]], types: Sequence[ArrayType], name: str) -> Program:
-    """Trace a function that captures no arrays, as is so of any transformation of a program."""
-    program, captured = stage(function, types, name)
-    assert not captured, f"a rule used by {name} made an array without binding a primitive"
+    """Trace a function that captures no traced values, as is so of any transformation of a program."""
+    with StagingTrace(name, holds_constants=True) as trace:
+        program, captured = trace.finish(function(*map(trace.new_input, types)))
+    if captured:
+        raise errors.UnexpectedTracerError(
+            f"{user_line()}: a custom rule closes over a traced {captured[0].type} that its function does not use. "
+            "Pass that value to the function as an argument."
+        )
     return program

@@ -1,13 +1,13 @@
 """`vmap`: each value hides a batch axis, and each primitive has a rule that works on all examples at once."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from keel._core.array import Array, as_array
 from keel._core.keys import hidden_axes
-from keel._core.primitive import Params, Primitive, Trace, Tracer
-from keel._core.program import Program, interpret
+from keel._core.primitive import MappedAxis, Params, Primitive, Trace, Tracer, result_types, user_line
+from keel._core.program import Program, axis_names_in, interpret
 from keel._core.pytree import broadcast_prefix, tree_flatten
 from keel._core.staging import stage_closed
 from keel._core.types import as_axis
@@ -27,6 +27,11 @@ class BatchTracer(Tracer):
 
 
 class BatchTrace(Trace):
+    def __init__(self, name: str, axis: MappedAxis) -> None:
+        super().__init__(name)
+        self.axis = axis
+        self.named_axes = () if axis.name is None else (axis,)
+
     def pack(self, whole: Array, axis: int | None) -> Array:
         return whole if axis is None else BatchTracer(self, whole, axis)
 
@@ -36,41 +41,51 @@ class BatchTrace(Trace):
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
         wholes, axes = self.unpack(operands)
-        if all(axis is None for axis in axes):
+        named = primitive.sees_axis and self.axis.name is not None and self.axis.name in axis_names_in(params)
+        if not named and all(axis is None for axis in axes):
             return self.parent.run(primitive.bind, *wholes, **params)
         # A mistake is reported in the shapes that the user's function sees, not in the batched ones.
-        primitive.infer(*[operand.type for operand in operands], **params)
-        results, result_axes = self.parent.run(primitive.batch, primitive, wholes, axes, **params)
+        result_types(primitive, [operand.type for operand in operands], params)
+        subject = self.axis if primitive.sees_axis else primitive
+        results, result_axes = self.parent.run(primitive.batch, subject, wholes, axes, **params)
         return primitive.unlisted(list(map(self.pack, primitive.listed(results), primitive.listed(result_axes))))
 
 
 def batch_flat(
-    function: Callable[..., Sequence[Array]], wholes: Sequence[Array], axes: BatchAxes, name: str
+    function: Callable[..., Sequence[Array]], wholes: Sequence[Array], axes: BatchAxes, axis: MappedAxis, name: str
 ) -> tuple[list[Array], list[int | None]]:
-    with BatchTrace(name) as trace:
+    with BatchTrace(name, axis) as trace:
         return trace.unpack(function(*map(trace.pack, wholes, axes)))
 
 
-def batch_program(program: Program, size: int, axes: tuple[int | None, ...]) -> tuple[Program, list[int | None]]:
-    """The program for `size` examples along `axes` of its inputs, and the batch axis of each result."""
-    result_axes: list[int | None] = []
+def batch_program(
+    program: Program, axis: MappedAxis, axes: tuple[int | None, ...], forced: tuple[bool, ...] = ()
+) -> tuple[Program, list[int | None]]:
+    """The program for examples along `axes` of its inputs, and the batch axis of each result.
+
+    Each of the `forced` results has its batch axis first, even if it is the same for all examples.
+    """
+    found: list[int | None] = []
 
     def batched(*wholes: Array) -> list[Array]:
-        results, result_axes[:] = batch_flat(lambda *xs: interpret(program, xs), wholes, axes, "vmap")
+        results, found[:] = batch_flat(lambda *xs: interpret(program, xs), wholes, axes, axis, "vmap")
+        for n, wanted in enumerate(forced):
+            if wanted:
+                results[n], found[n] = place_batch(results[n], found[n], axis.size), 0
         return results
 
     types = [
-        variable.type if axis is None else variable.type.with_shape(inserted(variable.type.shape, axis, size))
-        for variable, axis in zip(program.inputs, axes, strict=True)
+        type if at is None else type.with_shape(inserted(type.shape, at, axis.size))
+        for type, at in zip(program.input_types, axes, strict=True)
     ]
-    return stage_closed(batched, types, "vmap"), result_axes
+    return stage_closed(batched, types, "vmap"), found
 
 
 def _axes_for(prefix: Any, tree: Any, role: str) -> list[int | None]:
     try:
         axes = broadcast_prefix(prefix, tree)
     except ValueError as error:
-        raise ValueError(f"vmap's {role}={prefix!r} does not match the values that it describes. {error}") from None
+        raise ValueError(f"{user_line()}: vmap's {role}={prefix!r} does not match the values that it describes. {error}") from None
     if not all(axis is None or type(axis) is int for axis in axes):
         raise TypeError(f"vmap's {role} must hold integers and None, but is {prefix!r}.")
     return axes
@@ -81,20 +96,20 @@ def _common_size(name: str, wholes: Sequence[Array], axes: Sequence[int], axis_s
     if axis_size is not None:
         sizes[axis_size] = "axis_size"
     if not sizes:
-        raise ValueError(f"{name} has nothing to map over. Give one argument an axis in in_axes, or pass axis_size.")
+        raise ValueError(f"{user_line()}: {name} has nothing to map over. Give one argument an axis in in_axes, or pass axis_size.")
     if len(sizes) > 1:
         found = " and ".join(f"{size} ({where})" for size, where in sizes.items())
-        raise ValueError(f"{name} needs mapped axes of one size, but got {found}. Use in_axes=None for shared values.")
+        raise ValueError(f"{user_line()}: {name} needs mapped axes of one size, but got {found}. Use in_axes=None for shared values.")
     return next(iter(sizes))
 
 
 def vmap(
-    fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0, *, axis_size: int | None = None
+    fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0, axis_name: Hashable = None, axis_size: int | None = None
 ) -> Callable[..., Any]:
     """A function that applies `fun` to every slice along `in_axes`, and stacks the results along `out_axes`.
 
     Each is an axis, None for a value that is shared, or a pytree of those that is a prefix of the arguments (results).
-    Keyword arguments are mapped along their first axis.
+    Keyword arguments are mapped along their first axis. `axis_name` lets `lax.psum` and its kin combine the slices.
     """
     check_callable(fun, "vmap")
     name = f"vmap({name_of(fun)})"
@@ -110,7 +125,7 @@ def vmap(
             wholes.append(as_array(leaves[position]))
             shape = wholes[-1].shape[: wholes[-1].ndim - hidden[position]]
             if not -len(shape) <= axis < len(shape):
-                raise ValueError(f"{name} cannot map axis {axis} of shape {shape}. Use in_axes=None for shared values.")
+                raise ValueError(f"{user_line()}: {name} cannot map axis {axis} of shape {shape}. Use in_axes=None for shared values.")
             axes.append(axis % len(shape))
         size = _common_size(name, wholes, axes, axis_size)
 
@@ -120,13 +135,13 @@ def vmap(
             return fun(*args, **kwargs)
 
         flat = FlatFunction(of_mapped, tree_flatten(tuple(wholes))[1], name)
-        results, found = batch_flat(flat, wholes, axes, name)
+        results, found = batch_flat(flat, wholes, axes, MappedAxis(size, axis_name), name)
 
         def placed(result: Array, axis: int | None, destination: int | None, unseen: int) -> Array:
             if destination is not None:
                 return place_batch(result, axis, size, as_axis(destination, result.ndim + (axis is None) - unseen))
             if axis is not None:
-                raise ValueError(f"{name} has out_axes=None for a result that differs between examples.")
+                raise ValueError(f"{user_line()}: {name} has out_axes=None for a result that differs between examples.")
             return result
 
         returned = flat.result_tree.unflatten(results)

@@ -8,7 +8,8 @@ from keel._core.dtypes import NDArray
 from keel._core.primitive import Params, Primitive, Trace, Tracer
 from keel._core.program import Program, interpret
 from keel._core.staging import stage_closed
-from keel._transforms.masks import partition, spread
+from keel._primitives.views import full
+from keel._transforms.masks import Mask, either, kept, presence, spread
 
 
 class JVPTracer(Tracer):
@@ -29,6 +30,10 @@ class JVPTracer(Tracer):
 
 
 class JVPTrace(Trace):
+    @property
+    def has_values(self) -> bool:
+        return self.parent.has_values
+
     def pack(self, primal: Array, tangent: Array | None) -> Array:
         return primal if tangent is None else JVPTracer(self, primal, tangent)
 
@@ -51,15 +56,19 @@ def jvp_flat(
         return trace.unpack(function(*map(trace.pack, primals, tangents)))
 
 
-def jvp_program(program: Program, moving: tuple[bool, ...]) -> tuple[Program, list[bool]]:
-    """A program from (primals, tangents of the moving ones) to the same of the results, and which of those move."""
+def jvp_program(program: Program, moving: Mask, forced: Mask = ()) -> tuple[Program, Mask]:
+    """A program from (primals, tangents of the moving ones) to the same of the results, and which of those move.
+
+    The `forced` results get a tangent even if it is zero.
+    """
     moved: list[bool] = []
 
     def differentiated(*arguments: Array) -> list[Array]:
         primals, tangents = arguments[: len(moving)], spread(moving, arguments[len(moving) :])
         results, tangents = jvp_flat(lambda *xs: interpret(program, xs), primals, tangents, "jvp")
-        moved.extend(tangent is not None for tangent in tangents)
-        return [*results, *(tangent for tangent in tangents if tangent is not None)]
+        moved[:] = either(presence(tangents), forced)
+        pairs = kept(moved, list(zip(results, tangents, strict=True)))
+        return [*results, *(full(result.type, 0) if tangent is None else tangent for result, tangent in pairs)]
 
-    types = [variable.type for variable in program.inputs]
-    return stage_closed(differentiated, types + partition(moving, types)[1], "jvp"), moved
+    types = program.input_types
+    return stage_closed(differentiated, types + kept(moving, types), "jvp"), tuple(moved)

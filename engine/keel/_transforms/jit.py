@@ -16,7 +16,8 @@ from keel._core.primitive import EAGER, Tracer, current_trace, host_data
 from keel._core.program import prune
 from keel._core.pytree import PyTreeDef, put_together, take_apart
 from keel._core.types import as_ints
-from keel._primitives.call import call_p, executable
+from keel._primitives.call import call_p
+from keel._primitives.nested import executable
 from keel._transforms.flat import check_callable, name_of
 from keel._transforms.shapes import Traced, argument_type, trace_function
 

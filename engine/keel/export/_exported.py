@@ -73,7 +73,8 @@ def export(fn: Callable[..., Any], *row_specs: ShapeDtypeStruct) -> Exported:
     program, captured, result_tree = trace_function(fn, row_specs, f"export({name_of(fn)})")
     if any(isinstance(array, Tracer) for array in captured):
         raise ExportError("The function closes over traced values. Call export outside jit, grad and vmap.")
-    program = prune(inline(program, lambda primitive: primitive is call_p))
+    program, constants = inline(program, lambda primitive: primitive is call_p)
+    program, captured = prune(program), constants + captured
     for equation in program.equations:
         if equation.primitive.name not in PARAMETERS:
             raise ExportError(f"The function uses {equation.primitive}, which the stored format cannot hold.")

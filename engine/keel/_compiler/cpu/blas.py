@@ -6,9 +6,9 @@ import importlib.util
 from pathlib import Path
 
 from keel._compiler.cpu.builder import Builder, constant
-from keel._compiler.products import extent, layout
+from keel._compiler.products import layout
 from keel._core.dtypes import FLOAT32, INT32
-from keel._core.loops import Product
+from keel._core.loops import Product, extent
 
 PREFIX = "scipy_cblas_"
 _ROW_MAJOR, _AS_IS, _TRANSPOSED = 101, 111, 112

@@ -9,7 +9,7 @@ from keel._core.dtypes import INT64, DType
 
 
 def element_type(dtype: DType) -> str:
-    if dtypes.kind(dtype) == "f":
+    if dtypes.kind(dtype) == "f" and dtype not in dtypes.HALVES:
         return "float" if dtype.itemsize == 4 else "double"
     return "i1" if dtypes.kind(dtype) == "b" else f"i{dtype.itemsize * 8}"
 
@@ -38,7 +38,9 @@ class Value(NamedTuple):
 
 
 def constant(value: float, dtype: DType, lanes: int = 1) -> Value:
-    if dtypes.kind(dtype) == "f":
+    if dtype in dtypes.HALVES:
+        text = str(dtype.type(value).view(dtypes.UINT16))
+    elif dtypes.kind(dtype) == "f":
         text = f"0x{struct.pack('>d', float(dtype.type(value))).hex()}"
     else:
         text = str(int(value)) if dtypes.kind(dtype) != "b" else "true" if value else "false"

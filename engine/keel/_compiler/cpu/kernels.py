@@ -12,13 +12,12 @@ from typing import NamedTuple, TypeAlias
 from keel._compiler.cpu import blas
 from keel._compiler.cpu.approximations import approximate
 from keel._compiler.cpu.builder import Builder, Value, constant, element_type
+from keel._compiler.cpu.halves import through_float32
 from keel._compiler.cpu.operations import operate
 from keel._compiler.memory import ALIGNMENT
 from keel._core import dtypes, loops
-from keel._core.dtypes import BOOL, INT64
-from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Product, Reduce, Step, Store
-
-_BYTE = dtypes.SUPPORTED["uint8"]
+from keel._core.dtypes import BOOL, HALVES, INT64, UINT8
+from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Product, Reduce, Store
 
 STREAMED_FROM = 1 << 26
 """A buffer of this many bytes outgrows the caches, so reading its lines in before overwriting them is only waste."""
@@ -40,6 +39,12 @@ class _Scope(NamedTuple):
 _Body: TypeAlias = Callable[[_Scope, Value | None], Value | None]
 
 
+def _in_native_operations(roots: Sequence[Expr]) -> list[Expr]:
+    if any(expr.dtype in HALVES for expr in loops.walk(roots)):
+        roots = loops.rewrite(roots, through_float32)
+    return loops.rewrite(roots, approximate)
+
+
 def _scattered(index: Expr, axis: Axis) -> bool:
     return isinstance(index, Index) and index.stride(axis) not in (0, 1)
 
@@ -57,17 +62,17 @@ def _worth_vectorising(axis: Axis, roots: Sequence[Expr], stores: Sequence[Store
 
 
 class StepRenderer:
-    def __init__(self, declarations: dict[str, str], lanes: int) -> None:
+    def __init__(self, declarations: dict[str, str], lanes: int, *, may_stream: bool) -> None:
         self.builder = Builder(declarations)
         self.parameters: dict[Buffer, str] = {}
         self._lanes = lanes
-        self._streams = False
+        self._may_stream, self._streams = may_stream, False
 
-    def render(self, step: Step) -> None:
+    def render(self, step: Kernel | Product) -> None:
         if isinstance(step, Product):
             self._product(step)
         else:
-            self._kernel(step.with_roots(loops.rewrite(step.roots(), approximate)))
+            self._kernel(step.with_roots(_in_native_operations(step.roots())))
 
     def _kernel(self, kernel: Kernel) -> None:
         def body(scope: _Scope, _: Value | None) -> None:
@@ -161,12 +166,12 @@ class StepRenderer:
 
     def _address(self, buffer: Buffer, offset: Value) -> str:
         base = self.parameters.setdefault(buffer, f"%p{len(self.parameters)}")
-        stored = element_type(_BYTE if buffer.dtype == BOOL else buffer.dtype)
+        stored = element_type(UINT8 if buffer.dtype == BOOL else buffer.dtype)
         return self.builder.assign(f"getelementptr inbounds {stored}, ptr {base}, {offset}")
 
     def _load(self, buffer: Buffer, offset: Value, lanes: int, *, reuse: bool = True) -> Value:
         # NumPy does not promise even that elements are aligned.
-        stored = Value("", _BYTE if buffer.dtype == BOOL else buffer.dtype, lanes)
+        stored = Value("", UINT8 if buffer.dtype == BOOL else buffer.dtype, lanes)
         instruction = f"load {stored.type}, ptr {self._address(buffer, offset)}, align 1"
         loaded = stored._replace(ref=self.builder.assign(instruction, reuse=reuse))
         return operate(self.builder, "convert", BOOL, [loaded]) if buffer.dtype == BOOL else loaded
@@ -175,25 +180,37 @@ class StepRenderer:
         b, buffer, index = self.builder, store.buffer, store.index
         assert isinstance(index, Index)
         value = b.splat(self._value(scope, store.value), scope.lanes)
+        if store.combine:
+            value = self._combined(scope, store, value)
         if buffer.dtype == BOOL:
-            value = operate(b, "convert", _BYTE, [value])
+            value = operate(b, "convert", UINT8, [value])
         pieces = [(value, scope.values[index])]
         if scope.vector is not None and _scattered(index, scope.vector):
             pieces = [(b.lane(value, lane), offset) for lane, offset in enumerate(self._lane_offsets(scope, index))]
         for piece, offset in pieces:
-            if store.combine:
-                piece = operate(b, "add", piece.dtype, [self._load(buffer, offset, piece.lanes, reuse=False), piece])
             manner = "align 1"
             if alignment := self._streaming_alignment(scope, store, piece):
                 manner, self._streams = f"align {alignment}, !nontemporal !{{i32 1}}", True
             b.lines.append(f"store {piece}, ptr {self._address(buffer, offset)}, {manner}")
+
+    def _combined(self, scope: _Scope, store: Store, value: Value) -> Value:
+        """What a store leaves in memory. Its lanes are neighbours, so no two of them meet the same element."""
+        assert store.combine is not None
+        old, new, guard = Expr(value.dtype), Expr(value.dtype), Expr(BOOL)
+        result = new if store.combine == "set" else old.op(store.combine, new)
+        roots = _in_native_operations([result if store.guard is loops.ALWAYS else guard.select(result, old)])
+        loaded = self._load(store.buffer, scope.values[store.index], value.lanes, reuse=False)
+        inner = scope._replace(values={old: loaded, new: value, guard: self._value(scope, store.guard)})
+        for expr in loops.walk(roots, inner.values):
+            inner.values[expr] = self._compute(inner, expr)
+        return inner.values[roots[0]]
 
     def _streaming_alignment(self, scope: _Scope, store: Store, piece: Value) -> int | None:
         """The alignment of a store that should bypass the caches. Such a store faults unless it is aligned.
 
         Whatever is written at this size lies in the workspace or in a block of the pool, and so starts aligned.
         """
-        if store.combine or store.buffer.nbytes < STREAMED_FROM or piece.lanes != self._lanes:
+        if not self._may_stream or store.combine or store.buffer.nbytes < STREAMED_FROM or piece.lanes != self._lanes:
             return None
         assert scope.vector is not None and isinstance(store.index, Index)
         steps = [store.index.offset, *(step for term, step in store.index.terms.items() if term is not scope.vector)]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import llvmlite.binding as llvm
 
 from keel._compiler.cpu import blas
+from keel._compiler.cpu import host as callbacks
 from keel._compiler.cpu.module import ENTRY, Module
 
 _lock = threading.Lock()
@@ -66,6 +67,8 @@ def object_code(module: Module, target: Target) -> bytes:
 
 @functools.cache
 def _address(symbol: str) -> int:
+    if symbol == callbacks.SYMBOL:
+        return callbacks.ADDRESS
     library = blas.library() if symbol.startswith(blas.PREFIX) else ctypes.CDLL(None)
     if not hasattr(library, symbol):
         library = ctypes.CDLL(ctypes.util.find_library("m"))
@@ -92,4 +95,4 @@ class NativeFunction:
             linker = _linker(serial // LIBRARIES_PER_LINKER)
             code = library.add_current_process().link(linker, f"keel{serial}")
         weakref.finalize(self, _unload, code, linker).atexit = False
-        self.call = ctypes.CFUNCTYPE(None, ctypes.py_object)(code[ENTRY])
+        self.call = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.py_object)(code[ENTRY])

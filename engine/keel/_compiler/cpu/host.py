@@ -1,0 +1,54 @@
+"""The way from native code back into Python, for the primitives that have no kernel."""
+
+import ctypes
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from keel._core.dtypes import NDArray
+from keel._core.plans import Host
+from keel._core.primitive import evaluate_checked
+from keel._core.types import ArrayType
+
+SYMBOL = "keel_host"
+
+
+class Frame:
+    """The last item of the tuple that one call of a compiled function gets. An exception waits here to be raised."""
+
+    __slots__ = ("calls", "error")
+
+    def __init__(self, calls: Sequence[Host]) -> None:
+        self.calls = calls
+        self.error: BaseException | None = None
+
+    def failure(self) -> BaseException:
+        error, self.error = self.error, None
+        # Only a signal's handler can raise where `_enter` does not catch it.
+        return KeyboardInterrupt() if error is None else error
+
+
+def _memory(address: int | None, type: ArrayType) -> NDArray:
+    if not type.size:
+        return np.empty(type.shape, type.dtype)
+    raw = (ctypes.c_char * (type.size * type.dtype.itemsize)).from_address(address or 0)
+    return np.frombuffer(memoryview(raw), type.dtype).reshape(type.shape)
+
+
+def _enter(arrays: tuple[Any, ...], number: int, addresses: Any) -> None:
+    """`addresses` holds a flag to set on success, then the operands, then the results."""
+    frame = arrays[-1]
+    try:
+        primitive, params, operands, results = frame.calls[number]
+        # Copies, since the callee or a traceback may keep them after the workspace has gone.
+        data = [_memory(addresses[1 + n], type).copy() for n, type in enumerate(operands)]
+        for n, value in enumerate(evaluate_checked(primitive, data, params, results)):
+            _memory(addresses[1 + len(operands) + n], results[n])[...] = value
+        addresses[0] = 1
+    except BaseException as error:
+        frame.error = error
+
+
+_ENTRY = ctypes.CFUNCTYPE(None, ctypes.py_object, ctypes.c_int64, ctypes.POINTER(ctypes.c_void_p))(_enter)
+ADDRESS = ctypes.cast(_ENTRY, ctypes.c_void_p).value or 0

@@ -1,0 +1,91 @@
+"""A plan is a whole function in the loop IR. Loops and branches are steps that run other plans."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeAlias
+
+from keel._core.dtypes import NDArray
+from keel._core.loops import Buffer, Operand, Step
+from keel._core.primitive import Params, Primitive
+from keel._core.program import Program
+from keel._core.types import ArrayType
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    inputs: list[Buffer]
+    outputs: list[Buffer]
+    """One that is among the inputs too is updated in place."""
+    constants: dict[Buffer, NDArray]
+    steps: list[Step]
+    offsets: dict[Buffer, int]
+    """Where each temporary lies in the workspace."""
+    workspace_bytes: int
+
+
+class Host(NamedTuple):
+    """Leave native code to evaluate a primitive. It reads the operands and writes the results."""
+
+    primitive: Primitive
+    params: Params
+    operands: tuple[ArrayType, ...]
+    results: tuple[ArrayType, ...]
+
+    @property
+    def plans(self) -> tuple[Plan, ...]:
+        return ()
+
+
+class Switch(NamedTuple):
+    """Run one plan. It reads the plan's inputs, after an int32 that says which (clamped into range) if there are several."""
+
+    plans: tuple[Plan, ...]
+
+
+class Scan(NamedTuple):
+    """Run `body` `length` times. It reads (shared, carry, sequences) and writes (carry, stacks), the carry in place."""
+
+    body: Plan
+    length: int
+    reverse: bool
+    shared: int
+    carried: int
+
+    @property
+    def plans(self) -> tuple[Plan, ...]:
+        return (self.body,)
+
+
+class While(NamedTuple):
+    """Run `body` as long as `test` gives true. Both read (shared, carry), and `body` writes the carry in place."""
+
+    test: Plan
+    body: Plan
+
+    @property
+    def plans(self) -> tuple[Plan, ...]:
+        return (self.test, self.body)
+
+
+Action: TypeAlias = Host | Switch | Scan | While
+
+
+class CallSite(Protocol):
+    """The results that a primitive's `call` rule is to compute."""
+
+    @property
+    def results(self) -> Sequence[Buffer]: ...
+
+    def stored(self, operand: Operand) -> Buffer:
+        """The buffer that holds an operand. It must not be written."""
+
+    def copy(self, operand: Operand, buffer: Buffer) -> list[Step]:
+        """The steps that fill a buffer with an operand."""
+
+    def plan(self, program: Program, carry: range = range(0)) -> Plan:
+        """Compile a program. Its first outputs take the place of the inputs at `carry`."""
+
+    def call(self, action: Action, reads: Sequence[Buffer]) -> Step:
+        """The step that writes the results."""
