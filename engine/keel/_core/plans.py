@@ -39,7 +39,7 @@ class Host(NamedTuple):
 
 
 class Switch(NamedTuple):
-    """Run one plan. It reads the plan's inputs, after an int32 that says which (clamped into range) if there are several."""
+    """Run one plan. If there are several, it first reads an int32 that says which, clamped into range."""
 
     plans: tuple[Plan, ...]
 

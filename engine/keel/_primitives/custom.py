@@ -1,4 +1,4 @@
-"""The primitives behind `custom_jvp` and `custom_vjp`. They keep a user's derivative through `jit`, `vmap` and loops."""
+"""The primitives behind `custom_jvp` and `custom_vjp`. They keep a rule through `jit`, `vmap` and loops."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -71,7 +71,9 @@ def _forward_mode(*_: Any, rule: Named, **__: Any) -> NoReturn:
     )
 
 
-def _backward_transpose(cotangents: Tangents, *operands: MaybeLinear, residuals: int, rule: Named, **_: Any) -> Tangents:
+def _backward_transpose(
+    cotangents: Tangents, *operands: MaybeLinear, residuals: int, rule: Named, **_: Any
+) -> Tangents:
     return [*[None] * residuals, *rule.function(operands[:residuals], cotangents)]
 
 
@@ -86,10 +88,14 @@ def _backward_batch(
 ) -> Any:
     def mapped(saved: Sequence[Array], cotangents: Tangents) -> Tangents:
         with BatchTrace("vmap", axis) as trace:
-            found = rule.function(_packed(trace, saved, axes[:residuals]), _packed(trace, cotangents, [0] * len(results)))
+            found = rule.function(
+                _packed(trace, saved, axes[:residuals]), _packed(trace, cotangents, [0] * len(results))
+            )
         # An operand that the examples share gets the sum of their cotangents.
         return [
-            reductions.sum_p(_placed(trace, x), axes=(0,)) if at is None and x is not None else _placed(trace, x, at or 0)
+            reductions.sum_p(_placed(trace, x), axes=(0,))
+            if at is None and x is not None
+            else _placed(trace, x, at or 0)
             for x, at in zip(found, axes[residuals:], strict=True)
         ]
 

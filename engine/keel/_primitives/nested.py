@@ -51,7 +51,9 @@ def with_zeros(mask: Sequence[bool], types: Sequence[ArrayType], tangents: Tange
 
 def in_front(mask: Sequence[bool], arrays: Sequence[Array], axes: BatchAxes, size: int) -> list[Array]:
     """The arrays, with a leading batch axis where the mask is true."""
-    return [views.place_batch(x, axis, size) if wanted else x for wanted, x, axis in zip(mask, arrays, axes, strict=True)]
+    return [
+        views.place_batch(x, axis, size) if wanted else x for wanted, x, axis in zip(mask, arrays, axes, strict=True)
+    ]
 
 
 def front_axes(mask: Sequence[bool]) -> tuple[int | None, ...]:

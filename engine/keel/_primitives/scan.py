@@ -103,7 +103,9 @@ def _scan_split(trace: PartialTrace, operands: Sequence[Array], **params: Any) -
     """Only the residuals that differ between passes are stacked: never the weights, nor the rows of a sequence."""
     loop, given = _Loop(**params), tuple(map(trace.owns, operands))
     body = loop.body.derived(without_calls)
-    carry = settled(loop.parts(given)[1], lambda mask: body.derived(split_program, loop.with_carry(given, mask)).waiting)
+    carry = settled(
+        loop.parts(given)[1], lambda mask: body.derived(split_program, loop.with_carry(given, mask)).waiting
+    )
     unknown = loop.with_carry(given, carry)
     split = body.derived(split_program, unknown, carry)
     (known_positions, unknown_positions), now = partition(unknown, range(len(unknown))), split.now
@@ -153,7 +155,9 @@ def _scan_transpose(cotangents: Tangents, *operands: MaybeLinear, **params: Any)
         arguments = spread([not flag for flag in linear], wholes + row)
         found = backward(loop.body, arguments, [*carried, *spread(presence(seeds), seed)])
         shares, *_ = loop.parts(found)
-        totals = [t if share is None else t + share for t, share in zip(totals, kept(linear_shared, shares), strict=True)]
+        totals = [
+            t if share is None else t + share for t, share in zip(totals, kept(linear_shared, shares), strict=True)
+        ]
         rest = slice(loop.shared, None)
         return totals + with_zeros(linear[rest], loop.body.input_types[rest], found[rest])
 

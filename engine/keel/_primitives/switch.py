@@ -83,7 +83,8 @@ def _switch_split(trace: PartialTrace, operands: Sequence[Array], *, branches: B
     def later(split: Split) -> Program:
         names = [*split.forwarded, *_slots(split)]
         own = dict(zip(names, split.later.inputs, strict=False))
-        types = {**{position: arguments[position].type for position in forwarded}, **{slot: slot[0] for slot in slots}}
+        types: dict[object, ArrayType] = {position: arguments[position].type for position in forwarded}
+        types.update({slot: slot[0] for slot in slots})
         inputs = (*(own.get(name) or Var(type) for name, type in types.items()), *split.later.inputs[len(names) :])
         return Program(inputs, split.later.equations, split.later.outputs)
 

@@ -5,22 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from keel._core.array import Array, as_array, scalar, type_of
-from keel._core.dtypes import FLOAT0
+from keel._core.array import Array, scalar, type_of
+from keel._core.paths import leaf_paths
+from keel._core.primitive import Params, user_line
 from keel._core.program import Program, interpret
 from keel._core.pytree import PyTreeDef, register_dataclass, tree_flatten, tree_leaves
 from keel._core.types import ArrayType, as_ints
-from keel._primitives.elementwise import convert
-from keel._primitives.views import full
 from keel._transforms.flat import FlatFunction, check_callable, flatten_arrays, name_of
 from keel._transforms.forward import jvp_flat
 from keel._transforms.masks import Mask, kept, presence, present, spread
 from keel._transforms.partial import PartialTrace
 from keel._transforms.tangents import as_tangent, spelled_out
-from keel._core.paths import leaf_paths
-from keel._core.primitive import Params, user_line
 from keel._transforms.transpose import backward
 
 

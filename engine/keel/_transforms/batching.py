@@ -85,7 +85,9 @@ def _axes_for(prefix: Any, tree: Any, role: str) -> list[int | None]:
     try:
         axes = broadcast_prefix(prefix, tree)
     except ValueError as error:
-        raise ValueError(f"{user_line()}: vmap's {role}={prefix!r} does not match the values that it describes. {error}") from None
+        raise ValueError(
+            f"{user_line()}: vmap's {role}={prefix!r} does not match the values that it describes. {error}"
+        ) from None
     if not all(axis is None or type(axis) is int for axis in axes):
         raise TypeError(f"vmap's {role} must hold integers and None, but is {prefix!r}.")
     return axes
@@ -96,15 +98,21 @@ def _common_size(name: str, wholes: Sequence[Array], axes: Sequence[int], axis_s
     if axis_size is not None:
         sizes[axis_size] = "axis_size"
     if not sizes:
-        raise ValueError(f"{user_line()}: {name} has nothing to map over. Give one argument an axis in in_axes, or pass axis_size.")
+        raise ValueError(f"{user_line()}: {name} has nothing to map over. Give an argument an axis, or pass axis_size.")
     if len(sizes) > 1:
         found = " and ".join(f"{size} ({where})" for size, where in sizes.items())
-        raise ValueError(f"{user_line()}: {name} needs mapped axes of one size, but got {found}. Use in_axes=None for shared values.")
+        raise ValueError(
+            f"{user_line()}: {name} needs mapped axes of one size, but got {found}. Use in_axes=None for shared values."
+        )
     return next(iter(sizes))
 
 
 def vmap(
-    fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0, axis_name: Hashable = None, axis_size: int | None = None
+    fun: Callable[..., Any],
+    in_axes: Any = 0,
+    out_axes: Any = 0,
+    axis_name: Hashable = None,
+    axis_size: int | None = None,
 ) -> Callable[..., Any]:
     """A function that applies `fun` to every slice along `in_axes`, and stacks the results along `out_axes`.
 
@@ -125,7 +133,9 @@ def vmap(
             wholes.append(as_array(leaves[position]))
             shape = wholes[-1].shape[: wholes[-1].ndim - hidden[position]]
             if not -len(shape) <= axis < len(shape):
-                raise ValueError(f"{user_line()}: {name} cannot map axis {axis} of shape {shape}. Use in_axes=None for shared values.")
+                raise ValueError(
+                    f"{user_line()}: {name} cannot map axis {axis} of shape {shape}. Use in_axes=None to share it."
+                )
             axes.append(axis % len(shape))
         size = _common_size(name, wholes, axes, axis_size)
 

@@ -141,7 +141,9 @@ class _Custom:
             bound.apply_defaults()
             args, kwargs = bound.args, {name: value for name, value in bound.kwargs.items() if name in given}
         if kwargs:
-            raise TypeError(f"The rules of {name_of(self.fun)} take arguments by position, which {sorted(kwargs)} lack.")
+            raise TypeError(
+                f"The rules of {name_of(self.fun)} take arguments by position, which {sorted(kwargs)} lack."
+            )
         if not all(-len(args) <= position < len(args) for position in self.fixed):
             raise TypeError(f"{name_of(self.fun)} has nondiff_argnums={self.fixed}, but got {len(args)} arguments.")
         call = _Call(self, args)
@@ -174,7 +176,10 @@ def _checked(tree: PyTreeDef, types: Sequence[ArrayType], given: Any, source: st
             f"{user_line()}: {source} must return {role}s of the structure {tree}, not {tree_flatten(given)[1]}."
         ) from None
     try:
-        return [None if x is None or t.kind not in "fc" else as_tangent(t, x, role) for t, x in zip(types, leaves, strict=True)]
+        return [
+            None if x is None or t.kind not in "fc" else as_tangent(t, x, role)
+            for t, x in zip(types, leaves, strict=True)
+        ]
     except TypeError as error:
         wanted = ", ".join(f"{path or 'one'}: {type}" for path, type in zip(leaf_paths(model), types, strict=True))
         raise TypeError(f"{error} It comes from {source}, which must return {wanted}.") from None

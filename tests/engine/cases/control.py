@@ -1,0 +1,88 @@
+"""Branches, loops, checkpoints and custom derivatives."""
+
+import numpy as np
+
+from tests.engine.cases.table import X, case, complexes, real, whole
+
+V, ROWS, SQUARE = real(4), real(5, 4), real(4, 4, low=-1, high=1)
+
+
+def cond(m, x, y):
+    return m.lax.cond(x[0] > 0, lambda a: (m.np.sin(a) * y, a[0]), lambda a: (a * a, 1.0), x)
+
+
+def switch(m, i, x, y):
+    branches = [lambda a, b: a * b, lambda a, b: m.np.tanh(a), lambda a, b: m.np.exp(b) * x.sum(), lambda a, b: b]
+    return m.lax.switch(i, branches, x, y)
+
+
+def recurrent(m, weights, state, rows, reverse=False):
+    def step(carry, row):
+        hidden = m.np.tanh(m.jit(lambda h: h @ weights.T)(carry["hidden"]) + row)
+        return {"hidden": hidden, "count": carry["count"] + 1}, (hidden * carry["count"], row, weights[0, 0])
+
+    return m.lax.scan(step, {"hidden": state, "count": 0}, rows, reverse=reverse)
+
+
+def rotating(m, x, y):
+    """What is true of one part of the carry spreads to the others over several passes."""
+    first = (x, m.np.ones_like(x), m.np.zeros_like(x))
+    return m.lax.scan(lambda c, _: ((c[2], m.np.sin(c[0]), c[1] * y), c[2]), first, length=4)
+
+
+def nested(m, x, rows):
+    def outer(total, row):
+        def inner(carry, item):
+            return m.lax.cond(item > 0, lambda: m.np.sin(carry * item), lambda: carry * x), carry
+
+        last, seen = m.lax.scan(inner, total, row)
+        return last, seen.sum()
+
+    return m.lax.scan(outer, x, rows)
+
+
+def halving(m, x, limit):
+    return m.lax.while_loop(lambda c: c[0].max() > limit, lambda c: (c[0] / 2, c[1] + 1), (x, 0))
+
+
+def custom_jvp(m, x, y):
+    @m.custom_jvp
+    def f(a, b):
+        return m.np.sin(a) * b, a > 0
+
+    @f.defjvp
+    def rule(primals, tangents):
+        (a, b), (da, db) = primals, tangents
+        return f(a, b), (m.np.cos(a) * b * da + m.np.sin(a) * db * np.ones(4, a.dtype), np.zeros(a.shape, m.float0))
+
+    return m.lax.scan(lambda c, _: f(c, y), x, length=2)
+
+
+def custom_vjp(m, x, y):
+    f = m.custom_vjp(lambda a, b: m.np.sin(a) * b)
+    f.defvjp(lambda a, b: (m.np.sin(a) * b, (a, b)), lambda r, g: (g * m.np.cos(r[0]) * r[1], g * m.np.sin(r[0])))
+    return m.grad(lambda a, b: m.np.abs(f(a, b) ** 2).sum(), (0, 1))(x, y)
+
+
+CASES = [
+    case("cond", cond, V, V),
+    case("switch", switch, whole(low=-1, high=6), V, V),
+    case("scan", recurrent, SQUARE, V, ROWS, tolerance=1e-4),
+    case("scan in reverse", lambda m, *xs: recurrent(m, *xs, reverse=True), SQUARE, V, ROWS, tolerance=1e-4),
+    case("scan of nothing", recurrent, SQUARE, V, real(0, 4)),
+    case("scan that rotates its carry", rotating, V, V),
+    case("cond in scan in scan", nested, real(3, low=-1, high=1), real(2, 3)),
+    case("fori_loop", lambda m, x, y: m.lax.fori_loop(1, 4, lambda i, c: m.np.sin(c) * y[i], x), V, V),
+    case("map", lambda m, x: [m.lax.map(m.np.sin, x, batch_size=size) for size in (None, 2, 5)], ROWS),
+    # A loop of unknown length has no reverse mode. Its forward mode has a test of its own.
+    case("while_loop", halving, real(4, low=1, high=50), real(low=0.5, high=2), order=0),
+    case("fori_loop, traced", lambda m, n, x: m.lax.fori_loop(-2, n, lambda i, c: c + i, x), whole(), V, order=0),
+    case("custom_jvp", custom_jvp, V, V),
+    case("custom_vjp", custom_vjp, V, V),
+    case(
+        "complex parts",
+        lambda m, z, x: (m.lax.complex(z.imag, z.real) * z / (z - 3), z.sum(0), z == x),
+        complexes(2, 19),
+        X,
+    ),
+]
