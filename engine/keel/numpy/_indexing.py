@@ -1,164 +1,115 @@
-"""`x[index]`, `take` and `take_along_axis`."""
+"""`x[index]`, and the functions that read by index."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from keel import errors
+import keel
 from keel._core import dtypes
-from keel._core.array import Array, ArrayLike, as_array
-from keel._core.primitive import Tracer, user_line
-from keel._core.types import as_axis, other_axes
-from keel._primitives import views
-from keel._primitives.indexing import gather_p
+from keel._core.array import Array, ArrayLike, HostArray, as_array
+from keel._core.primitive import EAGER, current_trace
+from keel._core.types import ArrayType
+from keel._primitives import bounds, views
+from keel._primitives.bounds import GatherScatterMode, ModeLike
+from keel._primitives.indexing import gather, gather_along
 from keel._primitives.promotion import broadcast_shapes, cast, stretch
-from keel.numpy._creation import asarray
-from keel.numpy._manipulation import broadcast_arrays, expand_dims, moveaxis, ravel
-from keel.numpy._math import where
+from keel.numpy._arguments import known, raveled_unless_axis
+from keel.numpy._math import no_out
+from keel.numpy._selection import Selection, as_indices, select
 
-__all__ = [
-    "take", "take_along_axis",
-]  # fmt: skip
+__all__ = ["choose", "take", "take_along_axis"]
 
-
-def _positions(index: Any, size: int, *, from_end: bool = True) -> Array:
-    """Signed integers, in which negative ones have been counted from the end."""
-    positions = asarray(index)
-    if positions.kind not in "iu":
-        raise TypeError(f"Indices must be integers, but got {positions.dtype}. Convert them with .astype(int).")
-    if positions.kind == "u" and positions.dtype.itemsize >= 4:
-        # Those beyond the signed range are out of range still, and must not come back as negative.
-        positions = where(positions > size, size, positions)
-    if positions.dtype != dtypes.INT64:
-        positions = cast(positions, dtypes.default_int())
-    return where(positions < 0, positions + size, positions) if from_end else positions
+_BASIC = frozenset({int, slice, type(None), type(Ellipsis)})
 
 
-def _gather(x: Array, axes: Sequence[int], indices: Sequence[Array], destination: int) -> Array:
-    """Index `axes` with arrays. Their common shape stands at `destination` among the axes that remain."""
-    indices = broadcast_arrays(*indices)
-    gathered = gather_p(views.transpose(x, [*axes, *other_axes(x.ndim, axes)]), *indices)
-    rank = indices[0].ndim
-    return moveaxis(gathered, range(rank), range(destination, destination + rank))
-
-
-def _is_integer(item: Any) -> bool:
-    return isinstance(item, int | np.integer) and not isinstance(item, bool)
-
-
-def _is_basic(item: Any) -> bool:
-    return item is None or item is Ellipsis or isinstance(item, slice)
-
-
-def _spelled_out(index: tuple[Any, ...], shape: tuple[int, ...]) -> list[Any]:
-    """One item for each axis, and None for each new one. A mask becomes the positions where it holds."""
-    items = [item if _is_basic(item) or _is_integer(item) else asarray(item) for item in index]
-    widths = [
-        0 if item is None or item is Ellipsis else item.ndim if getattr(item, "dtype", None) == dtypes.BOOL else 1
-        for item in items
-    ]
-    ellipses = sum(item is Ellipsis for item in items)
-    if ellipses > 1 or sum(widths) > len(shape):
-        problem = "more than one `...`" if ellipses > 1 else f"{sum(widths)} indices"
-        raise IndexError(f"An array of shape {shape} cannot take {problem}.")
-    spelled: list[Any] = []
-    for item in items if ellipses else [*items, Ellipsis]:
-        if item is Ellipsis:
-            spelled += [slice(None)] * (len(shape) - sum(widths))
-        elif isinstance(item, Array) and item.dtype == dtypes.BOOL:
-            if isinstance(item, Tracer):
-                raise errors.NonConcreteBooleanIndexError(
-                    f"{user_line()}: a traced mask cannot be an index, because the shape of the result would depend "
-                    "on data. Use keel.numpy.where(mask, x, 0), or the `where` argument of a reduction."
-                )
-            axis = sum(other is not None for other in spelled)
-            if not item.ndim or item.shape != shape[axis : axis + item.ndim]:
-                raise IndexError(f"A mask of shape {item.shape} does not fit axis {axis} of shape {shape}.")
-            spelled += map(asarray, np.nonzero(np.asarray(item)))
-        else:
-            spelled.append(item)
-    return spelled
+def default_mode(selection: Selection) -> GatherScatterMode:
+    """Either clips what it reads. As in JAX, only one block without gaps passes a gradient to the clipped position."""
+    gapless = not selection.block and all(picked is None or picked.step == 1 for picked in selection.ranges)
+    return bounds.CLIP if gapless else bounds.PROMISE_IN_BOUNDS
 
 
 def getitem(x: Array, index: Any) -> Array:
     """NumPy's indexing, except that an index out of range is moved to the nearest one in range, as in JAX."""
-    given = index if isinstance(index, tuple) else (index,)
-    items = _spelled_out(given, x.shape)
-    x = expand_dims(x, [axis for axis, item in enumerate(items) if item is None])
-    advanced = any(isinstance(item, Array) for item in items)
-    chosen = [axis for axis, item in enumerate(items) if not _is_basic(item)]
-    for axis, (item, size) in enumerate(zip(items, x.shape, strict=True)):
-        if isinstance(item, slice):
-            picked = range(size)[item]
-            if not picked:
-                x = views.slice_along(x, axis, 0, 0)
-            elif picked.step > 0:
-                x = views.slice_along(x, axis, picked[0], picked[-1] + 1, picked.step)
-            else:
-                x = views.reverse_p(views.slice_along(x, axis, picked[-1], picked[0] + 1, -picked.step), axes=(axis,))
-        elif item is not None and not advanced:
-            if not size:
-                raise IndexError(f"Cannot take element {item} from an axis of size 0.")
-            position = min(max(int(item) + size * (int(item) < 0), 0), size - 1)
-            x = views.slice_along(x, axis, position, position + 1)
-    if not advanced:
-        return views.reshape(x, [x.shape[axis] for axis in other_axes(x.ndim, chosen)])
-    # As in NumPy, the indexed axes stay in place if nothing stands between them, and otherwise go first.
-    written = [n for n, item in enumerate(given) if not _is_basic(item)]
-    destination = chosen[0] if written[-1] - written[0] < len(written) else 0
-    return _gather(x, chosen, [_positions(items[axis], x.shape[axis]) for axis in chosen], destination)
+    is_basic = type(index) in _BASIC or (type(index) is tuple and _BASIC.issuperset(map(type, index)))
+    if is_basic and type(x) is HostArray and current_trace() is EAGER:
+        try:
+            data = np.asarray(x.data[index])
+        except (IndexError, OverflowError):
+            pass  # The long way clips the index, or explains what is wrong with it.
+        else:
+            return HostArray(data, ArrayType(data.shape, x.type.dtype, x.type.weak))
+    selection = select(x.shape, index)
+    return selection.read(x, default_mode(selection))
 
 
-def _in_mode(indices: ArrayLike, size: int, mode: str | None, *, from_end: bool) -> Array:
-    if mode not in (None, "fill", "clip", "wrap"):
-        raise ValueError(f"mode must be 'fill', 'clip' or 'wrap', not {mode!r}.")
-    given = asarray(indices)
-    if mode == "wrap" and given.kind == "u" and given.dtype.itemsize >= 4:
-        given %= size  # `_positions` would cut them off at the size.
-    positions = _positions(given, size, from_end=from_end)
-    return positions % size if mode == "wrap" else positions
-
-
-def _filled(taken: Array, positions: Array, size: int, mode: str | None, fill_value: ArrayLike | None) -> Array:
-    if mode not in (None, "fill"):
-        return taken
-    if fill_value is None:
-        kind = taken.kind
-        fill_value = math.nan if kind == "f" else dtypes.extreme(taken.dtype, highest=kind != "i")
-    return where((positions >= 0) & (positions < size), taken, cast(fill_value, taken.dtype))
+def _in_mode(indices: Any, size: int, mode: ModeLike, *, from_end: bool) -> tuple[Array, Array | None]:
+    """Positions to gather at, and where what they give is kept."""
+    given = as_indices(indices)
+    given = cast(given, dtypes.INT32) if given.kind == "b" else given
+    if mode == "wrap":
+        return bounds.modulo(given, size), None
+    if mode == "raise":
+        raise ValueError("Compiled code cannot raise for an index. Use mode='fill', 'clip' or 'wrap'.")
+    chosen, positions = GatherScatterMode.from_any(mode), bounds.positions(given, size, from_end=from_end)
+    if chosen is bounds.CLIP:
+        return bounds.clipped(positions, size), None
+    return positions, None if chosen is bounds.PROMISE_IN_BOUNDS else bounds.inside([positions], [size])
 
 
 def take(
     a: ArrayLike,
     indices: ArrayLike,
     axis: int | None = None,
-    *,
+    out: None = None,
     mode: str | None = None,
+    unique_indices: bool = False,
+    indices_are_sorted: bool = False,
     fill_value: ArrayLike | None = None,
 ) -> Array:
     """The slices of `a` at `indices` along an axis. Unless `mode` says otherwise, one out of range gives NaN."""
-    x = ravel(a) if axis is None else as_array(a)
-    along = as_axis(axis or 0, x.ndim)
-    positions = _in_mode(indices, x.shape[along], mode, from_end=mode != "clip")
-    spread = views.reshape(positions, positions.shape + (1,) * (x.ndim - along - 1))
-    return _filled(_gather(x, [along], [positions], along), spread, x.shape[along], mode, fill_value)
+    no_out(out)
+    x, along = raveled_unless_axis(a, axis)
+    positions, kept = _in_mode(indices, x.shape[along], mode, from_end=mode != "clip")
+    taken, rank = bounds.filled(gather(x, [along], [positions]), kept, fill_value), positions.ndim
+    return views.transpose(taken, [*range(rank, rank + along), *range(rank), *range(rank + along, taken.ndim)])
 
 
 def take_along_axis(
     arr: ArrayLike,
     indices: ArrayLike,
     axis: int | None = -1,
-    mode: str | None = None,
+    mode: ModeLike = None,
     fill_value: ArrayLike | None = None,
+    *,
+    wrap_negative_indices: bool | None = None,
 ) -> Array:
     """For each position on the other axes, the elements at its own `indices` along `axis`."""
-    x = ravel(arr) if axis is None else as_array(arr)
-    along = as_axis(axis or 0, x.ndim)
-    positions = _in_mode(indices, x.shape[along], mode, from_end=True)
+    x, along = raveled_unless_axis(arr, axis)
+    if wrap_negative_indices is None:
+        wrap_negative_indices = mode not in ("promise_in_bounds", bounds.PROMISE_IN_BOUNDS)
+    positions, kept = _in_mode(indices, x.shape[along], mode, from_end=wrap_negative_indices)
     if positions.ndim != x.ndim:
         raise ValueError(f"take_along_axis needs indices of the array's rank, but got {positions.shape} for {x.shape}.")
     shape = broadcast_shapes(positions.shape, (*x.shape[:along], 1, *x.shape[along + 1 :]))
-    index = [stretch(positions, shape) if n == along else views.iota(dtypes.INT32, shape, n) for n in range(x.ndim)]
-    return _filled(gather_p(x, *index), positions, x.shape[along], mode, fill_value)
+    x = stretch(x, (*shape[:along], x.shape[along], *shape[along + 1 :]))
+    taken = gather_along(x, stretch(positions, shape), along)
+    fill_value = 0 if mode in ("one_hot", bounds.ONE_HOT) else fill_value
+    return taken if kept is None else bounds.filled(taken, stretch(kept, shape), fill_value)
+
+
+def choose(a: ArrayLike, choices: Array | Sequence[ArrayLike], out: None = None, mode: str = "raise") -> Array:
+    """result[i] = choices[a[i]][i], with all of them broadcast together."""
+    no_out(out)
+    which, options = as_array(a), list(map(as_array, choices))
+    if which.kind not in "iu":
+        raise ValueError(f"choose needs integers to choose by, but got {which.dtype}.")
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}.")
+    if mode == "raise":
+        values = known(which, "choose cannot check that it is in range. Pass mode='clip' or mode='wrap'.")
+        if ((values < 0) | (values >= len(options))).any():
+            raise ValueError(f"choose has {len(options)} choices, but got from {values.min()} to {values.max()}.")
+    shape = broadcast_shapes(which.shape, *(option.shape for option in options))
+    stacked = keel.numpy.stack([stretch(option, shape) for option in options])
+    return take_along_axis(stacked, stretch(which, (1, *shape)), 0, "wrap" if mode == "wrap" else "clip")[0]
