@@ -93,14 +93,14 @@ def copy(a: ArrayLike, order: str | None = None) -> Array:
 
 def known(value: Any, role: str, remedy: str) -> NDArray:
     """The values of an argument that decides the shape of a result."""
-    x = asarray(value)
-    if isinstance(x, Tracer):
-        x.check_alive()
-        raise errors.ConcretizationTypeError(
-            f"{user_line()}: {role} must be known when the function is traced, but this {x.type}{x.origin()} is "
-            f"traced by {x.owner.name}. {remedy}"
-        )
-    return np.asarray(x)
+    for x in tree_leaves(value):
+        if isinstance(x, Tracer):
+            x.check_alive()
+            raise errors.ConcretizationTypeError(
+                f"{user_line()}: {role} must be known when the function is traced, but this {x.type}{x.origin()} is "
+                f"traced by {x.owner.name}. {remedy}"
+            )
+    return np.asarray(value)
 
 
 def full(shape: ShapeLike, fill_value: ArrayLike, dtype: DTypeLike = None, *, device: Any = None) -> Array:
@@ -163,7 +163,7 @@ def arange(
 
 def _bound(x: ArrayLike) -> Any:
     remedy = "Use Python numbers, or write start + step * arange(count)."
-    value = known(x, "the bounds and step of arange", remedy) if isinstance(x, Array) else np.asarray(x)
+    value = known(x, "the bounds and step of arange", remedy)
     if value.size != 1 or dtypes.kind(value.dtype) == "c":
         raise ValueError(f"arange takes single real numbers, but got {type_of(x)}. For others, use linspace.")
     return value.item()

@@ -151,11 +151,11 @@ def ravel_multi_index(
         raise ValueError(f"{wanted} cannot hold every position in shape {sizes}. Pass a wider dtype.")
     position, stride = zeros((), wanted), 1
     for x, size in list(zip(coordinates, sizes, strict=True))[:: -1 if order == "C" else 1]:
-        x = cast(x, dtypes.default_int()) if x.itemsize < 4 else x
         if mode == "raise":
             values = known(x, "coordinates that are checked", "Pass mode='clip' or mode='wrap'.")
             if (outside := values[(values < 0) | (values >= size)]).size:
                 raise ValueError(f"The coordinate {outside[0]} is out of bounds for size {size} of shape {sizes}.")
+        x = cast(x, dtypes.default_int()) if x.itemsize < 4 else x
         x = keel.numpy.clip(x, 0, size - 1) if mode == "clip" else x % size if mode == "wrap" else x
         position, stride = position + cast(x, wanted) * np.array(stride).astype(wanted), stride * size
     return position

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import keel
+from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array
 from keel._primitives import views
 from keel._primitives.assembly import concatenate_p, pad_p
@@ -84,7 +85,7 @@ def _counts(name: str, value: Any, ndim: int) -> list[tuple[int, int]]:
     counts = known(value, f"the {name} of pad", "Use Python integers.")
     if not ndim and not counts.size:
         return []
-    if counts.dtype.kind not in "iu":
+    if dtypes.kind(counts.dtype) not in "iu":
         raise TypeError(f"{name} must hold integers, but got {counts.dtype}.")
     _check_pairs(name, counts.shape, ndim)
     if (counts < 0).any():

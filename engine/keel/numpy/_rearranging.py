@@ -35,13 +35,22 @@ def _take(x: Array, positions: ArrayLike, axis: int) -> Array:
 
 
 def _integers(role: str, value: Any) -> Array:
-    """At most a vector, in the dtype of indices."""
+    """At most a vector, in the dtype of indices unless that would wrap its values."""
     x = asarray(value)
     if x.kind not in "biu" and x.size:
         raise TypeError(f"{role} must be integers, but got {x.dtype}. Convert them with .astype(int).")
     if x.ndim > 1:
         raise ValueError(f"{role} must be one integer or a vector of them, but got shape {x.shape}.")
-    return cast(x, dtypes.default_int())
+    if x.kind == "u" and x.itemsize >= 4:
+        return x
+    # Under jit, the result of a primitive is traced even if its operand was known.
+    return cast(x, dtypes.default_int()) if isinstance(x, Tracer) else asarray(np.asarray(x), int)
+
+
+def _within(positions: Array, size: int) -> Array:
+    """Positions counted from the start, and moved into [0, size]."""
+    inside = keel.numpy.clip(where(positions < 0, positions + size, positions), 0, size)
+    return cast(inside, dtypes.default_int())
 
 
 def tile(A: ArrayLike, reps: ShapeLike) -> Array:
@@ -81,12 +90,12 @@ def repeat(a: ArrayLike, repeats: Any, axis: int | None = None, *, total_repeat_
             copies = views.broadcast(x, spread, other_axes(x.ndim + 1, [along + 1]))
             return views.reshape(copies, (*x.shape[:along], size * numbers.item(), *x.shape[along + 1 :]))
         if total_repeat_length is None:
-            return _take(x, np.repeat(np.arange(size), numbers), along)
+            return _take(x, np.repeat(np.arange(size), numbers.astype(int)), along)
     (length,) = as_shape(total_repeat_length)
     if not size:
         return x
     ends = keel.numpy.cumsum(stretch(counts, (size,)))
-    return _take(x, keel.numpy.searchsorted(ends, arange(length), side="right"), along)
+    return _take(x, keel.numpy.searchsorted(ends[:-1], arange(length), side="right"), along)
 
 
 def roll(a: ArrayLike, shift: Any, axis: ShapeLike | None = None) -> Array:
@@ -94,8 +103,8 @@ def roll(a: ArrayLike, shift: Any, axis: ShapeLike | None = None) -> Array:
     x = as_array(a)
     if axis is None:
         return views.reshape(roll(ravel(x), shift, 0), x.shape)
-    traced = any(isinstance(amount, Tracer) for amount in keel.tree.leaves(shift))
-    shifts = list(atleast_1d(_integers("The shifts of roll", shift)) if traced else as_ints(shift))
+    amounts = _integers("The shifts of roll", shift)
+    shifts = list(atleast_1d(amounts)) if isinstance(amounts, Tracer) else np.asarray(amounts).ravel().tolist()
     axes = [as_axis(n, x.ndim) for n in as_ints(axis)]
     for n in range(broadcast_shapes([len(shifts)], [len(axes)])[0]):
         x = _rolled(x, shifts[n % len(shifts)], axes[n % len(axes)])
@@ -107,7 +116,7 @@ def _rolled(x: Array, shift: Any, axis: int) -> Array:
     if size < 2:
         return x
     if isinstance(shift, Array):
-        sources = arange(size) - shift % size
+        sources = arange(size) - cast(shift % size, dtypes.default_int())
         return _take(x, where(sources < 0, sources + size, sources), axis)
     cut = -shift % size
     if not cut:
@@ -131,9 +140,8 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
     if positions.size == 1 and not isinstance(positions, Tracer):
         before, after = keel.numpy.split(x, [positions.item()], along)
         return concatenate_p(before, new, after, axis=along)
-    positions = keel.numpy.clip(where(positions < 0, positions + size, positions), 0, size)
     # A stable sort keeps each new element, in the order given, before the old one whose position it has.
-    order = keel.numpy.argsort(concatenate([stretch(positions, (count,)), arange(size)]), stable=True)
+    order = keel.numpy.argsort(concatenate([stretch(_within(positions, size), (count,)), arange(size)]), stable=True)
     return _take(concatenate_p(new, x, axis=along), order, along)
 
 
@@ -146,9 +154,9 @@ def delete(arr: ArrayLike, obj: Any, axis: int | None = None, *, assume_unique_i
     size = x.shape[along]
     if not isinstance(obj, slice):
         obj = asarray(obj)
-        obj = obj if obj.kind == "b" else _integers("The positions of delete", ravel(obj))
+        obj = obj if obj.kind == "b" else _integers("The positions of delete", obj if obj.ndim < 2 else ravel(obj))
         if isinstance(obj, Tracer) and obj.kind != "b" and assume_unique_indices:
-            gone = keel.numpy.sort(keel.numpy.clip(where(obj < 0, obj + size, obj), 0, size))
+            gone = keel.numpy.sort(_within(ravel(obj), size))
             kept = arange(size - obj.size)
             return _take(x, kept + keel.numpy.searchsorted(gone - arange(obj.size), kept, side="right"), along)
         obj = known(obj, "what delete removes", "Pass distinct integers and assume_unique_indices=True.")
