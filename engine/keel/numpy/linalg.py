@@ -1,3 +1,0 @@
-"""Linear algebra."""
-
-__all__: list[str] = []
