@@ -1,45 +1,48 @@
 """NumPy-style arrays with composable `grad`, `vmap` and `jit`. The names and signatures are JAX's."""
 
-from keel import errors, export, lax, nn, numpy, ops, optim, random, scipy, tree, tree_util, typing
+from keel import (
+    checkpoint_policies,
+    debug,
+    dlpack,
+    dtypes,
+    errors,
+    export,
+    extend,
+    flatten_util,
+    lax,
+    nn,
+    numpy,
+    ops,
+    optim,
+    random,
+    scipy,
+    tree,
+    tree_util,
+    typing,
+)
 from keel._core.array import Array
-from keel._core.config import config
+from keel._core.config import config, disable_jit, enable_x64, log_compiles
+from keel._core.devices import Device, default_backend, device_count, devices, local_device_count, local_devices
 from keel._core.dtypes import FLOAT0 as _FLOAT0
 from keel._core.types import ShapeDtypeStruct
 from keel._transforms.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
 from keel._transforms.batching import vmap
+from keel._transforms.callbacks import pure_callback
+from keel._transforms.checkpoint import checkpoint
 from keel._transforms.custom import custom_jvp, custom_vjp
-from keel._transforms.jit import jit
+from keel._transforms.jacobians import hessian, jacfwd, jacrev
+from keel._transforms.jit import clear_caches, jit
+from keel._transforms.placement import block_until_ready, device_get, device_put, effects_barrier
 from keel._transforms.shapes import eval_shape, make_jaxpr
 
-float0 = _FLOAT0
+float0, jacobian, remat = _FLOAT0, jacrev, checkpoint
 
 __all__ = [
-    "Array",
-    "ShapeDtypeStruct",
-    "config",
-    "custom_jvp",
-    "custom_vjp",
-    "errors",
-    "eval_shape",
-    "export",
-    "float0",
-    "grad",
-    "jit",
-    "jvp",
-    "lax",
-    "linear_transpose",
-    "linearize",
-    "make_jaxpr",
-    "nn",
-    "numpy",
-    "ops",
-    "optim",
-    "random",
-    "scipy",
-    "tree",
-    "tree_util",
-    "typing",
-    "value_and_grad",
-    "vjp",
+    "Array", "Device", "ShapeDtypeStruct", "block_until_ready", "checkpoint", "checkpoint_policies", "clear_caches",
+    "config", "custom_jvp", "custom_vjp", "debug", "default_backend", "device_count", "device_get", "device_put",
+    "devices", "disable_jit", "dlpack", "dtypes", "effects_barrier", "enable_x64", "errors", "eval_shape", "export",
+    "extend", "flatten_util", "float0", "grad", "hessian", "jacfwd", "jacobian", "jacrev", "jit", "jvp", "lax",
+    "linear_transpose", "linearize", "local_device_count", "local_devices", "log_compiles", "make_jaxpr", "nn", "numpy",
+    "ops", "optim", "pure_callback", "random", "remat", "scipy", "tree", "tree_util", "typing", "value_and_grad", "vjp",
     "vmap",
 ]  # fmt: skip

@@ -1,3 +1,5 @@
+import contextlib
+
 import jax
 import pytest
 
@@ -6,7 +8,18 @@ import keel
 
 @pytest.fixture
 def x64():
-    keel.config.update("enable_x64", True)
-    with jax.enable_x64(True):
+    with keel.enable_x64(), jax.enable_x64(True):
         yield
-    keel.config.update("enable_x64", False)
+
+
+@pytest.fixture(params=["eager", "jit"])
+def wrap(request):
+    """Runs a test once with functions as they are, and once with them compiled."""
+    return keel.jit if request.param == "jit" else lambda function: function
+
+
+@pytest.fixture
+def setting():
+    """Changes a setting until the end of the test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda name, value: stack.enter_context(keel.config.overriding(name, value))

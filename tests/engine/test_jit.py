@@ -103,8 +103,8 @@ def test_a_jitted_function_can_be_copied_and_pickled():
     assert copy.deepcopy(zeros)(2).shape == pickle.loads(pickle.dumps(zeros))(shape=2).shape == (2,)
 
 
-def test_the_cache_forgets_the_signature_that_was_used_longest_ago(monkeypatch):
-    monkeypatch.setattr(keel.config, "jit_cache_size", 2)
+def test_the_cache_forgets_the_signature_that_was_used_longest_ago(setting):
+    setting("jit_cache_size", 2)
     negate, traces = counted(knp.negative)
     for size, expected in [(1, 1), (2, 2), (1, 2), (3, 3), (1, 3), (2, 4)]:
         negate(np.ones(size))
@@ -122,10 +122,10 @@ def test_enabling_x64_traces_again():
 
 
 @pytest.mark.parametrize("wide", [False, True])
-def test_a_weak_array_keeps_its_width_after_x64_is_switched(wide, monkeypatch):
-    monkeypatch.setattr(keel.config, "enable_x64", wide)
+def test_a_weak_array_keeps_its_width_after_x64_is_switched(wide, setting):
+    setting("enable_x64", wide)
     x = knp.full(100_000, 0.25)
-    monkeypatch.setattr(keel.config, "enable_x64", not wide)
+    setting("enable_x64", not wide)
     found = keel.jit(keel.lax.erf_inv)(x), keel.jit(keel.grad(lambda x: knp.sqrt(x).sum()))(x)
     assert_same(found, [np.full(x.shape, value, x.dtype) for value in (0.22531206, 1)])
 
@@ -196,8 +196,8 @@ def test_a_large_result_reuses_freed_memory_but_never_memory_still_in_view():
     assert (view == 1).all()
 
 
-def test_the_pool_of_freed_memory_is_bounded(monkeypatch):
-    monkeypatch.setattr(keel.config, "buffer_pool_bytes", 3 << 20)
+def test_the_pool_of_freed_memory_is_bounded(setting):
+    setting("buffer_pool_bytes", 3 << 20)
     results = [keel.jit(knp.negative)(np.zeros(250_000)) for _ in range(8)]
     del results
     gc.collect()

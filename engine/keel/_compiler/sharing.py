@@ -86,7 +86,7 @@ def carry_in_place(steps: Sequence[Step], before: Sequence[Buffer], after: Seque
     lifetimes = _Lifetimes(steps)
     names, copies = {}, []
     for old, new in zip(before, after, strict=True):
-        if lifetimes.can_replace(old, new):
+        if not old.size or lifetimes.can_replace(old, new):
             names[new] = old
         else:
             axis = Axis(old.size)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
 import keel
-from keel._core import dtypes
+from keel._core import dlpack, dtypes
+from keel._core.devices import CPU, Device
 from keel._core.dtypes import DType, DTypeLike, NDArray
+from keel._core.source import user_line
 from keel._core.types import ArrayType, Shape, ShapeDtypeStruct
 
 
@@ -127,13 +130,43 @@ class Array:
         """Wait for the values. Work on the CPU is done by the time that a call returns."""
         return self
 
+    @property
+    def device(self) -> Device:
+        return CPU
+
+    def devices(self) -> set[Device]:
+        return {self.device}
+
+    def to_device(self, device: Device, /, *, stream: None = None) -> Array:
+        moved: Array = keel.device_put(self, device)
+        return moved
+
+    def is_deleted(self) -> bool:
+        return isinstance(self, _DeletedArray)
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
+        if api_version not in (None, version := keel.numpy.__array_api_version__):
+            raise ValueError(f"keel follows version {version} of the array API standard, not {api_version!r}.")
+        return keel.numpy
+
+    def __dlpack__(self, **options: Any) -> Any:
+        """The array's own memory, which the borrower must not change."""
+        return dlpack.lend(self.concrete("array"), **options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.ON_THE_CPU
+
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray:
         view = self.concrete("array").view()
         view.flags.writeable = False
         return np.array(view, dtype=dtype, copy=copy)
 
+    def __copy__(self) -> Array:
+        """The values cannot change, so a copy shares them. It survives when the original is donated."""
+        return HostArray(self.data, self.type) if isinstance(self, HostArray) else self
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Array:
-        return self  # It cannot change, and a copy of a tracer would belong to no trace.
+        return self.__copy__()
 
     def __bool__(self) -> bool:
         return bool(self.concrete("bool"))
@@ -166,8 +199,8 @@ class Array:
 
     def __setitem__(self, index: Any, value: Any) -> NoReturn:
         raise TypeError(
-            "keel arrays are immutable, so `x[index] = value` cannot change one. "
-            "Build a new array instead, as in `x = keel.numpy.where(mask, value, x)`."
+            f"{user_line()}: keel arrays are immutable, so `x[index] = value` cannot change one. Write "
+            "`x = x.at[index].set(value)`, or for a mask `x = keel.numpy.where(mask, value, x)`."
         )
 
     def __pos__(self) -> Array:
@@ -216,6 +249,12 @@ class HostArray(Array):
     def concrete(self, use: str) -> NDArray:
         return self.data
 
+    def delete(self) -> None:
+        """Give up the values. Any later use of this array is an error."""
+        if not self.is_deleted():
+            del self.data
+            self.__class__ = _DeletedArray
+
     def __reduce__(self) -> tuple[Any, ...]:
         return HostArray, (self.data, self.type)
 
@@ -229,6 +268,20 @@ class HostArray(Array):
 
     def __format__(self, spec: str) -> str:
         return format(self.data, spec)
+
+
+class _DeletedArray(HostArray):
+    __slots__ = ()
+
+    @property
+    def data(self) -> NoReturn:  # type: ignore[override]
+        raise RuntimeError(
+            f"{user_line()}: this {self.type} has been deleted, as an array is when it is donated to a jitted "
+            "function. Use that function's result, or leave the argument out of donate_argnums."
+        )
+
+    def __repr__(self) -> str:
+        return f"Array(deleted, {self.type})"
 
 
 ArrayLike: TypeAlias = Array | NDArray | np.generic | bool | int | float | complex

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -27,6 +27,11 @@ class Cache(Generic[T]):
             self._entries[key] = value
             while len(self._entries) > limit:
                 self._entries.popitem(last=False)
+
+    def known(self) -> list[Any]:
+        """The keys, the most recently used last."""
+        with self._lock:
+            return list(self._entries)
 
     def clear(self) -> None:
         with self._lock:

@@ -1,11 +1,17 @@
-"""Process-wide settings."""
+"""Settings: process-wide, except inside a `with` block, which concerns its own thread alone."""
 
-from dataclasses import dataclass, fields
+import contextlib
+import operator
+import threading
+from collections.abc import Iterator
+from typing import Any
 
 
-@dataclass(slots=True)
-class Config:
-    """Read a setting as an attribute, and change it with `update`."""
+class Config(threading.local):
+    """Read a setting as an attribute, and change it with `update`. JAX's `jax_` prefix is accepted for both.
+
+    The process-wide values are attributes of the class. A thread's overrides are those of its instance.
+    """
 
     enable_x64: bool = False
     """Keep 64-bit inputs, and make 64 bits the default. Otherwise they are narrowed to 32."""
@@ -14,7 +20,7 @@ class Config:
     """Run jitted functions, loops and branches as plain Python, for debugging."""
 
     log_compiles: bool = False
-    """Log each time that `jit` traces a function, with the argument that made it do so."""
+    """Log each compilation, with the argument that caused it."""
 
     jit_cache_size: int = 128
     """How many compiled signatures each jitted function keeps."""
@@ -23,16 +29,54 @@ class Config:
     """How much freed memory is kept for the results of later calls."""
 
     def update(self, name: str, val: bool | int) -> None:
-        """Change one setting. JAX's `jax_` prefix is accepted."""
-        key = name.removeprefix("jax_")
-        known = [setting.name for setting in fields(self)]
-        if key not in known:
-            raise AttributeError(f"keel has no setting {name!r}. Its settings are {', '.join(known)}.")
-        kind = type(getattr(self, key))
-        if not isinstance(val, int) or val < 0:
-            wanted = "True or False" if kind is bool else "a whole number that is not negative"
-            raise ValueError(f"The setting {key} takes {wanted}, not {val!r}.")
-        setattr(self, key, kind(val))
+        setattr(Config, *_checked(name, val))
+
+    __setattr__ = update
+
+    @contextlib.contextmanager
+    def overriding(self, name: str, value: bool | int) -> Iterator[None]:
+        key, value = _checked(name, value)
+        before = dict(self.__dict__)
+        self.__dict__[key] = value
+        try:
+            yield
+        finally:
+            self.__dict__.pop(key)
+            self.__dict__.update({key: before[key]} if key in before else {})
+
+
+_SETTINGS: dict[str, Any] = dict(Config.__annotations__)
+_NAMES = {name: name for name in _SETTINGS} | {"explain_cache_misses": "log_compiles"}
+_NAMES |= {f"jax_{name}": key for name, key in _NAMES.items()}
+
+for _alias, _key in _NAMES.items():
+    if _alias != _key:
+        setattr(Config, _alias, property(operator.attrgetter(_key)))
+
+
+def _checked(name: str, value: object) -> tuple[str, Any]:
+    if name not in _NAMES:
+        raise AttributeError(f"keel has no setting {name!r}. Its settings are {', '.join(_SETTINGS)}.")
+    key = _NAMES[name]
+    if not isinstance(value, int) or value < 0:
+        wanted = "True or False" if _SETTINGS[key] is bool else "a whole number that is not negative"
+        raise ValueError(f"The setting {key} takes {wanted}, not {value!r}.")
+    return key, _SETTINGS[key](value)
 
 
 config = Config()
+
+
+def enable_x64(new_val: bool = True) -> contextlib.AbstractContextManager[None]:
+    """Use 64 bits inside a `with` block."""
+    return config.overriding("enable_x64", new_val)
+
+
+def disable_jit(disable: bool = True) -> contextlib.AbstractContextManager[None]:
+    """Inside a `with` block, run jitted functions, loops and branches as plain Python."""
+    return config.overriding("disable_jit", disable)
+
+
+def log_compiles(new_val: bool = True) -> contextlib.AbstractContextManager[None]:
+    """Inside a `with` block, log each compilation and its cause to the logger `keel`."""
+    return config.overriding("log_compiles", new_val)

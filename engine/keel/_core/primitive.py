@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import os
-import sys
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
-from types import FrameType
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -16,6 +12,7 @@ import numpy as np
 from keel import errors
 from keel._core.array import Array, HostArray
 from keel._core.dtypes import NDArray
+from keel._core.source import user_line as user_line
 from keel._core.types import ArrayType
 
 Rule: TypeAlias = Callable[..., Any]
@@ -74,8 +71,11 @@ class Primitive:
     view: bool = False
     """Its lowering is arithmetic on indices alone, so repeating it costs nothing."""
 
+    built_in: bool = True
+    """A user's primitive is not listed, so it may have any name, and a stored program cannot name it."""
+
     def __post_init__(self) -> None:
-        if PRIMITIVES.setdefault(self.name, self) is not self:
+        if self.built_in and PRIMITIVES.setdefault(self.name, self) is not self:
             raise ValueError(f"There is already a primitive named {self.name!r}.")
 
     def bind(self, *operands: Array, **params: Any) -> Any:
@@ -256,14 +256,3 @@ _current = _Current()
 
 def current_trace() -> Trace:
     return _current.trace
-
-
-_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
-
-
-def user_line() -> str:
-    """The file and line of the innermost caller outside keel."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame = frame.f_back
-    return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "<unknown>"

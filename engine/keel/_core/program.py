@@ -97,6 +97,9 @@ class Program:
             self._derived.put((build, args), result, MAX_DERIVED)
         return result
 
+    def has_derived(self, build: Callable[..., Any], *args: Hashable) -> bool:
+        return self._derived.get((build, args)) is not None
+
     def __repr__(self) -> str:
         numbers = itertools.count()
         return "\n".join(_listing(self, defaultdict(lambda: _name(next(numbers)))))

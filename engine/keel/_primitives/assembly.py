@@ -41,7 +41,10 @@ def _concatenate_type(*xs: ArrayType, axis: int) -> ArrayType:
     check_axes("concatenate", [axis], xs[0].ndim)
     if len({(x.ndim, x.shape[:axis], x.shape[axis + 1 :]) for x in xs}) > 1:
         shapes = ", ".join(str(x.shape) for x in xs)
-        raise TypeError(f"Cannot concatenate shapes {shapes} along axis {axis}: their other sizes must be equal.")
+        raise TypeError(
+            f"Cannot concatenate shapes {shapes} along axis {axis}: their other sizes must be equal. "
+            "Join them along the axis in which they differ, or pad them."
+        )
     rest = [xs[0].shape[other] for other in other_axes(xs[0].ndim, [axis])]
     return ArrayType(inserted(rest, axis, sum(x.shape[axis] for x in xs)), xs[0].dtype, all(x.weak for x in xs))
 

@@ -64,7 +64,8 @@ def _dot_type(x: ArrayType, y: ArrayType, **axes: Axes) -> ArrayType:
         if ours != theirs:
             raise TypeError(
                 f"Cannot multiply shapes {x.shape} and {y.shape}: "
-                f"their {role} axes must have equal sizes, but have {ours} and {theirs}."
+                f"their {role} axes must have equal sizes, but have {ours} and {theirs}. "
+                "Transpose or reshape one of them."
             )
     return ArrayType(left.batch + left.free + right.free, x.dtype, x.weak and y.weak)
 

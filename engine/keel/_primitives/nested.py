@@ -1,5 +1,6 @@
 """What the primitives that hold programs have in common."""
 
+import logging
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ from keel._core.array import Array
 from keel._core.cache import Cache
 from keel._core.config import config
 from keel._core.dtypes import NDArray
-from keel._core.primitive import Params, Primitive
+from keel._core.primitive import Params, Primitive, user_line
 from keel._core.program import Atom, Equation, Literal, Program, Var, programs_in
 from keel._core.types import ArrayType
 from keel._primitives import views
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from keel._compiler.cpu.executable import Executable
 
 
+logger = logging.getLogger("keel")
+
+
 def _compile(program: Program, donated: tuple[int, ...]) -> "Executable":
     # Imported on first use: a process that only traces never loads LLVM.
     from keel._compiler.cpu.executable import Executable
@@ -25,7 +29,11 @@ def _compile(program: Program, donated: tuple[int, ...]) -> "Executable":
     return Executable(program, donated)
 
 
-def executable(program: Program, donated: tuple[int, ...] = ()) -> "Executable":
+def executable(program: Program, donated: tuple[int, ...] = (), *, name: str | None = None) -> "Executable":
+    """The program's machine code. `name` is for the log, where `jit` has not explained the compilation already."""
+    if name is not None and config.log_compiles and not program.has_derived(_compile, donated):
+        types = ", ".join(map(str, program.input_types))
+        logger.warning("%s: compiling %s, because it has not run in this form on (%s).", user_line(), name, types)
     return program.derived(_compile, donated)
 
 
@@ -79,7 +87,7 @@ def _fingerprint(program: Program) -> Hashable:
     return tuple(program.input_types), tuple(steps), tuple(map(of_atom, program.outputs))
 
 
-_LOOPS: Cache[Program] = Cache()
+LOOPS: Cache[Program] = Cache()
 
 
 def run_compiled(primitive: Primitive, data: Sequence[NDArray], params: dict[str, Any]) -> list[NDArray]:
@@ -88,6 +96,6 @@ def run_compiled(primitive: Primitive, data: Sequence[NDArray], params: dict[str
     results = tuple(map(Var, primitive.infer(*[variable.type for variable in inputs], **params)))
     program = Program(inputs, (Equation(primitive, inputs, params, results),), results)
     key = _fingerprint(program)
-    if (known := _LOOPS.get(key)) is None:
-        _LOOPS.put(key, program, config.jit_cache_size)
-    return executable(known or program).run(data)
+    if (known := LOOPS.get(key)) is None:
+        LOOPS.put(key, program, config.jit_cache_size)
+    return executable(known or program, name=f"a {primitive} loop").run(data)

@@ -8,6 +8,7 @@ import numpy as np
 from keel._core import dtypes
 from keel._core.array import Array, as_array, scalar, type_of
 from keel._core.dtypes import DType
+from keel._core.source import user_line
 from keel._core.types import Shape, other_axes
 from keel._primitives import views
 from keel._primitives.elementwise import convert
@@ -42,8 +43,9 @@ def broadcast_shapes(*shapes: Sequence[int]) -> Shape:
         return np.broadcast_shapes(*shapes)
     except ValueError:
         raise ValueError(
-            f"The shapes {' and '.join(str(tuple(shape)) for shape in shapes)} cannot be broadcast together: counted "
-            "from the end, each axis must have one size or size 1. Add an axis with x[:, None], or reshape."
+            f"{user_line()}: the shapes {' and '.join(str(tuple(shape)) for shape in shapes)} cannot be broadcast "
+            "together: counted from the end, each axis must have one size or size 1. Add an axis with x[:, None], or "
+            "reshape."
         ) from None
 
 
@@ -55,7 +57,10 @@ def stretch(x: Array, shape: Shape, axes: Sequence[int] | None = None) -> Array:
     if len(axes) != x.ndim or not all(
         0 <= axis < len(shape) and size in (1, shape[axis]) for size, axis in zip(x.shape, axes, strict=True)
     ):
-        raise ValueError(f"Cannot broadcast shape {x.shape} to {shape}.")
+        raise ValueError(
+            f"{user_line()}: cannot broadcast shape {x.shape} to {shape}: only an axis of size 1 can be repeated. "
+            "Add an axis with x[:, None], or reshape."
+        )
     kept = sorted(other_axes(x.ndim, [n for n in range(x.ndim) if x.shape[n] != shape[axes[n]]]), key=axes.__getitem__)
     x = views.transpose(x, [*kept, *other_axes(x.ndim, kept)])
     return views.broadcast(views.reshape(x, x.shape[: len(kept)]), shape, [axes[n] for n in kept])

@@ -103,7 +103,7 @@ broadcast_p = Primitive(
 
 def _reshape_type(x: ArrayType, *, shape: Shape) -> ArrayType:
     if math.prod(as_shape(shape)) != x.size:
-        raise TypeError(f"Cannot reshape {x.shape}, which has {x.size} elements, to {shape}.")
+        raise TypeError(f"Cannot reshape {x.shape}, which has {x.size} elements, to {shape}. Write -1 for one size.")
     return x.with_shape(shape)
 
 

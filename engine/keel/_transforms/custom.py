@@ -12,7 +12,7 @@ from keel import errors
 from keel._core.array import Array
 from keel._core.paths import leaf_paths
 from keel._core.primitive import Params, Primitive, Trace, Tracer, current_trace, user_line
-from keel._core.pytree import PyTreeDef, broadcast_prefix, tree_flatten, tree_map
+from keel._core.pytree import PyTreeDef, tree_flatten, tree_map
 from keel._core.staging import stage
 from keel._core.types import ArrayType, as_ints
 from keel._primitives.custom import Named, backward_p, custom_p
@@ -167,10 +167,13 @@ def _pair(returned: Any, source: str, wanted: str) -> tuple[Any, Any]:
 def _checked(tree: PyTreeDef, types: Sequence[ArrayType], given: Any, source: str, role: str) -> Tangents:
     """The tangents that a rule returned, flat. None stands for zeros throughout a subtree."""
     model = tree.unflatten(range(len(types)))
+    leaves: list[Any] = []
     try:
-        leaves = broadcast_prefix(given, model)
-        if len(present(leaves)) != len(tree_flatten(given)[0]):
-            raise ValueError
+        values, structure = tree_flatten(given, lambda node: node is None)
+        for value, part in zip(values, structure.flatten_up_to(model), strict=True):
+            if value is not None and not isinstance(part, int):
+                raise ValueError
+            leaves += [value] * len(tree_flatten(part)[0])
     except ValueError:
         raise TypeError(
             f"{user_line()}: {source} must return {role}s of the structure {tree}, not {tree_flatten(given)[1]}."

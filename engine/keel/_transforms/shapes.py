@@ -1,15 +1,17 @@
 """Tracing a function to look at it, without computing anything."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from keel._core.array import Array, type_of
+from keel._core.primitive import MappedAxis, user_line
 from keel._core.program import Program, verify
 from keel._core.pytree import PyTreeDef, tree_flatten
-from keel._core.staging import stage
-from keel._core.types import ArrayType, ShapeDtypeStruct, as_ints
+from keel._core.staging import StagingTrace, stage
+from keel._core.types import ArrayType, ShapeDtypeStruct
 from keel._transforms.flat import FlatFunction, check_callable, name_of
+from keel._transforms.signatures import StaticArguments
 
 
 class Traced(NamedTuple):
@@ -28,7 +30,7 @@ def argument_type(leaf: Any, name: str) -> ArrayType:
         return type_of(leaf)
     except TypeError as error:
         raise TypeError(
-            f"{name} cannot trace one of its arguments. {error} "
+            f"{user_line()}: {name} cannot trace one of its arguments. {error} "
             "Close over other values, or name them in jit's static_argnums or static_argnames."
         ) from None
 
@@ -48,18 +50,26 @@ def eval_shape(fun: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return traced.result_specs()
 
 
-def make_jaxpr(fun: Callable[..., Any], static_argnums: int | Sequence[int] = ()) -> Callable[..., Program]:
-    """A function that returns the program of `fun` for its arguments. Print that to read it."""
-    check_callable(fun, "make_jaxpr")
+def make_jaxpr(
+    fun: Callable[..., Any],
+    static_argnums: int | Sequence[int] = (),
+    axis_env: Sequence[tuple[Hashable, int]] | None = None,
+    return_shape: bool = False,
+) -> Callable[..., Any]:
+    """A function that returns the program of `fun` for its arguments. Print that to read it.
+
+    `axis_env` gives the name and size of each axis that collectives use. `return_shape` adds what `eval_shape` gives.
+    """
+    statics = StaticArguments("make_jaxpr", fun, static_argnums, None)
 
     @functools.wraps(fun, updated=())
-    def program_for(*args: Any, **kwargs: Any) -> Program:
-        static = {range(len(args))[number] for number in as_ints(static_argnums)}
-
-        def call(dynamic: list[Any], kwargs: dict[str, Any]) -> Any:
-            return fun(*(args[n] if n in static else arg for n, arg in enumerate(dynamic)), **kwargs)
-
-        dynamic = [None if n in static else arg for n, arg in enumerate(args)]
-        return verify(trace_function(call, (dynamic, kwargs), f"make_jaxpr({name_of(fun)})").program)
+    def program_for(*args: Any, **kwargs: Any) -> Any:
+        args, kwargs, static = statics.separate(args, kwargs)
+        around = StagingTrace(statics.name)
+        around.named_axes = tuple(MappedAxis(size, name) for name, size in axis_env or ())
+        with around:
+            traced = trace_function(statics.restoring(static), (args, kwargs), statics.name)
+        verify(traced.program)
+        return (traced.program, traced.result_specs()) if return_shape else traced.program
 
     return program_for

@@ -45,6 +45,22 @@ def halving(m, x, limit):
     return m.lax.while_loop(lambda c: c[0].max() > limit, lambda c: (c[0] / 2, c[1] + 1), (x, 0))
 
 
+def checkpointed(m, weights, x):
+    layer = m.checkpoint(lambda h: m.np.tanh(weights @ h), policy=m.checkpoint_policies.dots_saveable)
+    return m.checkpoint(lambda h, count: m.lax.fori_loop(0, count, lambda _, h: layer(h) * h, h), static_argnums=1)(
+        x, 2
+    )
+
+
+def collectives(m, x, y):
+    def each(row):
+        combined = m.jit(lambda r: (m.lax.psum(r * y, "i"), m.lax.pmean(r, "i"), m.lax.psum(y, "i")))(row)
+        gathered = m.lax.all_gather(row, "i", axis=1), m.lax.all_gather(row, "i", tiled=True)
+        return combined, gathered, row * m.lax.axis_index("i") / m.lax.axis_size("i")
+
+    return m.vmap(each, axis_name="i")(x)
+
+
 def custom_jvp(m, x, y):
     @m.custom_jvp
     def f(a, b):
@@ -77,6 +93,20 @@ CASES = [
     # A loop of unknown length has no reverse mode. Its forward mode has a test of its own.
     case("while_loop", halving, real(4, low=1, high=50), real(low=0.5, high=2), order=0),
     case("fori_loop, traced", lambda m, n, x: m.lax.fori_loop(-2, n, lambda i, c: c + i, x), whole(), V, order=0),
+    case("checkpoint", checkpointed, SQUARE, V),
+    case(
+        "gradient of a checkpoint",
+        lambda m, w, x: m.grad(lambda w: m.np.abs(checkpointed(m, w, x)).sum())(w),
+        SQUARE,
+        V,
+        tolerance=1e-4,
+    ),
+    case("collectives", collectives, ROWS, V),
+    case(
+        "extremes of an axis",
+        lambda m, x: m.vmap(lambda r: (m.lax.pmax(r, "i"), m.lax.pmin(r, "i")), axis_name="i")(x),
+        ROWS,
+    ),
     case("custom_jvp", custom_jvp, V, V),
     case("custom_vjp", custom_vjp, V, V),
     case(

@@ -1,9 +1,12 @@
 """A compiled program."""
 
-from collections.abc import Callable, Container, Sequence
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from keel._compiler.cost import cost
 from keel._compiler.cpu import kernels, native, pool
 from keel._compiler.cpu.host import Frame
 from keel._compiler.cpu.module import render
@@ -15,9 +18,23 @@ from keel._core.program import Program
 from keel._core.types import ArrayType, Shape
 
 
-def _can_be_overwritten(data: NDArray) -> bool:
-    aligned = data.nbytes < kernels.STREAMED_FROM or not data.ctypes.data % ALIGNMENT
-    return aligned and data.flags.c_contiguous and data.flags.writeable
+def _references(arrays: Sequence[NDArray], position: int) -> tuple[int, int]:
+    data = arrays[position]
+    return sys.getrefcount(data), sys.getrefcount(data.base)
+
+
+_UNSHARED = _references([np.empty(2)[:1]], 0)
+
+
+def _can_be_overwritten(arguments: Sequence[NDArray], position: int) -> bool:
+    """Whether nothing but `arguments` can reach this memory: no view, no other array, no other library."""
+    own, of_base = _references(arguments, position)
+    data = arguments[position]
+    if own != _UNSHARED[0] or not (data.flags.c_contiguous and data.flags.writeable):
+        return False
+    if data.base is not None and (of_base != _UNSHARED[1] or not pool.owns_its_memory(data.base)):
+        return False
+    return data.nbytes < kernels.STREAMED_FROM or not data.ctypes.data % ALIGNMENT
 
 
 class Executable:
@@ -43,12 +60,12 @@ class Executable:
         """The caller has checked that the arguments have the shapes and dtypes of the program's inputs."""
         return self._call(arguments, [allocate(shape, dtype) for allocate, shape, dtype in self._allocations])
 
-    def run_over(self, arguments: Sequence[NDArray], spare: Container[int]) -> list[NDArray]:
-        """`run` with donation. Only the arguments at `spare`, which nothing else can see, are really overwritten."""
+    def run_over(self, arguments: Sequence[NDArray]) -> list[NDArray]:
+        """`run` with donation. An argument that something else can still see is copied, and the copy overwritten."""
         fresh = []
         for n, (allocate, shape, dtype) in enumerate(self._allocations):
             position = self.overwritten.get(n)
-            if position is not None and position in spare and _can_be_overwritten(arguments[position]):
+            if position is not None and _can_be_overwritten(arguments, position):
                 fresh.append(arguments[position].reshape(shape))
             else:
                 fresh.append(allocate(shape, dtype))
@@ -62,6 +79,9 @@ class Executable:
             assert frame is not None
             raise frame.failure()
         return fresh[:-1]
+
+    def cost(self) -> Counter[str]:
+        return cost(self.plan)
 
     def as_text(self) -> str:
         return listing(self.plan)

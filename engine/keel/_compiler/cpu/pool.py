@@ -23,6 +23,7 @@ _PAGE = 4096
 
 # Oldest first. Finalisers run at any moment in any thread, so there is no lock: whoever pops a key owns its block.
 _idle: dict[int, NDArray] = {}
+_leases: set[int] = set()
 
 
 def allocate(shape: Shape, dtype: DType) -> NDArray:
@@ -33,8 +34,14 @@ def allocate(shape: Shape, dtype: DType) -> NDArray:
     block = _take(-(-needed // granule) * granule)
     # Through a memoryview, so that every later view of the array keeps `lease` alive, and not only the block.
     lease = np.frombuffer(block.data, dtype, count, -block.ctypes.data % _PAGE)
-    weakref.finalize(lease, _give_back, block).atexit = False
+    _leases.add(id(lease))
+    weakref.finalize(lease, _give_back, block, id(lease)).atexit = False
     return lease.reshape(shape)
+
+
+def owns_its_memory(base: object) -> bool:
+    """Whether the base of a view is the only way to its memory, and not a window on another library's."""
+    return id(base) in _leases or (isinstance(base, np.ndarray) and base.base is None)
 
 
 def _take(size: int) -> NDArray:
@@ -44,7 +51,8 @@ def _take(size: int) -> NDArray:
     return np.empty(size, np.uint8)  # NumPy asks for huge pages from 4 MiB up.
 
 
-def _give_back(block: NDArray) -> None:
+def _give_back(block: NDArray, lease: int) -> None:
+    _leases.discard(lease)
     _idle[id(block)] = block
     excess = idle_bytes() - config.buffer_pool_bytes
     for key in list(_idle) if excess > 0 else []:

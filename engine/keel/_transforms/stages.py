@@ -1,0 +1,105 @@
+"""A traced function on its way to machine code, and the call of that code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from keel._core.array import Array, HostArray, as_array
+from keel._core.primitive import EAGER, current_trace, host_data, user_line
+from keel._core.pytree import put_together, take_apart
+from keel._primitives.call import call_p
+from keel._primitives.nested import executable
+from keel._transforms.shapes import Traced, argument_type
+
+
+def run(traced: Traced, leaves: list[Any], name: str, donated: tuple[int, ...] = ()) -> Any:
+    """Run a program on leaves that are known to have the types of its inputs. Those at `donated` are used up."""
+    program, captured, result_tree = traced
+    results: Iterable[Array]
+    if current_trace() is not EAGER:
+        results = call_p.bind(*captured, *map(as_array, leaves), program=program, name=name)
+        return put_together(result_tree.structure, iter(results))
+    # What `bind` would do, less the checks already made, and without copying NumPy arguments.
+    data = [x.data if type(x) is HostArray else host_data(as_array(x, copy=False)) for x in captured + leaves]
+    if donated:
+        compiled = executable(program, tuple([len(captured) + n for n in donated]))
+        for n in donated:
+            if type(leaves[n]) is HostArray:
+                leaves[n].delete()
+        results = map(HostArray, compiled.run_over(data), compiled.result_types)
+    else:
+        compiled = executable(program)
+        results = map(HostArray, compiled.run(data), compiled.result_types)
+    return put_together(result_tree.structure, results)
+
+
+class Lowered:
+    """A function traced for one signature."""
+
+    def __init__(self, traced: Traced, structure: Any, name: str, donated: tuple[int, ...]) -> None:
+        self._traced, self._structure, self._name, self._donated = traced, structure, name, donated
+
+    def as_text(self) -> str:
+        """The tensor program."""
+        return str(self._traced.program)
+
+    def compile(self) -> Compiled:
+        return Compiled(self._traced, self._structure, self._name, self._donated)
+
+    def cost_analysis(self) -> dict[str, float]:
+        return self.compile().cost_analysis()
+
+
+class MemoryAnalysis(NamedTuple):
+    argument_size_in_bytes: int
+    output_size_in_bytes: int
+    alias_size_in_bytes: int
+    """The part of the results that lies in donated arguments."""
+    temp_size_in_bytes: int
+
+
+class Compiled:
+    """Machine code for one signature. Call it with the arguments that are not static."""
+
+    def __init__(self, traced: Traced, structure: Any, name: str, donated: tuple[int, ...]) -> None:
+        self._traced, self._structure, self._name, self._donated = traced, structure, name, donated
+        self._executable = executable(traced.program, tuple(len(traced.captured) + n for n in donated))
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        leaves: list[Any] = []
+        if take_apart((args, kwargs), leaves) != self._structure:
+            raise TypeError(
+                f"{user_line()}: {self._name} was compiled for arguments of another structure. Leave out static ones."
+            )
+        found = [argument_type(value, self._name) for value in (*self._traced.captured, *leaves)]
+        call_p.infer(*found, program=self._traced.program, name=self._name)
+        return run(self._traced, leaves, self._name, self._donated)
+
+    def as_text(self) -> str:
+        """The kernels, as loops over buffers."""
+        return self._executable.as_text()
+
+    def cost_analysis(self) -> dict[str, float]:
+        """The "flops", "transcendentals" and "bytes accessed" of one call, counted in its kernels.
+
+        A branch counts its dearest side, `while_loop` one pass, and a host call its bytes alone.
+        """
+        counts = self._executable.cost()
+        return {name: float(counts[name]) for name in ("flops", "transcendentals", "bytes accessed")}
+
+    def memory_analysis(self) -> MemoryAnalysis:
+        plan = self._executable.plan
+        groups = plan.inputs[len(self._traced.captured) :], plan.outputs, set(plan.inputs) & set(plan.outputs)
+        arguments, results, shared = (sum(buffer.nbytes for buffer in group) for group in groups)
+        return MemoryAnalysis(arguments, results, shared, plan.workspace_bytes)
+
+    @property
+    def kernel_count(self) -> int:
+        """How many steps one call runs: fused loops, matrix products, host calls, and whole loops and branches."""
+        return len(self._executable.plan.steps)
+
+    @property
+    def workspace_bytes(self) -> int:
+        """The memory that one call needs beside its arguments and results."""
+        return self._executable.plan.workspace_bytes
