@@ -37,9 +37,18 @@ def canonicalize_dtype(dtype: DTypeLike, allow_extended_dtype: bool = False) -> 
     return dtypes.canonical(requested) if requested.name in dtypes.SUPPORTED else requested
 
 
+def _scalar_class(x: Any) -> type:
+    """The place in NumPy's hierarchy of a class, a dtype or an array's dtype. Random keys have one too."""
+    if isinstance(x, type):
+        return x if issubclass(x, np.generic) else np.dtype(x).type
+    dtype = getattr(x, "dtype", x)
+    found = getattr(dtype, "type", None)
+    return found if isinstance(found, type) else dtype_of(dtype).type
+
+
 def issubdtype(a: Any, b: Any) -> bool:
     """Whether `a` is `b` or lies below it in NumPy's hierarchy of types, in which bfloat16 counts as a float."""
-    ours, theirs = (x if isinstance(x, type) and issubclass(x, np.generic) else dtype_of(x).type for x in (a, b))
+    ours, theirs = _scalar_class(a), _scalar_class(b)
     return issubclass(ours, theirs) or (ours is bfloat16 and issubclass(np.floating, theirs))
 
 

@@ -1,6 +1,7 @@
 """Making arrays."""
 
 import math
+import typing
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from keel import errors
 from keel._core import dtypes
 from keel._core.array import ARRAY_LIKE, Array, ArrayLike, HostArray, as_array, from_numpy, type_of
 from keel._core.dtypes import DType, DTypeLike, NDArray
+from keel._core.keys import KeyArray
 from keel._core.primitive import Tracer, user_line
 from keel._core.pytree import tree_leaves
 from keel._core.types import ShapeLike, as_shape
@@ -39,7 +41,9 @@ def asarray(
     if order not in (None, "K", "A", "C", "F"):
         raise ValueError(f"order must be 'K', 'A', 'C' or 'F', not {order!r}.")
     wanted = None if dtype is None else dtypes.canonical(dtype)
-    if isinstance(a, Array) or type(a) in _PYTHON_SCALARS:
+    if isinstance(a, KeyArray) and wanted is None:
+        result: Array = typing.cast(Array, a)
+    elif isinstance(a, Array) or type(a) in _PYTHON_SCALARS:
         result = as_array(a) if wanted is None else cast(a, wanted)
         if copy and isinstance(result, HostArray) and isinstance(a, Array) and result.dtype == a.dtype:
             result = HostArray(np.array(result.concrete("array"), order="C"), result.type)
@@ -56,11 +60,11 @@ def asarray(
 
 
 def _from_nested(items: list[Any] | tuple[Any, ...], dtype: DType | None) -> Array:
-    leaves = tree_leaves(items)
+    leaves = tree_leaves(items, lambda node: isinstance(node, KeyArray))
     kinds = set(map(type, leaves))
     if dtype is None and not kinds <= _PYTHON_SCALARS and all(issubclass(kind, ARRAY_LIKE) for kind in kinds):
         dtype = result_type(*leaves)
-    if any(issubclass(kind, Array) for kind in kinds):
+    if any(issubclass(kind, Array | KeyArray) for kind in kinds):
         return stack([asarray(item, dtype) for item in items])
     return from_numpy(np.array(items, dtypes.canonical(np.asarray(items).dtype) if dtype is None else dtype, order="C"))
 

@@ -13,6 +13,7 @@ import keel
 from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array, type_of
 from keel._core.dtypes import DTypeLike
+from keel._core.keys import KeyArray
 from keel._core.types import Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape, other_axes
 from keel._primitives import promotion, views
 from keel._primitives.assembly import concatenate_p
@@ -169,14 +170,25 @@ def broadcast_arrays(*args: ArrayLike) -> list[Array]:
     return [broadcast_to(arg, common) for arg in args]
 
 
-def _in_one_dtype(arrays: Sequence[ArrayLike] | Array, dtype: DTypeLike) -> list[Array]:
+def _in_one_dtype(arrays: Sequence[ArrayLike], dtype: DTypeLike) -> list[Array]:
     return promotion.promote(*arrays) if dtype is None else [promotion.cast(x, dtypes.canonical(dtype)) for x in arrays]
+
+
+def _joined_keys(join: Callable[..., Array], keys: Sequence[Any], axis: int) -> Array:
+    """Join arrays of random keys by their words, whose axis is the last."""
+    if not all(isinstance(key, KeyArray) for key in keys):
+        raise TypeError("Random keys can only be joined with other keys. For their words, use keel.random.key_data.")
+    joined: Array = keel.tree.map(lambda *words: join(words, axis), *keys)
+    return joined
 
 
 def concatenate(arrays: Sequence[ArrayLike] | Array, axis: int | None = 0, dtype: DTypeLike = None) -> Array:
     if not len(arrays):
         raise ValueError("concatenate needs at least one array.")
-    pieces = _in_one_dtype(arrays, dtype)
+    given: list[Any] = list(arrays)
+    if isinstance(given[0], KeyArray) and axis is not None:
+        return _joined_keys(concatenate, given, as_axis(axis, given[0].ndim))
+    pieces = _in_one_dtype(given, dtype)
     if axis is None:
         return concatenate_p(*map(ravel, pieces), axis=0)
     if not pieces[0].ndim:
@@ -187,7 +199,9 @@ def concatenate(arrays: Sequence[ArrayLike] | Array, axis: int | None = 0, dtype
 def stack(arrays: Sequence[ArrayLike] | Array, axis: int = 0, out: None = None, dtype: DTypeLike = None) -> Array:
     """Join arrays of one shape along a new axis."""
     check_no_out("stack", out)
-    pieces = list(arrays)
+    pieces: list[Any] = list(arrays)
+    if pieces and isinstance(pieces[0], KeyArray):
+        return _joined_keys(stack, pieces, as_axis(axis, pieces[0].ndim + 1))
     shapes = list(dict.fromkeys(type_of(x).shape for x in pieces))
     if len(shapes) != 1:
         raise ValueError(f"stack needs one or more arrays of one shape, but got the shapes {shapes}.")

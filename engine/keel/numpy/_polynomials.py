@@ -187,7 +187,9 @@ def polyfit(
     if not cov:
         return coefficients
     covariance = keel.numpy.linalg.inv(design.T @ design) / keel.numpy.outer(scale, scale)
-    if cov != "unscaled" and points.size <= terms:
+    covariance = expand_dims(covariance, 2) if targets.ndim == 2 else covariance
+    if cov == "unscaled":
+        return coefficients, covariance
+    if points.size <= terms:
         raise ValueError(f"Scaling the covariance needs more than {terms} points. Pass cov='unscaled'.")
-    factor = ones(columns.shape[1], covariance.dtype) if cov == "unscaled" else residuals / (points.size - terms)
-    return coefficients, views.reshape(expand_dims(covariance, 2) * factor, (terms, terms, *targets.shape[1:]))
+    return coefficients, covariance * residuals / (points.size - terms)

@@ -54,6 +54,16 @@ def test_joining_takes_every_rank(name):
         assert_same(getattr(knp, name)(pieces), getattr(np, name)(pieces))
 
 
+def test_random_keys_are_joined_whole():
+    keys = keel.random.split(keel.random.key(0), 3)
+    words = np.asarray(keel.random.key_data(keys))
+    joined = [knp.stack([keys, keys], -1), knp.concatenate([keys, keys], -1), knp.array(list(keys)), knp.asarray(keys)]
+    expected = [np.stack([words, words], 1), np.concatenate([words, words]), words, words]
+    assert_same(list(map(keel.random.key_data, joined)), expected)
+    with pytest.raises(TypeError, match="only be joined with other keys"):
+        knp.stack([keys, words])
+
+
 MODES = [
     *[(mode, {}) for mode in ("constant", "edge", "wrap", "reflect", "symmetric", "mean", "median", "maximum")],
     *[(mode, {"reflect_type": "odd"}) for mode in ("reflect", "symmetric")],
