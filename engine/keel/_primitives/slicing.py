@@ -140,7 +140,7 @@ dynamic_slice_p: Primitive = Primitive(
 def _update_type(x: ArrayType, update: ArrayType, *starts: ArrayType, axes: Axes) -> ArrayType:
     check_dtypes("dynamic_update_slice", [x, update])
     _check_block("dynamic_update_slice", x, update.shape, starts, axes)
-    return x
+    return x._replace(weak=x.weak and update.weak)
 
 
 def _update_value(x: NDArray, update: NDArray, *starts: NDArray, axes: Axes) -> NDArray:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import keel
 from keel._core.array import Array, ArrayLike, as_array
 from keel._core.primitive import Primitive
 from keel._core.pytree import tree_flatten
@@ -16,8 +17,12 @@ def _flipped(x: Array, axis: int, reverse: bool) -> Array:
     return views.reverse_p(x, axes=(axis,)) if reverse else x
 
 
-def _running(primitive: Primitive, operand: ArrayLike, axis: int, reverse: bool) -> Array:
+def _running(primitive: Primitive, operand: ArrayLike, axis: int, reverse: bool, on_complex: str = "") -> Array:
+    """`on_complex` names the function of `keel.numpy` to run with, if the primitive takes real numbers only."""
     x = as_array(operand)
+    if on_complex and x.kind == "c":
+        totals: Array = associative_scan(getattr(keel.numpy, on_complex), x, reverse, axis)
+        return totals
     along = as_axis(axis, x.ndim)
     return _flipped(primitive(_flipped(x, along, reverse), axis=along), along, reverse)
 
@@ -31,16 +36,16 @@ def cumprod(operand: ArrayLike, axis: int = 0, reverse: bool = False) -> Array:
 
 
 def cummax(operand: ArrayLike, axis: int = 0, reverse: bool = False) -> Array:
-    return _running(cumulative.cummax_p, operand, axis, reverse)
+    return _running(cumulative.cummax_p, operand, axis, reverse, "maximum")
 
 
 def cummin(operand: ArrayLike, axis: int = 0, reverse: bool = False) -> Array:
-    return _running(cumulative.cummin_p, operand, axis, reverse)
+    return _running(cumulative.cummin_p, operand, axis, reverse, "minimum")
 
 
 def cumlogsumexp(operand: ArrayLike, axis: int = 0, reverse: bool = False) -> Array:
     """log(cumsum(exp(operand))), without overflow."""
-    return _running(cumulative.cumlogsumexp_p, operand, axis, reverse)
+    return _running(cumulative.cumlogsumexp_p, operand, axis, reverse, "logaddexp")
 
 
 def associative_scan(fn: Callable[[Any, Any], Any], elems: Any, reverse: bool = False, axis: int = 0) -> Any:

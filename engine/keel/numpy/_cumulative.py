@@ -147,7 +147,7 @@ def gradient(
     f: ArrayLike, *varargs: ArrayLike, axis: int | Sequence[int] | None = None, edge_order: int | None = None
 ) -> Array | list[Array]:
     """Central differences along each axis. `varargs` give the spacing or the coordinates, for all axes or for each."""
-    x, *spacings = promote(f, *(varargs or [1]), inexact=True)
+    x, *spacings = promote(*promote(f, inexact=True), *(varargs or [1]))
     axes = as_axes(axis, x.ndim)
     if edge_order not in (None, 1, 2):
         raise ValueError(f"edge_order must be 1 or 2, not {edge_order!r}.")
@@ -173,7 +173,7 @@ def unwrap(p: ArrayLike, discont: ArrayLike | None = None, axis: int = -1, perio
     x, turn = promote(p, period, numeric=True)
     if x.kind == "c":
         raise ValueError("unwrap needs real angles, but got complex numbers. Take their keel.numpy.angle first.")
-    along = as_axis(axis, x.ndim)
+    x, along = cast(x, x.dtype, weak=type_of(p).weak), as_axis(axis, x.ndim)
     steps, half = diff(x, axis=along), turn / 2 if x.kind == "f" else turn // 2
     nearest = (steps + half) % turn - half
     # A step of exactly half a period could go either way, and keeps its sign.

@@ -25,7 +25,7 @@ _BASIC = frozenset({int, slice, type(None), type(Ellipsis)})
 
 def default_mode(selection: Selection) -> GatherScatterMode:
     """Either clips what it reads. As in JAX, only one block without gaps passes a gradient to the clipped position."""
-    gapless = not selection.block and all(picked is None or picked.step == 1 for picked in selection.ranges)
+    gapless = not selection.block and all(picked is None or abs(picked.step) == 1 for picked in selection.ranges)
     return bounds.CLIP if gapless else bounds.PROMISE_IN_BOUNDS
 
 
@@ -112,4 +112,6 @@ def choose(a: ArrayLike, choices: Array | Sequence[ArrayLike], out: None = None,
             raise ValueError(f"choose has {len(options)} choices, but got from {values.min()} to {values.max()}.")
     shape = broadcast_shapes(which.shape, *(option.shape for option in options))
     stacked = keel.numpy.stack([stretch(option, shape) for option in options])
-    return take_along_axis(stacked, stretch(which, (1, *shape)), 0, "wrap" if mode == "wrap" else "clip")[0]
+    return take_along_axis(
+        cast(stacked, stacked.dtype), stretch(which, (1, *shape)), 0, "wrap" if mode == "wrap" else "clip"
+    )[0]

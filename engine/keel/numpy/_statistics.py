@@ -40,7 +40,7 @@ def _weights(name: str, given: ArrayLike, x: Array) -> Array:
 def _covariance(x: Array, ddof: int, fweights: ArrayLike | None = None, aweights: ArrayLike | None = None) -> Array:
     if fweights is None and aweights is None:
         centred = x - x.mean(1, keepdims=True)
-        return centred @ conjugate(centred).T / (x.shape[1] - ddof)
+        return centred @ conjugate(centred).T / (x.shape[1] - ddof if x.shape[1] else 0)
     if fweights is not None and as_array(fweights).kind not in "iu":
         raise TypeError("fweights count repeated observations, so they must be integers. Use aweights for others.")
     importance = 1 if aweights is None else _weights("aweights", aweights, x)

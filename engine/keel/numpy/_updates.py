@@ -180,15 +180,14 @@ def _cycled(values: Array, positions: Array) -> Array:
 
 
 def put(a: ArrayLike, ind: ArrayLike, v: ArrayLike, mode: str | None = None, *, inplace: bool = True) -> Array:
-    """A copy of `a` with `v`, repeated as needed, at the flat positions `ind`."""
+    """A copy of `a` with `v`, repeated as needed, at the flat positions `ind`. They are clipped, or wrapped."""
     _not_in_place("put", inplace)
     if mode not in (None, "clip", "wrap"):
         raise ValueError(f"mode must be None, 'clip' or 'wrap', not {mode!r}.")
     x, indices, values = as_array(a), raveled(as_indices(ind)), raveled(v)
     if not (x.size and indices.size and values.size):
         return x
-    if mode is not None:
-        indices = (bounds.clipped if mode == "clip" else bounds.modulo)(indices, x.size)
+    indices = (bounds.modulo if mode == "wrap" else bounds.clipped)(indices, x.size)
     values = _cycled(values, keel.numpy.arange(indices.size))
     return views.reshape(raveled(x).at[indices].set(values), x.shape)
 
