@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from keel._core import dtypes
 from keel._core.array import Array, scalar
 from keel._core.dtypes import NDArray
 from keel._core.loops import Const
@@ -47,8 +48,9 @@ logistic_p = elementwise(
 
 
 def _pow_by_base(t: Array, _: Array, x: Array, y: Array) -> Array:
-    # x⁰ is constant, also at x = 0, where y·xʸ⁻¹ would be 0·∞.
-    return t * (y * pow_p(x, select_p((x == 0) & (y == 0), _one(y), y - 1)))
+    # x⁰ is constant, also at x = 0 and so near it that 1/x overflows, where y·xʸ⁻¹ would be 0·∞.
+    constant = (y == 0) & (abs(x) <= 1 / float(dtypes.finfo(x.dtype).max))
+    return t * (y * pow_p(x, select_p(constant, _one(y), y - 1)))
 
 
 def _pow_by_exponent(t: Array, z: Array, x: Array, y: Array) -> Array:

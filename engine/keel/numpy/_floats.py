@@ -9,7 +9,7 @@ from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array, type_of
 from keel._core.dtypes import INT32, DType
 from keel._primitives import arithmetic, complexes, views
-from keel._primitives.elementwise import bitcast_p, convert
+from keel._primitives.elementwise import bitcast_p, convert, stop_gradient_p
 from keel._primitives.promotion import cast, promote
 from keel._primitives.rules import check_dtypes
 from keel._primitives.widening import narrow, widen
@@ -101,7 +101,7 @@ def nextafter(x: ArrayLike, y: ArrayLike, /) -> Array:
 
 def spacing(x: ArrayLike, /) -> Array:
     """The step from `x` to the next float that is further from zero."""
-    x = lax.stop_gradient(*reals("spacing", x))
+    x = stop_gradient_p(*reals("spacing", x))
     return nextafter(x, copysign(math.inf, x)) - x
 
 

@@ -123,18 +123,20 @@ def fmod(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 def _rounds_wrongly(remainder: Array, divisor: Array) -> Array:
     """Where division towards zero differs from division towards minus infinity."""
-    return (remainder != 0) & ((remainder < 0) != (divisor < 0))
+    return (remainder != 0) & (sign(remainder) != sign(divisor))
 
 
 def remainder(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The remainder with the sign of the divisor, as Python's `%` gives it."""
     x1, x2 = promote(x1, x2, numeric=True)
     truncated = fmod(x1, x2)
-    return where(_rounds_wrongly(truncated, x2), truncated + x2, truncated)
+    return truncated if x2.kind == "u" else where(_rounds_wrongly(truncated, x2), truncated + x2, truncated)
 
 
 def floor_divide(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     given = promote(x1, x2, numeric=True)
+    if given[0].kind == "u":
+        return apply(arithmetic.div_p, *given)
     x1, x2 = map(widen, given)
     left = apply(arithmetic.rem_p, x1, x2)
     if x1.kind == "f":

@@ -12,7 +12,6 @@ from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_axes, as_axis
 from keel._primitives import views
 from keel._primitives.promotion import cast, stretch
-from keel.lax._reductions import fold
 
 Binary: TypeAlias = Callable[[ArrayLike, ArrayLike], Array]
 Function = TypeVar("Function", bound=Binary)
@@ -61,8 +60,7 @@ class _Methods:
         else:
             neutral = cast(as_array(self.identity), x.dtype)
             x = x if where is None else lax.select(stretch(cast(where, dtypes.BOOL), x.shape), x, neutral)
-            (result,) = fold([x], [neutral], lambda left, right: [self.function(*left, *right)], axes)
-            result = result if start is None else self.function(start, result)
+            result = lax.reduce(x, neutral if start is None else start, self.function, axes)
         return keel.numpy.expand_dims(result, axes) if keepdims else result
 
     def _reduce_in_order(self, x: Array, axes: tuple[int, ...], start: Array | None, where: ArrayLike | None) -> Array:

@@ -45,10 +45,10 @@ def logit(x: ArrayLike) -> Array:
     """log(x / (1 − x)), the inverse of `expit`."""
     (x,) = promote(x, inexact=True)
     p = widen(x)
-    # The quotient loses the digits of a result near 0, and 2p − 1 those of a small p.
+    # The difference loses the digits of a result near 0, and 2p − 1 those of a small p.
     small = knp.real(p) < 0.25
     low, high = where(small, p, 0.5), where(small, 0.5, p)
-    return narrow(where(small, lax.log(low / (1 - low)), 2 * lax.atanh(2 * high - 1)), x)
+    return narrow(where(small, lax.log(low) - lax.log1p(-low), 2 * lax.atanh(2 * high - 1)), x)
 
 
 # The error function and the normal distribution

@@ -83,4 +83,4 @@ def min(x: ArrayLike, y: ArrayLike) -> Array:
 
 def clamp(min: ArrayLike, x: ArrayLike, max: ArrayLike) -> Array:
     low, x, high = arrays(min, x, max)
-    return arithmetic.min_p(arithmetic.max_p(x, low), high)
+    return extreme(extreme(x, low, highest=True), high, highest=False)

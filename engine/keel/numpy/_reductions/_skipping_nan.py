@@ -126,7 +126,7 @@ def nanmin(
 
 def _position(find: Callable[..., Array], loser: float, a: ArrayLike, axis: int | None, keepdims: bool) -> Array:
     x = as_array(a)
-    if x.kind != "f":
+    if x.kind not in "fc":
         return find(x, axis, None, keepdims)
     found = find(_math.where(x == x, x, loser), axis, None, keepdims)
     return _math.where(any(x == x, axis, keepdims=keepdims), found, -1)

@@ -57,7 +57,7 @@ def _accumulated(a: ArrayLike, dtype: DTypeLike, promote_integers: bool) -> Arra
     found = type_of(a).dtype
     if dtype is not None:
         found = dtypes.canonical(dtype)
-    elif promote_integers and dtypes.kind(found) not in "fc" and found.itemsize < 8:
+    elif dtypes.kind(found) in ("biu" if promote_integers else "b") and found.itemsize < 8:
         found = dtypes.canonical("uint64" if dtypes.kind(found) == "u" else "int64")
     return cast(a, found)
 
