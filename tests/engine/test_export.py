@@ -155,3 +155,33 @@ def test_weights_may_be_any_bytes_and_swapped_arguments_are_named(stored):
     assert deserialize(program, memoryview(weights)).serialize() == (program, weights)
     with pytest.raises(TypeError, match="but got bytes and str"):
         deserialize(weights, program)
+
+
+def recurrent(x):
+    """Holds each kind of parameter, and a constant array inside a loop."""
+    square = keel.extend.Primitive("square")
+    square.def_abstract_eval(lambda spec: spec)
+    square.def_lowering(lambda v: v * v + np.arange(5, dtype="float32"))
+
+    def step(carry, item):
+        grown = keel.lax.while_loop(lambda v: v.sum() < 3, lambda v: v + 1, keel.checkpoint(square.bind)(carry))
+        return keel.lax.cond(item > 0, knp.tanh, knp.cos, grown), knp.fft.fft(grown * 1j).real
+
+    _, rows = keel.lax.scan(step, x, x, reverse=True)
+    return keel.lax.conv(rows[None], knp.ones((2, 5, 2)), (1,), "SAME")
+
+
+def test_loops_branches_and_lowered_primitives_are_stored():
+    rows = np.random.default_rng(0).normal(size=(3, 5)).astype("float32")
+    stored = export(recurrent, ROW).serialize()
+    assert deserialize(*stored).serialize() == stored
+    assert_same(deserialize(*stored)(rows), np.stack([recurrent(knp.asarray(row)) for row in rows]), 1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint16", "float16", "bfloat16", "complex64", "complex128"])
+def test_weights_and_scalars_of_every_kind_of_dtype_are_stored(dtype, x64):
+    values = np.array([1.5 - 2j, np.inf, 0]) if dtype.startswith("complex") else np.array([1.5, 3, 0])
+    weights = knp.asarray(values.astype(dtype))
+    scalar = weights[0]
+    exported = export(lambda row: (weights, scalar, row), keel.ShapeDtypeStruct((3,), dtype))
+    assert_same(deserialize(*exported.serialize())(weights[None]), [weights[None], scalar[None], weights[None]])

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import keel
-from keel._core.primitive import PRIMITIVES
+from keel._core.primitive import PRIMITIVES, Primitive
 from keel._primitives.elementwise import elementwise
 from keel.export._schema import PARAMETERS
 from tests.engine.cases import CASES
@@ -34,15 +34,28 @@ differentiable = pytest.mark.parametrize(
 )
 
 
-def test_the_table_uses_every_primitive():
-    programs = [keel.make_jaxpr(case.ours)(*case.sample()) for case in CASES]
-    assert {equation.primitive.name for program in programs for equation in program.equations} == set(PRIMITIVES)
+# These exist only inside a transformation, or hold Python code.
+UNSTORED = {"psum", "all_gather", "axis_index", "custom_backward", "pure_callback", "debug_callback"}
+INLINED_WHEN_STORED = {"jit", "checkpoint", "recompute", "custom_derivative"}
 
 
-def test_every_primitive_can_be_compiled_in_one_way_and_stored():
+def test_the_table_uses_every_primitive(monkeypatch):
+    bound, bind = set(), Primitive.bind
+
+    def recording(primitive, *operands, **params):
+        bound.add(primitive.name)
+        return bind(primitive, *operands, **params)
+
+    monkeypatch.setattr(Primitive, "bind", recording)
+    for case in CASES:
+        keel.make_jaxpr(case.ours)(*case.sample())
+    assert bound == set(PRIMITIVES)
+
+
+def test_every_primitive_can_be_compiled_in_at_most_one_way_and_stored():
     for primitive in PRIMITIVES.values():
-        assert [primitive.lower, primitive.write, primitive.expand].count(None) == 2, primitive
-    assert set(PARAMETERS) == set(PRIMITIVES) - {"jit"}
+        assert [primitive.lower, primitive.write, primitive.expand, primitive.call].count(None) >= 3, primitive
+    assert set(PARAMETERS) == set(PRIMITIVES) - UNSTORED - INLINED_WHEN_STORED
 
 
 @every_case
@@ -117,7 +130,12 @@ def test_other_dtypes_work_wherever_they_do_in_jax(case, floats, tolerance):
 @every_case
 def test_an_export_computes_the_same(case):
     args = case.sample()
-    exported = keel.export.export(case.ours, *(keel.ShapeDtypeStruct(arg.shape, arg.dtype) for arg in args))
+    specs = [keel.ShapeDtypeStruct(arg.shape, arg.dtype) for arg in args]
+    if "callback" in case.name:
+        with pytest.raises(keel.export.ExportError, match="callback, which the stored format cannot hold"):
+            keel.export.export(case.ours, *specs)
+        return
+    exported = keel.export.export(lambda *xs: keel.tree.leaves(case.ours(*xs)), *specs)
     loaded = keel.export.deserialize(*exported.serialize())
     assert_same(
         loaded(*(arg[None] for arg in args)), keel.tree.map(lambda y: y[None], case.ours(*args)), case.tolerance

@@ -206,9 +206,10 @@ class _Eager(Trace):
     """The outermost trace: it runs each primitive at once."""
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
-        data = [host_data(operand) for operand in operands]
+        data = list(map(host_data, operands))
         types = result_types(primitive, [operand.type for operand in operands], params)
-        return primitive.unlisted(list(map(HostArray, evaluate_checked(primitive, data, params, types), types)))
+        results = evaluate_checked(primitive, data, params, types)
+        return list(map(HostArray, results, types)) if primitive.multiple_results else HostArray(results[0], types[0])
 
 
 def result_types(primitive: Primitive, types: Sequence[ArrayType], params: Params) -> list[ArrayType]:
@@ -221,12 +222,12 @@ def result_types(primitive: Primitive, types: Sequence[ArrayType], params: Param
         raise
 
 
+# NaN and infinity are results, as they are in compiled code, not occasions for a warning.
+@np.errstate(all="ignore")
 def evaluate_checked(
     primitive: Primitive, data: Sequence[NDArray], params: Params, types: Sequence[ArrayType]
 ) -> list[NDArray]:
-    # NaN and infinity are results, as they are in compiled code, not occasions for a warning.
-    with np.errstate(all="ignore"):
-        results = list(map(np.asarray, primitive.listed(primitive.evaluate(*data, **params))))
+    results = list(map(np.asarray, primitive.listed(primitive.evaluate(*data, **params))))
     for result, type in zip(results, types, strict=True):
         # Compiled code trusts an array's type, so data of another size would be read out of bounds.
         if result.shape != type.shape or result.dtype != type.dtype:

@@ -1,10 +1,9 @@
 """The general matrix product. Its result has the batch axes, then the left operand's free axes, then the right's."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from keel._core import loops
 from keel._core.array import Array
@@ -70,13 +69,19 @@ def _dot_type(x: ArrayType, y: ArrayType, **axes: Axes) -> ArrayType:
     return ArrayType(left.batch + left.free + right.free, x.dtype, x.weak and y.weak)
 
 
+@functools.lru_cache(maxsize=256)
+def _as_matrices(x: Shape, y: Shape, **axes: Axes) -> tuple[Axes, Shape, Axes, Shape, Shape]:
+    """The order and the shape that make a stack of matrices of each operand, and the shape of the result."""
+    left, right = _sides(len(x), len(y), **axes)
+    ours, theirs = left.sizes(x), right.sizes(y)
+    shapes = tuple(map(math.prod, ours)), tuple(map(math.prod, theirs))
+    return left.order, shapes[0], right.order, shapes[1], ours.batch + ours.free + theirs.free
+
+
 def _dot_value(x: NDArray, y: NDArray, **axes: Axes) -> NDArray:
-    left, right = _sides(x.ndim, y.ndim, **axes)
-    ours, theirs = left.sizes(x.shape), right.sizes(y.shape)
-    x = x.transpose(left.order).reshape(list(map(math.prod, ours)))
-    y = y.transpose(right.order).reshape(list(map(math.prod, theirs)))
-    product: NDArray = np.matmul(x, y.swapaxes(1, 2))
-    return product.reshape(ours.batch + ours.free + theirs.free)
+    x_order, x_shape, y_order, y_shape, shape = _as_matrices(x.shape, y.shape, **axes)
+    product: NDArray = x.transpose(x_order).reshape(x_shape) @ y.transpose(y_order).reshape(y_shape).swapaxes(1, 2)
+    return product.reshape(shape)
 
 
 def _dot_transpose(ct: Array, x: Any, y: Any, **axes: Axes) -> list[Array | None]:

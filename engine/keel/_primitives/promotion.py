@@ -23,8 +23,17 @@ def cast(value: Any, dtype: DType, *, weak: bool = False) -> Array:
     return convert(as_array(value), dtype, weak=weak)
 
 
+def _float_and_scalar(x: Any, y: Any) -> list[Array]:
+    """The short way for the commonest pair, in which the number often changes from one call to the next."""
+    if type(y) in (float, int) and isinstance(x, Array) and x.kind == "f":
+        return [x, scalar(y, x.type.dtype, weak=x.type.weak)]
+    return []
+
+
 def promote(*values: Any, inexact: bool = False, numeric: bool = False) -> list[Array]:
     """The values in their common dtype. `inexact` raises that to a float, and `numeric` raises bool to an integer."""
+    if len(values) == 2 and (pair := _float_and_scalar(*values) or _float_and_scalar(*values[::-1])[::-1]):
+        return pair
     dtype, weak = dtypes.promote(*[(found.dtype, found.weak) for found in map(type_of, values)])
     if weak:
         # An array from before `enable_x64` changed is of another width than Python's scalars, and they yield to it.

@@ -78,6 +78,11 @@ def _broadcast_type(x: ArrayType, *, shape: Shape, axes: Axes) -> ArrayType:
 
 
 def _broadcast_value(x: NDArray, *, shape: Shape, axes: Axes) -> NDArray:
+    if x.flags.c_contiguous and x.size:  # The same as below, at a third of the cost.
+        strides = [0] * len(shape)
+        for axis, stride in zip(axes, x.strides, strict=True):
+            strides[axis] = stride
+        return np.ndarray(shape, x.dtype, x, 0, strides)
     return np.broadcast_to(x.reshape([size if axis in axes else 1 for axis, size in enumerate(shape)]), shape)
 
 

@@ -5,20 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from keel._compiler.inline import inline
 from keel._core import dtypes
 from keel._core.array import Array, from_numpy
 from keel._core.primitive import Tracer
-from keel._core.program import Program, interpret, prune
+from keel._core.program import Program, interpret
 from keel._core.types import ShapeDtypeStruct
-from keel._primitives.call import call_p
 from keel._primitives.elementwise import convert
 from keel._transforms.batching import vmap
 from keel._transforms.flat import check_callable, name_of
 from keel._transforms.jit import jit
 from keel._transforms.shapes import Traced, trace_function
 from keel.export._reading import read
-from keel.export._schema import PARAMETERS, ExportError
+from keel.export._schema import ExportError
+from keel.export._storable import storable
 from keel.export._writing import write
 
 
@@ -56,7 +55,8 @@ def _checked(position: int, value: Any, spec: ShapeDtypeStruct) -> Array:
     if not batch.ndim or batch.shape[1:] != spec.shape:
         wanted = ", ".join(map(str, ("rows", *spec.shape)))
         raise ValueError(f"Input {position} of the exported function must have shape ({wanted}), not {batch.shape}.")
-    if not np.can_cast(batch.dtype, spec.dtype, "same_kind"):
+    given, wanted = (dtypes.FLOAT32 if dtype in dtypes.HALVES else dtype for dtype in (batch.dtype, spec.dtype))
+    if not np.can_cast(given, wanted, "same_kind"):
         raise TypeError(f"Input {position} of the exported function must hold {spec.dtype}, not {batch.dtype}.")
     if dtypes.kind(spec.dtype) in "iu" and not np.can_cast(batch.dtype, spec.dtype) and not isinstance(batch, Tracer):
         limits, values = np.iinfo(spec.dtype), np.asarray(batch)
@@ -73,12 +73,8 @@ def export(fn: Callable[..., Any], *row_specs: ShapeDtypeStruct) -> Exported:
     program, captured, result_tree = trace_function(fn, row_specs, f"export({name_of(fn)})")
     if any(isinstance(array, Tracer) for array in captured):
         raise ExportError("The function closes over traced values. Call export outside jit, grad and vmap.")
-    program, constants = inline(program, lambda primitive: primitive is call_p)
-    program, captured = prune(program), constants + captured
-    for equation in program.equations:
-        if equation.primitive.name not in PARAMETERS:
-            raise ExportError(f"The function uses {equation.primitive}, which the stored format cannot hold.")
-
+    program, constants = storable(program)
+    captured = constants + captured
     used = {*program.outputs, *(atom for equation in program.equations for atom in equation.operands)}
     weights = {variable: array for variable, array in zip(program.inputs, captured, strict=False) if variable in used}
     program = Program((*weights, *program.inputs[len(captured) :]), program.equations, program.outputs)

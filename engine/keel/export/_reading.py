@@ -4,13 +4,14 @@ import hashlib
 import json
 import math
 import reprlib
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-import safetensors.numpy
+import safetensors
 
 from keel._core import dtypes
-from keel._core.array import Array, from_numpy, scalar
+from keel._core.array import Array, from_numpy
 from keel._core.dtypes import SUPPORTED, DType
 from keel._core.primitive import PRIMITIVES
 from keel._core.program import Atom, Equation, Literal, Program, Var, verify
@@ -29,7 +30,7 @@ def read(program: str, weights: bytes) -> Traced:
         raise ExportError("The weights do not match the program's checksum: they are truncated, altered or another's.")
     try:
         return _Reader().read(document, weights)
-    except (TypeError, ValueError, IndexError, OverflowError, RecursionError) as error:
+    except (TypeError, ValueError, IndexError, ArithmeticError, RecursionError) as error:
         raise ExportError(f"The program is not valid. {error}") from error
 
 
@@ -66,10 +67,14 @@ def _size(value: Any) -> int:
     return value
 
 
-def _sizes(value: Any) -> tuple[int, ...]:
+def _offset(value: Any) -> int:
+    return -_size(-value) if type(value) is int and value < 0 else _size(value)
+
+
+def _sizes(value: Any, item: Callable[[Any], int] = _size) -> tuple[int, ...]:
     if not isinstance(value, list) or len(value) > MAX_RANK:
         raise ValueError(f"{reprlib.repr(value)} is not a list of at most {MAX_RANK} sizes or axes.")
-    return tuple(map(_size, value))
+    return tuple(map(item, value))
 
 
 def _dtype(value: Any) -> DType:
@@ -78,19 +83,42 @@ def _dtype(value: Any) -> DType:
     return SUPPORTED[value]
 
 
-_DECODERS = {"size": _size, "sizes": _sizes, "dtype": _dtype}
+def _instance(value: Any, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise ValueError(f"{reprlib.repr(value)} is not a {kind.__name__}.")
+    return value
+
+
+def _program(node: Any) -> Program:
+    """A program inside another sees none of its variables."""
+    return _Reader().body(node, ())
+
+
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "size": _size,
+    "sizes": _sizes,
+    "offsets": lambda value: _sizes(value, _offset),
+    "dtype": _dtype,
+    "flag": lambda value: _instance(value, bool),
+    "word": lambda value: _instance(value, str),
+    "program": _program,
+    "programs": lambda value: tuple(map(_program, _instance(value, list))),
+}
+
+
+def _number(text: Any, kind: str) -> complex:
+    if kind != "b":
+        return (complex if kind == "c" else float if kind == "f" else int)(_instance(text, str))
+    if text not in ("true", "false"):
+        raise ValueError(f"{reprlib.repr(text)} is not a boolean.")
+    return bool(text == "true")
 
 
 def _literal(node: Any) -> Literal:
-    dtype, text = _dtype(_field(node, "dtype", str)), _field(node, "value", str)
-    if dtypes.kind(dtype) == "b" and text not in ("true", "false"):
-        raise ValueError(f"{reprlib.repr(text)} is not a boolean.")
-    return Literal(
-        scalar(
-            text == "true" if dtypes.kind(dtype) == "b" else float(text) if dtypes.kind(dtype) == "f" else int(text),
-            dtype,
-        )
-    )
+    dtype = _dtype(_field(node, "dtype", str))
+    shape = _sizes(node.get("shape", []))
+    texts = _field(node, "values", list) if shape else [_field(node, "value", str)]
+    return Literal(from_numpy(np.array([_number(text, dtypes.kind(dtype)) for text in texts], dtype).reshape(shape)))
 
 
 def _tree(node: Any) -> Any:
@@ -114,15 +142,18 @@ class _Reader:
     def read(self, document: dict[str, Any], stored: bytes) -> Traced:
         weights = self._declare(_field(document, "weights", list))
         arrays = _weights(dict(self._variables), stored)
-        inputs = self._declare(_field(document, "inputs", list))
-        if not inputs:
+        program = self.body(document, weights)
+        if len(program.inputs) == len(weights):
             raise ValueError("It has no inputs.")
-        equations = tuple(map(self._equation, _field(document, "equations", list)))
-        outputs = tuple(map(self._use, _field(document, "outputs", list)))
         tree = tree_structure(_tree(document.get("output_tree")))
-        if tree.num_leaves != len(outputs):
-            raise ValueError(f"It has {len(outputs)} outputs, but their structure holds {tree.num_leaves}.")
-        return Traced(verify(Program(weights + inputs, equations, outputs)), arrays, tree)
+        if tree.num_leaves != len(program.outputs):
+            raise ValueError(f"It has {len(program.outputs)} outputs, but their structure holds {tree.num_leaves}.")
+        return Traced(program, arrays, tree)
+
+    def body(self, node: Any, weights: tuple[Var, ...]) -> Program:
+        inputs = self._declare(_field(node, "inputs", list))
+        equations = tuple(map(self._equation, _field(node, "equations", list)))
+        return verify(Program(weights + inputs, equations, tuple(map(self._use, _field(node, "outputs", list)))))
 
     def _declare(self, nodes: list[Any]) -> tuple[Var, ...]:
         declared = []
@@ -154,12 +185,19 @@ class _Reader:
         return Equation(PRIMITIVES[name], operands, params, self._declare(_field(node, "results", list)))
 
 
+def _tensor(tensors: dict[str, Any], name: str, type: ArrayType) -> Array:
+    """safetensors' own NumPy loader has no bfloat16. A complex weight is a real tensor with a last axis of 2."""
+    part = dtypes.real_of(type.dtype)
+    code = "BOOL" if type.kind == "b" else str(ArrayType((), part)).upper().removesuffix("[]")
+    shape = [*type.shape, 2] if type.kind == "c" else list(type.shape)
+    if name not in tensors or (tensors[name]["dtype"], tensors[name]["shape"]) != (code, shape):
+        raise ValueError(f"Its weights hold no {type} named {reprlib.repr(name)}.")
+    return from_numpy(np.frombuffer(tensors[name]["data"], type.dtype).reshape(type.shape).copy())
+
+
 def _weights(declared: dict[str, Var], stored: bytes) -> list[Array]:
     try:
-        tensors = safetensors.numpy.load(stored)
-    except (safetensors.SafetensorError, KeyError, AttributeError) as error:
+        tensors = dict(safetensors.deserialize(stored))  # type: ignore[no-untyped-call]
+    except safetensors.SafetensorError as error:
         raise ValueError(f"Its weights cannot be read as safetensors: {error}") from error
-    for name, variable in declared.items():
-        if name not in tensors or not variable.type.matches(ArrayType(tensors[name].shape, tensors[name].dtype)):
-            raise ValueError(f"Its weights hold no {variable.type} named {reprlib.repr(name)}.")
-    return [from_numpy(np.array(tensors[name])) for name in declared]
+    return [_tensor(tensors, name, variable.type) for name, variable in declared.items()]

@@ -1,6 +1,7 @@
 """A program and its weights, as JSON and safetensors."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +9,10 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from keel._core.array import Array
+from keel._core.dtypes import NDArray
 from keel._core.primitive import host_data
-from keel._core.program import Atom, Equation, Literal, Var
+from keel._core.program import Atom, Equation, Literal, Program, Var
 from keel._core.pytree import Structure
 from keel._transforms.shapes import Traced
 from keel.export._schema import FORMAT, PARAMETERS, VERSION, ExportError
@@ -38,41 +41,66 @@ def encode_tree(structure: Structure) -> Any:
     )
 
 
-def write(traced: Traced) -> tuple[str, bytes]:
-    program, weights, result_tree = traced
-    names: dict[Var, str] = {}
+def _text(value: object) -> str:
+    """Numbers are stored as text, because JSON has no NaN or infinity, and many readers round large integers."""
+    return repr(value).lower().strip("()")
 
-    def declare(variables: Sequence[Var], prefix: str) -> list[dict[str, Any]]:
-        for variable in variables:
-            names[variable] = f"{prefix}{len(names)}"
-        return [{"name": names[v], "dtype": v.type.dtype.name, "shape": v.type.shape} for v in variables]
 
-    def use(atom: Atom) -> Any:
-        if not isinstance(atom, Literal):
-            return names[atom]
-        # Text, because JSON has no NaN or infinity, and many readers round large integers.
-        return {"dtype": atom.type.dtype.name, "value": repr(atom.value.item()).lower()}
+class _Writer:
+    def __init__(self) -> None:
+        self.names: dict[Var, str] = {}
+        self._numbers = itertools.count()
 
-    def encode(equation: Equation) -> dict[str, Any]:
-        kinds, params = PARAMETERS[equation.primitive.name], equation.params
+    def declare(self, variables: Sequence[Var], prefix: str) -> list[dict[str, Any]]:
+        self.names.update({variable: f"{prefix}{next(self._numbers)}" for variable in variables})
+        return [{"name": self.names[v], "dtype": v.type.dtype.name, "shape": v.type.shape} for v in variables]
+
+    def body(self, program: Program, inputs: Sequence[Var]) -> dict[str, Any]:
         return {
-            "primitive": equation.primitive.name,
-            "operands": list(map(use, equation.operands)),
-            "parameters": {key: params[key].name if kind == "dtype" else params[key] for key, kind in kinds.items()},
-            "results": declare(equation.results, "v"),
+            "inputs": self.declare(inputs, "x"),
+            "equations": list(map(self._equation, program.equations)),
+            "outputs": list(map(self._use, program.outputs)),
         }
 
+    def _use(self, atom: Atom) -> Any:
+        if not isinstance(atom, Literal):
+            return self.names[atom]
+        values = list(map(_text, atom.value.data.ravel().tolist()))
+        content = {"shape": atom.type.shape, "values": values} if atom.type.shape else {"value": values[0]}
+        return {"dtype": atom.type.dtype.name, **content}
+
+    def _parameter(self, kind: str, value: Any) -> Any:
+        if kind == "programs":
+            return [self._parameter("program", program) for program in value]
+        return self.body(value, value.inputs) if kind == "program" else value.name if kind == "dtype" else value
+
+    def _equation(self, equation: Equation) -> dict[str, Any]:
+        kinds = PARAMETERS[equation.primitive.name]
+        return {
+            "primitive": equation.primitive.name,
+            "operands": list(map(self._use, equation.operands)),
+            "parameters": {key: self._parameter(kind, equation.params[key]) for key, kind in kinds.items()},
+            "results": self.declare(equation.results, "v"),
+        }
+
+
+def _tensor(array: Array) -> NDArray:
+    data = np.asarray(host_data(array), order="C")
+    return np.stack([data.real, data.imag], -1) if array.kind == "c" else data
+
+
+def write(traced: Traced) -> tuple[str, bytes]:
+    program, weights, result_tree = traced
+    writer = _Writer()
     document: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
-        "weights": declare(program.inputs[: len(weights)], "w"),
-        "inputs": declare(program.inputs[len(weights) :], "x"),
-        "equations": list(map(encode, program.equations)),
-        "outputs": list(map(use, program.outputs)),
+        "weights": writer.declare(program.inputs[: len(weights)], "w"),
+        **writer.body(program, program.inputs[len(weights) :]),
         "output_tree": encode_tree(result_tree.structure),
     }
     pairs = zip(program.inputs, weights, strict=False)
-    stored = safetensors.numpy.save({names[var]: np.asarray(host_data(array), order="C") for var, array in pairs})
+    stored = safetensors.numpy.save({writer.names[variable]: _tensor(array) for variable, array in pairs})
     document["weights_sha256"] = hashlib.sha256(stored).hexdigest()
     document["sha256"] = checksum(document)
     return json.dumps(document, separators=(",", ":")), stored

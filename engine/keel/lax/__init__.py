@@ -1,5 +1,6 @@
 """The primitives as functions, under the names of `jax.lax`. They are stricter than `keel.numpy`: dtypes must agree."""
 
+from keel._core.replay import replay_all as _replay_all
 from keel.lax._branches import *
 from keel.lax._collectives import *
 from keel.lax._convolution import *
@@ -14,3 +15,5 @@ from keel.lax._sorting import *
 from keel.lax._windows import *
 
 __all__ = [name for name in dir() if not name.startswith("_")]
+
+_replay_all(globals(), __all__)

@@ -61,6 +61,16 @@ def collectives(m, x, y):
     return m.vmap(each, axis_name="i")(x)
 
 
+def callbacks(m, x):
+    @m.custom_jvp
+    def sine(a):
+        m.debug.callback(np.asarray, a)
+        return m.pure_callback(lambda v: np.sin(np.asarray(v)), a, a, vmap_method="sequential")
+
+    sine.defjvps(lambda t, y, a: t * sine(a + np.pi / 2))
+    return sine(x)
+
+
 def custom_jvp(m, x, y):
     @m.custom_jvp
     def f(a, b):
@@ -107,6 +117,7 @@ CASES = [
         lambda m, x: m.vmap(lambda r: (m.lax.pmax(r, "i"), m.lax.pmin(r, "i")), axis_name="i")(x),
         ROWS,
     ),
+    case("callbacks", callbacks, V),
     case("custom_jvp", custom_jvp, V, V),
     case("custom_vjp", custom_vjp, V, V),
     case(

@@ -149,5 +149,5 @@ def test_a_rule_must_agree_with_its_function():
 
 
 def test_a_backward_rule_has_no_forward_mode(wrap):
-    with pytest.raises(TypeError, match="only runs backwards. Use custom_jvp"):
+    with pytest.raises(TypeError, match=r"only runs backwards. Use custom_jvp"):
         wrap(keel.jacfwd(tripled_by_vjp(knp.sin)))(1.0)

@@ -1,0 +1,171 @@
+"""Cheap eager calls.
+
+On a small array, nearly all of a function's time goes to checking arguments, promoting dtypes and inferring shapes.
+So a call that keeps recurring is traced, and from then on only its primitives are evaluated. They are the same NumPy
+calls in the same order, so the results do not depend on which way was taken.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from keel._core.array import Array, HostArray
+from keel._core.config import config
+from keel._core.dtypes import NDArray
+from keel._core.primitive import EAGER, Params, Primitive, Trace, current_trace, host_data
+from keel._core.program import Atom, Literal, Program, prune
+from keel._core.pytree import Structure, put_together, take_apart
+from keel._core.staging import stage
+
+_TRACED_AT_CALL = 4
+_MAX_SIGNATURES = 512
+# Beyond this many elements the saving is lost in the work, and keeping every intermediate value would cost memory.
+_MAX_SIZE = 1 << 14
+_PLAIN = frozenset({int, bool, str, type(None), type, *(type(np.dtype(code)) for code in "?bhilBHILefdFD")})
+
+
+class _NotReplayable(Exception):
+    pass
+
+
+class _Unread(HostArray):
+    """To the function it is an array with values, so that it takes the same way. Reading them ends the recording."""
+
+    __slots__ = ("tracer",)
+
+    def __init__(self, tracer: Array) -> None:
+        self.tracer, self.type = tracer, tracer.type
+
+    @property
+    def data(self) -> NoReturn:  # type: ignore[override]
+        raise _NotReplayable
+
+
+def _staged(array: Array) -> Array:
+    return array.tracer if isinstance(array, _Unread) else array
+
+
+class _Recording(Trace):
+    def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        results = self.parent.run(primitive.bind, *map(_staged, operands), **params)
+        return primitive.unlisted(list(map(_Unread, primitive.listed(results))))
+
+
+def _signature(values: Iterable[Any], data: list[NDArray]) -> list[Any]:
+    """What a trace would depend on. The arrays' values are appended to `data`."""
+    parts: list[Any] = []
+    for value in values:
+        kind = type(value)
+        if kind is HostArray:
+            data.append(value.data)
+            parts.append(value.type)
+        elif kind in _PLAIN:
+            parts.append((kind, value))
+        elif kind is float:
+            parts.append(value or (repr(value),))  # 0.0 equals −0.0.
+        elif (kind is tuple or kind is list) and len(value) <= 32:
+            parts.append((kind, *_signature(value, data)))
+        else:
+            raise _NotReplayable
+    return parts
+
+
+def _with_arrays(value: Any, arrays: Iterator[Array]) -> Any:
+    if type(value) in (tuple, list):
+        return type(value)([_with_arrays(item, arrays) for item in value])
+    return next(arrays) if type(value) is HostArray else value
+
+
+class _Replay:
+    """A program as a list of NumPy calls on numbered slots: the arguments, the constants, then each result."""
+
+    def __init__(self, program: Program, captured: Sequence[Array], structure: Structure) -> None:
+        atoms = [*(atom for equation in program.equations for atom in equation.operands), *program.outputs]
+        literals = [atom for atom in atoms if isinstance(atom, Literal)]
+        results = [result for equation in program.equations for result in equation.results]
+        order: list[Atom] = [*program.inputs[len(captured) :], *program.inputs[: len(captured)], *literals, *results]
+        if any(atom.type.size > _MAX_SIZE for atom in order):
+            raise _NotReplayable
+        slots = {atom: n for n, atom in enumerate(order)}
+        self._constants = [*map(host_data, captured), *(literal.value.data for literal in literals)]
+        self._steps = [
+            (functools.partial(p.evaluate, **params), [slots[atom] for atom in operands], p.multiple_results)
+            for p, operands, params, _ in program.equations
+        ]
+        self._outputs = [(slots[atom], atom.type) for atom in program.outputs]
+        self._structure = structure
+
+    @np.errstate(all="ignore")
+    def run(self, values: list[NDArray]) -> Any:
+        values += self._constants
+        for evaluate, operands, several in self._steps:
+            result = evaluate(*map(values.__getitem__, operands))
+            if several:
+                values += map(np.asarray, result)
+            else:
+                values.append(np.asarray(result))
+        if self._structure is None:
+            slot, type = self._outputs[0]
+            return HostArray(values[slot], type)
+        return put_together(self._structure, iter([HostArray(values[slot], type) for slot, type in self._outputs]))
+
+
+def _record(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Replay | None:
+    given, structure = (args, list(kwargs.values())), []
+
+    def flat(*tracers: Array) -> list[Array]:
+        positional, named = _with_arrays(given, map(_Unread, tracers))
+        results: list[Any] = []
+        with _Recording("an eager call"):
+            structure.append(take_apart(function(*positional, **dict(zip(kwargs, named, strict=True))), results))
+        if not all(isinstance(result, _Unread) for result in results):
+            raise _NotReplayable
+        return list(map(_staged, results))
+
+    leaves: list[Any] = []
+    take_apart(given, leaves)
+    try:
+        program, captured = stage(flat, [leaf.type for leaf in leaves if type(leaf) is HostArray], "an eager call")
+        return _Replay(prune(program), captured, structure[0])
+    except _NotReplayable:
+        return None
+
+
+def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function must have no effects. Only calls with an array among their arguments are replayed."""
+    # For each signature: how often it has been seen, then its replay, or None if it cannot have one.
+    known: dict[Hashable, Any] = {}
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if current_trace() is not EAGER:
+            return function(*args, **kwargs)
+        data: list[NDArray] = []
+        try:
+            key = (config.enable_x64, *_signature(args, data), *kwargs, *(kwargs and _signature(kwargs.values(), data)))
+        except _NotReplayable:
+            key = None
+        found = None if key is None or not data else known.get(key, 1)
+        if type(found) is _Replay:
+            return found.run(data)
+        result = function(*args, **kwargs)
+        if found is not None:
+            if len(known) >= _MAX_SIGNATURES:
+                known.clear()
+            known[key] = found + 1 if found < _TRACED_AT_CALL else _record(function, args, kwargs)
+        return result
+
+    return call
+
+
+def replay_all(namespace: dict[str, Any], names: Iterable[str]) -> None:
+    """Put `replayed` around each function among these names of a module. Two names for one function stay so."""
+    wrap = functools.cache(replayed)
+    for name in names:
+        if inspect.isfunction(namespace[name]):
+            namespace[name] = wrap(namespace[name])
+            # So that pickle finds it.
+            namespace[name].__module__, namespace[name].__qualname__ = namespace["__name__"], name
