@@ -8,11 +8,12 @@ import numpy as np
 from keel._core import dtypes
 from keel._core.array import ARRAY_LIKE, type_of
 from keel._core.dtypes import DType, DTypeLike
+from keel._core.keys import KeyDType, prng_key
 from keel._core.types import ShapeDtypeStruct
 
 __all__ = [
-    "bfloat16", "canonicalize_dtype", "finfo", "float0", "iinfo", "issubdtype", "itemsize_bits", "result_type",
-    "scalar_type_of",
+    "bfloat16", "canonicalize_dtype", "finfo", "float0", "iinfo", "issubdtype", "itemsize_bits", "prng_key",
+    "result_type", "scalar_type_of",
 ]  # fmt: skip
 
 bfloat16 = ml_dtypes.bfloat16
@@ -31,8 +32,12 @@ def is_weak(dtype: DTypeLike) -> bool:
     return dtype is int or dtype is float or dtype is complex
 
 
-def canonicalize_dtype(dtype: DTypeLike, allow_extended_dtype: bool = False) -> DType:
+def canonicalize_dtype(dtype: DTypeLike, allow_extended_dtype: bool = False) -> DType | KeyDType:
     """The dtype that keel stores for a requested one: 64 bits become 32 unless `enable_x64` is set."""
+    if isinstance(dtype, KeyDType):
+        if not allow_extended_dtype:
+            raise ValueError(f"{dtype} is the dtype of random keys. To accept it, pass allow_extended_dtype=True.")
+        return dtype
     requested = np.dtype(dtype)
     return dtypes.canonical(requested) if requested.name in dtypes.SUPPORTED else requested
 

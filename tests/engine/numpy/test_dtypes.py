@@ -58,6 +58,16 @@ def test_scalar_types_and_their_aliases_are_those_of_jax(both_widths):
         assert isinstance(np.dtype(ours).type(1), ours)
 
 
+def test_keys_have_a_dtype_of_their_own():
+    dtype = keel.random.key(0).dtype
+    assert keel.dtypes.issubdtype(dtype, keel.dtypes.prng_key)
+    assert not knp.issubdtype(dtype, knp.number)
+    assert not knp.issubdtype(keel.random.PRNGKey(0).dtype, keel.dtypes.prng_key)
+    assert keel.dtypes.canonicalize_dtype(dtype, allow_extended_dtype=True) == dtype
+    with pytest.raises(ValueError, match="allow_extended_dtype=True"):
+        keel.dtypes.canonicalize_dtype(dtype)
+
+
 def test_limits_know_bfloat16_and_take_arrays():
     assert float(knp.finfo(knp.ones(1, knp.bfloat16)).eps) == 2**-7
     assert knp.finfo(knp.complex64).dtype == np.float32
