@@ -11,6 +11,10 @@ from tests.engine.checks import assert_same
 both_ways = pytest.mark.parametrize("wrap", [lambda f: f, keel.jit], ids=["eager", "jit"])
 
 
+def slow(value):
+    return pytest.param(value, marks=pytest.mark.slow)
+
+
 def exact_draws(random, seed):
     raw, typed = random.PRNGKey(seed), random.key(seed)
     return [
@@ -117,7 +121,7 @@ def test_seeds_of_every_type_give_the_keys_of_jax(either_width):
 
 
 @both_ways
-@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+@pytest.mark.parametrize("dtype", ["float32", *map(slow, ["float16", "bfloat16", "float64"])])
 def test_uniform_equals_that_of_jax_between_any_bounds(dtype, wrap, x64):
     rng = np.random.default_rng(0)
     low, high = rng.normal(size=(2, 100)) * 10.0 ** rng.integers(-3, 3, (2, 100))
@@ -126,6 +130,7 @@ def test_uniform_equals_that_of_jax_between_any_bounds(dtype, wrap, x64):
     assert_as_in_jax(lambda random, key: [random.uniform(key, (50, 100), dtype, *pair) for pair in bounds], 0, wrap)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "tolerance"), [("float16", 2e-3), ("bfloat16", 1e-2), ("complex64", 1e-5), ("complex128", 1e-12)]
 )
@@ -172,12 +177,18 @@ def test_multivariate_normal_has_its_mean_and_covariance(method):
     np.testing.assert_allclose([draws.mean(0), *np.cov(draws.T)], [mean, *cov], atol=0.06)
 
 
+@pytest.mark.slow
+def test_multivariate_normal_keeps_the_dtype_of_its_parameters(x64):
+    assert_as_in_jax(lambda r, key: r.multivariate_normal(key, np.ones(2, "float32"), np.eye(2, dtype="float32")), 1e-5)
+
+
 def test_a_draw_of_zero_gives_no_infinity():
     key, shape = keel.random.key(0), (2000,)
     assert (keel.random.uniform(key, shape, "bfloat16") == 0).any()
     assert keel.numpy.isfinite(keel.random.rayleigh(key, 1, shape, "bfloat16")).all()
 
 
+@pytest.mark.slow
 @both_ways
 def test_keys_are_rearranged_as_those_of_jax(wrap):
     def rearranged(random, key):
@@ -204,6 +215,7 @@ def test_keys_describe_themselves_as_those_of_jax():
     ("call", "error", "message"),
     [
         (lambda r, key: hash(key), TypeError, "unhashable"),
+        (lambda r, key: key[0], IndexError, "single key"),
         (lambda r, key: bool(key), TypeError, "is not None"),
         (lambda r, key: np.asarray(key), TypeError, "key_data"),
         (lambda r, key: key == r.PRNGKey(0), TypeError, "only with keys"),

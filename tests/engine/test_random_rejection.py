@@ -140,8 +140,9 @@ def test_impossible_and_extreme_parameters_end_the_loop(wrap):
     assert random.poisson(KEY, 300, dtype="int8") == 127
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALLS)
-def test_shape_and_dtype_are_those_of_jax(name):
+def test_shape_and_dtype_are_those_of_jax(name, x64):
     ours = CALLS[name](random, KEY, PARAMETERS[0])
     theirs = jax.eval_shape(lambda: CALLS[name](jax.random, jax.random.key(0), PARAMETERS[0]))
     assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
@@ -194,6 +195,7 @@ def test_the_gradient_of_gamma_holds_its_quantile_fixed(wrap):
     np.testing.assert_allclose(wrap(slope(lambda a: random.loggamma(KEY, a)))(a), expected / x, rtol=2e-5)
 
 
+@pytest.mark.slow
 def test_it_does_so_to_second_order_in_float64(x64):
     first, second = quantile_slopes(SHAPES, np.asarray(random.gamma(KEY, SHAPES)))
     gradient = slope(lambda a: random.gamma(KEY, a))
@@ -201,6 +203,7 @@ def test_it_does_so_to_second_order_in_float64(x64):
     np.testing.assert_allclose(keel.vmap(slope(gradient))(SHAPES[None])[0], second, rtol=1e-4, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_gradient_is_that_of_jax_for_the_same_draw():
     a = SHAPES[:210].astype("float32")
     expected = jax.lax.random_gamma_grad(a, np.asarray(random.gamma(KEY, a)))

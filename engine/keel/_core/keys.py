@@ -107,6 +107,8 @@ class KeyArray:
         return (self[position] for position in range(len(self)))
 
     def __getitem__(self, index: Any) -> KeyArray:
+        if not self.shape and isinstance(index, int | slice):
+            raise IndexError("A single key has no axis to index. Use keel.random.split to get several.")
         return KeyArray(self._words[_whole_keys(index)])
 
     def __setitem__(self, index: Any, value: Any) -> NoReturn:

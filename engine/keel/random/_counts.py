@@ -13,7 +13,7 @@ from keel import lax
 from keel import numpy as knp
 from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, scalar
-from keel._core.dtypes import DTypeLike
+from keel._core.dtypes import DType, DTypeLike
 from keel._core.types import Shape, ShapeLike
 from keel._primitives.promotion import promote
 from keel.random._arguments import parameters, result_dtype, result_shape, widened
@@ -120,11 +120,15 @@ def _rarer_outcomes(key: Key, n: Array, p: Array, shape: Shape) -> Array:
     return knp.where(small, walked, base + offset)
 
 
+def _holding(counts: DType, p: ArrayLike) -> DType:
+    """The float to compute in: as wide as the dtype of the counts and as that of the chances."""
+    return knp.result_type(dtypes.FLOAT32, dtypes.inexact(counts), knp.asarray(p).dtype)
+
+
 def binomial(key: Key, n: ArrayLike, p: ArrayLike, shape: ShapeLike | None = None, dtype: DTypeLike = None) -> Array:
     """The successes, as floats, in ⌊n⌋ trials that each have the chance `p`. Impossible parameters give NaN."""
     wanted = result_dtype("binomial", dtype)
-    working = dtypes.promote((widened(wanted), False), (widened(dtypes.inexact(knp.result_type(p))), False))[0]
-    shape, (trials, chance) = parameters("binomial", shape, working, *lax.stop_gradient((n, p)))
+    shape, (trials, chance) = parameters("binomial", shape, _holding(wanted, p), *lax.stop_gradient((n, p)))
     valid = (trials >= 0) & (chance >= 0) & (chance <= 1)
     trials, rarer = knp.floor(trials), knp.minimum(chance, 1 - chance)
     counts = _rarer_outcomes(key, knp.where(valid & (rarer > 0), trials, 0), rarer, shape)
@@ -145,17 +149,17 @@ def multinomial(
 
     Each round shares the trials of every group of categories between its halves, so k categories take log₂ k rounds.
     """
-    trials, weights = lax.stop_gradient(promote(n, p, inexact=True))
-    wanted = weights.dtype if dtype is None else dtypes.canonical(dtype)
+    wanted = dtypes.canonical(float if dtype is None else dtype)
+    working = _holding(wanted, p)
+    trials, weights = (lax.stop_gradient(knp.asarray(x, working)) for x in (n, p))
     if not weights.ndim:
         raise ValueError("multinomial needs a vector of probabilities, one for each category, but got a scalar.")
-    working = widened(weights.dtype)
     shape = result_shape("multinomial", shape, (*trials.shape, 1), weights.shape)
     batch, size = shape[:-1], shape[-1]
     rounds = max(size - 1, 0).bit_length()
-    weights = knp.broadcast_to(weights.astype(working), (*weights.shape[:-1], size))
+    weights = knp.broadcast_to(weights, (*weights.shape[:-1], size))
     weights = knp.concatenate([weights, knp.zeros((*weights.shape[:-1], 2**rounds - size), working)], -1)
-    counts = knp.broadcast_to(knp.floor(knp.asarray(lax.stop_gradient(n), working))[..., None], (*batch, 1))
+    counts = knp.broadcast_to(knp.floor(trials)[..., None], (*batch, 1))
     for number in range(rounds):
         halves = weights.reshape(*weights.shape[:-1], 2**number, 2, 2 ** (rounds - number - 1)).sum(-1)
         left, right = halves[..., 0], halves[..., 1]

@@ -75,8 +75,8 @@ def multivariate_normal(
     method: str = "cholesky",
 ) -> Array:
     """Vectors (*shape, n) with the mean (..., n) and the covariance (..., n, n). A singular one needs "svd"."""
-    wanted = result_dtype("multivariate_normal", dtype)
     centre, spread = promote(mean, cov, inexact=True)
+    wanted = result_dtype("multivariate_normal", centre.dtype if dtype is None else dtype)
     if not centre.ndim or spread.shape[-2:] != centre.shape[-1:] * 2:
         raise ValueError(
             "multivariate_normal needs a mean of shape (..., n) and a covariance of shape (..., n, n), "
