@@ -203,6 +203,9 @@ class Array:
             "`x = x.at[index].set(value)`, or for a mask `x = keel.numpy.where(mask, value, x)`."
         )
 
+    def __delitem__(self, index: Any) -> NoReturn:
+        raise TypeError(f"{user_line()}: keel arrays are immutable. Write `x = keel.numpy.delete(x, index, axis)`.")
+
     def __pos__(self) -> Array:
         return self
 

@@ -12,6 +12,7 @@ import numpy as np
 from keel import errors
 from keel._core.array import Array, HostArray
 from keel._core.dtypes import NDArray
+from keel._core.source import MISTAKES, locate
 from keel._core.source import user_line as user_line
 from keel._core.types import ArrayType
 
@@ -163,7 +164,8 @@ _REMEDIES: dict[str, tuple[type[TypeError], str]] = {
     "index": (
         errors.TracerIntegerConversionError,
         "it cannot be a size, a slice bound or an index into a list. Shapes are fixed when a function is traced: "
-        "use Python integers for them, and name such arguments in jit's static_argnums.",
+        "use Python integers for them, and name such arguments in jit's static_argnums. To loop that many times, "
+        "use keel.lax.fori_loop; to index by it, make the list an array.",
     ),
     "int": _NOT_A_NUMBER,
     "number": _NOT_A_NUMBER,
@@ -216,9 +218,8 @@ def result_types(primitive: Primitive, types: Sequence[ArrayType], params: Param
     """What the type rule gives, as a list. If it refuses the operands, its error gains the user's line."""
     try:
         return primitive.listed(primitive.infer(*types, **params))
-    except (TypeError, ValueError, IndexError) as error:
-        if len(error.args) == 1 and not str(error).startswith(line := user_line()):
-            error.args = (f"{line}: {error}",)
+    except MISTAKES as error:
+        locate(error)
         raise
 
 

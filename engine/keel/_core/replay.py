@@ -18,6 +18,7 @@ from keel._core.dtypes import NDArray
 from keel._core.primitive import EAGER, Params, Primitive, Trace, current_trace, host_data
 from keel._core.program import Atom, Literal, Program, prune
 from keel._core.pytree import Structure, put_together, take_apart
+from keel._core.source import MISTAKES, locate
 from keel._core.staging import stage
 
 _TRACED_AT_CALL = 4
@@ -135,14 +136,24 @@ def _record(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[st
 
 
 def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function must have no effects. Only calls with an array among their arguments are replayed."""
+    """The function as users get it: its errors name their line, and its calls on arrays are replayed.
+
+    It must have no effects.
+    """
     # For each signature: how often it has been seen, then its replay, or None if it cannot have one.
     known: dict[Hashable, Any] = {}
+
+    def plain(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except MISTAKES as error:
+            locate(error)
+            raise
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         if current_trace() is not EAGER:
-            return function(*args, **kwargs)
+            return plain(args, kwargs)
         data: list[NDArray] = []
         try:
             key = (config.enable_x64, *_signature(args, data), *kwargs, *(kwargs and _signature(kwargs.values(), data)))
@@ -151,7 +162,7 @@ def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
         found = None if key is None or not data else known.get(key, 1)
         if type(found) is _Replay:
             return found.run(data)
-        result = function(*args, **kwargs)
+        result = plain(args, kwargs)
         if found is not None:
             if len(known) >= _MAX_SIGNATURES:
                 known.clear()

@@ -93,7 +93,8 @@ def as_axis(axis: int, ndim: int) -> int:
     """An axis that may count from the end, counted from the start."""
     position = operator.index(axis)
     if not -ndim <= position < ndim:
-        raise ValueError(f"Axis {position} is out of bounds for an array with {ndim} dimensions.")
+        remedy = f" Give one from {-ndim} to {ndim - 1}." if ndim else ""
+        raise ValueError(f"Axis {position} is out of bounds for an array with {ndim} dimensions.{remedy}")
     return position % ndim
 
 

@@ -57,8 +57,11 @@ def _trace_body(name: str, step: Callable[..., tuple[Any, Any]], init: Any, rows
             first = list(builtins.map(widened, first, after))
         if before == [leaf.type for leaf in first]:
             break
+    trees, skipped = (tree, found[0]), 0
+    if name == "fori_loop":  # Its counter is no part of what the user carries.
+        trees, skipped = (tree.children()[1], found[0].children()[1]), 1
     rule = f"the carry of {name} must keep its shapes and dtypes"
-    check_agreement(rule, "carry", ("before a pass", "after it"), (tree, found[0]), (before, after))
+    check_agreement(rule, "carry", ("before a pass", "after it"), trees, (before[skipped:], after[skipped:]))
     return _Body(program, captured, first, tree, found[1])
 
 
@@ -70,7 +73,8 @@ def _length(name: str, xs: Any, sequences: Sequence[Array], length: int | None) 
                 f"{user_line()}: {name} runs along the first axis of each array, but xs{leaf_paths(xs)[n]} is a "
                 "scalar. Close over what is the same in every pass."
             )
-        lengths.setdefault(len(sequence), f"xs{leaf_paths(xs)[n]}" if lengths else "the first array")
+        if len(sequence) not in lengths:
+            lengths[len(sequence)] = f"xs{leaf_paths(xs)[n]}"
     if len(lengths) != 1 or min(lengths) < 0:
         found = " and ".join(f"{count} ({where})" for count, where in lengths.items()) or "none"
         raise ValueError(
@@ -165,14 +169,15 @@ def fori_loop(
         raise TypeError(f"{user_line()}: the bounds of fori_loop must be integer scalars, but are {found}.")
     start, stop = promote(lower, upper)
 
-    def step(carry: dict[str, Any]) -> dict[str, Any]:
-        return {"value": body_fun(carry["i"], carry["value"]), "i": carry["i"] + 1}
+    def step(carry: tuple[Array, Any]) -> tuple[Array, Any]:
+        value = body_fun(*carry)
+        return carry[0] + 1, value
 
-    first = {"i": start, "value": init_val}
+    first = start, init_val
     if any(isinstance(bound, Tracer) for bound in bounds):
-        return _while("fori_loop", lambda carry: carry["i"] < stop, step, first)["value"]
+        return _while("fori_loop", lambda carry: carry[0] < stop, step, first)[1]
     count = max(int(bounds[1]) - int(bounds[0]), 0)
-    return _scan("fori_loop", lambda carry, _: (step(carry), None), first, None, count, False)[0]["value"]
+    return _scan("fori_loop", lambda carry, _: (step(carry), None), first, None, count, False)[0][1]
 
 
 def map(f: Callable[[Any], Any], xs: Any, *, batch_size: int | None = None) -> Any:
