@@ -4,21 +4,32 @@ import inspect
 import operator
 from types import ModuleType, SimpleNamespace
 
-import jax
-import pytest
-
 import keel
 from tests.engine.cases import CASES
 from tests.engine.cases.table import KEEL
 
 MODULES = "numpy numpy.linalg numpy.fft lax nn ops random scipy.special scipy.linalg"
 
-WITHOUT_A_CASE = {}
+WITHOUT_A_CASE = {
+    "asks about shapes or dtypes alone": {
+        "numpy": "broadcast_shapes can_cast einsum_path finfo iinfo iscomplexobj isdtype isrealobj isscalar issubdtype "
+        "iterable promote_types result_type",
+        "lax": "broadcast_shapes conv_dimension_numbers padtype_to_pads",
+    },
+    "reads, writes or prints": {
+        "numpy": "array_repr array_str from_dlpack frombuffer fromfile fromiter fromstring get_printoptions load "
+        "printoptions save savez set_printoptions",
+    },
+    "has a shape that depends on data, and no `size`": {"numpy": "trim_zeros"},
+    "declares a module's field": {"nn": "field"},
+}
 
 
 def public_functions(path):
     module = operator.attrgetter(path)(keel)
-    return {f"{path}.{name}": getattr(module, name) for name in module.__all__ if inspect.isfunction(getattr(module, name))}
+    return {
+        f"{path}.{name}": getattr(module, name) for name in module.__all__ if inspect.isfunction(getattr(module, name))
+    }
 
 
 class Watched:
@@ -39,5 +50,10 @@ def test_every_function_has_a_case():
     for case in CASES:
         keel.eval_shape(lambda *xs, case=case: case.function(Watched(KEEL, used), *xs), *case.sample())
     unused = {name for path in MODULES.split() for name, f in public_functions(path).items() if f not in used}
-    excused = {f"{path}.{name}" for reason in WITHOUT_A_CASE.values() for path, names in reason.items() for name in names.split()}
+    excused = {
+        f"{path}.{name}"
+        for reason in WITHOUT_A_CASE.values()
+        for path, names in reason.items()
+        for name in names.split()
+    }
     assert sorted(unused ^ excused) == []

@@ -44,6 +44,8 @@ class Primitive:
     """`batch` gets the `MappedAxis` in place of the primitive, and runs whenever the parameters use its name."""
     transpose: Rule | None = None
     """(cotangent, *operands, **params) → a cotangent or None for each. Linear operands arrive as their types."""
+    is_linear: Callable[[Sequence[bool]], bool] = lambda chosen: True
+    """Whether a primitive that has `transpose` is linear in the chosen operands together."""
     split: Rule | None = None
     """(trace, operands, **params) → results. Partial evaluation, for a primitive that holds a program."""
 

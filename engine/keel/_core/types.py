@@ -77,6 +77,8 @@ class ShapeDtypeStruct:
 
 def as_ints(values: Any) -> tuple[int, ...]:
     """One integer or a sequence of them, as a tuple of Python integers."""
+    if hasattr(values, "concrete") and values.ndim == 1:
+        values = values.concrete("index")  # Iterating would bind primitives, whose results `jit` does not know.
     if isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
         return tuple(map(operator.index, values))
     return (operator.index(values),)

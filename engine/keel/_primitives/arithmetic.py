@@ -11,7 +11,7 @@ from keel._core.loops import Const, Expr
 from keel._core.primitive import Primitive
 from keel._core.types import ArrayType
 from keel._primitives.elementwise import convert, elementwise, select_p
-from keel._primitives.rules import MaybeLinear
+from keel._primitives.rules import MaybeLinear, one_factor
 
 NUMBERS = "iufc"
 
@@ -36,6 +36,7 @@ def _mul_transpose(ct: Array, x: Any, y: Any) -> list[Array | None]:
 mul_p = elementwise(
     "mul", NUMBERS, 2, np.multiply, lambda t, _, x, y: t * y, lambda t, _, x, y: x * t, transpose=_mul_transpose
 )
+mul_p.is_linear = one_factor
 
 
 def _rem_value(x: NDArray, y: NDArray) -> Any:
@@ -57,6 +58,7 @@ def _div_transpose(ct: Array, x: MaybeLinear, y: Array) -> list[Array | None]:
 div_p = elementwise(
     "div", NUMBERS, 2, _div_value, lambda t, _, x, y: t / y, lambda t, z, x, y: t * (-z / y), transpose=_div_transpose
 )
+div_p.is_linear = lambda chosen: not chosen[1]
 rem_p = elementwise("rem", "iuf", 2, _rem_value, _same, lambda t, z, x, y: t * round_p((z - x) / y))
 
 

@@ -13,7 +13,16 @@ from keel._core.primitive import Primitive
 from keel._core.types import ArrayType, Shape, other_axes
 from keel._primitives import views
 from keel._primitives.assembly import store
-from keel._primitives.rules import BatchAxes, check_axes, check_dtypes, has_complex, in_float32, partials, skip
+from keel._primitives.rules import (
+    BatchAxes,
+    check_axes,
+    check_dtypes,
+    has_complex,
+    in_float32,
+    one_factor,
+    partials,
+    skip,
+)
 from keel._primitives.views import Axes
 
 
@@ -144,6 +153,7 @@ dot_p: Primitive = Primitive(
     evaluate=in_float32(_dot_value),
     jvp=partials(lambda t, _, x, y, **axes: dot_p(t, y, **axes), lambda t, _, x, y, **axes: dot_p(x, t, **axes)),
     transpose=_dot_transpose,
+    is_linear=one_factor,
     batch=_dot_batch,
     write=_dot_write,
     on_host=has_complex,

@@ -107,8 +107,12 @@ def _extreme_tangent(t: Array, result: Array, x: Array, *, axes: Axes) -> Array:
     return narrow(sum_p(t * ties, axes=axes) / sum_p(ties, axes=axes), x)
 
 
-max_p = _reduction("reduce_max", "biuf", "max", lambda x, axes: np.max(x, axes), partials(_extreme_tangent), None)
-min_p = _reduction("reduce_min", "biuf", "min", lambda x, axes: np.min(x, axes), partials(_extreme_tangent), None)
+max_p = _reduction(
+    "reduce_max", "biuf", "max", lambda x, axes: np.maximum.reduce(x, axes), partials(_extreme_tangent), None
+)
+min_p = _reduction(
+    "reduce_min", "biuf", "min", lambda x, axes: np.minimum.reduce(x, axes), partials(_extreme_tangent), None
+)
 
 
 def _arg_reduction(name: str, combine: str, find: Rule) -> Primitive:

@@ -31,6 +31,11 @@ def in_float32(evaluate: Rule) -> Rule:
     return widened
 
 
+def one_factor(chosen: Sequence[bool]) -> bool:
+    """An `is_linear` rule for a product."""
+    return sum(chosen) == 1
+
+
 def has_complex(*types: ArrayType, **_: Any) -> bool:
     """An `on_host` rule for a primitive whose kernel cannot take complex numbers."""
     return any(type.kind == "c" for type in types)

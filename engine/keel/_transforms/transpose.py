@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from keel._core.array import Array
 from keel._core.program import Atom, Literal, Program
+from keel._core.source import user_line
 from keel._core.staging import stage_closed
 from keel._core.types import ArrayType
 from keel._transforms.masks import partition, spread
@@ -42,9 +43,13 @@ def backward(
     for primitive, atoms, params, results in reversed(linear):
         arrived = [totals.pop(result, None) for result in results]
         if any(cotangent is not None for cotangent in arrived):
-            if primitive.transpose is None:
-                raise TypeError(f"A derivative applies {primitive} to a tangent, but {primitive} is not linear.")
-            accumulate(atoms, primitive.transpose(primitive.unlisted(arrived), *map(read, atoms), **params))
+            operands = list(map(read, atoms))
+            if primitive.transpose is None or not primitive.is_linear([isinstance(x, ArrayType) for x in operands]):
+                raise TypeError(
+                    f"{user_line()}: a derivative applies {primitive} to a tangent, but {primitive} is not linear in "
+                    "it. A rule may only add tangents, rearrange them, and multiply them by values made of primals."
+                )
+            accumulate(atoms, primitive.transpose(primitive.unlisted(arrived), *operands, **params))
     return [totals.get(variable) for variable in program.inputs]
 
 

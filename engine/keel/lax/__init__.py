@@ -6,6 +6,7 @@ from keel.lax._collectives import *
 from keel.lax._convolution import *
 from keel.lax._cumulative import *
 from keel.lax._elementwise import *
+from keel.lax._gathering import *
 from keel.lax._loops import *
 from keel.lax._products import *
 from keel.lax._reductions import *

@@ -13,15 +13,12 @@ from keel._core.types import Shape, as_axis, as_ints
 from keel._primitives import bounds, views
 from keel._primitives.rules import inserted
 from keel._primitives.slicing import dynamic_slice_p, dynamic_update_slice_p, select_ranges
-from keel.lax._gathering import *  # noqa: F403
-from keel.lax._gathering import __all__ as _gathering
 from keel.lax._operands import arrays
 
 __all__ = [
     "dynamic_index_in_dim", "dynamic_slice", "dynamic_slice_in_dim", "dynamic_update_index_in_dim",
     "dynamic_update_slice", "dynamic_update_slice_in_dim",
 ]  # fmt: skip
-__all__ += _gathering
 
 Starts = Sequence[ArrayLike] | Array | np.ndarray[Any, Any]
 

@@ -11,4 +11,4 @@ __all__ = [
     "logsumexp", "losses", "one_hot", "relu", "sigmoid", "silu", "softmax", "tanh",
 ]  # fmt: skip
 
-_replay_all(globals(), __all__)
+_replay_all(globals(), set(__all__) - {"field", "logsumexp", "tanh"})

@@ -7,15 +7,18 @@ from keel.numpy import _indexing as _indexing
 from keel.numpy import _updates as _updates
 from keel.numpy import fft as fft
 from keel.numpy import linalg as linalg
+from keel.numpy._bits import *
 from keel.numpy._creation import *
 from keel.numpy._cumulative import *
 from keel.numpy._dtypes import *
 from keel.numpy._einsum import *
 from keel.numpy._exchange import *
 from keel.numpy._exponents import *
+from keel.numpy._files import *
 from keel.numpy._floats import *
 from keel.numpy._functional import *
 from keel.numpy._grids import *
+from keel.numpy._histograms import *
 from keel.numpy._indexing import *
 from keel.numpy._inspection import *
 from keel.numpy._joining import *
@@ -25,6 +28,8 @@ from keel.numpy._math import *
 from keel.numpy._padding import *
 from keel.numpy._polynomials import *
 from keel.numpy._products import *
+from keel.numpy._quantiles import *
+from keel.numpy._rearranging import *
 from keel.numpy._reductions import *
 from keel.numpy._searching import *
 from keel.numpy._sets import *

@@ -17,14 +17,12 @@ from keel._core.types import ShapeLike, as_shape
 from keel._primitives import views
 from keel._primitives.promotion import broadcast_shapes, cast, stretch
 from keel.numpy._dtypes import on_device, result_type
-from keel.numpy._files import frombuffer, fromfile, fromiter, fromstring, load, save, savez
 from keel.numpy._manipulation import moveaxis, stack
 from keel.numpy._math import where
 
 __all__ = [
-    "arange", "array", "asarray", "copy", "empty", "empty_like", "eye", "frombuffer", "fromfile", "fromiter",
-    "fromstring", "full", "full_like", "identity", "linspace", "load", "ones", "ones_like", "save", "savez", "zeros",
-    "zeros_like",
+    "arange", "array", "asarray", "copy", "empty", "empty_like", "eye", "full", "full_like", "identity", "linspace",
+    "ones", "ones_like", "zeros", "zeros_like",
 ]  # fmt: skip
 
 _PYTHON_SCALARS = frozenset({bool, int, float, complex})

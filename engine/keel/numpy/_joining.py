@@ -8,13 +8,11 @@ from keel._core.array import Array, ArrayLike, as_array
 from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_axis, as_ints
 from keel._primitives import views
-from keel.numpy._bits import packbits, unpackbits
 from keel.numpy._manipulation import atleast_1d, atleast_2d, atleast_3d, concatenate, moveaxis, ndim, split
-from keel.numpy._rearranging import delete, insert, repeat, resize, roll, tile, trim_zeros
 
 __all__ = [
-    "append", "array_split", "block", "column_stack", "concat", "delete", "dsplit", "dstack", "hsplit", "hstack",
-    "insert", "packbits", "repeat", "resize", "roll", "tile", "trim_zeros", "unpackbits", "unstack", "vsplit", "vstack",
+    "append", "array_split", "block", "column_stack", "concat", "dsplit", "dstack", "hsplit", "hstack", "unstack",
+    "vsplit", "vstack",
 ]  # fmt: skip
 
 Arrays: TypeAlias = Sequence[ArrayLike] | Array

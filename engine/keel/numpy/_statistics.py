@@ -9,13 +9,8 @@ from keel._core.dtypes import DType, DTypeLike
 from keel._primitives import views
 from keel._primitives.complexes import complex_p, conjugate, imag_p, real_p
 from keel._primitives.promotion import cast, promote
-from keel.numpy._histograms import *  # noqa: F403
-from keel.numpy._histograms import __all__ as _histograms
-from keel.numpy._quantiles import *  # noqa: F403
-from keel.numpy._quantiles import __all__ as _quantiles
 
 __all__ = ["corrcoef", "cov"]
-__all__ += _histograms + _quantiles
 
 
 def _variables(m: ArrayLike, y: ArrayLike | None, rowvar: bool, dtype: DTypeLike) -> tuple[Array, DType]:
