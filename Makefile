@@ -41,6 +41,7 @@ openapi: .venv/dev.stamp
 
 bench: .venv/dev.stamp
 	$(BIN)/python benchmarks/cubic.py
+	$(BIN)/python benchmarks/eager.py
 
 wheel: .venv/dev.stamp
 	$(BIN)/python -m build --wheel --no-isolation
@@ -59,6 +60,7 @@ $(BIN)/pip:
 	@echo "Installing the Python packages. The first time takes a few minutes."
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --requirement $<
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@$(BIN)/python -m compileall -q engine
 	@touch $@
 
 $(PACKAGES): frontend/package-lock.json

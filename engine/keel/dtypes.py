@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from keel._core import dtypes
@@ -16,15 +15,21 @@ __all__ = [
     "result_type", "scalar_type_of",
 ]  # fmt: skip
 
-bfloat16 = ml_dtypes.bfloat16
+bfloat16: type
 float0 = dtypes.FLOAT0
 
 _PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 
 
+def __getattr__(name: str) -> type:
+    if name != "bfloat16":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return dtypes.bfloat16().type
+
+
 def dtype_of(x: Any) -> DType:
     """The dtype that `x` names or holds, at its full width."""
-    return np.dtype(x if isinstance(x, type) else getattr(x, "dtype", x))
+    return dtypes.as_dtype(x if isinstance(x, type) else getattr(x, "dtype", x))
 
 
 def is_weak(dtype: DTypeLike) -> bool:
@@ -38,14 +43,14 @@ def canonicalize_dtype(dtype: DTypeLike, allow_extended_dtype: bool = False) -> 
         if not allow_extended_dtype:
             raise ValueError(f"{dtype} is the dtype of random keys. To accept it, pass allow_extended_dtype=True.")
         return dtype
-    requested = np.dtype(dtype)
-    return dtypes.canonical(requested) if requested.name in dtypes.SUPPORTED else requested
+    requested = dtypes.as_dtype(dtype)
+    return dtypes.canonical(requested) if requested.name in dtypes.NAMES else requested
 
 
 def _scalar_class(x: Any) -> type:
     """The place in NumPy's hierarchy of a class, a dtype or an array's dtype. Random keys have one too."""
     if isinstance(x, type):
-        return x if issubclass(x, np.generic) else np.dtype(x).type
+        return x if issubclass(x, np.generic) else dtypes.as_dtype(x).type
     dtype = getattr(x, "dtype", x)
     found = getattr(dtype, "type", None)
     return found if isinstance(found, type) else dtype_of(dtype).type
@@ -54,7 +59,7 @@ def _scalar_class(x: Any) -> type:
 def issubdtype(a: Any, b: Any) -> bool:
     """Whether `a` is `b` or lies below it in NumPy's hierarchy of types, in which bfloat16 counts as a float."""
     ours, theirs = _scalar_class(a), _scalar_class(b)
-    return issubclass(ours, theirs) or (ours is bfloat16 and issubclass(np.floating, theirs))
+    return issubclass(ours, theirs) or (ours.__name__ == "bfloat16" and issubclass(np.floating, theirs))
 
 
 def result_type(*args: Any, return_weak_type_flag: bool = False) -> Any:
@@ -78,7 +83,7 @@ def scalar_type_of(x: Any) -> type:
 
 
 def itemsize_bits(dtype: DTypeLike) -> int:
-    return 8 * np.dtype(dtype).itemsize
+    return 8 * dtypes.as_dtype(dtype).itemsize
 
 
 def finfo(dtype: Any) -> Any:

@@ -4,11 +4,13 @@ import inspect
 import itertools
 
 import jax
+import jax.flatten_util
 import numpy as np
 import pytest
 
 import keel
 from keel import numpy as knp
+from tests.engine.cases.table import MODULES
 from tests.engine.checks import assert_same
 
 DTYPES = ["bool", "int8", "int32", "int64", "uint8", "uint32", "uint64", "float32", "float64"]
@@ -92,7 +94,9 @@ def test_everyday_functions_agree_with_jax(expression):
     assert_same(ours, theirs)
 
 
-@pytest.mark.parametrize("path", ["", "numpy", "lax", "nn", "nn.initializers", "random", "tree", "tree_util"])
+@pytest.mark.parametrize(
+    "path", ["", *MODULES.split(), "debug", "dlpack", "dtypes", "flatten_util", "nn.initializers", "tree", "tree_util"]
+)
 def test_every_public_signature_is_a_part_of_the_one_in_jax(path):
     """So a call that works in keel means the same in JAX, and the rest of a signature can be added later."""
     ours, theirs = keel, jax

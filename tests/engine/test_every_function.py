@@ -6,21 +6,23 @@ from types import ModuleType, SimpleNamespace
 
 import keel
 from tests.engine.cases import CASES
-from tests.engine.cases.table import KEEL
-
-MODULES = "numpy numpy.linalg numpy.fft lax nn ops random scipy.special scipy.linalg"
+from tests.engine.cases.table import KEEL, MODULES
 
 WITHOUT_A_CASE = {
     "asks about shapes or dtypes alone": {
         "numpy": "broadcast_shapes can_cast einsum_path finfo iinfo iscomplexobj isdtype isrealobj isscalar issubdtype "
         "iterable promote_types result_type",
         "lax": "broadcast_shapes conv_dimension_numbers padtype_to_pads",
+        "random": "key_dtype key_impl",
     },
     "reads, writes or prints": {
         "numpy": "array_repr array_str from_dlpack frombuffer fromfile fromiter fromstring get_printoptions load "
         "printoptions save savez set_printoptions",
     },
     "has a shape that depends on data, and no `size`": {"numpy": "trim_zeros"},
+    "draws by rejection, so not JAX's numbers; test_random_rejection.py maps, compiles and differentiates it": {
+        "random": "ball beta binomial chisquare dirichlet f gamma generalized_normal loggamma multinomial poisson t",
+    },
     "declares a module's field": {"nn": "field"},
 }
 

@@ -6,7 +6,7 @@ import pytest
 
 import keel
 from keel import numpy as knp
-from keel._core.dtypes import SUPPORTED
+from keel._core.dtypes import NAMES
 from tests.engine.checks import assert_same
 
 
@@ -18,7 +18,7 @@ def test_numpy_and_keel_share_memory_in_both_directions():
     assert not np.shares_memory(np.asarray(knp.from_dlpack(data, copy=True)), data)
 
 
-@pytest.mark.parametrize("dtype", SUPPORTED)
+@pytest.mark.parametrize("dtype", NAMES)
 def test_every_dtype_goes_to_jax_and_comes_back_without_a_copy(dtype, x64):
     values = np.arange(6).astype(dtype)
     theirs = jax.numpy.from_dlpack(knp.asarray(values))

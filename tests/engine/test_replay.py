@@ -7,7 +7,7 @@ import pytest
 
 import keel
 from keel import numpy as knp
-from keel._core import replay
+from keel._transforms import replay
 from tests.engine.cases import CASES
 
 REPEATS = replay._TRACED_AT_CALL + 2

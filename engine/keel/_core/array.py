@@ -22,7 +22,8 @@ def _method(name: str) -> Callable[..., Array]:
     """A method that calls the function of that name in `keel.numpy`, which is built on this module."""
 
     def method(self: Array, *args: Any, **kwargs: Any) -> Any:
-        return getattr(keel.numpy, name)(self, *args, **kwargs)
+        function = getattr(keel.numpy, name)
+        return function(self, *args, **kwargs) if args or kwargs else function(self)
 
     return method
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from keel._core.dtypes import BFLOAT16, UINT16, NDArray
+from keel._core.dtypes import UINT16, NDArray, bfloat16, is_bfloat16
 
 ON_THE_CPU = (1, 0)
 _UNSIGNED, _BRAIN_FLOAT = 1, 4
@@ -32,7 +32,7 @@ def lend(data: NDArray, *, copy: bool | None = None, max_version: tuple[int, int
         if copy is not None:
             raise BufferError("This array is a view that DLPack cannot describe without a copy. Leave out copy=False.")
         data = data.copy()
-    plain = data.view(UINT16) if data.dtype == BFLOAT16 else data
+    plain = data.view(UINT16) if is_bfloat16(data.dtype) else data
     capsule = plain.__dlpack__(copy=copy, max_version=max_version, **options)
     if plain is not data:
         _code(capsule).value = _BRAIN_FLOAT
@@ -58,4 +58,4 @@ def borrow(owner: Any) -> NDArray:
         raise TypeError(f"from_dlpack takes an array that has __dlpack__, but got a {type(owner).__name__}.")
     lender = _Lender(owner)
     data = np.from_dlpack(lender)
-    return data.view(BFLOAT16) if lender.disguised else data
+    return data.view(bfloat16()) if lender.disguised else data

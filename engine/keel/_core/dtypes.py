@@ -1,9 +1,9 @@
 """Element types, their 32-bit defaults, and promotion."""
 
 import functools
+import importlib
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 from keel._core.config import config
@@ -19,7 +19,6 @@ UINT8: DType = np.dtype("uint8")
 UINT16: DType = np.dtype("uint16")
 UINT32: DType = np.dtype("uint32")
 FLOAT16: DType = np.dtype("float16")
-BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
 FLOAT32: DType = np.dtype("float32")
 FLOAT64: DType = np.dtype("float64")
 COMPLEX64: DType = np.dtype("complex64")
@@ -27,34 +26,55 @@ COMPLEX128: DType = np.dtype("complex128")
 FLOAT0: DType = np.dtype([("float0", np.void, 0)])
 """The dtype of an integer's tangent. It holds nothing."""
 
-HALVES = frozenset({FLOAT16, BFLOAT16})
-"""These are only stored in 16 bits. Each operation computes in float32, and rounds its result once."""
+NAMES = (
+    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16", "float32",
+    "float64", "complex64", "complex128",
+)  # fmt: skip
 
-_NAMES = """
-    bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128
-"""
-SUPPORTED: dict[str, DType] = {name: np.dtype(name) for name in _NAMES.split()}
-
-_WIDE = {dtype: dtype for dtype in SUPPORTED.values()}
-_NARROW = _WIDE | {INT64: INT32, SUPPORTED["uint64"]: UINT32, FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
+_WIDE = {np.dtype(name): np.dtype(name) for name in NAMES if name != "bfloat16"}
+_NARROW = _WIDE | {INT64: INT32, np.dtype("uint64"): UINT32, FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
 _RANK = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
+
+
+def bfloat16() -> DType:
+    """ml_dtypes takes several times as long to import as NumPy, so it waits until this dtype is asked for."""
+    found: DType = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+    return found
+
+
+def is_bfloat16(dtype: DType) -> bool:
+    return dtype.type.__name__ == "bfloat16"
+
+
+def as_dtype(dtype: DTypeLike) -> DType:
+    """NumPy's `dtype`, which knows the name of bfloat16 too."""
+    return bfloat16() if type(dtype) is str and dtype == "bfloat16" else np.dtype(dtype)
 
 
 def kind(dtype: DType) -> str:
     """One of b, i, u, f and c. Use this and not NumPy's `dtype.kind`, for which bfloat16 is no float."""
     letter = dtype.kind
-    return "f" if letter == "V" and dtype == BFLOAT16 else letter
+    return "f" if letter == "V" and is_bfloat16(dtype) else letter
+
+
+class _Halves:
+    def __contains__(self, dtype: DType) -> bool:
+        return dtype.itemsize == 2 and kind(dtype) == "f"
+
+
+HALVES = _Halves()
+"""float16 and bfloat16. They are only stored in 16 bits: each operation computes in float32, and rounds once."""
 
 
 def canonical(dtype: DTypeLike) -> DType:
     """The dtype that keel stores for a requested one: 64 bits become 32 unless `enable_x64` is set."""
     table = _WIDE if config.enable_x64 else _NARROW
-    requested = np.dtype(dtype)
+    requested = as_dtype(dtype)
     found = table.get(requested)
     if found is None:
-        found = table.get(requested.newbyteorder("="))
+        found = requested if is_bfloat16(requested) else table.get(requested.newbyteorder("="))
     if found is None:
-        raise TypeError(f"keel has no arrays of dtype {requested}. Convert to one of {', '.join(SUPPORTED)}.")
+        raise TypeError(f"keel has no arrays of dtype {requested}. Convert to one of {', '.join(NAMES)}.")
     return found
 
 
@@ -89,7 +109,8 @@ def complex_of(dtype: DType) -> DType:
 
 def finfo(dtype: DTypeLike) -> Any:
     """NumPy's `finfo`, which knows bfloat16 too."""
-    return ml_dtypes.finfo(np.dtype(dtype))  # type: ignore[no-untyped-call]
+    found = as_dtype(dtype)
+    return (importlib.import_module("ml_dtypes") if is_bfloat16(found) else np).finfo(found)
 
 
 def promote(*operands: tuple[DType, bool]) -> tuple[DType, bool]:
@@ -109,7 +130,7 @@ def _join(left: tuple[DType, bool], right: tuple[DType, bool]) -> tuple[DType, b
         return (b, False) if a_weak else (a, False)
     if a == b:
         return a, a_weak
-    joined = FLOAT32 if {a, b} == HALVES else np.promote_types(a, b)
+    joined = FLOAT32 if a in HALVES and b in HALVES else np.promote_types(a, b)
     # No integer holds both uint64 and a signed type, so they meet at a weak float.
     return canonical(joined), a_weak or _RANK[kind(joined)] > _RANK[kind(a)]
 

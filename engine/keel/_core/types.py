@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
 from keel._core import dtypes
 from keel._core.dtypes import DType, DTypeLike
 
@@ -42,7 +40,7 @@ class ArrayType(NamedTuple):
         return self.shape == other.shape and self.dtype == other.dtype
 
     def __str__(self) -> str:
-        letters = "bf" if self.dtype == dtypes.BFLOAT16 else self.kind
+        letters = "bf" if dtypes.is_bfloat16(self.dtype) else self.kind
         name = "bool" if self.kind == "b" else f"{letters}{self.dtype.itemsize * 8}"
         return f"{name}[{','.join(map(str, self.shape))}]"
 
@@ -59,7 +57,7 @@ class ShapeDtypeStruct:
         if dtype is None:
             raise ValueError("ShapeDtypeStruct needs a dtype.")
         object.__setattr__(self, "shape", as_shape(shape))
-        object.__setattr__(self, "dtype", np.dtype(dtype))
+        object.__setattr__(self, "dtype", dtypes.as_dtype(dtype))
         object.__setattr__(self, "weak_type", weak_type)
 
     @property

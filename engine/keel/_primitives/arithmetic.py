@@ -46,7 +46,7 @@ def _rem_value(x: NDArray, y: NDArray) -> Any:
 
 def _div_value(x: NDArray, y: NDArray) -> Any:
     """Integers round towards zero, and x / 0 has all its bits set."""
-    if dtypes.kind(x.dtype) in "fc":
+    if x.dtype.kind not in "iu":
         return np.divide(x, y)
     return np.where(y == 0, ~np.zeros((), x.dtype), (x - np.fmod(x, y)) // y)
 
@@ -97,13 +97,13 @@ shift_right_p = elementwise("shift_right", "iu", 2, np.right_shift)
 
 def _population_value(x: NDArray) -> Any:
     # NumPy counts the bits of a negative number's absolute value.
-    return np.bitwise_count(x.astype(dtypes.SUPPORTED[f"uint{x.itemsize * 8}"])).astype(x.dtype)
+    return np.bitwise_count(x.astype(dtypes.as_dtype(f"uint{x.itemsize * 8}"))).astype(x.dtype)
 
 
 def _population_lower(x: Expr) -> Expr:
     """Neighbouring fields of 1, 2, 4, … bits add up their counts."""
     width = x.dtype.itemsize * 8
-    counts, field = x.convert(dtypes.SUPPORTED[f"uint{width}"]), 1
+    counts, field = x.convert(dtypes.as_dtype(f"uint{width}")), 1
     while field < width:
         mask = (2**width - 1) // (2**field + 1)
         counts = counts.op("and", mask) + counts.op("shift_right", field).op("and", mask)

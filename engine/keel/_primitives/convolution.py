@@ -23,7 +23,7 @@ from keel._primitives import views
 from keel._primitives.assembly import pad_p
 from keel._primitives.dot import dot
 from keel._primitives.elementwise import convert
-from keel._primitives.rules import BatchAxes, batch_size, check_dtypes, in_float32, partials
+from keel._primitives.rules import BatchAxes, batch_size, check_dtypes, in_float32, one_factor, partials
 from keel._primitives.views import Axes
 from keel._primitives.windows import dilated, window_counts, window_view, windows_p
 
@@ -156,6 +156,7 @@ convolution_p: Primitive = Primitive(
         lambda t, _, x, w, **params: convolution_p(x, t, **params),
     ),
     transpose=_convolution_transpose,
+    is_linear=one_factor,
     batch=_convolution_batch,
     expand=_convolution_expand,
 )

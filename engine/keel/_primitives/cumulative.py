@@ -8,7 +8,7 @@ import numpy as np
 import keel
 from keel._core import dtypes
 from keel._core.array import Array
-from keel._core.dtypes import BFLOAT16, COMPLEX64, COMPLEX128, FLOAT16, FLOAT32, FLOAT64, HALVES, NDArray
+from keel._core.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, HALVES, NDArray
 from keel._core.primitive import Primitive, Rule
 from keel._core.types import ArrayType
 from keel._primitives import arithmetic, views
@@ -17,7 +17,7 @@ from keel._primitives.bounds import filled
 from keel._primitives.elementwise import convert
 from keel._primitives.rules import check_axes, check_dtypes, linear, partials, skip
 
-_WIDER = {FLOAT16: FLOAT32, BFLOAT16: FLOAT32, FLOAT32: FLOAT64, COMPLEX64: COMPLEX128}
+_WIDER = {FLOAT32: FLOAT64, COMPLEX64: COMPLEX128}
 """A running total is rounded at every step. In float32, adding ones to it would stop at 2²⁴."""
 
 Combine = Callable[[list[Array], list[Array]], list[Array]]
@@ -93,6 +93,8 @@ def _running(name: str, kinds: str, ufunc: np.ufunc, step: Rule, identity: Rule,
     """`step` is `ufunc` for keel's arrays, and `identity` gives its neutral value in a dtype."""
 
     def carried(dtype: dtypes.DType) -> dtypes.DType:
+        if dtype in HALVES:
+            return FLOAT32
         return dtype if dtype == FLOAT32 and ufunc in (np.maximum, np.minimum) else _WIDER.get(dtype, dtype)
 
     def infer(x: ArrayType, *, axis: int) -> ArrayType:

@@ -78,6 +78,9 @@ def _dot_type(x: ArrayType, y: ArrayType, **axes: Axes) -> ArrayType:
     return ArrayType(left.batch + left.free + right.free, x.dtype, x.weak and y.weak)
 
 
+_PLAIN = {"left_contract": (1,), "right_contract": (0,), "left_batch": (), "right_batch": ()}
+
+
 @functools.lru_cache(maxsize=256)
 def _as_matrices(x: Shape, y: Shape, **axes: Axes) -> tuple[Axes, Shape, Axes, Shape, Shape]:
     """The order and the shape that make a stack of matrices of each operand, and the shape of the result."""
@@ -88,6 +91,8 @@ def _as_matrices(x: Shape, y: Shape, **axes: Axes) -> tuple[Axes, Shape, Axes, S
 
 
 def _dot_value(x: NDArray, y: NDArray, **axes: Axes) -> NDArray:
+    if x.ndim == y.ndim == 2 and axes == _PLAIN:
+        return x @ y
     x_order, x_shape, y_order, y_shape, shape = _as_matrices(x.shape, y.shape, **axes)
     product: NDArray = x.transpose(x_order).reshape(x_shape) @ y.transpose(y_order).reshape(y_shape).swapaxes(1, 2)
     return product.reshape(shape)

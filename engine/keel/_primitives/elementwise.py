@@ -3,6 +3,7 @@
 Operands have one shape, except that any of them may be a scalar.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -105,6 +106,7 @@ def elementwise(
     expression from those of its operands.
     """
 
+    @functools.lru_cache(maxsize=256)
     def infer(*xs: ArrayType) -> ArrayType:
         if len(xs) != arity:
             raise TypeError(f"{name} takes {arity} operands, but got {len(xs)}.")
@@ -166,7 +168,7 @@ def convert(x: Array, dtype: DType, *, weak: bool = False) -> Array:
 def _convert_value(x: NDArray, *, dtype: DType, weak: bool = False) -> NDArray:
     if dtypes.kind(x.dtype) == "c" and dtypes.kind(dtype) not in "bc":
         x = x.real
-    if x.dtype != dtype and not dtypes.HALVES.isdisjoint((x.dtype, dtype)):
+    if x.dtype != dtype and (x.dtype in dtypes.HALVES or dtype in dtypes.HALVES):
         x = x.astype(dtypes.FLOAT32)
     if dtypes.kind(x.dtype) != "f" or dtypes.kind(dtype) not in "iu":
         return x.astype(dtype, copy=False)

@@ -70,7 +70,9 @@ def _reduction(name: str, kinds: str, combine: str, evaluate: Rule, jvp: Rule, t
 
 def _sum_value(x: NDArray, *, axes: Axes) -> Any:
     # NumPy sums pairwise along the last axis only, so a long column of float32 would lose digits.
-    return np.add.reduce(x, axes, _ACCUMULATORS.get(x.dtype, x.dtype)).astype(x.dtype)
+    wide = _ACCUMULATORS.get(x.dtype, x.dtype)
+    # Converting piece by piece saves memory, but takes longer to set up than a small array takes to convert.
+    return np.asarray(np.add.reduce(x.astype(wide) if x.size < 1024 else x, axes, wide), x.dtype)
 
 
 def _sum_transpose(ct: Array, x: ArrayType, *, axes: Axes) -> list[Array]:

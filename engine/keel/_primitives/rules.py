@@ -1,5 +1,6 @@
 """Rules that whole families of primitives share."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -21,6 +22,7 @@ _KINDS = {"b": "booleans", "i": "signed integers", "u": "unsigned integers", "f"
 def in_float32(evaluate: Rule) -> Rule:
     """An `evaluate` rule of one result. It computes 16-bit floats in float32, and rounds once."""
 
+    @functools.wraps(evaluate, (), ())
     def widened(first: NDArray, *rest: NDArray, **params: Any) -> Any:
         half = first.dtype
         if half.itemsize != 2 or half not in HALVES:

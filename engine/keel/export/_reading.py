@@ -12,7 +12,7 @@ import safetensors
 
 from keel._core import dtypes
 from keel._core.array import Array, from_numpy
-from keel._core.dtypes import SUPPORTED, DType
+from keel._core.dtypes import DType
 from keel._core.primitive import PRIMITIVES
 from keel._core.program import Atom, Equation, Literal, Program, Var, verify
 from keel._core.pytree import tree_structure
@@ -78,9 +78,9 @@ def _sizes(value: Any, item: Callable[[Any], int] = _size) -> tuple[int, ...]:
 
 
 def _dtype(value: Any) -> DType:
-    if not isinstance(value, str) or value not in SUPPORTED:
+    if not isinstance(value, str) or value not in dtypes.NAMES:
         raise ValueError(f"{reprlib.repr(value)} is not a dtype that this keel knows.")
-    return SUPPORTED[value]
+    return dtypes.as_dtype(value)
 
 
 def _instance(value: Any, kind: type[T]) -> T:

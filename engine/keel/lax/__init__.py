@@ -1,6 +1,6 @@
 """The primitives as functions, under the names of `jax.lax`. They are stricter than `keel.numpy`: dtypes must agree."""
 
-from keel._core.replay import replay_all as _replay_all
+from keel._transforms.replay import replay_all as _replay_all
 from keel.lax._branches import *
 from keel.lax._collectives import *
 from keel.lax._convolution import *

@@ -1,6 +1,6 @@
 """NumPy's functions on keel arrays, under the names of `jax.numpy`."""
 
-from keel._core.replay import replay_all as _replay_all
+from keel._transforms.replay import replay_all as _replay_all
 from keel.numpy import _dtypes as _dtypes
 from keel.numpy import _files, _inspection
 from keel.numpy import _indexing as _indexing

@@ -1,6 +1,7 @@
 """Scalar types, questions about dtypes, and changing an array's."""
 
 import builtins
+import functools
 from typing import Any, Literal
 
 import numpy as np
@@ -43,8 +44,11 @@ class ScalarType:
     """Serves wherever a dtype is wanted. Calling it makes an array of that dtype."""
 
     def __init__(self, name: str) -> None:
-        self.dtype: DType = np.dtype(name)
         self.__name__ = name
+
+    @functools.cached_property
+    def dtype(self) -> DType:
+        return dtypes.as_dtype(self.__name__)
 
     def __call__(self, x: Any) -> Array:
         return keel.numpy.asarray(x, self.dtype)
@@ -59,7 +63,7 @@ class ScalarType:
         return isinstance(instance, self.dtype.type)
 
     def __repr__(self) -> str:
-        return f"keel.numpy.{self.dtype}"
+        return f"keel.numpy.{self.__name__}"
 
 
 bool = bool_ = ScalarType("bool")
@@ -89,14 +93,14 @@ def isdtype(dtype: DTypeLike, kind: Any) -> builtins.bool:
         return dtype_of(dtype) == dtype_of(kind)
     if kind not in KINDS:
         raise ValueError(f"{kind!r} is not a kind of dtype. The kinds are {', '.join(map(repr, KINDS))}.")
-    return dtypes.kind(np.dtype(dtype)) in KINDS[kind]
+    return dtypes.kind(dtypes.as_dtype(dtype)) in KINDS[kind]
 
 
 def can_cast(
     from_: Any, to: DTypeLike, casting: Literal["no", "equiv", "safe", "same_kind", "unsafe"] = "safe"
 ) -> builtins.bool:
     """Whether NumPy's rule of that name allows the conversion. A "safe" one keeps every value."""
-    return np.can_cast(dtype_of(from_), np.dtype(to), casting)
+    return np.can_cast(dtype_of(from_), dtypes.as_dtype(to), casting)
 
 
 def result_type(*args: Any) -> DType:
@@ -107,7 +111,7 @@ def result_type(*args: Any) -> DType:
 
 def promote_types(a: DTypeLike, b: DTypeLike) -> DType:
     """The dtype in which two meet. Unlike `result_type`, it does not narrow a 64-bit dtype that it is given."""
-    first, second = np.dtype(a), np.dtype(b)
+    first, second = dtypes.as_dtype(a), dtypes.as_dtype(b)
     is_wide = (dtypes.canonical(first), dtypes.canonical(second)) != (first, second)
     kinds = {dtypes.kind(first), dtypes.kind(second)}
     if is_wide and not is_weak(a) and not is_weak(b) and (kinds <= set("iu") or kinds <= set("fc")):

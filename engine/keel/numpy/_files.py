@@ -49,8 +49,8 @@ def load(file: Any, mmap_mode: Any = None, allow_pickle: bool = False, **options
         ) from None
     if not isinstance(found, np.ndarray):
         return found
-    found = found.view(dtypes.BFLOAT16) if found.dtype == _TWO_BYTES else found
-    return as_array(found, copy=mmap_mode is not None) if found.dtype.name in dtypes.SUPPORTED else found
+    found = found.view(dtypes.bfloat16()) if found.dtype == _TWO_BYTES else found
+    return as_array(found, copy=mmap_mode is not None) if found.dtype.name in dtypes.NAMES else found
 
 
 def _storable(value: Any) -> NDArray:

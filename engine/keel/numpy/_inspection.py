@@ -45,7 +45,7 @@ class NamespaceInfo:
         """The standard's dtypes that arrays can have now. It has no 16-bit floats."""
         return {
             name: dtype
-            for name, dtype in dtypes.SUPPORTED.items()
+            for name, dtype in zip(dtypes.NAMES, map(dtypes.as_dtype, dtypes.NAMES), strict=True)
             if dtypes.canonical(dtype) == dtype
             and dtype not in dtypes.HALVES
             and (kind is None or isdtype(dtype, kind))

@@ -6,6 +6,7 @@ The same key gives JAX's numbers, to rounding. The exceptions draw by rejection,
 JAX's: `gamma`, `poisson`, `binomial` and what is built on them.
 """
 
+from keel._transforms.replay import replay_all as _replay_all
 from keel.random._choices import *
 from keel.random._counts import *
 from keel.random._gamma import *
@@ -13,3 +14,7 @@ from keel.random._keys import *
 from keel.random._normal import *
 from keel.random._quantiles import *
 from keel.random._uniform import *
+
+__all__ = [name for name in dir() if not name.startswith("_")]
+
+_replay_all(globals(), __all__)

@@ -75,7 +75,7 @@ def randint(key: Key, shape: ShapeLike, minval: ArrayLike, maxval: ArrayLike, dt
     They are remainders of random words, so chances differ by up to 1 part in 2³² / (maxval − minval), or in 2⁶⁴ / that.
     """
     if dtype is not None and dtypes.kind(dtypes.canonical(dtype)) not in "iu":
-        raise TypeError(f"randint makes integers, not {np.dtype(dtype)}. Convert its result with .astype.")
+        raise TypeError(f"randint makes integers, not {dtypes.as_dtype(dtype)}. Convert its result with .astype.")
     wanted = result_dtype("randint", dtype, "iu")
     (low, _), (high, beyond) = _bound(minval, wanted), _bound(maxval, wanted)
     shape = result_shape("randint", shape, low.shape, high.shape)

@@ -19,6 +19,7 @@ def library(top, threefry):
     return SimpleNamespace(**public, np=top.numpy, special=top.scipy.special, threefry=threefry)
 
 
+MODULES = "numpy numpy.linalg numpy.fft lax nn ops random scipy.special scipy.linalg"
 KEEL = library(keel, lambda *words: threefry_p.bind(*words))
 JAX = library(jax, jax.extend.random.threefry2x32_p.bind)
 

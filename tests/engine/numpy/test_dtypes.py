@@ -8,9 +8,9 @@ import pytest
 
 import keel
 import keel.numpy as knp
-from keel._core.dtypes import SUPPORTED
+from keel._core.dtypes import NAMES
 
-DTYPES = [*SUPPORTED, bool, int, float, complex]
+DTYPES = [*NAMES, bool, int, float, complex]
 ABSTRACT = "generic number integer signedinteger unsignedinteger inexact floating complexfloating flexible"
 ALIASES = "bool_ int_ uint float_ complex_ single double csingle cdouble"
 
@@ -35,8 +35,8 @@ def test_every_pair_of_dtypes_and_scalars_is_promoted_as_in_jax(both_widths):
 
 def test_the_hierarchy_and_the_kinds_are_those_of_jax():
     kinds = ["bool", "integral", "signed integer", "real floating", "numeric", ("complex floating", np.dtype("int8"))]
-    for name in SUPPORTED:
-        for above in [*ABSTRACT.split(), *SUPPORTED]:
+    for name in NAMES:
+        for above in [*ABSTRACT.split(), *NAMES]:
             expected = jnp.issubdtype(name, getattr(jnp, above))
             assert knp.issubdtype(getattr(knp, name), getattr(knp, above)) == expected, (name, above)
         for kind in kinds:
@@ -48,7 +48,7 @@ def test_the_hierarchy_and_the_kinds_are_those_of_jax():
 
 
 def test_scalar_types_and_their_aliases_are_those_of_jax(both_widths):
-    for name in [*SUPPORTED, *ALIASES.split()]:
+    for name in [*NAMES, *ALIASES.split()]:
         ours, theirs = getattr(knp, name), getattr(jnp, name)
         assert (np.dtype(ours), ours.__name__) == (np.dtype(theirs), theirs.__name__)
         assert ours(1).dtype == keel.dtypes.canonicalize_dtype(ours) == jax.dtypes.canonicalize_dtype(theirs)
@@ -80,7 +80,7 @@ def test_limits_know_bfloat16_and_take_arrays():
 
 def test_a_view_between_any_two_dtypes_keeps_the_bytes(x64):
     data = np.random.default_rng(0).integers(1, 64, (2, 32), "uint8")
-    for old, new in itertools.product(list(SUPPORTED)[1:], repeat=2):
+    for old, new in itertools.product(list(NAMES)[1:], repeat=2):
         viewed, expected = knp.asarray(data.view(old)).view(new), data.view(new)
         assert (viewed.shape, viewed.dtype, viewed.tobytes()) == (expected.shape, expected.dtype, data.tobytes())
     assert knp.asarray([True, False]).view("int16").tolist() == [1]

@@ -3,7 +3,7 @@
 The conversions are integer arithmetic: on many processors LLVM would call helper functions that no library provides.
 """
 
-from keel._core.dtypes import BFLOAT16, FLOAT32, HALVES, INT32, UINT16, DType
+from keel._core.dtypes import FLOAT32, HALVES, INT32, UINT16, DType, is_bfloat16
 from keel._core.loops import Const, Expr, Op, Reduce
 
 _MAGNITUDE, _INFINITY = 0x7FFFFFFF, 0x7F800000
@@ -19,7 +19,7 @@ def _widened(x: Expr) -> Expr:
     if isinstance(x, Const):
         return Const(x.value, FLOAT32)
     bits = x.bitcast(UINT16).convert(INT32)
-    if x.dtype == BFLOAT16:
+    if is_bfloat16(x.dtype):
         return bits.op("shift_left", 16).bitcast(FLOAT32)
     size = bits.op("and", 0x7FFF)
     normal = size.op("shift_left", 13) + size.op("lt", _HALF_INFINITY).select(_int(_REBIAS), _int(2 * _REBIAS))
@@ -37,7 +37,7 @@ def _rounded_off(bits: Expr, count: int) -> Expr:
 def _narrowed(x: Expr, dtype: DType) -> Expr:
     bits = x.bitcast(INT32)
     size = bits.op("and", _MAGNITUDE)
-    if dtype == BFLOAT16:
+    if is_bfloat16(dtype):
         rounded, nan = _rounded_off(size, 16), _BRAIN_NAN
     else:
         # Beside ½, the last bit of a float32 is worth that of a subnormal float16, so the addition rounds to it.

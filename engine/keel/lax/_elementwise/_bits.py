@@ -18,7 +18,7 @@ __all__ = [
 
 def integers_like(dtype: DType, *, signed: bool) -> DType:
     """The integer dtype of the same width."""
-    return dtypes.SUPPORTED[f"{'int' if signed else 'uint'}{dtype.itemsize * 8}"]
+    return dtypes.as_dtype(f"{'int' if signed else 'uint'}{dtype.itemsize * 8}")
 
 
 def bits_of(x: Array, *, signed: bool) -> Array:

@@ -4,7 +4,7 @@ Functions take stacks of matrices, in the last two axes. A matrix that is singul
 matters gives NaN or infinity, and leaves the rest of its stack alone.
 """
 
-from keel._core.replay import replay_all as _replay_all
+from keel._transforms.replay import replay_all as _replay_all
 from keel.numpy.linalg._decompositions import *
 from keel.numpy.linalg._norms import *
 from keel.numpy.linalg._products import *

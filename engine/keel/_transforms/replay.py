@@ -12,11 +12,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from keel._compiler.simplify import simplify
 from keel._core.array import Array, HostArray
 from keel._core.config import config
-from keel._core.dtypes import NDArray
-from keel._core.primitive import EAGER, Params, Primitive, Trace, current_trace, host_data
-from keel._core.program import Atom, Literal, Program, prune
+from keel._core.dtypes import HALVES, NDArray
+from keel._core.keys import KeyArray
+from keel._core.primitive import EAGER, Params, Primitive, Rule, Trace, current_trace, host_data
+from keel._core.program import Atom, Equation, Literal, Program
 from keel._core.pytree import Structure, put_together, take_apart
 from keel._core.source import MISTAKES, locate
 from keel._core.staging import stage
@@ -69,6 +71,8 @@ def _signature(values: Iterable[Any], data: list[NDArray]) -> list[Any]:
             parts.append(value or (repr(value),))  # 0.0 equals −0.0.
         elif (kind is tuple or kind is list) and len(value) <= 32:
             parts.append((kind, *_signature(value, data)))
+        elif kind is KeyArray:
+            parts.append((kind, *_signature([value._words], data)))
         else:
             raise _NotReplayable
     return parts
@@ -77,7 +81,16 @@ def _signature(values: Iterable[Any], data: list[NDArray]) -> list[Any]:
 def _with_arrays(value: Any, arrays: Iterator[Array]) -> Any:
     if type(value) in (tuple, list):
         return type(value)([_with_arrays(item, arrays) for item in value])
+    if type(value) is KeyArray:
+        return KeyArray(next(arrays))
     return next(arrays) if type(value) is HostArray else value
+
+
+def _evaluation(equation: Equation) -> Rule:
+    evaluate = equation.primitive.evaluate
+    if all(operand.type.dtype not in HALVES for operand in equation.operands):
+        evaluate = inspect.unwrap(evaluate)  # What `in_float32` puts around it has nothing to do.
+    return functools.partial(evaluate, **equation.params) if equation.params else evaluate
 
 
 class _Replay:
@@ -93,8 +106,8 @@ class _Replay:
         slots = {atom: n for n, atom in enumerate(order)}
         self._constants = [*map(host_data, captured), *(literal.value.data for literal in literals)]
         self._steps = [
-            (functools.partial(p.evaluate, **params), [slots[atom] for atom in operands], p.multiple_results)
-            for p, operands, params, _ in program.equations
+            (_evaluation(equation), [slots[atom] for atom in equation.operands], equation.primitive.multiple_results)
+            for equation in program.equations
         ]
         self._outputs = [(slots[atom], atom.type) for atom in program.outputs]
         self._structure = structure
@@ -102,12 +115,12 @@ class _Replay:
     @np.errstate(all="ignore")
     def run(self, values: list[NDArray]) -> Any:
         values += self._constants
+        read, append = values.__getitem__, values.append
         for evaluate, operands, several in self._steps:
-            result = evaluate(*map(values.__getitem__, operands))
             if several:
-                values += map(np.asarray, result)
+                values += map(np.asarray, evaluate(*map(read, operands)))
             else:
-                values.append(np.asarray(result))
+                append(np.asarray(evaluate(*map(read, operands))))
         if self._structure is None:
             slot, type = self._outputs[0]
             return HostArray(values[slot], type)
@@ -130,7 +143,7 @@ def _record(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[st
     take_apart(given, leaves)
     try:
         program, captured = stage(flat, [leaf.type for leaf in leaves if type(leaf) is HostArray], "an eager call")
-        return _Replay(prune(program), captured, structure[0])
+        return _Replay(simplify(program), captured, structure[0])
     except _NotReplayable:
         return None
 
@@ -156,7 +169,9 @@ def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
             return plain(args, kwargs)
         data: list[NDArray] = []
         try:
-            key = (config.enable_x64, *_signature(args, data), *kwargs, *(kwargs and _signature(kwargs.values(), data)))
+            key: Hashable = (config.enable_x64, *_signature(args, data))
+            if kwargs:
+                key = (key, *kwargs, *_signature(kwargs.values(), data))
         except _NotReplayable:
             key = None
         found = None if key is None or not data else known.get(key, 1)
