@@ -13,7 +13,7 @@ import keel
 from keel import numpy as knp
 from keel._compiler.cpu import pool
 from keel._core import program as programs
-from keel._primitives.transcendental import erf_inv_p
+from keel._primitives.error_functions import erf_inv_p
 from tests.engine.checks import assert_same
 
 

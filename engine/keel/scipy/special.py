@@ -12,7 +12,7 @@ from keel import lax
 from keel import numpy as knp
 from keel._core.array import Array, ArrayLike, type_of
 from keel._core.types import ShapeLike
-from keel._primitives import special, transcendental
+from keel._primitives import error_functions, special
 from keel._primitives.promotion import promote
 from keel._primitives.widening import narrow, widen
 from keel.nn import _functions
@@ -66,7 +66,7 @@ def erfc(x: ArrayLike) -> Array:
 
 def erfcx(x: ArrayLike) -> Array:
     """exp(x²) · erfc(x)."""
-    return transcendental.erfcx_p(*promote(x, inexact=True))
+    return error_functions.erfcx_p(*promote(x, inexact=True))
 
 
 def erfinv(x: ArrayLike) -> Array:
@@ -85,13 +85,13 @@ def log_ndtr(x: ArrayLike, series_order: int = 3) -> Array:
     (x,) = promote(x, inexact=True)
     left, z = x < 0, widen(x) * math.sqrt(0.5)
     below, above = where(left, -z, 0), where(left, 0, z)
-    tail = lax.log(transcendental.erfcx_p(below) / 2) - below * below
+    tail = lax.log(error_functions.erfcx_p(below) / 2) - below * below
     return narrow(where(left, tail, lax.log1p(lax.erfc(above) / -2)), x)
 
 
 def ndtri(p: ArrayLike) -> Array:
     """The inverse of `ndtr`."""
-    return transcendental.ndtri_p(*promote(p, inexact=True))
+    return error_functions.ndtri_p(*promote(p, inexact=True))
 
 
 # The gamma function

@@ -1,7 +1,7 @@
 """Transcendental and special functions. `accuracy` is a hint that keel has no use for: each is exact to rounding."""
 
 from keel._core.array import Array, ArrayLike, as_array, type_of
-from keel._primitives import exponential, special, transcendental, trigonometric
+from keel._primitives import error_functions, exponential, special, trigonometric
 from keel._primitives.promotion import cast
 from keel._primitives.widening import narrow, widen
 from keel.lax._operands import apply, arrays
@@ -95,16 +95,16 @@ def atanh(x: ArrayLike) -> Array:
 
 
 def erf(x: ArrayLike) -> Array:
-    return transcendental.erf_p(as_array(x))
+    return error_functions.erf_p(as_array(x))
 
 
 def erfc(x: ArrayLike) -> Array:
     """1 − erf(x)."""
-    return transcendental.erfc_p(as_array(x))
+    return error_functions.erfc_p(as_array(x))
 
 
 def erf_inv(x: ArrayLike) -> Array:
-    return transcendental.erf_inv_p(as_array(x))
+    return error_functions.erf_inv_p(as_array(x))
 
 
 def lgamma(x: ArrayLike) -> Array:
