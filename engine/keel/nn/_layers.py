@@ -1,11 +1,10 @@
 """Layers. Each is called as `layer(x, key=None, training=False)`, on one example or on a batch."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from keel import numpy as knp
 from keel import random
 from keel._core.array import Array, ArrayLike, as_array
-from keel._core.pytree import tree_leaves
 from keel.nn import _functions, initializers
 from keel.nn._module import Module, field
 from keel.random import Key
@@ -76,25 +75,3 @@ class Activation(Module):
 
     def __call__(self, x: ArrayLike, *, key: Key | None = None, training: bool = False) -> Array:
         return _ACTIVATIONS[self.name](x)
-
-
-class Sequential(Module):
-    """Layers applied one after another. Each gets a key of its own."""
-
-    layers: tuple[Callable[..., Array], ...]
-
-    def __init__(self, layers: Iterable[Callable[..., Array]]) -> None:
-        self.layers = tuple(layers)
-        for position, layer in enumerate(self.layers):
-            if any(leaf is layer for leaf in tree_leaves(layer)):
-                raise TypeError(
-                    f"Sequential takes modules, but layer {position} is {layer!r}. "
-                    'Write nn.Activation("relu") for nn.relu, or subclass nn.Module.'
-                )
-
-    def __call__(self, x: ArrayLike, *, key: Key | None = None, training: bool = False) -> Array:
-        x = as_array(x)
-        keys = [None] * len(self.layers) if key is None else random.split(key, len(self.layers))
-        for layer, layer_key in zip(self.layers, keys, strict=True):
-            x = layer(x, key=layer_key, training=training)
-        return x
