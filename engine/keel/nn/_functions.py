@@ -12,6 +12,11 @@ from keel._core.types import ShapeLike, as_axis
 from keel._primitives.promotion import align, promote
 from keel._primitives.widening import narrow, widen
 
+__all__ = [
+    "gelu", "log_softmax", "logmeanexp", "logsumexp", "one_hot", "relu", "sigmoid", "silu", "softmax", "standardize",
+    "tanh",
+]  # fmt: skip
+
 tanh = knp.tanh
 
 
@@ -94,6 +99,46 @@ def logsumexp(
     results = [knp.log(size) + peak, *([knp.sign(total)] if return_sign else [])]
     results = [narrow(result if keepdims else knp.squeeze(result, axis), given[0]) for result in results]
     return tuple(results) if return_sign else results[0]
+
+
+def logmeanexp(
+    x: ArrayLike, axis: ShapeLike | None = None, where: ArrayLike | None = None, keepdims: bool = False
+) -> Array:
+    """log mean(eˣ) along `axis`, without overflow."""
+    (x,) = promote(x, inexact=True)
+    scores = widen(x)
+    count = knp.sum(knp.ones_like(scores), axis, keepdims=keepdims, where=where)
+    return narrow(logsumexp(scores, axis, keepdims=keepdims, where=where) - knp.log(count), x)
+
+
+def standardize(
+    x: ArrayLike,
+    axis: ShapeLike | None = -1,
+    mean: ArrayLike | None = None,
+    variance: ArrayLike | None = None,
+    epsilon: ArrayLike = 1e-5,
+    where: ArrayLike | None = None,
+    *,
+    algorithm: str = "fast",
+) -> Array:
+    """(x − mean) / √(variance + epsilon), by default with the moments of `x` along `axis`.
+
+    The "fast" variance is mean(x²) − mean², and the "stable" one mean((x − mean)²), which survives a large offset.
+    """
+    if algorithm not in ("fast", "stable"):
+        raise ValueError(f"algorithm must be 'fast' or 'stable', not {algorithm!r}.")
+    x = promote(x, *(given for given in (mean, variance, epsilon) if given is not None), inexact=True)[0]
+    values = widen(x)
+
+    def average(terms: Array) -> Array:
+        return knp.mean(terms, axis, keepdims=True, where=where)
+
+    mean = average(values) if mean is None else widen(knp.asarray(mean))
+    if variance is None and algorithm == "stable":
+        variance = average(knp.square(values - mean))
+    elif variance is None:
+        variance = knp.maximum(average(knp.square(values)) - knp.square(mean), 0)
+    return narrow((values - mean) * lax.rsqrt(knp.asarray(variance, values.dtype) + epsilon), x)
 
 
 def one_hot(x: ArrayLike, num_classes: int, *, dtype: DTypeLike = None, axis: int = -1) -> Array:

@@ -17,17 +17,39 @@ class GradientTransformation(NamedTuple):
     update: Callable[..., tuple[Any, Any]]
 
 
-def chain(*args: GradientTransformation) -> GradientTransformation:
-    """Apply transformations in order, each to the updates of the one before."""
+class GradientTransformationExtraArgs(GradientTransformation):
+    """A transformation whose `update` also takes keywords, such as `value=`, and ignores those it has no use for."""
 
-    def update(updates: Any, state: tuple[Any, ...], params: Any = None) -> tuple[Any, tuple[Any, ...]]:
+    __slots__ = ()
+
+
+def with_extra_args_support(tx: GradientTransformation) -> GradientTransformationExtraArgs:
+    """`tx` itself if its `update` takes keywords, or else a transformation that drops them and calls it."""
+    if isinstance(tx, GradientTransformationExtraArgs):
+        return tx
+    if not (callable(getattr(tx, "init", None)) and callable(getattr(tx, "update", None))):
+        raise TypeError(f"Expected a transformation with `init` and `update`, such as optim.sgd(0.1), but got {tx!r}.")
+
+    def update(updates: Any, state: Any, params: Any = None, **extra_args: Any) -> tuple[Any, Any]:
+        return tx.update(updates, state, params)
+
+    return GradientTransformationExtraArgs(tx.init, update)
+
+
+def chain(*args: GradientTransformation) -> GradientTransformationExtraArgs:
+    """Apply transformations in order, each to the updates of the one before. Keywords go to those that take them."""
+    parts = list(map(with_extra_args_support, args))
+
+    def update(updates: Any, state: Any, params: Any = None, **extra_args: Any) -> tuple[Any, tuple[Any, ...]]:
+        if len(state) != len(parts):
+            raise ValueError(f"This chain has {len(parts)} parts, but the state has {len(state)}. Use its own `init`.")
         states = []
-        for transformation, before in zip(args, state, strict=True):
-            updates, after = transformation.update(updates, before, params)
+        for part, before in zip(parts, state, strict=True):
+            updates, after = part.update(updates, before, params, **extra_args)
             states.append(after)
         return updates, tuple(states)
 
-    return GradientTransformation(lambda params: tuple(each.init(params) for each in args), update)
+    return GradientTransformationExtraArgs(lambda params: tuple(part.init(params) for part in parts), update)
 
 
 def apply_updates(params: Params, updates: Any) -> Params:
