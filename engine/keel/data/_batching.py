@@ -93,6 +93,9 @@ def _collate(items: list[Item], padding: Padding | None) -> Item:
                     f"Cannot batch {name}: it has shape {first.shape} in element {sources[0]} of the source, and "
                     f"{array.shape} in element {source}. {remedy} with map."
                 )
+        # NumPy would turn the numbers into text.
+        if len({array.dtype.kind in "SU" for array in arrays if array.size}) > 1:
+            raise ValueError(f"Cannot batch {name}: it holds numbers in some elements and text in others. Convert it.")
         joined.append(paddings[place].join(name, arrays, sources) if paddings and first.ndim else np.stack(arrays))
     return items[-1][0], items[0][1], put_together(structure.structure, iter(joined))
 

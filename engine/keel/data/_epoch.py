@@ -6,6 +6,7 @@ from typing import Any, Self, TypeAlias
 
 from keel.data._arguments import LARGEST
 from keel.data._stage import Stage, State
+from keel.data._threads import next_apart
 
 Position: TypeAlias = dict[str, Any]
 """A few strings and ints, which survive JSON unchanged."""
@@ -57,7 +58,7 @@ class Epoch:
 
     def __next__(self) -> Any:
         try:
-            self._state, _, element = next(self._items)
+            self._state, _, element = next_apart(self._items)
         except StopIteration:
             raise
         except Exception as error:

@@ -123,6 +123,7 @@ class Shuffle(Reordering):
                 size, after = len(window), window[-1][0]
                 order = permute(self._keys(lap, number).repeat(size), np.arange(size), size)
                 for count, index in enumerate(order[given:].tolist(), given + 1):
-                    yield (number, count, *before) if count < size else (number + 1, 0, *after), *window[index][1:]
+                    _, origin, element = window[index]
+                    yield (number, count, *before) if count < size else (number + 1, 0, *after), origin, element
                 window.clear()
                 number, given, before = number + 1, 0, after

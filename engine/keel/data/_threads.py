@@ -35,6 +35,7 @@ class _Team:
     def __init__(self) -> None:
         self.orders: SimpleQueue[Any] = SimpleQueue()
         self.cancelled = False
+        self.consumer = _team.get()
         self._threads: list[threading.Thread] = []
 
     def start(self, name: str, work: Callable[[], None]) -> None:
@@ -60,8 +61,21 @@ _team: contextvars.ContextVar[_Team | None] = contextvars.ContextVar("team", def
 def stop_if_cancelled() -> None:
     """Called before the user's code, so that a closed prefetch does not finish a whole batch or buffer first."""
     team = _team.get()
-    if team is not None and team.cancelled:
-        raise _Cancelled
+    while team is not None:
+        if team.cancelled:
+            raise _Cancelled
+        team = team.consumer
+
+
+def next_apart(values: Generator[T, None, None]) -> T:
+    """`next(values)`, for a pipeline that the user's code may run inside another, and that may outlive it."""
+    if _team.get() is None:
+        return next(values)
+    token = _team.set(None)
+    try:
+        return next(values)
+    finally:
+        _team.reset(token)
 
 
 def _wait_for(outcomes: SimpleQueue[Outcome]) -> Any:
