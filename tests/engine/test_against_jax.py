@@ -1,5 +1,7 @@
 """Random programs under random stacks of transformations must give what JAX gives."""
 
+from types import SimpleNamespace
+
 import jax
 import numpy as np
 import pytest
@@ -95,6 +97,16 @@ def scan(m, f, axis):
     return scanned
 
 
+def unrolled_scan(f, carry, xs, reverse):
+    ys = [None] * len(xs)
+    for n in range(len(xs))[:: -1 if reverse else 1]:
+        carry, ys[n] = f(carry, xs[n])
+    return carry, jax.numpy.stack(ys)
+
+
+# JAX's scan loses a custom rule at the second derivative, and so disagrees with JAX's own result for the plain loop.
+JAX_UNROLLED = SimpleNamespace(**vars(JAX) | {"lax": SimpleNamespace(**vars(jax.lax) | {"scan": unrolled_scan})})
+
 TRANSFORMS = {
     "jit": lambda m, f, axis: m.jit(f),
     "grad": grad,
@@ -131,7 +143,8 @@ def test_a_random_program_under_random_transformations_agrees_with_jax(number, e
     @given(programs, stacks, shapes)
     def check(program, stack, shape):
         x, y = np.random.default_rng(len(program)).uniform(-1, 1, (2, *shape))
-        expected = jax.jit(build(JAX, program, stack))(x, y)
+        oracle = JAX_UNROLLED if any(name == "custom" for name, *_ in program) else JAX
+        expected = jax.jit(build(oracle, program, stack))(x, y)
         ours = build(KEEL, program, stack)
         assert np.isfinite(expected).all()
         assert_same([ours(*keel.device_put((x, y))), keel.jit(ours)(x, y)], [expected] * 2, 1e-8)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, NoReturn, TypeAlias
 
@@ -12,34 +12,14 @@ import numpy as np
 
 import keel
 from keel._core import dlpack, dtypes
+from keel._core.array_methods import ArrayMethods
 from keel._core.devices import CPU, Device
 from keel._core.dtypes import DType, DTypeLike, NDArray
 from keel._core.source import user_line
 from keel._core.types import ArrayType, Shape, ShapeDtypeStruct
 
 
-def _method(name: str) -> Callable[..., Array]:
-    """A method that calls the function of that name in `keel.numpy`, which is built on this module."""
-
-    def method(self: Array, *args: Any, **kwargs: Any) -> Any:
-        function = getattr(keel.numpy, name)
-        return function(self, *args, **kwargs) if args or kwargs else function(self)
-
-    return method
-
-
-def _operator(name: str, *, reflected: bool = False) -> Callable[[Any, ArrayLike], Array]:
-    def method(self: Array, other: Any) -> Any:
-        # A list goes on to an error. Python's fallback would make `x == [1]` False, and `x * [1]` a longer list.
-        if not isinstance(other, _OPERANDS):
-            return NotImplemented
-        function = getattr(keel.numpy, name)
-        return function(other, self) if reflected else function(self, other)
-
-    return method
-
-
-class Array:
+class Array(ArrayMethods):
     """An immutable n-dimensional array. Make one with `keel.numpy.array`."""
 
     __slots__ = ("__weakref__", "type")
@@ -89,27 +69,12 @@ class Array:
         return keel.numpy.transpose(self)
 
     @property
-    def mT(self) -> Array:
-        return _method("matrix_transpose")(self)
-
-    @property
-    def real(self) -> Array:
-        return _method("real")(self)
-
-    @property
-    def imag(self) -> Array:
-        return _method("imag")(self)
-
-    @property
     def at(self) -> Any:
         """`x.at[index].set(values)` and its kin return a changed copy. Compiled, they work in place where they can."""
         return keel.numpy._updates.Indexer(self)
 
     def reshape(self, *shape: Any, **options: Any) -> Array:
         return keel.numpy.reshape(self, shape[0] if len(shape) == 1 else shape, **options)
-
-    def compress(self, condition: Any, *args: Any, **kwargs: Any) -> Array:
-        return _method("compress")(condition, self, *args, **kwargs)
 
     def view(self, dtype: DTypeLike = None) -> Array:
         """The same bytes, read as another dtype. The last axis grows or shrinks to fit."""
@@ -210,36 +175,6 @@ class Array:
     def __pos__(self) -> Array:
         return self
 
-    __neg__, __abs__, __invert__ = _method("negative"), _method("abs"), _method("invert")
-    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
-    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
-    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
-    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
-    __floordiv__, __rfloordiv__ = _operator("floor_divide"), _operator("floor_divide", reflected=True)
-    __mod__, __rmod__ = _operator("remainder"), _operator("remainder", reflected=True)
-    __divmod__, __rdivmod__ = _operator("divmod"), _operator("divmod", reflected=True)
-    __pow__, __rpow__ = _operator("power"), _operator("power", reflected=True)
-    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", reflected=True)
-    __and__, __rand__ = _operator("bitwise_and"), _operator("bitwise_and", reflected=True)
-    __or__, __ror__ = _operator("bitwise_or"), _operator("bitwise_or", reflected=True)
-    __xor__, __rxor__ = _operator("bitwise_xor"), _operator("bitwise_xor", reflected=True)
-    __lshift__, __rlshift__ = _operator("left_shift"), _operator("left_shift", reflected=True)
-    __rshift__, __rrshift__ = _operator("right_shift"), _operator("right_shift", reflected=True)
-    __lt__, __le__ = _operator("less"), _operator("less_equal")
-    __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
-    __eq__, __ne__ = _operator("equal"), _operator("not_equal")  # type: ignore[assignment]
-
-    astype, clip, dot, take = _method("astype"), _method("clip"), _method("dot"), _method("take")
-    ravel, flatten, squeeze, swapaxes = _method("ravel"), _method("ravel"), _method("squeeze"), _method("swapaxes")
-    sum, prod, mean, var, std = _method("sum"), _method("prod"), _method("mean"), _method("var"), _method("std")
-    max, min, argmax, argmin = _method("max"), _method("min"), _method("argmax"), _method("argmin")
-    all, any, ptp, trace = _method("all"), _method("any"), _method("ptp"), _method("trace")
-    sort, argsort, argpartition = _method("sort"), _method("argsort"), _method("argpartition")
-    cumsum, cumprod, nonzero = _method("cumsum"), _method("cumprod"), _method("nonzero")
-    searchsorted, choose, repeat = _method("searchsorted"), _method("choose"), _method("repeat")
-    conj, conjugate, round = _method("conj"), _method("conj"), _method("round")
-    copy, diagonal = _method("copy"), _method("diagonal")
-
 
 class HostArray(Array):
     """An array whose values are in this process's memory. Nothing writes to `data` once it is wrapped."""
@@ -291,7 +226,6 @@ class _DeletedArray(HostArray):
 ArrayLike: TypeAlias = Array | NDArray | np.generic | bool | int | float | complex
 _NUMPY = (np.ndarray, np.generic)
 ARRAY_LIKE = (Array, float, int, complex, *_NUMPY)
-_OPERANDS = (*ARRAY_LIKE, list, tuple)
 
 
 def from_numpy(data: NDArray, *, weak: bool = False) -> HostArray:

@@ -28,8 +28,12 @@ class Config(threading.local):
     buffer_pool_bytes: int = 1 << 30
     """How much freed memory is kept for the results of later calls."""
 
-    def update(self, name: str, val: bool | int) -> None:
-        setattr(Config, *_checked(name, val))
+    def update(self, name: str, val: Any) -> None:
+        allowed = _ALREADY_SO.get(name.removeprefix("jax_"))
+        if allowed is None:
+            setattr(Config, *_checked(name, val))
+        elif val not in allowed:
+            raise ValueError(f"keel cannot set {name} to {val!r}. It accepts {', '.join(map(repr, allowed))}.")
 
     __setattr__ = update
 
@@ -45,6 +49,19 @@ class Config(threading.local):
             self.__dict__.update({key: before[key]} if key in before else {})
 
 
+# JAX's settings that keel does not have, with the values that describe what it does anyway.
+_ALREADY_SO: dict[str, tuple[Any, ...]] = {
+    "platform_name": ("cpu", "", None),
+    "platforms": ("cpu", "", None),
+    "default_matmul_precision": ("highest", "float32", "high", "tensorfloat32", "default", "bfloat16", None),
+    "default_prng_impl": ("threefry2x32",),
+    "threefry_partitionable": (True,),
+    "numpy_rank_promotion": ("allow",),
+    "numpy_dtype_promotion": ("standard",),
+    "traceback_filtering": ("off",),
+    "debug_nans": (False,),
+    "debug_infs": (False,),
+}
 _SETTINGS: dict[str, Any] = dict(Config.__annotations__)
 _NAMES = {name: name for name in _SETTINGS} | {"explain_cache_misses": "log_compiles"}
 _NAMES |= {f"jax_{name}": key for name, key in _NAMES.items()}

@@ -40,5 +40,13 @@ def local_device_count(backend: str | None = None) -> int:
     return len(local_devices(None, backend))
 
 
+def process_index(backend: str | None = None) -> int:
+    return 0
+
+
+def process_count(backend: str | None = None) -> int:
+    return 1
+
+
 def default_backend() -> str:
     return devices()[0].platform

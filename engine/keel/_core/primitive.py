@@ -149,7 +149,8 @@ class Trace:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _current.trace = self.parent
+        # A cached program may keep this trace alive, and must not keep the arrays of the traces around it too.
+        _current.trace, self.parent = self.parent, EAGER
         self.ended = True
 
 

@@ -86,7 +86,7 @@ class _LinearMap:
 
 
 @dataclass(frozen=True)
-class _Applied:
+class Applied:
     """What `vjp` and `linearize` return. It is a pytree of the residuals, so it can pass through `jit` and `scan`."""
 
     residuals: Sequence[Array]
@@ -96,7 +96,7 @@ class _Applied:
         return self.function(self.residuals, *args)
 
 
-register_dataclass(_Applied, ["residuals"], ["function"])
+register_dataclass(Applied, ["residuals"], ["function"])
 
 
 def _linearized(function: _Differentiated) -> tuple[Any, _LinearMap, list[Array], Any]:
@@ -125,13 +125,13 @@ def jvp(fun: Callable[..., Any], primals: Sequence[Any], tangents: Sequence[Any]
 def linearize(fun: Callable[..., Any], *primals: Any, has_aux: bool = False) -> Any:
     """`fun(*primals)` and a function that gives its JVP there without evaluating `fun` again."""
     value, linear, residuals, aux = _linearized(_Differentiated(fun, primals, has_aux, "linearize"))
-    return (value, _Applied(residuals, linear.push), aux)[: 2 + has_aux]
+    return (value, Applied(residuals, linear.push), aux)[: 2 + has_aux]
 
 
 def vjp(fun: Callable[..., Any], *primals: Any, has_aux: bool = False) -> Any:
     """`fun(*primals)` and a function from a cotangent of that value to a tuple of cotangents of the primals."""
     value, linear, residuals, aux = _linearized(_Differentiated(fun, primals, has_aux, "vjp"))
-    return (value, _Applied(residuals, linear.pull), aux)[: 2 + has_aux]
+    return (value, Applied(residuals, linear.pull), aux)[: 2 + has_aux]
 
 
 def linear_transpose(fun: Callable[..., Any], *primals: Any) -> Callable[..., Any]:
@@ -146,7 +146,7 @@ def linear_transpose(fun: Callable[..., Any], *primals: Any) -> Callable[..., An
         results = flat(*map(trace.new_input, arguments))
         program, residuals = trace.finish(results)
     linear = _LinearMap(program, tree, arguments, flat.result_tree, _types(results), (True,) * len(results))
-    return _Applied(residuals, linear.pull)
+    return Applied(residuals, linear.pull)
 
 
 def of_arguments(

@@ -4,16 +4,19 @@ import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+import numpy as np
+
 from keel._core.array import Array, as_array
+from keel._core.dtypes import BOOL, FLOAT0
 from keel._core.keys import hidden_axes
 from keel._core.primitive import MappedAxis, Params, Primitive, Trace, Tracer, result_types, user_line
 from keel._core.program import Program, axis_names_in, interpret
 from keel._core.pytree import broadcast_prefix, tree_flatten
 from keel._core.staging import stage_closed
-from keel._core.types import as_axis
+from keel._core.types import ArrayType, as_axis
 from keel._primitives.rules import BatchAxes, inserted
-from keel._primitives.views import place_batch
-from keel._transforms.flat import FlatFunction, check_callable, name_of
+from keel._primitives.views import full, place_batch
+from keel._transforms.flat import FlatFunction, check_callable, is_float0, name_of
 
 
 class BatchTracer(Tracer):
@@ -139,10 +142,15 @@ def vmap(
             axes.append(axis % len(shape))
         size = _common_size(name, wholes, axes, axis_size)
 
+        empty: list[bool] = []
+
         def of_mapped(*slices: Array) -> Any:
             replaced = dict(zip(wanted, slices, strict=True))
             args, kwargs = tree.unflatten(replaced.get(position, leaf) for position, leaf in enumerate(leaves))
-            return fun(*args, **kwargs)
+            results, result_tree = tree_flatten(fun(*args, **kwargs))
+            # An integer's tangent has only a shape. An array of booleans finds out where the batch axis goes in it.
+            empty[:] = map(is_float0, results)
+            return result_tree.unflatten(full(ArrayType(y.shape, BOOL), 0) if is_float0(y) else y for y in results)
 
         flat = FlatFunction(of_mapped, tree_flatten(tuple(wholes))[1], name)
         results, found = batch_flat(flat, wholes, axes, MappedAxis(size, axis_name), name)
@@ -156,6 +164,7 @@ def vmap(
 
         returned = flat.result_tree.unflatten(results)
         destinations = _axes_for(out_axes, returned, "out_axes")
-        return flat.result_tree.unflatten(map(placed, results, found, destinations, hidden_axes(returned)))
+        stacks = zip(empty, map(placed, results, found, destinations, hidden_axes(returned)), strict=True)
+        return flat.result_tree.unflatten(np.zeros(y.shape, FLOAT0) if is_empty else y for is_empty, y in stacks)
 
     return mapped

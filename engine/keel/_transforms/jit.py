@@ -11,31 +11,40 @@ from typing import Any, TypedDict, Unpack, overload
 from keel._core.array import HostArray
 from keel._core.cache import Cache
 from keel._core.config import config
+from keel._core.devices import Device, devices
 from keel._core.primitive import Tracer, current_trace, user_line
 from keel._core.program import prune
 from keel._core.pytree import PyTreeDef, take_apart
 from keel._primitives.nested import LOOPS, logger
-from keel._transforms.flat import name_of
+from keel._transforms.custom import custom_jvp, custom_vjp
+from keel._transforms.flat import is_float0, name_of, without_float0
 from keel._transforms.shapes import Traced, argument_type, trace_function
 from keel._transforms.signatures import Argnames, Argnums, Selection, Signature, StaticArguments, explain
 from keel._transforms.stages import Lowered, run
 
 _CACHES: weakref.WeakKeyDictionary[Callable[..., Any], Cache[Traced]] = weakref.WeakKeyDictionary()
+_EVERY_CACHE: weakref.WeakValueDictionary[int, Cache[Traced]] = weakref.WeakValueDictionary()
 
 
 def _cache_of(fun: Callable[..., Any]) -> Cache[Traced]:
     """The cache belongs to the function, so that `jit(f)(x)` in a loop compiles once."""
-    try:
-        return _CACHES.setdefault(fun, Cache())
-    except TypeError:  # It has no hash, or allows no weak reference.
-        return Cache()
+    if isinstance(fun, custom_jvp | custom_vjp):
+        cache = fun.jit_cache
+    else:
+        try:
+            cache = _CACHES.setdefault(fun, Cache())
+        except TypeError:  # It has no hash, or allows no weak reference.
+            cache = Cache()
+    _EVERY_CACHE[id(cache)] = cache
+    return cache
 
 
 def clear_caches() -> None:
     """Forget every trace and all machine code."""
     LOOPS.clear()
-    for cache in list(_CACHES.values()):
-        cache.clear()
+    for reference in _EVERY_CACHE.valuerefs():  # A copy, since another thread may add to it meanwhile.
+        if (cache := reference()) is not None:
+            cache.clear()
 
 
 class Jitted:
@@ -90,20 +99,31 @@ class Jitted:
         found = self._donated_leaves.get(traced.program)
         if found is None:
             found = self._donated_leaves[traced.program] = self._donated.leaves(
-                *self._static.separate(args, kwargs)[:2]
+                *without_float0(self._static.separate(args, kwargs)[:2])
             )
         return found
 
     def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Traced, list[Any]]:
-        name, static = self._static.name, None
-        if not self._static.is_empty:
-            args, kwargs, static = self._static.separate(args, kwargs)
+        if self._static.is_empty:
+            return self._trace_for(args, kwargs, None)
+        return self._trace_for(*self._static.separate(args, kwargs))
+
+    def _trace_for(self, args: tuple[Any, ...], kwargs: dict[str, Any], static: Any) -> tuple[Traced, list[Any]]:
+        name = self._static.name
         leaves: list[Any] = []
+        structure = take_apart((args, kwargs) if kwargs else args, leaves)
+        try:
+            found = tuple([leaf.type if type(leaf) is HostArray else argument_type(leaf, name) for leaf in leaves])
+        except TypeError:
+            if not any(map(is_float0, leaves)):
+                raise
+            args, kwargs = without_float0((args, kwargs))
+            return self._trace_for(args, kwargs, static)
         # A plain tuple with the fields of a `Signature`, since it is made on every call.
         key: tuple[Any, ...] = (
-            take_apart((args, kwargs) if kwargs else args, leaves),
+            structure,
             bool(kwargs),
-            tuple([leaf.type if type(leaf) is HostArray else argument_type(leaf, name) for leaf in leaves]),
+            found,
             self._static.key(static) if static else (),
             config.enable_x64,
             current_trace().named_axes,
@@ -135,6 +155,8 @@ class _Options(TypedDict, total=False):
     donate_argnames: Argnames
     keep_unused: bool
     inline: bool
+    device: Device | None
+    backend: str | None
 
 
 @overload
@@ -151,12 +173,15 @@ def jit(
     donate_argnames: Argnames = None,
     keep_unused: bool = False,
     inline: bool = False,
+    device: Device | None = None,
+    backend: str | None = None,
 ) -> Any:
     """Compile `fun` to machine code, once for each combination of shapes, dtypes and static arguments.
 
     `fun` must be pure: it runs only when it is traced, and what it closes over is fixed then. A donated array is
     deleted by the call, which may compute a result in its memory. `keep_unused` and `inline` have no effect.
     """
+    devices(backend if device is None else device.platform)
 
     def decorate(function: Callable[..., Any]) -> Jitted:
         return Jitted(function, static_argnums, static_argnames, donate_argnums, donate_argnames)

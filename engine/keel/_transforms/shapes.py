@@ -10,7 +10,7 @@ from keel._core.program import Program, verify
 from keel._core.pytree import PyTreeDef, tree_flatten
 from keel._core.staging import StagingTrace, stage
 from keel._core.types import ArrayType, ShapeDtypeStruct
-from keel._transforms.flat import FlatFunction, check_callable, name_of
+from keel._transforms.flat import FlatFunction, check_callable, name_of, without_float0
 from keel._transforms.signatures import StaticArguments
 
 
@@ -35,10 +35,16 @@ def argument_type(leaf: Any, name: str) -> ArrayType:
         ) from None
 
 
+def typeof(x: Any) -> ShapeDtypeStruct:
+    """The shape, dtype and weakness of an array or a scalar, traced or not."""
+    found = type_of(x)
+    return ShapeDtypeStruct(found.shape, found.dtype, weak_type=found.weak)
+
+
 def trace_function(function: Callable[..., Any], arguments: tuple[Any, ...], name: str) -> Traced:
     """Trace `function` for arguments of the structure, shapes and dtypes of these."""
     leaves, tree = tree_flatten(arguments)
-    flat = FlatFunction(function, tree, name)
+    flat = FlatFunction(lambda *args: without_float0(function(*args)), tree, name)
     program, captured = stage(flat, [argument_type(leaf, name) for leaf in leaves], name)
     return Traced(program, captured, flat.result_tree)
 

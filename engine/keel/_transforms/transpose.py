@@ -40,9 +40,12 @@ def backward(
                 totals[atom] = totals[atom] + share if atom in totals else share
 
     accumulate(program.outputs, cotangents)
-    for primitive, atoms, params, results in reversed(linear):
-        arrived = [totals.pop(result, None) for result in results]
-        if any(cotangent is not None for cotangent in arrived):
+    for equation in reversed(linear):
+        if any(reached := [result in totals for result in equation.results]):
+            # A loop would carry zeros for the other results, perhaps through something that has no transpose.
+            trim = equation.primitive.trim
+            primitive, atoms, params, results = trim(equation, reached) if trim else equation
+            arrived = [totals.pop(result, None) for result in results]
             operands = list(map(read, atoms))
             if primitive.transpose is None or not primitive.is_linear([isinstance(x, ArrayType) for x in operands]):
                 raise TypeError(

@@ -9,6 +9,7 @@ import keel
 from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array
 from keel._core.config import config
+from keel._core.keys import hidden_axes
 from keel._core.paths import leaf_paths
 from keel._core.primitive import Tracer, user_line
 from keel._core.program import Program
@@ -21,9 +22,10 @@ from keel._primitives.scan import scan_p
 from keel._primitives.while_loop import while_p
 from keel._transforms.batching import vmap
 from keel._transforms.flat import flatten_arrays
+from keel._transforms.implicit import custom_root
 from keel.lax._staging import check_agreement, check_functions, with_shared_inputs
 
-__all__ = ["fori_loop", "map", "scan", "while_loop"]
+__all__ = ["custom_root", "fori_loop", "map", "scan", "while_loop"]
 
 
 class _Body(NamedTuple):
@@ -67,8 +69,8 @@ def _trace_body(name: str, step: Callable[..., tuple[Any, Any]], init: Any, rows
 
 def _length(name: str, xs: Any, sequences: Sequence[Array], length: int | None) -> int:
     lengths = {} if length is None else {operator.index(length): "`length`"}
-    for n, sequence in enumerate(sequences):
-        if not sequence.shape:
+    for n, (sequence, hidden) in enumerate(zip(sequences, hidden_axes(xs), strict=True)):
+        if sequence.ndim == hidden:
             raise ValueError(
                 f"{user_line()}: {name} runs along the first axis of each array, but xs{leaf_paths(xs)[n]} is a "
                 "scalar. Close over what is the same in every pass."
@@ -126,10 +128,11 @@ def scan(
 
 
 def _while(name: str, cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any) -> Any:
-    if config.disable_jit and not any(isinstance(leaf, Tracer) for leaf in tree_flatten(init_val)[0]):
-        while cond_fun(init_val):
-            init_val = body_fun(init_val)
-        return init_val
+    # Python runs the passes for as long as it can read the test.
+    while config.disable_jit and not isinstance(goes_on := cond_fun(init_val), Tracer):
+        if not goes_on:
+            return init_val
+        init_val = body_fun(init_val)
     body = _trace_body(name, lambda carry: (body_fun(carry), None), init_val, [])
 
     def test(*leaves: Array) -> list[Array]:

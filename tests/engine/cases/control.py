@@ -61,6 +61,29 @@ def collectives(m, x, y):
     return m.vmap(each, axis_name="i")(x)
 
 
+def exchanges(m, x):
+    def each(rows):
+        lax, wide = m.lax, m.np.tile(rows, (2, 1))
+        return (
+            lax.ppermute(rows, "i", [(0, 1), (1, 2), (2, 0)]),
+            lax.pshuffle(rows, "i", [0, 2, 1]),
+            lax.pswapaxes(rows, "i", 0),
+            lax.all_to_all(rows, "i", 0, 1),
+            lax.all_to_all(wide, "i", 0, 1, tiled=True),
+            lax.psum_scatter(rows.T, "i", scatter_dimension=1),
+            lax.psum_scatter(wide, "i", tiled=True),
+        )
+
+    return m.vmap(each, axis_name="i")(x)
+
+
+def cube_root(m, a):
+    def newton(f, x):
+        return m.lax.while_loop(lambda c: c[0] < 9, lambda c: (c[0] + 1, c[1] - f(c[1]) / (3 * c[1] ** 2)), (0, x))[1]
+
+    return m.lax.custom_root(lambda x: x**3 - a, a, newton, lambda g, y: y / g(m.np.ones_like(y)))
+
+
 def callbacks(m, x):
     @m.custom_jvp
     def sine(a):
@@ -117,6 +140,8 @@ CASES = [
         lambda m, x: m.vmap(lambda r: (m.lax.pmax(r, "i"), m.lax.pmin(r, "i")), axis_name="i")(x),
         ROWS,
     ),
+    case("exchanges along an axis", exchanges, real(3, 3, 2)),
+    case("custom_root", cube_root, real(4, low=1, high=2)),
     case("callbacks", callbacks, V),
     case("custom_jvp", custom_jvp, V, V),
     case("custom_vjp", custom_vjp, V, V),
