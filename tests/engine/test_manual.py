@@ -1,28 +1,68 @@
 import doctest
+import operator
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import jax
+import pytest
+
+import keel
 from keel.export._schema import PARAMETERS
+from tests.engine.cases.table import MODULES
 
 ROOT = Path(__file__).parents[2]
-MANUAL = ROOT / "docs" / "keel.md"
+PAGES = {page.stem: page.read_text(encoding="utf-8") for page in sorted((ROOT / "docs" / "keel").glob("*.md"))}
+NARROW_DTYPE = re.compile(r"float[468]_.*|u?int[124]")
 
 
-def test_the_examples_in_the_manual_run():
-    failed, attempted = doctest.testfile(str(MANUAL), module_relative=False, encoding="utf-8")
+@pytest.mark.parametrize("name", [name for name, text in PAGES.items() if "```pycon" in text])
+def test_the_examples_in_the_manual_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = doctest.DocTestParser().get_doctest(PAGES[name], {"__name__": "__main__"}, name, name, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted and not failed
 
 
+def rows(page, name):
+    return [row for row in PAGES[page].splitlines() if row.startswith("|") and f"`{name}`" in row.split("|")[1]]
+
+
 def test_the_manual_lists_every_stored_primitive_with_its_parameters():
-    section = MANUAL.read_text(encoding="utf-8").partition("### The stored format")[2]
     for name, parameters in PARAMETERS.items():
-        rows = [row for row in section.splitlines() if row.startswith("|") and f"`{name}`" in row.split("|")[1]]
-        assert rows, name
-        assert all(f"`{parameter}`" in rows[0] for parameter in parameters), name
+        assert any(all(f"`{parameter}`" in row for parameter in parameters) for row in rows("export", name)), name
+
+
+def missing_from(module):
+    ours, theirs = (operator.attrgetter(module)(top) for top in (keel, jax))
+    public = (name for name in dir(theirs) if not name.startswith("_") and not name.endswith("_p"))
+    return [name for name in public if not hasattr(ours, name) and not NARROW_DTYPE.fullmatch(name)]
+
+
+@pytest.mark.parametrize("module", [*MODULES.split(), "nn.initializers", "tree", "tree_util"])
+def test_the_manual_lists_exactly_what_is_missing(module):
+    (row,) = rows("jax", f"keel.{module}")
+    assert re.findall(r"`(\w+)`", row.split("|")[2]) == missing_from(module)
+
+
+def run_benchmark(name, *options):
+    command = [sys.executable, ROOT / "benchmarks" / f"{name}.py", *options]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 def test_the_cubic_benchmark_finds_one_kernel_and_equal_results():
-    command = [sys.executable, ROOT / "benchmarks" / "cubic.py", "--size", "301", "--repeats", "1"]
-    report = subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
-    assert report[-4:] == ["kernels", "1", "results", "equal"]
+    assert run_benchmark("cubic", "--size", "301", "--repeats", "1").stdout.split()[-4:] == [
+        "kernels", "1", "results", "equal",
+    ]  # fmt: skip
+
+
+@pytest.mark.slow
+def test_the_eager_benchmark_finds_equal_results():
+    assert run_benchmark("eager", "--calls", "2", "--repeats", "1").stdout.splitlines()[-1].startswith("import")
+
+
+def test_importing_keel_loads_no_heavy_library():
+    heavy = {"llvmlite", "ml_dtypes", "opt_einsum", "scipy", "tensorboardX", "tqdm"}
+    script = "import sys, keel; print(*sys.modules)"
+    assert not heavy & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
