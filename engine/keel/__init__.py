@@ -2,7 +2,9 @@
 
 from keel import (
     checkpoint_policies,
+    data,
     debug,
+    train,
     dlpack,
     dtypes,
     errors,
@@ -34,15 +36,16 @@ from keel._transforms.jacobians import hessian, jacfwd, jacrev
 from keel._transforms.jit import clear_caches, jit
 from keel._transforms.placement import block_until_ready, device_get, device_put, effects_barrier
 from keel._transforms.shapes import eval_shape, make_jaxpr
+from keel.train import evaluate, fit, predict
 
 float0, jacobian, remat = _FLOAT0, jacrev, checkpoint
 
 __all__ = [
     "Array", "Device", "ShapeDtypeStruct", "block_until_ready", "checkpoint", "checkpoint_policies", "clear_caches",
-    "config", "custom_jvp", "custom_vjp", "debug", "default_backend", "device_count", "device_get", "device_put",
-    "devices", "disable_jit", "dlpack", "dtypes", "effects_barrier", "enable_x64", "errors", "eval_shape", "export",
-    "extend", "flatten_util", "float0", "grad", "hessian", "jacfwd", "jacobian", "jacrev", "jit", "jvp", "lax",
-    "linear_transpose", "linearize", "local_device_count", "local_devices", "log_compiles", "make_jaxpr", "nn", "numpy",
-    "ops", "optim", "pure_callback", "random", "remat", "scipy", "tree", "tree_util", "typing", "value_and_grad", "vjp",
-    "vmap",
+    "config", "custom_jvp", "custom_vjp", "data", "debug", "default_backend", "device_count", "device_get",
+    "device_put", "devices", "disable_jit", "dlpack", "dtypes", "effects_barrier", "enable_x64", "errors", "eval_shape",
+    "evaluate", "export", "extend", "fit", "flatten_util", "float0", "grad", "hessian", "jacfwd", "jacobian", "jacrev",
+    "jit", "jvp", "lax", "linear_transpose", "linearize", "local_device_count", "local_devices", "log_compiles",
+    "make_jaxpr", "nn", "numpy", "ops", "optim", "predict", "pure_callback", "random", "remat", "scipy", "train",
+    "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap",
 ]  # fmt: skip

@@ -1,4 +1,6 @@
+import contextlib
 import hashlib
+import itertools
 import json
 import random
 import subprocess
@@ -185,3 +187,50 @@ def test_weights_and_scalars_of_every_kind_of_dtype_are_stored(dtype, x64):
     scalar = weights[0]
     exported = export(lambda row: (weights, scalar, row), keel.ShapeDtypeStruct((3,), dtype))
     assert_same(deserialize(*exported.serialize())(weights[None]), [weights[None], scalar[None], weights[None]])
+
+
+def test_a_saved_network_runs_in_a_process_that_lacks_its_source(tmp_path):
+    class Tagger(nn.Module):
+        body: nn.Module
+
+        def __call__(self, tokens):
+            return {"scores": nn.softmax(self.body(tokens)), "length": (tokens != 0).sum(-1)}
+
+    keys = iter(keel.random.split(keel.random.key(0), 9))
+    layers = [
+        nn.Embedding(20, 8, padding_id=0, key=next(keys)),
+        nn.Conv1D(8, 8, 3, padding="same", key=next(keys)),
+        nn.BatchNorm(8),
+        nn.TransformerBlock(8, 2, 16, key=next(keys)),
+        nn.Bidirectional(nn.LSTM(8, 4, key=next(keys)), nn.GRU(8, 4, key=next(keys))),
+        nn.Dense(8, 3, key=next(keys)),
+    ]
+    model = Tagger(nn.Sequential(layers))
+    rows = np.random.default_rng(0).integers(0, 20, (1000, 6), "int32")
+    export(model, keel.ShapeDtypeStruct((6,), "int32")).save(tmp_path / "model.keel")
+    np.save(tmp_path / "rows.npy", rows)
+    script = """
+import numpy as np, keel
+model = keel.export.load("model.keel")
+for size in (1, 7, 1000):
+    np.savez(f"{size}.npz", **model(np.load("rows.npy")[:size]))
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    for size in (1, 7, 1000):
+        with np.load(tmp_path / f"{size}.npz") as results:
+            assert_same(dict(results), model(rows[:size]))
+
+
+def test_a_saved_file_with_any_byte_changed_or_cut_off_is_refused_or_unharmed(tmp_path):
+    path, weights = tmp_path / "model.keel", knp.arange(5.0)
+    exported = export(lambda x: x * weights, ROW)
+    exported.save(path)
+    whole = path.read_bytes()
+    for length in range(len(whole)):
+        path.write_bytes(whole[:length])
+        with pytest.raises(ExportError, match="truncated"):
+            keel.export.load(path)
+    for n, bit in itertools.product(range(len(whole)), (1, 128)):
+        path.write_bytes(whole[:n] + bytes([whole[n] ^ bit]) + whole[n + 1 :])
+        with contextlib.suppress(ExportError):  # Some bytes of an archive, such as its dates, mean nothing.
+            assert keel.export.load(path).serialize() == exported.serialize()

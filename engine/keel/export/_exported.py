@@ -15,6 +15,8 @@ from keel._transforms.batching import vmap
 from keel._transforms.flat import check_callable, name_of
 from keel._transforms.jit import jit
 from keel._transforms.shapes import Traced, trace_function
+from keel._core.files import PathLike
+from keel.export._archive import read_archive, write_archive
 from keel.export._reading import read
 from keel.export._schema import ExportError
 from keel.export._storable import storable
@@ -22,7 +24,7 @@ from keel.export._writing import write
 
 
 class Exported:
-    """Made by `export` or `deserialize`.
+    """Made by `export`, `load` or `deserialize`.
 
     `in_specs` is a tuple with the shape and dtype of one row of each input. `out_specs` gives the same for the
     results, in the structure that the function returned.
@@ -48,6 +50,10 @@ class Exported:
     def serialize(self) -> tuple[str, bytes]:
         """The program as JSON, and the weights as safetensors."""
         return write(self._traced)
+
+    def save(self, path: PathLike) -> None:
+        """Write both to one file, atomically."""
+        write_archive(path, *self.serialize())
 
 
 def _checked(position: int, value: Any, spec: ShapeDtypeStruct) -> Array:
@@ -82,9 +88,14 @@ def export(fn: Callable[..., Any], *row_specs: ShapeDtypeStruct) -> Exported:
     return deserialize(*write(Traced(program, list(weights.values()), result_tree)))
 
 
-def deserialize(program: str, weights: bytes) -> Exported:
+def deserialize(program: str | bytes, weights: bytes) -> Exported:
     """Load what `Exported.serialize` gave. It runs no code from them, and raises `ExportError` if they are unsound."""
     if not isinstance(program, str | bytes) or not isinstance(weights, bytes | bytearray | memoryview):
         found = f"{type(program).__name__} and {type(weights).__name__}"
         raise TypeError(f"deserialize takes the program's text and then the weights' bytes, but got {found}.")
     return Exported(read(program, bytes(weights)))
+
+
+def load(path: PathLike) -> Exported:
+    """Read what `Exported.save` wrote, as safely as `deserialize` does."""
+    return deserialize(*read_archive(path))

@@ -16,6 +16,7 @@ from keel._core.dtypes import DType
 from keel._core.primitive import PRIMITIVES
 from keel._core.program import Atom, Equation, Literal, Program, Var, verify
 from keel._core.pytree import tree_structure
+from keel._core.tensors import Tensors
 from keel._core.types import ArrayType
 from keel._transforms.shapes import Traced
 from keel.export._schema import FORMAT, MAX_ELEMENTS, MAX_RANK, PARAMETERS, VERSION, ExportError
@@ -24,7 +25,7 @@ from keel.export._writing import checksum
 T = TypeVar("T")
 
 
-def read(program: str, weights: bytes) -> Traced:
+def read(program: str | bytes, weights: bytes) -> Traced:
     document = _open(program)
     if document.get("weights_sha256") != hashlib.sha256(weights).hexdigest():
         raise ExportError("The weights do not match the program's checksum: they are truncated, altered or another's.")
@@ -34,7 +35,7 @@ def read(program: str, weights: bytes) -> Traced:
         raise ExportError(f"The program is not valid. {error}") from error
 
 
-def _open(program: str) -> dict[str, Any]:
+def _open(program: str | bytes) -> dict[str, Any]:
     try:
         document = json.loads(program)
         expected = checksum(document) if isinstance(document, dict) else None
@@ -185,19 +186,14 @@ class _Reader:
         return Equation(PRIMITIVES[name], operands, params, self._declare(_field(node, "results", list)))
 
 
-def _tensor(tensors: dict[str, Any], name: str, type: ArrayType) -> Array:
-    """safetensors' own NumPy loader has no bfloat16. A complex weight is a real tensor with a last axis of 2."""
-    part = dtypes.real_of(type.dtype)
-    code = "BOOL" if type.kind == "b" else str(ArrayType((), part)).upper().removesuffix("[]")
-    shape = [*type.shape, 2] if type.kind == "c" else list(type.shape)
-    if name not in tensors or (tensors[name]["dtype"], tensors[name]["shape"]) != (code, shape):
-        raise ValueError(f"Its weights hold no {type} named {reprlib.repr(name)}.")
-    return from_numpy(np.frombuffer(tensors[name]["data"], type.dtype).reshape(type.shape).copy())
-
-
 def _weights(declared: dict[str, Var], stored: bytes) -> list[Array]:
     try:
-        tensors = dict(safetensors.deserialize(stored))  # type: ignore[no-untyped-call]
-    except safetensors.SafetensorError as error:
-        raise ValueError(f"Its weights cannot be read as safetensors: {error}") from error
-    return [_tensor(tensors, name, variable.type) for name, variable in declared.items()]
+        tensors = Tensors(stored)
+    except ValueError as error:
+        raise ValueError(f"Its weights {error}") from error
+    arrays: list[Array] = []
+    for name, variable in declared.items():
+        if (data := tensors.get(name, variable.type)) is None:
+            raise ValueError(f"Its weights hold no {variable.type} named {reprlib.repr(name)}.")
+        arrays.append(from_numpy(data))
+    return arrays

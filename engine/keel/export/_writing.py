@@ -14,6 +14,7 @@ from keel._core.dtypes import NDArray
 from keel._core.primitive import host_data
 from keel._core.program import Atom, Equation, Literal, Program, Var
 from keel._core.pytree import Structure
+from keel._core.tensors import pack
 from keel._transforms.shapes import Traced
 from keel.export._schema import FORMAT, PARAMETERS, VERSION, ExportError
 
@@ -84,11 +85,6 @@ class _Writer:
         }
 
 
-def _tensor(array: Array) -> NDArray:
-    data = np.asarray(host_data(array), order="C")
-    return np.stack([data.real, data.imag], -1) if array.kind == "c" else data
-
-
 def write(traced: Traced) -> tuple[str, bytes]:
     program, weights, result_tree = traced
     writer = _Writer()
@@ -100,7 +96,7 @@ def write(traced: Traced) -> tuple[str, bytes]:
         "output_tree": encode_tree(result_tree.structure),
     }
     pairs = zip(program.inputs, weights, strict=False)
-    stored = safetensors.numpy.save({writer.names[variable]: _tensor(array) for variable, array in pairs})
+    stored = pack({writer.names[variable]: host_data(array) for variable, array in pairs})
     document["weights_sha256"] = hashlib.sha256(stored).hexdigest()
     document["sha256"] = checksum(document)
     return json.dumps(document, separators=(",", ":")), stored

@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 import keel
+from keel.nn import losses
+from keel.train import DivergedError, EarlyStopping, TimeLimit
 from modelyard.bundle import Bundle
 from modelyard.tables.wording import count
 from modelyard_training.components._architecture import build
-from modelyard_training.components._descent import Descent
+from modelyard_training.components._reporter import Reporter
 from modelyard_training.components._ports import Features, LearningSketch, Model, Network
 from modelyard_training.graph.declare import Draft, Step, component
 from modelyard_training.graph.params import Fault, Params
@@ -19,10 +21,6 @@ from modelyard_training.graph.results import ModelResult
 # Fewer rows than this say too little about a network to choose its weights by.
 _MIN_ROWS_TO_JUDGE = 20
 _MIN_ROWS_TO_SPARE = 5
-# Features and targets are standardised, so a sound loss is near 1.
-_DIVERGED = 1e8
-_LOGGED_EPOCHS = 20
-_LONGEST_SILENCE = 5.0
 
 
 class TrainParams(Params):
@@ -82,56 +80,40 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
 
 
 def _fit(step: Step, params: TrainParams, network: Network) -> keel.nn.Sequential:
-    features, started = network.features, time.monotonic()
-    budget = params.budget_seconds or math.inf
-    random = np.random.default_rng(params.seed)
-    training, validation = _hold_out(features, params.validation_fraction, random)
+    features = network.features
+    training, validation = _hold_out(features, params.validation_fraction, np.random.default_rng(params.seed))
     batch_size = min(params.batch_size, len(training))
     judged = len(validation) >= _MIN_ROWS_TO_JUDGE and np.ptp(features.y[validation]) > 0
     step.log(
         f"{count(len(training), 'row')} in batches of {batch_size:,}, and {len(validation):,} for validation"
         + ("." if judged else ", which are too few or too alike to stop early by.")
     )
-    weights_key, dropout_key = keel.random.split(keel.random.key(params.seed))
-    descent = Descent(
-        build(network.architecture, features.preprocessing.width, features.outputs, weights_key),
-        features,
-        learning_rate=min(params.learning_rate, float(np.finfo(np.float32).max)),
-        steps=params.epochs * math.ceil(len(training) / batch_size),
-        key=dropout_key,
-    )
+    weights_key, _ = keel.random.split(keel.random.key(params.seed))
+    rate = min(params.learning_rate, float(np.finfo(np.float32).max))
+    steps = params.epochs * math.ceil(len(training) / batch_size)
+    budget = TimeLimit(params.budget_seconds or math.inf)
+    reporter = Reporter(step, budget, params.learning_rate)
+    try:
+        run = keel.fit(
+            build(network.architecture, features.preprocessing.width, features.outputs, weights_key),
+            (features.x[training], features.y[training]),
+            loss=losses.cross_entropy if features.manifest.task == "classification" else _squared_error,
+            optimizer=keel.optim.adam(keel.optim.cosine_decay_schedule(rate, steps)),
+            epochs=params.epochs,
+            batch_size=batch_size,
+            validation=(features.x[validation], features.y[validation]) if len(validation) else None,
+            callbacks=[budget, *([EarlyStopping(params.patience)] if judged else []), reporter],
+            seed=params.seed,
+            progress=False,
+        )
+    except DivergedError as error:
+        raise reporter.diverged(error.run.epoch + 1) from error
+    trained: keel.nn.Sequential = run.model
+    return trained
 
-    best, best_loss, best_epoch = descent.model, math.inf, 0
-    logged_at = -math.inf
-    for epoch in range(1, params.epochs + 1):
-        total, seen = 0.0, 0
-        for loss, rows in descent.epoch(random.permutation(training), batch_size):
-            total, seen = total + loss, seen + rows
-            if not math.isfinite(loss) or time.monotonic() - started > budget:
-                break
-        losses = {"loss": total / seen}
-        if len(validation):
-            losses["validation_loss"] = descent.mean_loss(validation)
-        _report(step, params, epoch, losses)
-        if epoch % max(1, params.epochs // _LOGGED_EPOCHS) == 0 or time.monotonic() - logged_at > _LONGEST_SILENCE:
-            values = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in losses.items())
-            step.log(f"epoch {epoch:,} of {params.epochs:,}: {values}")
-            logged_at = time.monotonic()
 
-        if not judged or losses["validation_loss"] < best_loss:
-            best, best_loss, best_epoch = descent.model, losses.get("validation_loss", 0), epoch
-        spent = (time.monotonic() - started) / budget
-        if spent > 1:
-            step.log(f"stopped in epoch {epoch:,}: the budget of {budget:g} s is spent.")
-            break
-        if epoch - best_epoch >= params.patience:
-            step.log(f"stopped after epoch {epoch:,}: {count(params.patience, 'epoch')} brought no improvement.")
-            break
-        step.progress(max(epoch / params.epochs, spent))
-    if judged:
-        step.log(f"kept the weights of epoch {best_epoch:,}, with a validation loss of {best_loss:.4g}.")
-    step.progress(1.0)
-    return best
+def _squared_error(outputs: keel.Array, targets: keel.Array) -> keel.Array:
+    return losses.squared_error(outputs[:, 0], targets)
 
 
 def _hold_out(
@@ -147,13 +129,3 @@ def _hold_out(
         shares[sizes.argmax()] = 1
     held = np.concatenate([order[groups == group][:share] for group, share in enumerate(shares)])
     return np.setdiff1d(order, held), held
-
-
-def _report(step: Step, params: TrainParams, epoch: int, losses: dict[str, float]) -> None:
-    remedy = f"Lower the learning rate, now {params.learning_rate:g}; 0.003 suits most networks."
-    if not all(map(math.isfinite, losses.values())):
-        raise Fault(f"The loss became NaN or infinite in epoch {epoch:,}. {remedy}")
-    if losses["loss"] > _DIVERGED:
-        raise Fault(f"The loss grew to {losses['loss']:.2g} in epoch {epoch:,}, on its way to NaN. {remedy}")
-    for name, value in losses.items():
-        step.metric(name, epoch, value)

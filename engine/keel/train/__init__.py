@@ -1,0 +1,16 @@
+"""Training: `fit` with its callbacks and checkpoints, `evaluate` and `predict`."""
+
+from keel.train._callbacks import Callback, EarlyStopping, TimeLimit
+from keel.train._checkpoints import Checkpoints
+from keel.train._fit import DivergedError, fit
+from keel.train._inference import evaluate, predict
+from keel.train._precision import LossScale
+from keel.train._progress import ProgressBar
+from keel.train._run import Run
+from keel.train._saving import CheckpointError, load, save
+from keel.train._tensorboard import TensorBoard
+
+__all__ = [
+    "Callback", "CheckpointError", "Checkpoints", "DivergedError", "EarlyStopping", "LossScale", "ProgressBar", "Run",
+    "TensorBoard", "TimeLimit", "evaluate", "fit", "load", "predict", "save",
+]  # fmt: skip

@@ -1,0 +1,65 @@
+"""A training, as its callbacks see it and as `fit` returns it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from keel.train._scoring import Scoring
+from keel.train._step import State, shared, strong
+
+VALIDATION = "validation_"
+
+
+class Run:
+    """`history` has a list with a value for each finished epoch, under "loss", each metric's name, and the same names
+    after "validation_". `epoch` counts the epochs that have finished, `step` all steps, and `batch` those of this epoch.
+    """
+
+    def __init__(self, state: State, scoring: Scoring, epochs: int, batches: int | None, *, validates: bool) -> None:
+        self._state, self._scoring = state, scoring
+        self.epochs = epochs
+        self.batches_per_epoch = batches
+        """None if the data does not know its length."""
+        self.epoch = self.step = self.batch = 0
+        prefixes = ("", VALIDATION) if validates else ("",)
+        self.higher_is_better = {p + m.name: m.name != "loss" and m.higher_is_better for p in prefixes for m in scoring.all()}
+        self.history: dict[str, list[float]] = {name: [] for name in self.higher_is_better}
+        self.kept: dict[str, Any] = {}
+        """Pytrees that callbacks want in checkpoints. Each is put here, in its lasting structure, by `on_start`."""
+        self.resumed_from: int | None = None
+        """The step of the checkpoint that this call of `fit` began with."""
+        self.stop_reason: str | None = None
+        self.best_epoch: int | None = None
+        """The epoch whose weights `EarlyStopping` has restored, counted from 1."""
+
+    @property
+    def model(self) -> Any:
+        """The model as it is now. Later steps do not change what this gives."""
+        return shared(self._state.model)
+
+    @model.setter
+    def model(self, model: Any) -> None:
+        self._state = self._state._replace(model=strong(model))
+
+    @property
+    def optimizer_state(self) -> Any:
+        return shared(self._state.optimizer)
+
+    @property
+    def loss_scale(self) -> float | None:
+        return None if self._state.loss_scale is None else float(self._state.loss_scale.scale)
+
+    def running(self) -> dict[str, float]:
+        """The loss and metrics over this epoch's batches so far."""
+        return self._scoring.results(self._state.totals)
+
+    def latest(self) -> Mapping[str, float]:
+        """The values of the last finished epoch."""
+        return {name: values[-1] for name, values in self.history.items() if values}
+
+    def stop(self, reason: str = "a callback asked for it") -> None:
+        """End the training after this step. An epoch that has begun is still validated and recorded."""
+        self.stop_reason = self.stop_reason or reason
+
+    def __repr__(self) -> str:
+        values = "".join(f", {name}={value:.4g}" for name, value in self.latest().items())
+        return f"Run(epoch={self.epoch}, step={self.step}{values})"

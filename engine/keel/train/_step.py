@@ -1,0 +1,88 @@
+"""One step of training as a pure function: forward, backward, update."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from keel import nn, optim, random
+from keel import numpy as knp
+from keel._core import dtypes
+from keel._core.array import Array, as_array
+from keel._core.dtypes import DType
+from keel._core.pytree import tree_leaves, tree_map
+from keel._primitives.elementwise import convert
+from keel._transforms.autodiff import value_and_grad
+from keel.train._batches import Batch
+from keel.train._precision import LossScale, all_finite
+from keel.train._scoring import Scoring, call
+
+
+class State(NamedTuple):
+    """All that a step changes."""
+
+    model: Any
+    optimizer: Any
+    key: random.KeyArray
+    totals: list[Any]
+    """The loss and metrics of the epoch so far."""
+    loss_scale: LossScale | None
+
+
+def shared(tree: Any) -> Any:
+    """The same values as new arrays, at no cost. They survive when the others are donated, and the other way round."""
+    return tree_map(lambda leaf: leaf.__copy__() if isinstance(leaf, Array) else leaf, tree)
+
+
+def strong(tree: Any) -> Any:
+    """Arrays that are not weakly typed. A step would make them so, and then have to be compiled again."""
+    return tree_map(lambda x: convert(as_array(x), as_array(x).dtype).__copy__(), tree)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    scoring: Scoring
+    optimizer: optim.GradientTransformation
+    penalty: Callable[[Any], Any] | None
+    half: DType | None
+
+    def start(self, model: Any, key: random.KeyArray) -> State:
+        try:
+            model = strong(model)
+        except TypeError as error:
+            raise TypeError(
+                f"The model must be a keel.nn.Module whose leaves are arrays. {error} "
+                "Declare other fields with keel.nn.field(static=True)."
+            ) from None
+        trainable, _ = nn.partition(model)
+        if not tree_leaves(trainable):
+            raise ValueError("The model has nothing to train: it has no weights, or all of them are frozen.")
+        scale = LossScale.start() if self.half is not None and self.half == dtypes.FLOAT16 else None
+        return State(model, strong(self.optimizer.init(trainable)), key, self.scoring.start(), scale)
+
+    def step(self, state: State, batch: Batch) -> tuple[State, Array]:
+        """The next state, and the batch's loss."""
+        key, dropout_key = random.split(state.key)
+        trainable, fixed = nn.partition(state.model)
+        scale = state.loss_scale
+
+        def objective(weights: Any) -> tuple[Array, Any]:
+            model = nn.combine(weights, fixed)
+            outputs, updated = call(model, batch.inputs, self.half, dropout_key)
+            value = self.scoring.objective(outputs, batch)
+            value = value if self.penalty is None else value + self.penalty(model)
+            return value if scale is None else value * scale.scale, (value, outputs, nn.partition(updated)[1])
+
+        (_, (value, outputs, moved)), gradients = value_and_grad(objective, has_aux=True)(trainable)
+        gradients = gradients if scale is None else scale.unscale(gradients)
+        extra = {"value": value, "grad": gradients, "value_fn": lambda weights: objective(weights)[1][0]}
+        extra = extra if isinstance(self.optimizer, optim.GradientTransformationExtraArgs) else {}
+        updates, optimizer = self.optimizer.update(gradients, state.optimizer, trainable, **extra)
+        learnt = nn.combine(optim.apply_updates(trainable, updates), moved), optimizer
+        totals = self.scoring.add(state.totals, outputs, batch)
+        if scale is not None:
+            finite = all_finite(gradients)
+            learnt = tree_map(lambda new, old: knp.where(finite, new, old), learnt, (state.model, state.optimizer))
+            scale = scale.adjust(finite)
+        # An optimiser may answer in a wider dtype than it was started in.
+        after = tree_map(lambda new, old: convert(as_array(new), old.dtype), learnt, (state.model, state.optimizer))
+        return State(after[0], after[1], key, totals, scale), value
