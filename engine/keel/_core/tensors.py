@@ -14,7 +14,7 @@ from keel._core.types import ArrayType
 
 def pack(arrays: Mapping[str, NDArray], metadata: dict[str, str] | None = None) -> bytes:
     def real(data: NDArray) -> NDArray:
-        return np.stack([data.real, data.imag], -1) if data.dtype.kind == "c" else np.asarray(data, order="C")
+        return np.asarray(np.stack([data.real, data.imag], -1) if data.dtype.kind == "c" else data, order="C")
 
     return safetensors.numpy.save({name: real(data) for name, data in arrays.items()}, metadata)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from keel._core import dtypes
 from keel._core.array import Array, from_numpy
+from keel._core.files import PathLike
 from keel._core.primitive import Tracer
 from keel._core.program import Program, interpret
 from keel._core.types import ShapeDtypeStruct
@@ -15,7 +16,6 @@ from keel._transforms.batching import vmap
 from keel._transforms.flat import check_callable, name_of
 from keel._transforms.jit import jit
 from keel._transforms.shapes import Traced, trace_function
-from keel._core.files import PathLike
 from keel.export._archive import read_archive, write_archive
 from keel.export._reading import read
 from keel.export._schema import ExportError

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-import safetensors
 
 from keel._core import dtypes
 from keel._core.array import Array, from_numpy

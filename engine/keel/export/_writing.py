@@ -6,11 +6,6 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-import safetensors.numpy
-
-from keel._core.array import Array
-from keel._core.dtypes import NDArray
 from keel._core.primitive import host_data
 from keel._core.program import Atom, Equation, Literal, Program, Var
 from keel._core.pytree import Structure

@@ -50,7 +50,9 @@ class EarlyStopping(Callback):
 
     def on_start(self, run: Run) -> None:
         if self._name(run) not in run.history:
-            raise ValueError(f"EarlyStopping cannot monitor {self.monitor!r}. This training has {', '.join(run.history)}.")
+            raise ValueError(
+                f"EarlyStopping cannot monitor {self.monitor!r}. This training has {', '.join(run.history)}."
+            )
         run.kept[self._slot(run)] = {"epoch": 0, "score": math.inf, "model": run.model if self.restore_best else None}
 
     def on_epoch_start(self, run: Run) -> None:

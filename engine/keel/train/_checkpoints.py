@@ -24,7 +24,12 @@ class Checkpoints:
         for name, value in {"every_steps": every_steps, "every_seconds": every_seconds, "keep": keep}.items():
             if value is not None and not value > 0:
                 raise ValueError(f"Checkpoints needs a positive {name}, but got {value}.")
-        self.directory, self.every_steps, self.every_seconds, self.keep = Path(directory), every_steps, every_seconds, keep
+        self.directory, self.every_steps, self.every_seconds, self.keep = (
+            Path(directory),
+            every_steps,
+            every_seconds,
+            keep,
+        )
         self._saved_at = time.monotonic()
 
     def steps(self) -> list[int]:
@@ -49,7 +54,7 @@ class Checkpoints:
         self._saved_at = time.monotonic()
 
     def restore(self, like: Any) -> Saved | None:
-        """(tree, extra) of the newest checkpoint, or None if there is none. A damaged one is passed over, with a warning."""
+        """(tree, extra) of the newest checkpoint, if there is one. A damaged one is passed over, with a warning."""
         steps = self.steps()
         for step in reversed(steps):
             try:

@@ -171,7 +171,9 @@ def fit(
     """
     callbacks = [*callbacks, *[ProgressBar()] * bool(progress)]
     if loss is None or not hasattr(optimizer, "update"):
-        raise TypeError("fit needs a loss such as keel.nn.losses.cross_entropy, and an optimizer such as optim.adam(1e-3).")
+        raise TypeError(
+            "fit needs a loss such as keel.nn.losses.cross_entropy, and an optimizer such as optim.adam(1e-3)."
+        )
     if not isinstance(epochs, int) or epochs < 0:
         raise ValueError(f"epochs must be a whole number that is not negative, not {epochs!r}.")
     if wrong := [callback for callback in callbacks if not isinstance(callback, Callback)]:

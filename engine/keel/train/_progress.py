@@ -21,7 +21,7 @@ def _is_watched(stream: TextIO) -> bool:
 
 
 class ProgressBar(Callback):
-    """A line for each epoch. In a terminal or a notebook it is a moving bar until the epoch ends; in a log it is not."""
+    """A line for each epoch. In a terminal or a notebook, but not in a log, a moving bar comes before it."""
 
     def __init__(self, stream: TextIO | None = None) -> None:
         self._given = stream
@@ -54,7 +54,9 @@ class ProgressBar(Callback):
 
     def on_epoch_end(self, run: Run) -> None:
         self.close()
-        self._say(f"Epoch {run.epoch}/{run.epochs} ({time.monotonic() - self._started:.1f} s): {_described(run.latest())}")
+        self._say(
+            f"Epoch {run.epoch}/{run.epochs} ({time.monotonic() - self._started:.1f} s): {_described(run.latest())}"
+        )
 
     def on_end(self, run: Run) -> None:
         if run.resumed_from == run.step and not run.stop_reason:

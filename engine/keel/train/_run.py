@@ -10,8 +10,10 @@ VALIDATION = "validation_"
 
 
 class Run:
-    """`history` has a list with a value for each finished epoch, under "loss", each metric's name, and the same names
-    after "validation_". `epoch` counts the epochs that have finished, `step` all steps, and `batch` those of this epoch.
+    """`epoch` counts the epochs that have finished, `step` all steps, and `batch` those of this epoch.
+
+    `history` has a list with a value for each finished epoch: under "loss", each metric's name, and the same names
+    after "validation_".
     """
 
     def __init__(self, state: State, scoring: Scoring, epochs: int, batches: int | None, *, validates: bool) -> None:
@@ -21,7 +23,9 @@ class Run:
         """None if the data does not know its length."""
         self.epoch = self.step = self.batch = 0
         prefixes = ("", VALIDATION) if validates else ("",)
-        self.higher_is_better = {p + m.name: m.name != "loss" and m.higher_is_better for p in prefixes for m in scoring.all()}
+        self.higher_is_better = {
+            p + m.name: m.name != "loss" and m.higher_is_better for p in prefixes for m in scoring.all()
+        }
         self.history: dict[str, list[float]] = {name: [] for name in self.higher_is_better}
         self.kept: dict[str, Any] = {}
         """Pytrees that callbacks want in checkpoints. Each is put here, in its lasting structure, by `on_start`."""

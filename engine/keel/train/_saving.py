@@ -59,8 +59,12 @@ def save(path: PathLike, tree: Any, extra: Any = None) -> None:
     """Write a pytree of arrays, numbers and strings, atomically. `extra` is anything that JSON can hold."""
     leaves = dict(zip(_names(tree), tree_flatten(tree)[0], strict=True))
     for name, leaf in leaves.items():
-        if not isinstance(leaf, _ARRAYS + _PLAIN) or (isinstance(leaf, _ARRAYS) and leaf.dtype.name not in dtypes.NAMES):
-            raise TypeError(f"Cannot save {name}, which is a {type(leaf).__name__} and not a numeric array or a number.")
+        if not isinstance(leaf, _ARRAYS + _PLAIN) or (
+            isinstance(leaf, _ARRAYS) and leaf.dtype.name not in dtypes.NAMES
+        ):
+            raise TypeError(
+                f"Cannot save {name}, which is a {type(leaf).__name__} and not a numeric array or a number."
+            )
     contents = {
         "types": {name: _described(leaf) for name, leaf in leaves.items()},
         "values": {name: leaf for name, leaf in leaves.items() if not isinstance(leaf, _ARRAYS)},
@@ -83,7 +87,9 @@ def _open(path: PathLike) -> tuple[dict[str, Any], Tensors]:
     if not intact or kind != FORMAT:
         raise DamagedError(f"{path} does not match its checksum: it is truncated or altered.")
     if version > VERSION:
-        raise CheckpointError(f"{path} has format version {version}, newer than this keel's {VERSION}. Upgrade to load it.")
+        raise CheckpointError(
+            f"{path} has format version {version}, newer than this keel's {VERSION}. Upgrade to load it."
+        )
     try:
         contents = json.loads(metadata["contents"])
         contents = {"types": dict(contents["types"]), "values": dict(contents["values"]), "extra": contents["extra"]}

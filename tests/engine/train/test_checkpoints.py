@@ -117,7 +117,9 @@ def test_every_kind_of_leaf_comes_back_as_it_was(tmp_path, x64):
         'plain "sha256":"': [2**70, -0.0, float("inf"), True, "文字"],
     }
     train.save(tmp_path / "file", tree)
-    loaded = train.load(tmp_path / "file", keel.tree.map(lambda x: x * 0 if isinstance(x, keel.Array) and x.kind != "b" else x, tree))
+    loaded = train.load(
+        tmp_path / "file", keel.tree.map(lambda x: x * 0 if isinstance(x, keel.Array) and x.kind != "b" else x, tree)
+    )
     assert repr(loaded) == repr(tree)
 
 

@@ -2,6 +2,7 @@ import io
 import os
 import pty
 import sys
+import termios
 
 import jax
 import numpy as np
@@ -53,7 +54,9 @@ def test_fit_takes_the_steps_that_jax_and_optax_take_and_counts_a_short_batch_ri
 @pytest.mark.parametrize("batch_size", [1, 7, 202, 1000])
 def test_evaluate_and_predict_do_not_depend_on_the_batch_size(batch_size):
     model = network(nn.Dropout(0.5))
-    scores = keel.evaluate(model, (X, Y), loss=losses.cross_entropy, metrics=[metrics.Accuracy()], batch_size=batch_size)
+    scores = keel.evaluate(
+        model, (X, Y), loss=losses.cross_entropy, metrics=[metrics.Accuracy()], batch_size=batch_size
+    )
     expected = {"loss": losses.cross_entropy(model(X), Y).mean(), "accuracy": (model(X).argmax(1) == Y).mean()}
     assert scores == pytest.approx({name: float(value) for name, value in expected.items()}, rel=1e-6)
     labelled = keel.data.from_arrays((X, Y)).batch(batch_size)
@@ -226,8 +229,8 @@ def test_a_log_gets_one_line_for_each_epoch(capsys):
 
 def test_a_terminal_gets_a_bar():
     screen, terminal = pty.openpty()
-    os.environ.setdefault("COLUMNS", "100")
-    with open(terminal, "w", encoding="utf-8") as stream:
+    termios.tcsetwinsize(terminal, (24, 100))
+    with os.fdopen(terminal, "w", encoding="utf-8") as stream:
         fit(callbacks=[train.ProgressBar(stream)])
         shown = os.read(screen, 10_000).decode()
     os.close(screen)

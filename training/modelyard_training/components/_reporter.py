@@ -29,10 +29,15 @@ class Reporter(Callback):
         if not all(map(math.isfinite, losses.values())):
             raise self.diverged(run.epoch)
         if losses["loss"] > _DIVERGED:
-            raise Fault(f"The loss grew to {losses['loss']:.2g} in epoch {run.epoch:,}, on its way to NaN. {self._remedy}")
+            raise Fault(
+                f"The loss grew to {losses['loss']:.2g} in epoch {run.epoch:,}, on its way to NaN. {self._remedy}"
+            )
         for name, value in losses.items():
             self._step.metric(name, run.epoch, value)
-        if run.epoch % max(1, run.epochs // _LOGGED_EPOCHS) == 0 or time.monotonic() - self._logged_at > _LONGEST_SILENCE:
+        if (
+            run.epoch % max(1, run.epochs // _LOGGED_EPOCHS) == 0
+            or time.monotonic() - self._logged_at > _LONGEST_SILENCE
+        ):
             values = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in losses.items())
             self._step.log(f"epoch {run.epoch:,} of {run.epochs:,}: {values}")
             self._logged_at = time.monotonic()

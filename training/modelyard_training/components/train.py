@@ -1,6 +1,5 @@
 import math
 import re
-import time
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +11,10 @@ from keel.train import DivergedError, EarlyStopping, TimeLimit
 from modelyard.bundle import Bundle
 from modelyard.tables.wording import count
 from modelyard_training.components._architecture import build
-from modelyard_training.components._reporter import Reporter
 from modelyard_training.components._ports import Features, LearningSketch, Model, Network
+from modelyard_training.components._reporter import Reporter
 from modelyard_training.graph.declare import Draft, Step, component
-from modelyard_training.graph.params import Fault, Params
+from modelyard_training.graph.params import Params
 from modelyard_training.graph.results import ModelResult
 
 # Fewer rows than this say too little about a network to choose its weights by.
