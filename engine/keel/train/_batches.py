@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from keel import data as sources
+from keel._core.pytree import tree_leaves
 from keel.data import Dataset
 
 
@@ -10,6 +11,10 @@ class Batch(NamedTuple):
     inputs: Any
     targets: Any
     weights: Any = None
+
+
+def count_of(targets: Any) -> int:
+    return len(tree_leaves(targets)[0])
 
 
 def batched(data: Any, batch_size: int | None, default_size: int, shuffle_seed: int | None = None) -> Dataset:

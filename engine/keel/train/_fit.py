@@ -14,7 +14,7 @@ from keel._transforms.jit import jit
 from keel.data import Dataset
 from keel.nn.metrics import Metric
 from keel.train import _inference
-from keel.train._batches import batched, labelled
+from keel.train._batches import batched, count_of, labelled
 from keel.train._callbacks import Callback
 from keel.train._checkpoints import Checkpoints
 from keel.train._precision import all_finite, half_of
@@ -50,9 +50,11 @@ class _Loop:
     checkpoints: Checkpoints | None
     position: Any = None
     """Where the data stands within the epoch."""
+    full_size: int = 0
+    """How many examples the first batch had."""
 
     def __post_init__(self) -> None:
-        self._step = jit(self.trainer.step, donate_argnums=0)
+        self._step = jit(self.trainer.step, donate_argnums=0, static_argnums=2)
         self._loss: Array | None = None
 
     def notify(self, event: str) -> None:
@@ -73,7 +75,9 @@ class _Loop:
         run, checkpoints = self.run, self.checkpoints
         with self.data.epoch(run.epoch, self.position) as elements:
             for element in elements:
-                run._state, self._loss = self._step(run._state, labelled(element))
+                batch = labelled(element)
+                self.full_size = self.full_size or count_of(batch.targets)
+                run._state, self._loss = self._step(run._state, batch, self.full_size)
                 run.step, run.batch = run.step + 1, run.batch + 1
                 if run.step % _WATCHED_EVERY == 0:
                     self._check()
@@ -123,7 +127,7 @@ class _Loop:
             self._check(weights=True)  # A ruined model must not push the sound checkpoints out.
             run = self.run
             progress = {"epoch": run.epoch, "step": run.step, "batch": run.batch, "history": run.history}
-            self.checkpoints.save(run.step, self._saved(), progress | {"position": self.position})
+            self.checkpoints.save(run.step, self._saved(), progress | {"position": self.position, "full_size": self.full_size})
 
     def _restore(self) -> None:
         if self.checkpoints is None or (found := self.checkpoints.restore(self._saved())) is None:
@@ -137,7 +141,7 @@ class _Loop:
         run.kept = tree.pop("kept")
         run._state = run._state._replace(**tree)
         run.epoch, run.step, run.batch, run.history = (progress[key] for key in ("epoch", "step", "batch", "history"))
-        self.position, run.resumed_from = progress["position"], run.step
+        self.position, self.full_size, run.resumed_from = progress["position"], progress["full_size"], run.step
 
 
 _finite = jit(all_finite)

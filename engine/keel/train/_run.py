@@ -23,9 +23,7 @@ class Run:
         """None if the data does not know its length."""
         self.epoch = self.step = self.batch = 0
         prefixes = ("", VALIDATION) if validates else ("",)
-        self.higher_is_better = {
-            p + m.name: m.name != "loss" and m.higher_is_better for p in prefixes for m in scoring.all()
-        }
+        self.higher_is_better = {p + m.name: m.higher_is_better for p in prefixes for m in scoring.all()}
         self.history: dict[str, list[float]] = {name: [] for name in self.higher_is_better}
         self.kept: dict[str, Any] = {}
         """Pytrees that callbacks want in checkpoints. Each is put here, in its lasting structure, by `on_start`."""

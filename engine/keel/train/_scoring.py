@@ -12,10 +12,12 @@ from keel._core.array import Array
 from keel._core.dtypes import DType
 from keel._core.pytree import tree_leaves, tree_map
 from keel.nn.metrics import Mean, Metric
-from keel.train._batches import Batch
+from keel.train._batches import Batch, count_of
 from keel.train._precision import floats_as
 
 Loss: TypeAlias = Callable[[Any, Any], Any]
+
+_MEAN_LOSS = Mean(lambda losses, _: losses, name="loss")
 
 
 def _accepted(model: Any, **options: Any) -> dict[str, Any]:
@@ -58,12 +60,12 @@ class Scoring:
         return scoring
 
     def all(self) -> tuple[Metric, ...]:
-        return self.metrics if self.loss is None else (Mean(self.each_example, name="loss"), *self.metrics)
+        return self.metrics if self.loss is None else (_MEAN_LOSS, *self.metrics)
 
     def each_example(self, outputs: Any, targets: Any) -> Array:
         """A loss that gives several values for an example is averaged. One that gives a single mean is repeated."""
         assert self.loss is not None
-        losses, count = knp.asarray(self.loss(outputs, targets)), len(tree_leaves(targets)[0])
+        losses, count = knp.asarray(self.loss(outputs, targets)), count_of(targets)
         if losses.ndim and len(losses) != count:
             raise ValueError(
                 f"The loss must give a value for each of the {count} examples, or their mean, but gives {losses.type}."
@@ -86,8 +88,12 @@ class Scoring:
         return [metric.init() for metric in self.all()]
 
     def add(self, totals: list[Any], outputs: Any, batch: Batch) -> list[Any]:
-        pairs = zip(self.all(), totals, strict=True)
-        return [metric.update(total, outputs, batch.targets, batch.weights) for metric, total in pairs]
+        def added(metric: Metric, total: Any) -> Any:
+            if metric is _MEAN_LOSS:
+                return metric.update(total, self.each_example(outputs, batch.targets), None, batch.weights)
+            return metric.update(total, outputs, batch.targets, batch.weights)
+
+        return list(map(added, self.all(), totals))
 
     def results(self, totals: list[Any]) -> dict[str, float]:
         return {metric.name: metric.result(total) for metric, total in zip(self.all(), totals, strict=True)}

@@ -12,7 +12,7 @@ from keel._core.dtypes import DType
 from keel._core.pytree import tree_leaves, tree_map
 from keel._primitives.elementwise import convert
 from keel._transforms.autodiff import value_and_grad
-from keel.train._batches import Batch
+from keel.train._batches import Batch, count_of
 from keel.train._precision import LossScale, all_finite
 from keel.train._scoring import Scoring, call
 
@@ -59,7 +59,7 @@ class Trainer:
         scale = LossScale.start() if self.half is not None and self.half == dtypes.FLOAT16 else None
         return State(model, strong(self.optimizer.init(trainable)), key, self.scoring.start(), scale)
 
-    def step(self, state: State, batch: Batch) -> tuple[State, Array]:
+    def step(self, state: State, batch: Batch, full_size: int) -> tuple[State, Array]:
         """The next state, and the batch's loss."""
         key, dropout_key = random.split(state.key)
         trainable, fixed = nn.partition(state.model)
@@ -70,6 +70,8 @@ class Trainer:
             outputs, updated = call(model, batch.inputs, self.half, dropout_key)
             value = self.scoring.objective(outputs, batch)
             value = value if self.penalty is None else value + self.penalty(model)
+            # A mean over a short batch would give each of its examples more pull than the others have.
+            value *= count_of(batch.targets) / full_size
             return value if scale is None else value * scale.scale, (value, outputs, nn.partition(updated)[1])
 
         (_, (value, outputs, moved)), gradients = value_and_grad(objective, has_aux=True)(trainable)

@@ -35,7 +35,7 @@ def test_fit_takes_the_steps_that_jax_and_optax_take_and_counts_a_short_batch_ri
 
     @jax.jit
     def step(weights, state, x, y, w):
-        gradients = jax.grad(lambda p: (reference_losses(p, x, y) * w).mean() + 0.01 * (p[0] ** 2).sum())(weights)
+        gradients = jax.grad(lambda p: (reference_losses(p, x, y) * w + 0.01 * (p[0] ** 2).sum()).sum() / 50)(weights)
         updates, state = optax.adam(0.02).update(gradients, state)
         return optax.apply_updates(weights, updates), state, reference_losses(weights, x, y) @ w
 
