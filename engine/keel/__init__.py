@@ -1,6 +1,7 @@
 """NumPy-style arrays with composable `grad`, `vmap` and `jit`. The names and signatures are JAX's."""
 
 from keel import (
+    ad_checkpoint,
     checkpoint_policies,
     data,
     debug,
@@ -24,28 +25,48 @@ from keel import (
 )
 from keel._core.array import Array
 from keel._core.config import config, disable_jit, enable_x64, log_compiles
-from keel._core.devices import Device, default_backend, device_count, devices, local_device_count, local_devices
+from keel._core.devices import (
+    Device,
+    default_backend,
+    device_count,
+    devices,
+    local_device_count,
+    local_devices,
+    process_count,
+    process_index,
+)
 from keel._core.dtypes import FLOAT0 as _FLOAT0
 from keel._core.types import ShapeDtypeStruct
 from keel._transforms.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
 from keel._transforms.batching import vmap
 from keel._transforms.callbacks import pure_callback
 from keel._transforms.checkpoint import checkpoint
+from keel._transforms.closures import closure_convert
 from keel._transforms.custom import custom_jvp, custom_vjp
+from keel._transforms.implicit import custom_gradient
 from keel._transforms.jacobians import hessian, jacfwd, jacrev
 from keel._transforms.jit import clear_caches, jit
 from keel._transforms.placement import block_until_ready, device_get, device_put, effects_barrier
-from keel._transforms.shapes import eval_shape, make_jaxpr
+from keel._transforms.scopes import (
+    default_device,
+    default_matmul_precision,
+    ensure_compile_time_eval,
+    named_call,
+    named_scope,
+)
+from keel._transforms.shapes import eval_shape, make_jaxpr, typeof
 from keel.train import evaluate, fit, predict
 
 float0, jacobian, remat = _FLOAT0, jacrev, checkpoint
 
 __all__ = [
-    "Array", "Device", "ShapeDtypeStruct", "block_until_ready", "checkpoint", "checkpoint_policies", "clear_caches",
-    "config", "custom_jvp", "custom_vjp", "data", "debug", "default_backend", "device_count", "device_get",
-    "device_put", "devices", "disable_jit", "dlpack", "dtypes", "effects_barrier", "enable_x64", "errors", "eval_shape",
-    "evaluate", "export", "extend", "fit", "flatten_util", "float0", "grad", "hessian", "jacfwd", "jacobian", "jacrev",
-    "jit", "jvp", "lax", "linear_transpose", "linearize", "local_device_count", "local_devices", "log_compiles",
-    "make_jaxpr", "nn", "numpy", "ops", "optim", "predict", "pure_callback", "random", "remat", "scipy", "train",
-    "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap",
+    "Array", "Device", "ShapeDtypeStruct", "ad_checkpoint", "block_until_ready", "checkpoint", "checkpoint_policies",
+    "clear_caches", "closure_convert", "config", "custom_gradient", "custom_jvp", "custom_vjp", "data", "debug",
+    "default_backend", "default_device", "default_matmul_precision", "device_count", "device_get", "device_put",
+    "devices", "disable_jit", "dlpack", "dtypes", "effects_barrier", "enable_x64", "ensure_compile_time_eval", "errors",
+    "eval_shape", "evaluate", "export", "extend", "fit", "flatten_util", "float0", "grad", "hessian", "jacfwd",
+    "jacobian", "jacrev", "jit", "jvp", "lax", "linear_transpose", "linearize", "local_device_count", "local_devices",
+    "log_compiles", "make_jaxpr", "named_call", "named_scope", "nn", "numpy", "ops", "optim", "predict",
+    "process_count", "process_index", "pure_callback", "random", "remat", "scipy", "train", "tree", "tree_util",
+    "typeof", "typing", "value_and_grad", "vjp", "vmap",
 ]  # fmt: skip

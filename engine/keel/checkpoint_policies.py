@@ -3,10 +3,11 @@
 from typing import Any
 
 from keel._core.primitive import Primitive
+from keel._transforms.checkpoint import save_any_names_but_these, save_only_these_names
 
 __all__ = [
     "checkpoint_dots", "checkpoint_dots_with_no_batch_dims", "dots_saveable", "dots_with_no_batch_dims_saveable",
-    "everything_saveable", "nothing_saveable",
+    "everything_saveable", "nothing_saveable", "save_any_names_but_these", "save_only_these_names",
 ]  # fmt: skip
 
 

@@ -127,7 +127,9 @@ class _Loop:
             self._check(weights=True)  # A ruined model must not push the sound checkpoints out.
             run = self.run
             progress = {"epoch": run.epoch, "step": run.step, "batch": run.batch, "history": run.history}
-            self.checkpoints.save(run.step, self._saved(), progress | {"position": self.position, "full_size": self.full_size})
+            self.checkpoints.save(
+                run.step, self._saved(), progress | {"position": self.position, "full_size": self.full_size}
+            )
 
     def _restore(self) -> None:
         if self.checkpoints is None or (found := self.checkpoints.restore(self._saved())) is None:

@@ -10,7 +10,7 @@ from keel import numpy as knp
 from keel._core import dtypes
 from keel._core.array import Array
 from keel._core.dtypes import DType
-from keel._core.pytree import tree_leaves, tree_map
+from keel._core.pytree import tree_map
 from keel.nn.metrics import Mean, Metric
 from keel.train._batches import Batch, count_of
 from keel.train._precision import floats_as
