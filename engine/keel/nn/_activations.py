@@ -27,7 +27,7 @@ def identity(x: ArrayLike) -> Array:
 
 def relu6(x: ArrayLike) -> Array:
     """min(max(x, 0), 6). Its derivative at 0 and at 6 is 0."""
-    return knp.where(knp.less_equal(x, 0), 0, knp.where(knp.greater_equal(x, 6), 6, x))
+    return knp.where(knp.less_equal(x, 0), 0, knp.where(knp.greater_equal(x, 6), 6.0, x))
 
 
 def leaky_relu(x: ArrayLike, negative_slope: ArrayLike = 0.01) -> Array:
@@ -89,7 +89,7 @@ def squareplus(x: ArrayLike, b: ArrayLike = 4) -> Array:
     negative = wide < 0
     size = knp.where(negative, -wide, wide)
     # The root is scaled so that x² cannot overflow, and for x < 0 the sum, which would cancel, becomes a quotient.
-    unit = knp.maximum(lax.stop_gradient(size), 1)
+    unit = knp.clip(lax.stop_gradient(size), 1, knp.finfo(size.dtype).max)
     larger = 0.5 * size + 0.5 * unit * knp.sqrt(knp.square(size / unit) + widen(b) / unit / unit)
     return narrow(knp.where(negative, 0.25 * widen(b) / knp.where(negative, larger, 1), larger), x)
 
@@ -107,7 +107,8 @@ def sparse_sigmoid(x: ArrayLike) -> Array:
 
 def hard_tanh(x: ArrayLike) -> Array:
     """x, kept within [−1, 1]. Its derivative at ±1 is 1."""
-    return knp.where(knp.greater(x, 1), 1, knp.where(knp.less(x, -1), -1, x))
+    x = knp.asarray(x)
+    return knp.where(x > 1, 1, x if x.kind == "u" else knp.where(x < -1, -1, x))
 
 
 def hard_sigmoid(x: ArrayLike) -> Array:

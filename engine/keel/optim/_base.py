@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from keel import numpy as knp
 from keel._core.array import Array
-from keel._core.pytree import tree_map
+from keel.optim._trees import each, merged
 
 Params = TypeVar("Params")
 
@@ -21,6 +21,17 @@ class GradientTransformationExtraArgs(GradientTransformation):
     """A transformation whose `update` also takes keywords, such as `value=`, and ignores those it has no use for."""
 
     __slots__ = ()
+
+
+class EmptyState(NamedTuple):
+    """The state of a transformation that remembers nothing."""
+
+
+def stateless(f: Callable[[Any, Any], Any]) -> GradientTransformation:
+    """The transformation whose updates are `f(updates, params)`."""
+    return GradientTransformation(
+        lambda params: EmptyState(), lambda updates, state, params=None: (f(updates, params), state)
+    )
 
 
 def with_extra_args_support(tx: GradientTransformation) -> GradientTransformationExtraArgs:
@@ -53,9 +64,13 @@ def chain(*args: GradientTransformation) -> GradientTransformationExtraArgs:
 
 
 def apply_updates(params: Params, updates: Any) -> Params:
-    """params + updates, leaf by leaf, in the dtypes of `params`."""
-    updated: Params = tree_map(lambda p, u: knp.add(p, u).astype(knp.result_type(p)), params, updates)
+    """params + updates, leaf by leaf, in the dtypes of `params`. An update of None leaves its part as it is."""
+    updated: Params = merged(each(lambda u, p: knp.add(p, u).astype(knp.result_type(p)), updates, params), params)
     return updated
+
+
+def first_count() -> Array:
+    return knp.zeros((), knp.int32)
 
 
 def next_count(count: Array) -> Array:
