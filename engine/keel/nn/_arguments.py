@@ -1,12 +1,16 @@
-"""Checks that the layers share. Each error names the layer."""
+"""Checks of the layers' arguments and inputs. Each error names the layer."""
 
 import operator
 from collections.abc import Sequence
 from typing import Any
 
+from keel import numpy as knp
+from keel import random
 from keel._core.array import Array, ArrayLike, as_array
 from keel._core.types import Shape
 from keel._primitives.promotion import promote
+from keel.nn.initializers import Initializer
+from keel.random import Key
 
 
 def name_of(layer: object) -> str:
@@ -32,6 +36,25 @@ def fraction(layer: object, name: str, value: float) -> float:
     if not 0 <= value < 1:
         raise ValueError(f"{name_of(layer)} needs a {name} of at least 0 and below 1, but got {value}.")
     return float(value)
+
+
+def drawn(layer: object, initializer: Initializer, key: Key, shape: Shape) -> Array:
+    if not callable(initializer):
+        raise TypeError(
+            f"{name_of(layer)} needs an initialiser such as nn.initializers.he_normal(), but got {initializer!r}."
+        )
+    weights = initializer(key, shape)
+    if getattr(weights, "shape", None) != shape:
+        raise ValueError(
+            f"{name_of(layer)} needs an initialiser that takes (key, shape) and gives an array of shape {shape}, such "
+            f"as nn.initializers.he_normal(), but this one gave {getattr(weights, 'shape', type(weights).__name__)}."
+        )
+    return as_array(weights)
+
+
+def drawn_bias(layer: object, initializer: Initializer | None, key: Key, size: int) -> Array:
+    """Zeros by default. `key` is that of the weight."""
+    return knp.zeros(size) if initializer is None else drawn(layer, initializer, random.fold_in(key, 1), (size,))
 
 
 def checked_input(layer: object, x: ArrayLike, axes: Sequence[str], features: int | None, role: str = "input") -> Array:

@@ -13,6 +13,9 @@ from keel._core.primitive import Tracer
 from keel._core.pytree import dataclass_fields, register_pytree_node, tree_map
 from keel._core.steps import GetAttrKey
 
+if TYPE_CHECKING:
+    from keel.nn._summary import Summary
+
 F = TypeVar("F", bound=Callable[..., Any])
 M = TypeVar("M", bound="Module")
 
@@ -82,9 +85,10 @@ class Module:
     _child_fields: ClassVar[tuple[str, ...]] = ()
     _state_fields: ClassVar[tuple[str, ...]] = ()
 
-    def __init_subclass__(cls, **options: Any) -> None:
+    def __init_subclass__(cls, *, init: bool = True, **options: Any) -> None:
+        """A written `__init__` is inherited in any case. `init=False` tells type checkers so."""
         super().__init_subclass__(**options)
-        dataclasses.dataclass(cls, init=_inherits_no_written_init(cls), eq=False)
+        dataclasses.dataclass(cls, init=init and _inherits_no_written_init(cls), eq=False)
         children, static = dataclass_fields(cls)
         fields = vars(cls)["__dataclass_fields__"]
         cls._child_fields = tuple(children)
@@ -125,6 +129,12 @@ class Module:
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), **fields)
         return copy
+
+    def summary(self, *examples: Any, **options: Any) -> Summary:
+        """`nn.summary` of this module."""
+        from keel.nn._summary import summary  # That module builds on this one.
+
+        return summary(self, *examples, **options)
 
 
 def stored(module: Module, name: str) -> Any:

@@ -41,7 +41,7 @@ class _Norm(Module):
         return y.astype(knp.result_type(x, *(weight for weight in (scale, bias) if weight is not None)))
 
 
-class LayerNorm(_Norm):
+class LayerNorm(_Norm, init=False):
     """(x − mean) / √(variance + ε) · scale + bias, over the last axis. Shapes: (..., features) → the same."""
 
     def __call__(self, x: ArrayLike, *, key: Key | None = None, training: bool = False) -> Array:

@@ -118,6 +118,7 @@ def _like(old: Any, new: Any, name: str) -> Any:
         before, after = as_array(before), as_array(after)
         if before.shape != after.shape:
             raise ValueError(f"{user_line()}: {name} must keep its shape {before.shape}, but would get {after.shape}.")
-        return lax.stop_gradient(after if after.dtype == before.dtype else after.astype(before.dtype))
+        kept: Array = lax.stop_gradient(after if after.dtype == before.dtype else after.astype(before.dtype))
+        return kept
 
     return tree_map(convert, old, new)
