@@ -1,4 +1,5 @@
 import copy
+import functools
 
 import jax
 import numpy as np
@@ -13,6 +14,11 @@ both_ways = pytest.mark.parametrize("wrap", [lambda f: f, keel.jit], ids=["eager
 
 def slow(value):
     return pytest.param(value, marks=pytest.mark.slow)
+
+
+def compiled_quickly(function):
+    """JAX spends most of its time here on optimising Threefry. Called eagerly, it compiles each operation apart."""
+    return jax.jit(function, compiler_options={"xla_backend_optimization_level": 0})
 
 
 def exact_draws(random, seed):
@@ -30,15 +36,18 @@ def exact_draws(random, seed):
     ]
 
 
+exact_draws_of_jax = compiled_quickly(functools.partial(exact_draws, jax.random))
+
+
 @both_ways
 @pytest.mark.parametrize("seed", [0, 2**31 - 1])
 def test_keys_bits_and_uniform_equal_those_of_jax(seed, wrap):
-    assert_same(wrap(lambda seed: exact_draws(keel.random, seed))(seed), exact_draws(jax.random, seed), 0)
+    assert_same(wrap(lambda seed: exact_draws(keel.random, seed))(seed), exact_draws_of_jax(seed), 0)
 
 
 @both_ways
 def test_they_equal_those_of_jax_in_64_bits_too(wrap, x64):
-    assert_same(wrap(lambda seed: exact_draws(keel.random, seed))(77), exact_draws(jax.random, 77), 0)
+    assert_same(wrap(lambda seed: exact_draws(keel.random, seed))(77), exact_draws_of_jax(77), 0)
     assert_same(keel.random.PRNGKey(-(2**40) - 5), jax.random.PRNGKey(-(2**40) - 5))
 
 
@@ -47,11 +56,9 @@ def test_a_seed_beyond_32_bits_is_cut_as_in_jax(seed):
     assert_same(keel.random.PRNGKey(seed), jax.random.PRNGKey(seed))
 
 
-@both_ways
-def test_continuous_distributions_agree_with_jax_to_rounding(wrap):
-    def draws(library):
-        key, shape = library.random.key(3), (100, 30)
-        initializers = library.nn.initializers
+def test_continuous_distributions_agree_with_jax_to_rounding():
+    def draws(library, key):
+        shape, initializers = (100, 30), library.nn.initializers
         return [
             library.random.normal(key, shape),
             library.random.uniform(key, shape, minval=-3, maxval=np.arange(30.0)),
@@ -62,7 +69,9 @@ def test_continuous_distributions_agree_with_jax_to_rounding(wrap):
             initializers.constant(2)(key, (2,)),
         ]
 
-    assert_same(wrap(lambda: draws(keel))(), draws(jax))
+    expected = compiled_quickly(lambda key: draws(jax, key))(jax.random.key(3))
+    assert_same(draws(keel, keel.random.key(3)), expected)
+    assert_same(keel.jit(lambda: draws(keel, keel.random.key(3)))(), expected)
 
 
 def test_vmap_over_keys_equals_a_loop():
@@ -84,7 +93,7 @@ def test_vmap_counts_the_axes_of_keys_as_jax_does():
         draws = m.vmap(m.vmap(m.random.uniform, -1), -1)(keys)
         return draws, m.random.key_data(m.vmap(lambda key: m.random.split(key, 3), out_axes=-1)(keys[0]))
 
-    assert_same(mapped(keel), mapped(jax), 0)
+    assert_same(mapped(keel), compiled_quickly(lambda: mapped(jax))(), 0)
     with pytest.raises(ValueError, match=r"cannot map axis 0 of shape \(\)"):
         keel.vmap(keel.random.uniform)(keel.random.key(0))
 
@@ -100,10 +109,12 @@ def test_a_truncated_normal_never_lies_on_its_bounds(lower, upper):
     assert ((lower < draws) & (draws < upper)).all()
 
 
-def assert_as_in_jax(draws, tolerance=0, wrap=lambda f: f):
+def assert_as_in_jax(draws, tolerance=0, *, compiled_too=False):
     """`draws` takes `random` and a key. JAX compiles it as one program."""
-    ours = wrap(lambda key: draws(keel.random, key))(keel.random.key(5))
-    assert_same(ours, jax.jit(lambda key: draws(jax.random, key))(jax.random.key(5)), tolerance)
+    expected = jax.jit(functools.partial(draws, jax.random))(jax.random.key(5))
+    ours = functools.partial(draws, keel.random)
+    for function in [ours, keel.jit(ours)] if compiled_too else [ours]:
+        assert_same(function(keel.random.key(5)), expected, tolerance)
 
 
 @pytest.fixture(params=[32, 64])
@@ -116,18 +127,19 @@ def test_seeds_of_every_type_give_the_keys_of_jax(either_width):
     typed = [np.int8(-1), np.int32(-7), np.uint32(2**31 + 1), np.int64(-(2**35) - 1), np.uint64(2**63 + 5)]
     for seed in [*typed, True, -1, 2**32 + 5, 2**63 - 1, -(2**63)]:
         assert_same(keel.random.PRNGKey(seed), jax.random.PRNGKey(seed))
-    for seed in [*typed, -3]:
-        assert_same(keel.jit(keel.random.PRNGKey)(seed), jax.jit(jax.random.PRNGKey)(seed))
+    ours, theirs = (m.jit(lambda seeds, m=m: list(map(m.random.PRNGKey, seeds)))([*typed, -3]) for m in (keel, jax))
+    assert_same(ours, theirs)
 
 
-@both_ways
 @pytest.mark.parametrize("dtype", ["float32", *map(slow, ["float16", "bfloat16", "float64"])])
-def test_uniform_equals_that_of_jax_between_any_bounds(dtype, wrap, x64):
+def test_uniform_equals_that_of_jax_between_any_bounds(dtype, x64):
     rng = np.random.default_rng(0)
     low, high = rng.normal(size=(2, 100)) * 10.0 ** rng.integers(-3, 3, (2, 100))
     low[:2], high[:2] = (-3.3, 0), (7.1, np.inf)
     bounds = [(0, 1), (low, high)]
-    assert_as_in_jax(lambda random, key: [random.uniform(key, (50, 100), dtype, *pair) for pair in bounds], 0, wrap)
+    assert_as_in_jax(
+        lambda random, key: [random.uniform(key, (50, 100), dtype, *pair) for pair in bounds], compiled_too=True
+    )
 
 
 @pytest.mark.slow
@@ -189,15 +201,14 @@ def test_a_draw_of_zero_gives_no_infinity():
 
 
 @pytest.mark.slow
-@both_ways
-def test_keys_are_rearranged_as_those_of_jax(wrap):
+def test_keys_are_rearranged_as_those_of_jax():
     def rearranged(random, key):
         keys = random.split(key, (2, 1, 3))
         moved = [keys.T, keys.transpose(1, 2, 0), keys.reshape(3, -1), keys.ravel(), keys.flatten(), keys.squeeze(-2)]
         changed = [keys.at[..., -1].set(key), keys.at[np.array([1, 0])].set(keys), keys.at[7].get(), keys.copy()]
         return [random.key_data(x) for x in [*moved, *changed, keys[None, ..., 1], random.clone(keys)]]
 
-    assert_as_in_jax(rearranged, 0, wrap)
+    assert_as_in_jax(rearranged, compiled_too=True)
 
 
 def test_keys_describe_themselves_as_those_of_jax():
