@@ -58,7 +58,7 @@ def assign(x):
         (lambda: knp.array([knp.uint8(1), 300]), OverflowError, "300 out of bounds for uint8"),
         (lambda: knp.array([2, 3]) ** knp.array(-1), TypeError, "negative power"),
         (lambda: knp.sum(X, initial=X[0]), ValueError, "must be a scalar"),
-        (lambda: knp.mean(X, dtype=int), TypeError, "needs a float dtype"),
+        (lambda: knp.var(X, dtype=int), TypeError, "needs a float dtype"),
         (lambda: nn.Sequential([nn.relu]), TypeError, "layer 0.*nn.Activation"),
         (lambda: knp.array(["a"]), TypeError, "no arrays of dtype"),
         (lambda: knp.ones(2)[0, 0], IndexError, "cannot take 2 indices"),

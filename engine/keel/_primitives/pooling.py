@@ -9,7 +9,7 @@ import numpy as np
 import keel
 from keel._core import dtypes, loops
 from keel._core.array import Array, scalar
-from keel._core.dtypes import FLOAT32, HALVES, DType, NDArray
+from keel._core.dtypes import DType, NDArray
 from keel._core.loops import Clamp, Const, Expr, Index, Operand, Site
 from keel._core.primitive import Primitive
 from keel._core.types import ArrayType, Shape
@@ -17,6 +17,7 @@ from keel._primitives import views
 from keel._primitives.elementwise import convert, select_p
 from keel._primitives.rules import check_axes, check_dtypes, in_float32, partials, skip
 from keel._primitives.views import Axes
+from keel._primitives.widening import widened
 from keel._primitives.windows import overlap_add_p, source, window_counts, window_view, windows_p
 
 _UFUNCS = {"add": np.add, "max": np.maximum, "min": np.minimum}
@@ -82,7 +83,7 @@ def _pool_tangent(t: Array, result: Array, x: Array, *, combine: str, **params: 
     """Ties share the derivative equally."""
     if combine == "add":
         return pool_p(t, combine=combine, **params)
-    pool, wide = Pool(**params), FLOAT32 if t.dtype in HALVES else t.dtype
+    pool, wide = Pool(**params), widened(t.dtype)
     inside = range(len(pool.axes))
     # NaN equals nothing, so the padding takes no share even of an infinite result.
     candidates = pool.windows(x, np.nan)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from keel._core.array import Array
-from keel._core.dtypes import FLOAT32, HALVES
 from keel._core.primitive import Primitive
 from keel._core.types import ArrayType, Shape
 from keel._primitives import bounds, views
@@ -16,6 +15,7 @@ from keel._primitives.scattering import may_repeat, scatter, window_slices
 from keel._primitives.slicing import select_ranges
 from keel._primitives.sorting import argsort
 from keel._primitives.views import Axes
+from keel._primitives.widening import widened
 
 
 class _Places(NamedTuple):
@@ -87,7 +87,7 @@ def _product_tangent(places: _Places, x: Array, updates: Array, tx: Array | None
 
 def _extreme_tangent(places: _Places, result: Array, primals: Sequence[Array], tangents: Sequence[Array]) -> Array:
     """Ties share the derivative equally. A NaN is the extreme wherever it takes part."""
-    dtype = FLOAT32 if result.dtype in HALVES else result.dtype
+    dtype = widened(result.dtype)
     ties = [(x == best) | (x != x) for x, best in zip(primals, (result, places.read(result)), strict=True)]
     old, new = (bounds.filled(convert(t, dtype), tie, 0) for t, tie in zip(tangents, ties, strict=True))
     count = places.write(convert(ties[0], dtype), convert(ties[1], dtype), "add")

@@ -14,6 +14,7 @@ from keel._core.dtypes import DTypeLike
 from keel._core.types import as_axis, as_ints, as_shape
 from keel._primitives import assembly, promotion, views
 from keel._primitives.elementwise import select_p
+from keel._primitives.key_words import moves_keys
 from keel._primitives.promotion import broadcast_shapes
 from keel.lax._operands import arrays
 
@@ -52,11 +53,13 @@ def broadcasted_iota(dtype: DTypeLike, shape: Sequence[int], dimension: int) -> 
     return views.iota(dtypes.canonical(dtype), as_shape(shape), as_axis(dimension, len(shape)))
 
 
+@moves_keys("operand")
 def broadcast_in_dim(operand: ArrayLike, shape: Sequence[int], broadcast_dimensions: Sequence[int]) -> Array:
     """Repeat `operand` to fill `shape`, in which its own axes stand at `broadcast_dimensions`."""
     return promotion.stretch(as_array(operand), as_shape(shape), as_ints(broadcast_dimensions))
 
 
+@moves_keys("operand")
 def broadcast(operand: ArrayLike, sizes: Sequence[int]) -> Array:
     """Repeat `operand` along new leading axes of these sizes."""
     x = as_array(operand)
@@ -78,10 +81,12 @@ def tile(operand: ArrayLike, reps: Sequence[int]) -> Array:
     return keel.numpy.tile(operand, reps)
 
 
+@moves_keys("array")
 def squeeze(array: ArrayLike, dimensions: Sequence[int]) -> Array:
     return keel.numpy.squeeze(array, as_ints(dimensions))
 
 
+@moves_keys("array")
 def expand_dims(array: ArrayLike, dimensions: Sequence[int]) -> Array:
     return keel.numpy.expand_dims(array, dimensions)
 
@@ -95,20 +100,24 @@ def collapse(operand: ArrayLike, start_dimension: int, stop_dimension: int | Non
     return views.reshape(x, (*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:]))
 
 
+@moves_keys("operand")
 def reshape(operand: ArrayLike, new_sizes: Sequence[int], dimensions: Sequence[int] | None = None) -> Array:
     return views.reshape(
         as_array(operand) if dimensions is None else transpose(operand, dimensions), as_ints(new_sizes)
     )
 
 
+@moves_keys("operand")
 def transpose(operand: ArrayLike, permutation: Sequence[int]) -> Array:
     return views.transpose(as_array(operand), as_ints(permutation))
 
 
+@moves_keys("operand")
 def rev(operand: ArrayLike, dimensions: Sequence[int]) -> Array:
     return views.reverse_p(as_array(operand), axes=as_ints(dimensions))
 
 
+@moves_keys("operand")
 def slice(
     operand: ArrayLike,
     start_indices: Sequence[int],
@@ -119,6 +128,7 @@ def slice(
     return views.slice_p(as_array(operand), start=as_ints(start_indices), stop=as_ints(limit_indices), step=step)
 
 
+@moves_keys("operand")
 def slice_in_dim(
     operand: ArrayLike, start_index: int | None, limit_index: int | None, stride: int = 1, axis: int = 0
 ) -> Array:
@@ -131,6 +141,7 @@ def slice_in_dim(
     return views.slice_along(x, along, start, stop, operator.index(stride))
 
 
+@moves_keys("operand")
 def index_in_dim(operand: ArrayLike, index: int, axis: int = 0, keepdims: bool = True) -> Array:
     x, position = as_array(operand), operator.index(index)
     along = as_axis(axis, x.ndim)
@@ -160,6 +171,7 @@ def stack(operands: Sequence[ArrayLike], axis: int = 0) -> Array:
     return concatenate(pieces, as_axis(axis, pieces[0].ndim) if pieces else 0)
 
 
+@moves_keys("operands")
 def concatenate(operands: Sequence[ArrayLike], dimension: int) -> Array:
     return assembly.concatenate_p(*map(as_array, operands), axis=operator.index(dimension))
 

@@ -11,6 +11,7 @@ import numpy as np
 from keel._core.array import Array, ArrayLike, HostArray, as_array
 from keel._core.types import Shape, as_axis, as_ints
 from keel._primitives import bounds, views
+from keel._primitives.key_words import moves_keys
 from keel._primitives.rules import inserted
 from keel._primitives.slicing import dynamic_slice_p, dynamic_update_slice_p, select_ranges
 from keel.lax._operands import arrays
@@ -48,6 +49,7 @@ def _starts(name: str, shape: Shape, block: Shape, given: Starts, negative: bool
     return starts
 
 
+@moves_keys("operand")
 def dynamic_slice(
     operand: ArrayLike,
     start_indices: Starts,
@@ -64,6 +66,7 @@ def dynamic_slice(
     return dynamic_slice_p(x, *moving.values(), axes=tuple(moving), shape=shape) if moving else x
 
 
+@moves_keys("operand", "update")
 def dynamic_update_slice(
     operand: ArrayLike,
     update: ArrayLike,
@@ -87,6 +90,7 @@ def _without_axis(x: Array, axis: int) -> Array:
     return views.reshape(x, x.shape[:along] + x.shape[along + 1 :])
 
 
+@moves_keys("operand")
 def dynamic_slice_in_dim(
     operand: ArrayLike, start_index: ArrayLike, slice_size: int, axis: int = 0, *, allow_negative_indices: bool = True
 ) -> Array:
@@ -96,6 +100,7 @@ def dynamic_slice_in_dim(
     return dynamic_slice(x, _only_along(x, axis, start_index), sizes, allow_negative_indices=allow_negative_indices)
 
 
+@moves_keys("operand")
 def dynamic_index_in_dim(
     operand: ArrayLike, index: ArrayLike, axis: int = 0, keepdims: bool = True, *, allow_negative_indices: bool = True
 ) -> Array:
@@ -104,6 +109,7 @@ def dynamic_index_in_dim(
     return block if keepdims else _without_axis(block, axis)
 
 
+@moves_keys("operand", "update")
 def dynamic_update_slice_in_dim(
     operand: ArrayLike, update: ArrayLike, start_index: ArrayLike, axis: int, *, allow_negative_indices: bool = True
 ) -> Array:
@@ -113,6 +119,7 @@ def dynamic_update_slice_in_dim(
     return dynamic_update_slice(x, update, starts, allow_negative_indices=allow_negative_indices)
 
 
+@moves_keys("operand", "update")
 def dynamic_update_index_in_dim(
     operand: ArrayLike, update: ArrayLike, index: ArrayLike, axis: int, *, allow_negative_indices: bool = True
 ) -> Array:

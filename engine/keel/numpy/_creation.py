@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from keel import errors
 from keel._core import dtypes
 from keel._core.array import ARRAY_LIKE, Array, ArrayLike, HostArray, as_array, from_numpy, type_of
 from keel._core.dtypes import DType, DTypeLike, NDArray
 from keel._core.keys import KeyArray
-from keel._core.primitive import Tracer, user_line
 from keel._core.pytree import tree_leaves
 from keel._core.types import ShapeLike, as_shape
 from keel._primitives import views
+from keel._primitives.key_words import moves_keys
 from keel._primitives.promotion import broadcast_shapes, cast, stretch
+from keel.numpy._arguments import known, must_be_known
 from keel.numpy._dtypes import on_device, result_type
 from keel.numpy._manipulation import moveaxis, stack
 from keel.numpy._math import where
@@ -93,18 +93,7 @@ def copy(a: ArrayLike, order: str | None = None) -> Array:
     return asarray(a, order=order, copy=True)
 
 
-def known(value: Any, role: str, remedy: str) -> NDArray:
-    """The values of an argument that decides the shape of a result."""
-    for x in tree_leaves(value):
-        if isinstance(x, Tracer):
-            x.check_alive()
-            raise errors.ConcretizationTypeError(
-                f"{user_line()}: {role} must be known when the function is traced, but this {x.type}{x.origin()} is "
-                f"traced by {x.owner.name}. {remedy}"
-            )
-    return np.asarray(value)
-
-
+@moves_keys("fill_value")
 def full(shape: ShapeLike, fill_value: ArrayLike, dtype: DTypeLike = None, *, device: Any = None) -> Array:
     return on_device(stretch(asarray(fill_value, dtype), as_shape(shape)), device)
 
@@ -122,6 +111,7 @@ def empty(shape: ShapeLike, dtype: DTypeLike = None, *, device: Any = None) -> A
     return zeros(shape, dtype, device=device)
 
 
+@moves_keys("a", "fill_value")
 def full_like(
     a: Any, fill_value: ArrayLike, dtype: DTypeLike = None, shape: ShapeLike | None = None, *, device: Any = None
 ) -> Array:
@@ -130,6 +120,7 @@ def full_like(
     return on_device(stretch(value, like.shape if shape is None else as_shape(shape)), device)
 
 
+@moves_keys("a")
 def zeros_like(a: Any, dtype: DTypeLike = None, shape: ShapeLike | None = None, *, device: Any = None) -> Array:
     return full_like(a, 0, dtype, shape, device=device)
 
@@ -165,7 +156,7 @@ def arange(
 
 def _bound(x: ArrayLike) -> Any:
     remedy = "Use Python numbers, or write start + step * arange(count)."
-    value = known(x, "the bounds and step of arange", remedy)
+    value = known(x, must_be_known("the bounds and step of arange", remedy))
     if value.size != 1 or dtypes.kind(value.dtype) == "c":
         raise ValueError(f"arange takes single real numbers, but got {type_of(x)}. For others, use linspace.")
     return value.item()

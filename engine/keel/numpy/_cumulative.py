@@ -15,8 +15,7 @@ from keel._primitives.assembly import concatenate_p
 from keel._primitives.bounds import filled
 from keel._primitives.cumulative import cummax_p, cummin_p, cumprod_p, cumsum_p
 from keel._primitives.promotion import cast, promote, stretch
-from keel.numpy._arguments import raveled, raveled_unless_axis
-from keel.numpy._math import no_out
+from keel.numpy._arguments import no_out, raveled, raveled_unless_axis
 
 __all__ = [
     "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "diff", "ediff1d", "gradient", "nancumprod", "nancumsum",

@@ -43,6 +43,8 @@ __all__ = [
 class ScalarType:
     """Serves wherever a dtype is wanted. Calling it makes an array of that dtype."""
 
+    __bases__ = ()  # With this, `issubclass` takes it for a class. As in JAX, it is outside NumPy's hierarchy.
+
     def __init__(self, name: str) -> None:
         self.__name__ = name
 

@@ -11,7 +11,7 @@ from keel._core.types import Shape
 from keel._primitives import views
 from keel._primitives.promotion import cast
 from keel.lax._products import PrecisionLike, contract, factors
-from keel.numpy._manipulation import check_no_out
+from keel.numpy._arguments import no_out
 from keel.numpy._subscripts import Equation, Label, Term, resolve, terms_and_operands
 from keel.numpy._triangles import diagonal
 
@@ -128,7 +128,7 @@ def einsum(
     `...` stands for any number of axes, and axes of size 1 are broadcast. `optimize` orders the products of three or
     more operands: it is a strategy of opt_einsum, a path from `einsum_path`, or False for no search.
     """
-    check_no_out("einsum", out)
+    no_out(out)
     inputs, output, values = terms_and_operands((subscripts, *operands))
     shapes = tuple(type_of(value).shape for value in values)
     equation = resolve(inputs, output, shapes)

@@ -11,7 +11,7 @@ from keel._primitives import exponential, views
 from keel._primitives.promotion import promote
 from keel._primitives.widening import narrow, widen
 from keel.numpy._logic import isinf, isnan
-from keel.numpy._math import apply, where
+from keel.numpy._math import apply, strong, where
 from keel.numpy._ufunc_methods import ufunc
 
 __all__ = [
@@ -45,11 +45,11 @@ def log(x: ArrayLike, /) -> Array:
 
 
 def log2(x: ArrayLike, /) -> Array:
-    return apply(exponential.log2_p, x, inexact=True)
+    return strong(apply(exponential.log2_p, x, inexact=True))
 
 
 def log10(x: ArrayLike, /) -> Array:
-    return apply(exponential.log10_p, x, inexact=True)
+    return strong(apply(exponential.log10_p, x, inexact=True))
 
 
 def log1p(x: ArrayLike, /) -> Array:

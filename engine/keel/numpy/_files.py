@@ -18,19 +18,19 @@ _TWO_BYTES = np.dtype("V2")  # NumPy's format has no name for bfloat16, and stor
 
 def frombuffer(buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: int = 0) -> Array:
     """A copy of the elements in a buffer. They are read at the full width of `dtype`, and then narrowed as usual."""
-    return as_array(np.frombuffer(buffer, dtype, count, offset))
+    return as_array(np.frombuffer(buffer, dtypes.as_dtype(dtype), count, offset))
 
 
 def fromstring(string: str, dtype: DTypeLike = float, count: int = -1, *, sep: str) -> Array:
-    return as_array(np.fromstring(string, dtype, count, sep=sep), copy=False)
+    return as_array(np.fromstring(string, dtypes.as_dtype(dtype), count, sep=sep), copy=False)
 
 
 def fromfile(file: Any, dtype: DTypeLike = float, count: int = -1, sep: str = "", offset: int = 0) -> Array:
-    return as_array(np.fromfile(file, dtype, count, sep, offset), copy=False)
+    return as_array(np.fromfile(file, dtypes.as_dtype(dtype), count, sep, offset), copy=False)
 
 
 def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1) -> Array:
-    return as_array(np.fromiter(iter, dtype, count), copy=False)
+    return as_array(np.fromiter(iter, dtypes.as_dtype(dtype), count), copy=False)
 
 
 def load(file: Any, mmap_mode: Any = None, allow_pickle: bool = False, **options: Any) -> Any:

@@ -14,8 +14,9 @@ from keel._primitives.promotion import cast, promote
 from keel._primitives.rules import check_dtypes
 from keel._primitives.widening import narrow, widen
 from keel.lax._elementwise._bits import bits_of, integers_like
+from keel.numpy._arguments import no_out
 from keel.numpy._logic import isfinite, isinf, isnan
-from keel.numpy._math import clip, no_out, reals, where
+from keel.numpy._math import clip, reals, strong, where
 from keel.numpy._trigonometry import arctan2, rad2deg
 
 __all__ = [
@@ -102,7 +103,7 @@ def nextafter(x: ArrayLike, y: ArrayLike, /) -> Array:
 def spacing(x: ArrayLike, /) -> Array:
     """The step from `x` to the next float that is further from zero."""
     x = stop_gradient_p(*reals("spacing", x))
-    return nextafter(x, copysign(math.inf, x)) - x
+    return strong(nextafter(x, copysign(math.inf, x)) - x)
 
 
 def _power_of_two(n: Array, dtype: DType) -> Array:
@@ -125,7 +126,7 @@ def ldexp(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         left = left - steps[-1]
     for step in reversed(steps):
         result = result * _power_of_two(step, result.dtype)
-    return narrow(result, x)
+    return strong(narrow(result, x))
 
 
 def frexp(x: ArrayLike, /) -> tuple[Array, Array]:

@@ -15,7 +15,8 @@ from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_shape
 from keel._primitives import views
 from keel._primitives.promotion import cast, promote
-from keel.numpy._creation import arange, asarray, known, linspace, zeros
+from keel.numpy._arguments import known, must_be_known
+from keel.numpy._creation import arange, asarray, linspace, zeros
 from keel.numpy._dtypes import result_type
 from keel.numpy._manipulation import broadcast_arrays, concatenate, expand_dims, moveaxis, stack
 from keel.numpy._math import where
@@ -97,7 +98,8 @@ def ix_(*args: Any) -> tuple[Array, ...]:
 
     def positions(x: Array) -> Array:
         if x.kind == "b" and x.ndim == 1:
-            return as_array(np.flatnonzero(known(x, "a mask in ix_", "Pass the integers from nonzero(mask, size=…).")))
+            mask = known(x, must_be_known("a mask in ix_", "Pass the integers from nonzero(mask, size=…)."))
+            return as_array(np.flatnonzero(mask))
         return x if x.size else cast(x, dtypes.default_int())
 
     return tuple(meshgrid(*(positions(asarray(arg)) for arg in args), sparse=True, indexing="ij"))
@@ -152,7 +154,7 @@ def ravel_multi_index(
     position, stride = zeros((), wanted), 1
     for x, size in list(zip(coordinates, sizes, strict=True))[:: -1 if order == "C" else 1]:
         if mode == "raise":
-            values = known(x, "coordinates that are checked", "Pass mode='clip' or mode='wrap'.")
+            values = known(x, must_be_known("coordinates that are checked", "Pass mode='clip' or mode='wrap'."))
             if (outside := values[(values < 0) | (values >= size)]).size:
                 raise ValueError(f"The coordinate {outside[0]} is out of bounds for size {size} of shape {sizes}.")
         x = cast(x, dtypes.default_int()) if x.itemsize < 4 else x

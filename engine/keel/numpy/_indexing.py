@@ -13,9 +13,9 @@ from keel._core.types import ArrayType
 from keel._primitives import bounds, views
 from keel._primitives.bounds import GatherScatterMode, ModeLike
 from keel._primitives.indexing import gather, gather_along
+from keel._primitives.key_words import moves_keys
 from keel._primitives.promotion import broadcast_shapes, cast, stretch
-from keel.numpy._arguments import known, raveled_unless_axis
-from keel.numpy._math import no_out
+from keel.numpy._arguments import known, no_out, raveled_unless_axis
 from keel.numpy._selection import Selection, as_indices, select
 
 __all__ = ["choose", "take", "take_along_axis"]
@@ -57,6 +57,7 @@ def _in_mode(indices: Any, size: int, mode: ModeLike, *, from_end: bool) -> tupl
     return positions, None if chosen is bounds.PROMISE_IN_BOUNDS else bounds.inside([positions], [size])
 
 
+@moves_keys("a")
 def take(
     a: ArrayLike,
     indices: ArrayLike,
@@ -75,6 +76,7 @@ def take(
     return views.transpose(taken, [*range(rank, rank + along), *range(rank), *range(rank + along, taken.ndim)])
 
 
+@moves_keys("arr")
 def take_along_axis(
     arr: ArrayLike,
     indices: ArrayLike,

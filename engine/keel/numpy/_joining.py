@@ -8,6 +8,7 @@ from keel._core.array import Array, ArrayLike, as_array
 from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_axis, as_ints
 from keel._primitives import views
+from keel._primitives.key_words import moves_keys
 from keel.numpy._manipulation import atleast_1d, atleast_2d, atleast_3d, concatenate, moveaxis, ndim, split
 
 __all__ = [
@@ -43,6 +44,7 @@ def dstack(tup: Arrays, dtype: DTypeLike = None) -> Array:
     return concatenate([atleast_3d(x) for x in tup], 2, dtype)
 
 
+@moves_keys("tup")
 def column_stack(tup: Arrays) -> Array:
     """Join along axis 1. A vector is a column."""
     return concatenate([views.reshape(x, (x.size, 1)) if x.ndim < 2 else x for x in map(as_array, tup)], 1)
@@ -74,6 +76,7 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
     return tuple(moveaxis(x, axis, 0))
 
 
+@moves_keys("ary")
 def array_split(ary: ArrayLike, indices_or_sections: ShapeLike | ArrayLike, axis: int = 0) -> list[Array]:
     """`split`, except that where the parts cannot be equal, the first ones are longer by one."""
     if ndim(indices_or_sections):

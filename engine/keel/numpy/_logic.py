@@ -13,7 +13,8 @@ from keel._primitives import arithmetic, elementwise, views
 from keel._primitives.promotion import align, broadcast_shapes, cast, promote
 from keel._primitives.widening import widen
 from keel.lax._elementwise._selection import precedes
-from keel.numpy._math import abs, apply, no_out, reals
+from keel.numpy._arguments import no_out
+from keel.numpy._math import abs, apply, reals
 from keel.numpy._ufunc_methods import ufunc
 
 __all__ = [

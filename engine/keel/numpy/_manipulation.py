@@ -13,11 +13,12 @@ import keel
 from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array, type_of
 from keel._core.dtypes import DTypeLike
-from keel._core.keys import KeyArray
 from keel._core.types import Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape, other_axes
 from keel._primitives import promotion, views
 from keel._primitives.assembly import concatenate_p
+from keel._primitives.key_words import moves_keys
 from keel._primitives.promotion import broadcast_shapes
+from keel.numpy._arguments import no_out
 
 __all__ = [
     "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_shapes", "broadcast_to", "concatenate",
@@ -42,11 +43,7 @@ def size(a: Any, axis: ShapeLike | None = None) -> int:
     return math.prod(sizes[n] for n in as_axes(axis, len(sizes)))
 
 
-def check_no_out(name: str, out: None) -> None:
-    if out is not None:
-        raise NotImplementedError(f"{name} cannot write into `out`, because arrays are immutable. Use its result.")
-
-
+@moves_keys("a")
 def reshape(a: ArrayLike, shape: ShapeLike, order: str = "C", *, copy: bool | None = None) -> Array:
     """The same elements, read and placed row-major ("C") or column-major ("F"). One size may be -1, for the rest."""
     x, sizes = as_array(a), as_ints(shape)
@@ -66,6 +63,7 @@ def ravel(a: ArrayLike, order: str = "C") -> Array:
     return reshape(a, -1, order)
 
 
+@moves_keys("a")
 def transpose(a: ArrayLike, axes: Sequence[int] | None = None) -> Array:
     x = as_array(a)
     return views.transpose(x, range(x.ndim)[::-1] if axes is None else as_axes(axes, x.ndim))
@@ -104,6 +102,7 @@ def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> Array:
     return moveaxis(a, source, before - (source < before))
 
 
+@moves_keys("a")
 def squeeze(a: ArrayLike, axis: ShapeLike | None = None) -> Array:
     x = as_array(a)
     axes = [n for n, size in enumerate(x.shape) if size == 1] if axis is None else as_axes(axis, x.ndim)
@@ -112,6 +111,7 @@ def squeeze(a: ArrayLike, axis: ShapeLike | None = None) -> Array:
     return views.reshape(x, [x.shape[n] for n in other_axes(x.ndim, axes)])
 
 
+@moves_keys("a")
 def expand_dims(a: ArrayLike, axis: ShapeLike) -> Array:
     x = as_array(a)
     rank, sizes = x.ndim + len(as_ints(axis)), iter(x.shape)
@@ -124,21 +124,25 @@ def _each_reshaped(arrays: Sequence[ArrayLike], new_shape: Callable[[Shape], Sha
     return results[0] if len(results) == 1 else results
 
 
+@moves_keys("arys")
 def atleast_1d(*arys: ArrayLike) -> Any:
     """Each array with at least one axis. Here and below, several arrays give a list."""
     return _each_reshaped(arys, lambda sizes: sizes or (1,))
 
 
+@moves_keys("arys")
 def atleast_2d(*arys: ArrayLike) -> Any:
     """A vector becomes a row."""
     return _each_reshaped(arys, lambda sizes: (1,) * (2 - len(sizes)) + sizes)
 
 
+@moves_keys("arys")
 def atleast_3d(*arys: ArrayLike) -> Any:
     """Shape (n,) becomes (1, n, 1), and (m, n) becomes (m, n, 1)."""
     return _each_reshaped(arys, lambda sizes: sizes if len(sizes) > 2 else (1,) * (2 - len(sizes)) + sizes + (1,))
 
 
+@moves_keys("m")
 def flip(m: ArrayLike, axis: ShapeLike | None = None) -> Array:
     return views.reverse_p(as_array(m), axes=as_axes(axis, ndim(m)))
 
@@ -151,6 +155,7 @@ def fliplr(m: ArrayLike) -> Array:
     return flip(m, 1)
 
 
+@moves_keys("m")
 def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
     """`k` quarter turns, each from the first of `axes` towards the second."""
     plane, turns = as_axes(axes, ndim(m)), operator.index(k) % 4
@@ -161,6 +166,7 @@ def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
     return flip(m, plane) if turns else as_array(m)
 
 
+@moves_keys("array")
 def broadcast_to(array: ArrayLike, shape: ShapeLike) -> Array:
     return promotion.stretch(as_array(array), as_shape(shape))
 
@@ -174,21 +180,11 @@ def _in_one_dtype(arrays: Sequence[ArrayLike], dtype: DTypeLike) -> list[Array]:
     return promotion.promote(*arrays) if dtype is None else [promotion.cast(x, dtypes.canonical(dtype)) for x in arrays]
 
 
-def _joined_keys(join: Callable[..., Array], keys: Sequence[Any], axis: int) -> Array:
-    """Join arrays of random keys by their words, whose axis is the last."""
-    if not all(isinstance(key, KeyArray) for key in keys):
-        raise TypeError("Random keys can only be joined with other keys. For their words, use keel.random.key_data.")
-    joined: Array = keel.tree.map(lambda *words: join(words, axis), *keys)
-    return joined
-
-
+@moves_keys("arrays")
 def concatenate(arrays: Sequence[ArrayLike] | Array, axis: int | None = 0, dtype: DTypeLike = None) -> Array:
     if not len(arrays):
         raise ValueError("concatenate needs at least one array.")
-    given: list[Any] = list(arrays)
-    if isinstance(given[0], KeyArray) and axis is not None:
-        return _joined_keys(concatenate, given, as_axis(axis, given[0].ndim))
-    pieces = _in_one_dtype(given, dtype)
+    pieces = _in_one_dtype(list(arrays), dtype)
     if axis is None:
         return concatenate_p(*map(ravel, pieces), axis=0)
     if not pieces[0].ndim:
@@ -196,18 +192,18 @@ def concatenate(arrays: Sequence[ArrayLike] | Array, axis: int | None = 0, dtype
     return concatenate_p(*pieces, axis=as_axis(axis, pieces[0].ndim))
 
 
+@moves_keys("arrays")
 def stack(arrays: Sequence[ArrayLike] | Array, axis: int = 0, out: None = None, dtype: DTypeLike = None) -> Array:
     """Join arrays of one shape along a new axis."""
-    check_no_out("stack", out)
-    pieces: list[Any] = list(arrays)
-    if pieces and isinstance(pieces[0], KeyArray):
-        return _joined_keys(stack, pieces, as_axis(axis, pieces[0].ndim + 1))
+    no_out(out)
+    pieces = list(arrays)
     shapes = list(dict.fromkeys(type_of(x).shape for x in pieces))
     if len(shapes) != 1:
         raise ValueError(f"stack needs one or more arrays of one shape, but got the shapes {shapes}.")
     return concatenate([expand_dims(x, axis) for x in _in_one_dtype(pieces, dtype)], axis)
 
 
+@moves_keys("ary")
 def split(ary: ArrayLike, indices_or_sections: ShapeLike | ArrayLike, axis: int = 0) -> list[Array]:
     """Cut into a number of equal parts, or at the given positions."""
     x = as_array(ary)

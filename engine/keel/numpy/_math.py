@@ -10,6 +10,7 @@ from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array
 from keel._core.primitive import Primitive
 from keel._primitives import arithmetic, elementwise
+from keel._primitives.key_words import moves_keys
 from keel._primitives.promotion import align, cast, promote
 from keel._primitives.rules import check_dtypes
 from keel._primitives.widening import narrow, widen
@@ -27,6 +28,11 @@ def apply(primitive: Primitive, *values: Any, inexact: bool = False, numeric: bo
     return primitive(*align(*promote(*values, inexact=inexact, numeric=numeric)))
 
 
+def strong(x: Array) -> Array:
+    """For the functions whose result in JAX is never weak, so that it widens a 16-bit array that it meets."""
+    return cast(x, x.dtype)
+
+
 def reals(name: str, *values: ArrayLike) -> list[Array]:
     """The values in their common float dtype, for a function that takes no complex numbers."""
     floats = promote(*values, inexact=True)
@@ -34,15 +40,11 @@ def reals(name: str, *values: ArrayLike) -> list[Array]:
     return floats
 
 
-def no_out(out: None) -> None:
-    if out is not None:
-        raise TypeError("keel arrays are immutable, so `out` must be None. Use the result that is returned.")
-
-
 @overload
 def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> Array: ...
 @overload
 def where(condition: ArrayLike, /, *, size: int | None = None, fill_value: Any = None) -> tuple[Array, ...]: ...
+@moves_keys("x", "y")
 def where(
     condition: ArrayLike,
     x: ArrayLike | None = None,

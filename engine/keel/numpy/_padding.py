@@ -11,7 +11,8 @@ from keel._core.array import Array, ArrayLike, as_array
 from keel._primitives import views
 from keel._primitives.assembly import concatenate_p, pad_p
 from keel._primitives.promotion import cast, stretch
-from keel.numpy._creation import asarray, known, linspace
+from keel.numpy._arguments import known, must_be_known
+from keel.numpy._creation import asarray, linspace
 from keel.numpy._manipulation import flip, shape, squeeze
 
 __all__ = ["pad"]
@@ -82,7 +83,7 @@ def _check_pairs(name: str, given: tuple[int, ...], ndim: int) -> None:
 
 
 def _counts(name: str, value: Any, ndim: int) -> list[tuple[int, int]]:
-    counts = known(value, f"the {name} of pad", "Use Python integers.")
+    counts = known(value, must_be_known(f"the {name} of pad", "Use Python integers."))
     if not ndim and not counts.size:
         return []
     if dtypes.kind(counts.dtype) not in "iu":

@@ -11,7 +11,8 @@ from keel._core import dtypes
 from keel._core.array import Array, ArrayLike, as_array
 from keel._primitives import views
 from keel._primitives.promotion import broadcast_shapes, cast, promote, stretch
-from keel.numpy._creation import arange, asarray, eye, known, ones, zeros
+from keel.numpy._arguments import known, must_be_known
+from keel.numpy._creation import arange, asarray, eye, ones, zeros
 from keel.numpy._grids import vander
 from keel.numpy._manipulation import atleast_1d, concatenate, expand_dims, stack
 from keel.numpy._math import where
@@ -85,7 +86,7 @@ def polydiv(u: ArrayLike, v: ArrayLike, *, trim_leading_zeros: bool = False) -> 
         digits.append(rest[0] / divisor[0])
         rest = rest[1:] - pad(digits[-1] * divisor[1:], (0, rest.size - divisor.size))
     if trim_leading_zeros:
-        sizes = known(abs(rest), "a remainder that is trimmed", "Pass trim_leading_zeros=False.")
+        sizes = known(abs(rest), must_be_known("a remainder that is trimmed", "Pass trim_leading_zeros=False."))
         significant = np.flatnonzero(~(sizes < math.sqrt(dtypes.finfo(rest.dtype).eps)))
         rest = rest[significant[0] if significant.size else rest.size :]
     return stack(digits) if digits else zeros(1, rest.dtype), rest if trim_leading_zeros else pad(rest, (steps, 0))
@@ -140,7 +141,7 @@ def roots(p: ArrayLike, *, strip_zeros: bool = True) -> Array:
     if x.size < 2:
         return _eigenvalues_of_companion(x)
     if strip_zeros:
-        known(x, "the number of leading zeros in roots", "Pass strip_zeros=False.")
+        known(x, must_be_known("the number of leading zeros in roots", "Pass strip_zeros=False."))
         return _eigenvalues_of_companion(trim_zeros(x, "f"))
     # Leading zeros that move to the end become roots of exactly 0, which are then sorted last and replaced.
     any_term = keel.numpy.any(x != 0)

@@ -13,7 +13,8 @@ from keel._primitives import views
 from keel._primitives.complexes import conjugate
 from keel._primitives.promotion import broadcast_shapes, cast, promote, stretch
 from keel.lax._products import PrecisionLike, contract, factors
-from keel.numpy._manipulation import check_no_out, expand_dims, moveaxis, ravel, stack
+from keel.numpy._arguments import no_out
+from keel.numpy._manipulation import expand_dims, moveaxis, ravel, stack
 
 __all__ = [
     "cross", "dot", "inner", "kron", "matmul", "matvec", "outer", "tensordot", "vdot", "vecdot", "vecmat",
@@ -123,7 +124,7 @@ def tensordot(
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:
-    check_no_out("outer", out)
+    no_out(out)
     return expand_dims(ravel(a), 1) * ravel(b)
 
 

@@ -10,7 +10,8 @@ from keel._primitives import bounds, sorting, views
 from keel._primitives.cumulative import cumsum_p
 from keel._primitives.indexing import gather_along
 from keel._primitives.promotion import cast, stretch
-from keel.numpy._math import no_out
+from keel._primitives.widening import widened
+from keel.numpy._arguments import no_out
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
@@ -83,7 +84,7 @@ def _quantile(
     if given.kind == "c" or levels.ndim > 1:
         raise ValueError(f"Quantiles need real numbers and at most one axis of q, but got {given.type}, {levels.type}.")
     axes, dtype = as_axes(axis, given.ndim), dtypes.inexact(given.dtype)
-    x = cast(given, dtypes.FLOAT32 if dtype in dtypes.HALVES else dtype)
+    x = cast(given, widened(dtype))
     rows = _rows(x, axes)
     if not rows.shape[1]:
         raise ValueError(f"A quantile over an empty axis of shape {x.shape} has no answer.")

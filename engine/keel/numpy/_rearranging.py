@@ -13,21 +13,17 @@ from keel._core.types import ShapeLike, as_axes, as_axis, as_ints, as_shape, oth
 from keel._primitives import views
 from keel._primitives.assembly import concatenate_p
 from keel._primitives.indexing import gather_p
+from keel._primitives.key_words import moves_keys
 from keel._primitives.promotion import broadcast_shapes, cast, stretch
 from keel._primitives.rules import inserted
-from keel.numpy._creation import arange, array, asarray, known
+from keel.numpy._arguments import known, must_be_known, raveled_unless_axis
+from keel.numpy._creation import arange, array, asarray
 from keel.numpy._manipulation import atleast_1d, concatenate, moveaxis, ravel
 from keel.numpy._math import where
 
 __all__ = [
     "delete", "insert", "repeat", "resize", "roll", "tile", "trim_zeros",
 ]  # fmt: skip
-
-
-def _along(a: ArrayLike, axis: int | None) -> tuple[Array, int]:
-    """The array and its axis, where None stands for the only axis of the flattened array."""
-    x = ravel(a) if axis is None else atleast_1d(a)
-    return x, as_axis(axis or 0, x.ndim)
 
 
 def _take(x: Array, positions: ArrayLike, axis: int) -> Array:
@@ -53,6 +49,7 @@ def _within(positions: Array, size: int) -> Array:
     return cast(inside, dtypes.default_int())
 
 
+@moves_keys("A")
 def tile(A: ArrayLike, reps: ShapeLike) -> Array:
     """The whole array, repeated `reps[n]` times along axis n. The shorter of the shape and `reps` gets leading ones."""
     x, counts = as_array(A), as_shape(reps)
@@ -71,18 +68,20 @@ def resize(a: ArrayLike, new_shape: ShapeLike) -> Array:
     return views.reshape(views.slice_along(tile(x, -(-size // x.size)), 0, 0, size), shape)
 
 
+@moves_keys("a")
 def repeat(a: ArrayLike, repeats: Any, axis: int | None = None, *, total_repeat_length: int | None = None) -> Array:
     """Each element `repeats` times, which is one count or a count for each.
 
     Traced counts need `total_repeat_length`. The result is cut to that length, or filled up with the last element.
     """
-    x, along = _along(a, axis)
+    x, along = raveled_unless_axis(atleast_1d(a), axis)
     size = x.shape[along]
     counts = _integers("The repeats", repeats)
     if counts.size not in (1, size):
         raise ValueError(f"repeat needs one count, or one for each of {size} elements, but got {counts.size}.")
     if total_repeat_length is None or not isinstance(counts, Tracer):
-        numbers = known(counts, "the repeats", "Pass total_repeat_length, the size of the result along the axis.")
+        remedy = "Pass total_repeat_length, the size of the result along the axis."
+        numbers = known(counts, must_be_known("the repeats", remedy))
         if (numbers < 0).any():
             raise ValueError(f"repeat cannot take a negative count, but got {numbers.min()}.")
         if numbers.size == 1 and total_repeat_length in (None, size * numbers.item()):
@@ -98,6 +97,7 @@ def repeat(a: ArrayLike, repeats: Any, axis: int | None = None, *, total_repeat_
     return _take(x, keel.numpy.searchsorted(ends[:-1], arange(length), side="right"), along)
 
 
+@moves_keys("a")
 def roll(a: ArrayLike, shift: Any, axis: ShapeLike | None = None) -> Array:
     """Move the elements `shift` places on, and those that fall off the end to the start. `shift` may be traced."""
     x = as_array(a)
@@ -126,7 +126,7 @@ def _rolled(x: Array, shift: Any, axis: int) -> Array:
 
 def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None) -> Array:
     """Put `values` before the positions `obj`: an integer, a slice or a vector. One out of range is the nearest end."""
-    x, along = _along(arr, axis)
+    x, along = raveled_unless_axis(atleast_1d(arr), axis)
     size = x.shape[along]
     given = as_array(np.arange(size)[obj]) if isinstance(obj, slice) else asarray(obj)
     if given.kind == "b":
@@ -145,12 +145,13 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
     return _take(concatenate_p(new, x, axis=along), order, along)
 
 
+@moves_keys("arr")
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None, *, assume_unique_indices: bool = False) -> Array:
     """Leave out the positions `obj`: an integer, a slice, integers or a mask.
 
     Traced integers need `assume_unique_indices`, which fixes the size of the result.
     """
-    x, along = _along(arr, axis)
+    x, along = raveled_unless_axis(atleast_1d(arr), axis)
     size = x.shape[along]
     if not isinstance(obj, slice):
         obj = asarray(obj)
@@ -159,7 +160,7 @@ def delete(arr: ArrayLike, obj: Any, axis: int | None = None, *, assume_unique_i
             gone = keel.numpy.sort(_within(ravel(obj), size))
             kept = arange(size - obj.size)
             return _take(x, kept + keel.numpy.searchsorted(gone - arange(obj.size), kept, side="right"), along)
-        obj = known(obj, "what delete removes", "Pass distinct integers and assume_unique_indices=True.")
+        obj = known(obj, must_be_known("what delete removes", "Pass distinct integers and assume_unique_indices=True."))
         if obj.dtype == dtypes.BOOL and obj.shape != (size,):
             raise ValueError(f"delete needs a mask of shape ({size},), but got {obj.shape}.")
     return _take(x, np.delete(np.arange(size), obj), along)
@@ -170,7 +171,8 @@ def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: ShapeLike | None = None)
     x, ends = array(filt, copy=None, ndmin=1), trim.lower()
     if not set(ends) <= set("fb"):
         raise ValueError(f"trim must be 'f', 'b' or 'fb', not {trim!r}.")
-    filled = known(x, "the argument of trim_zeros", "Trim it before the call, or mask with keel.numpy.where.") != 0
+    remedy = "Trim it before the call, or mask with keel.numpy.where."
+    filled = known(x, must_be_known("the argument of trim_zeros", remedy)) != 0
     for along in as_axes(axis, x.ndim) if ends else ():
         (found,) = np.nonzero(filled.any(other_axes(x.ndim, [along])))
         start = int(found[0]) if "f" in ends and found.size else 0

@@ -20,8 +20,7 @@ from keel._primitives.indexing import gather_p
 from keel._primitives.promotion import cast, promote
 from keel._primitives.scattering import scatter
 from keel._primitives.searching import searchsorted_p
-from keel.numpy._arguments import as_size, known, raveled, raveled_unless_axis, without_size
-from keel.numpy._math import no_out
+from keel.numpy._arguments import as_size, known, no_out, raveled, raveled_unless_axis, without_size
 
 __all__ = ["argwhere", "compress", "digitize", "extract", "flatnonzero", "nonzero", "searchsorted"]
 

@@ -9,6 +9,7 @@ from keel._core.dtypes import DType, DTypeLike
 from keel._primitives import views
 from keel._primitives.complexes import complex_p, conjugate, imag_p, real_p
 from keel._primitives.promotion import cast, promote
+from keel._primitives.widening import widened
 
 __all__ = ["corrcoef", "cov"]
 
@@ -22,7 +23,7 @@ def _variables(m: ArrayLike, y: ArrayLike | None, rowvar: bool, dtype: DTypeLike
     if any(x.ndim > 2 for x in given):
         raise ValueError(f"A covariance needs vectors or matrices, but got the shapes {[x.shape for x in given]}.")
     rows = [views.reshape(x, (1, x.size)) if x.ndim < 2 else x if rowvar else x.T for x in given]
-    return cast(keel.numpy.concatenate(rows), dtypes.FLOAT32 if wanted in dtypes.HALVES else wanted), wanted
+    return cast(keel.numpy.concatenate(rows), widened(wanted)), wanted
 
 
 def _weights(name: str, given: ArrayLike, x: Array) -> Array:

@@ -13,8 +13,9 @@ from keel._core.types import as_axes, as_shape, other_axes
 from keel._primitives import views
 from keel._primitives.assembly import pad_p
 from keel._primitives.promotion import cast
+from keel.numpy._arguments import no_out
 from keel.numpy._creation import arange, check_offset, diagonal_offsets, ones
-from keel.numpy._manipulation import check_no_out, ravel, shape
+from keel.numpy._manipulation import ravel, shape
 from keel.numpy._math import where
 
 __all__ = [
@@ -42,7 +43,7 @@ def trace(
     a: ArrayLike, offset: ArrayLike = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None, out: None = None
 ) -> Array:
     """The sum of a diagonal. `offset` may be traced."""
-    check_no_out("trace", out)
+    no_out(out)
     if isinstance(offset, int | np.integer):
         return keel.numpy.sum(diagonal(a, int(offset), axis1, axis2), -1, dtype)
     check_offset(offset)

@@ -12,6 +12,7 @@ from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_axes, as_axis
 from keel._primitives import views
 from keel._primitives.promotion import cast, stretch
+from keel.numpy._arguments import no_out
 
 Binary: TypeAlias = Callable[[ArrayLike, ArrayLike], Array]
 Function = TypeVar("Function", bound=Binary)
@@ -27,7 +28,7 @@ class _Methods:
 
     def _operand(self, a: ArrayLike, dtype: DTypeLike, out: None) -> Array:
         """`a` in the dtype of the results."""
-        keel.numpy._math.no_out(out)
+        no_out(out)
         x = as_array(a) if dtype is None else cast(a, dtypes.canonical(dtype))
         sample = views.full(x.type.with_shape(()), 0)
         return cast(x, self.function(sample, sample).dtype)

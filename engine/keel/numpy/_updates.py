@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack
 
 import keel
 from keel._core import dtypes
-from keel._core.array import Array, ArrayLike, HostArray, as_array, type_of
+from keel._core.array import Array, ArrayLike, as_array, type_of
 from keel._core.primitive import user_line
 from keel._core.types import ArrayType
 from keel._primitives import bounds, views
@@ -16,6 +16,7 @@ from keel._primitives.promotion import broadcast_shapes, cast, promote, stretch
 from keel._primitives.scattering import may_repeat
 from keel.numpy._arguments import raveled, raveled_unless_axis
 from keel.numpy._indexing import default_mode
+from keel.numpy._repetition import repeated
 from keel.numpy._selection import Selection, as_indices, select
 
 __all__ = ["place", "put", "put_along_axis"]
@@ -158,16 +159,7 @@ class Elements:
             return selection.write(x, applied(values), "set", mode)
         zeros = views.full(ArrayType(x.shape, dtypes.INT32), 0)
         counts = selection.read(selection.write(zeros, cast(1, dtypes.INT32), "add", mode), bounds.CLIP)
-
-        def again(done: Array | int, values: Array) -> Array:
-            return keel.numpy.where(counts > done, applied(values), values)
-
-        if isinstance(most := counts.max(), HostArray):
-            for done in range(int(most)):
-                values = again(done, values)
-        else:
-            values = keel.lax.fori_loop(0, most, again, values)
-        return selection.write(x, values, "set", mode)
+        return selection.write(x, repeated(applied, values, counts), "set", mode)
 
 
 def _not_in_place(name: str, inplace: bool) -> None:

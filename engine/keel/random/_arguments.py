@@ -24,11 +24,6 @@ def result_dtype(name: str, dtype: DTypeLike, kinds: str = "f") -> DType:
     return wanted
 
 
-def widened(dtype: DType) -> DType:
-    """The float in which a sampler of many steps computes a result of `dtype`."""
-    return dtypes.FLOAT32 if dtype in dtypes.HALVES else dtype
-
-
 def result_shape(name: str, shape: ShapeLike | None, *shapes: Shape) -> Shape:
     """The shape that the sampler `name` is to make: `shape`, which parameters of `shapes` must fit, or else theirs."""
     if shape is None:

@@ -16,7 +16,8 @@ from keel._core.array import Array, ArrayLike, scalar
 from keel._core.dtypes import DType, DTypeLike
 from keel._core.types import Shape, ShapeLike
 from keel._primitives.promotion import promote
-from keel.random._arguments import parameters, result_dtype, result_shape, widened
+from keel._primitives.widening import widened
+from keel.random._arguments import parameters, result_dtype, result_shape
 from keel.random._keys import Key, fold_in, split
 from keel.random._rejection import first_accepted, log1p_remainder, power_series, repeat_while
 from keel.random._uniform import unit_uniform

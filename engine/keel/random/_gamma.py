@@ -8,8 +8,9 @@ from keel import numpy as knp
 from keel._core.array import Array, ArrayLike
 from keel._core.dtypes import DTypeLike
 from keel._core.types import Shape, ShapeLike, as_shape
+from keel._primitives.widening import widened
 from keel._transforms.custom import custom_jvp
-from keel.random._arguments import parameters, result_dtype, result_shape, widened
+from keel.random._arguments import parameters, result_dtype, result_shape
 from keel.random._gamma_slope import log_slope
 from keel.random._keys import Key, split
 from keel.random._normal import normal

@@ -9,7 +9,8 @@ from keel._core.array import Array, ArrayLike
 from keel._core.dtypes import DTypeLike
 from keel._core.types import ShapeLike, as_shape
 from keel._primitives.promotion import broadcast_shapes, promote
-from keel.random._arguments import parameters, result_dtype, result_shape, widened
+from keel._primitives.widening import widened
+from keel.random._arguments import parameters, result_dtype, result_shape
 from keel.random._keys import Key, split
 from keel.random._uniform import rademacher, uniform, unit_uniform
 

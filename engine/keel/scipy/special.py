@@ -18,6 +18,7 @@ from keel._primitives.widening import narrow, widen
 from keel.nn import _functions
 from keel.nn._functions import logsumexp
 from keel.numpy import i0, where
+from keel.numpy._math import strong
 
 __all__ = [
     "beta", "betaln", "digamma", "entr", "erf", "erfc", "erfcx", "erfinv", "expit", "factorial", "gamma", "gammaln",
@@ -66,7 +67,7 @@ def erfc(x: ArrayLike) -> Array:
 
 def erfcx(x: ArrayLike) -> Array:
     """exp(x²) · erfc(x)."""
-    return error_functions.erfcx_p(*promote(x, inexact=True))
+    return strong(error_functions.erfcx_p(*promote(x, inexact=True)))
 
 
 def erfinv(x: ArrayLike) -> Array:
@@ -77,7 +78,7 @@ def erfinv(x: ArrayLike) -> Array:
 def ndtr(x: ArrayLike) -> Array:
     """Φ(x), the standard normal distribution function."""
     (x,) = promote(x, inexact=True)
-    return narrow(lax.erfc(widen(x) * -math.sqrt(0.5)) / 2, x)
+    return strong(narrow(lax.erfc(widen(x) * -math.sqrt(0.5)) / 2, x))
 
 
 def log_ndtr(x: ArrayLike, series_order: int = 3) -> Array:
@@ -86,12 +87,12 @@ def log_ndtr(x: ArrayLike, series_order: int = 3) -> Array:
     left, z = x < 0, widen(x) * math.sqrt(0.5)
     below, above = where(left, -z, 0), where(left, 0, z)
     tail = lax.log(error_functions.erfcx_p(below) / 2) - below * below
-    return narrow(where(left, tail, lax.log1p(lax.erfc(above) / -2)), x)
+    return strong(narrow(where(left, tail, lax.log1p(lax.erfc(above) / -2)), x))
 
 
 def ndtri(p: ArrayLike) -> Array:
     """The inverse of `ndtr`."""
-    return error_functions.ndtri_p(*promote(p, inexact=True))
+    return strong(error_functions.ndtri_p(*promote(p, inexact=True)))
 
 
 # The gamma function
@@ -99,7 +100,7 @@ def ndtri(p: ArrayLike) -> Array:
 
 def gamma(x: ArrayLike) -> Array:
     """Γ(x), which is (x − 1)! at the positive integers."""
-    return special.gamma_p(*promote(x, inexact=True))
+    return strong(special.gamma_p(*promote(x, inexact=True)))
 
 
 def gammaln(x: ArrayLike) -> Array:
@@ -124,7 +125,7 @@ def gammasgn(x: ArrayLike) -> Array:
     (x,) = promote(x, inexact=True)
     whole = lax.floor(x)
     sign = where(knp.signbit(x) & ((x == 0) | (whole % 2 != 0)), -1, knp.ones_like(x))
-    return where(knp.isnan(x) | ((x < 0) & (x == whole)), math.nan, sign)
+    return strong(where(knp.isnan(x) | ((x < 0) & (x == whole)), math.nan, sign))
 
 
 def factorial(n: ArrayLike, exact: bool = False) -> Array:
@@ -132,7 +133,7 @@ def factorial(n: ArrayLike, exact: bool = False) -> Array:
     if exact:
         raise NotImplementedError("factorial computes in floats. Use math.factorial for an exact integer.")
     (n,) = promote(n, inexact=True)
-    return narrow(where(n < 0, 0, gamma(where(n < 0, 0, widen(n)) + 1)), n)
+    return narrow(where(n < 0, 0, special.gamma_p(where(n < 0, 0, widen(n)) + 1)), n)
 
 
 def multigammaln(a: ArrayLike, d: int) -> Array:

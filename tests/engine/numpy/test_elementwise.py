@@ -156,7 +156,7 @@ def test_whole_arrays_are_compared():
         (lambda: knp.copysign(1j, 1), TypeError, "copysign takes floats"),
         (lambda: knp.gcd(1.5, 2), TypeError, "gcd takes signed integers"),
         (lambda: knp.ldexp(1.0, 0.5), TypeError, "exponent of ldexp"),
-        (lambda: knp.modf(1.0, out=knp.zeros(())), TypeError, "immutable"),
+        (lambda: knp.modf(1.0, out=knp.zeros(())), NotImplementedError, "immutable"),
         (lambda: lax.integer_pow(2, -1), TypeError, "negative power"),
         (lambda: lax.select_n(True, 1, 2, 3), ValueError, "at most two"),
         (lambda: lax.select_n(knp.arange(2), knp.ones(3), knp.ones(3)), TypeError, "one shape"),

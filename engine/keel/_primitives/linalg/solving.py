@@ -38,6 +38,10 @@ def _solve_jvp(p: Primitive, primals: Sequence[Array], tangents: Tangents, **par
     return x, p(a, db, **params)
 
 
+def _in_the_right_hand_side(chosen: Sequence[bool]) -> bool:
+    return not chosen[0]
+
+
 def _as_columns(p: Primitive, a: Array, b: Array, count: int, **params: bool) -> Array:
     """Solve for `count` leading axes that `b` has and `a` lacks. They become columns, so `a` is factored once."""
     order = [*range(count, b.ndim - 1), *range(count), b.ndim - 1]
@@ -58,6 +62,7 @@ solve_p: Primitive = lapack(
     np.linalg.solve,
     jvp=_solve_jvp,
     transpose=lambda ct, a, b: [None, solve_p(a.mT, ct)],
+    is_linear=_in_the_right_hand_side,
     batch=_solve_batch,
 )
 
@@ -85,6 +90,7 @@ triangular_solve_p: Primitive = lapack(
     _substitute,
     jvp=_solve_jvp,
     transpose=lambda ct, a, b, lower, **unit: [None, triangular_solve_p(a.mT, ct, lower=not lower, **unit)],
+    is_linear=_in_the_right_hand_side,
     batch=_solve_batch,
 )
 

@@ -5,6 +5,7 @@ import math
 from keel._core.array import Array, ArrayLike, as_array
 from keel._primitives import arithmetic, elementwise, views
 from keel._primitives.complexes import imag_p, real_p
+from keel._primitives.key_words import moves_keys
 from keel._primitives.promotion import align
 from keel._primitives.rules import check_dtypes
 from keel.lax._operands import apply, arrays
@@ -44,10 +45,12 @@ def is_finite(x: ArrayLike) -> Array:
     return arithmetic.abs_p(x) < math.inf
 
 
+@moves_keys("on_true", "on_false")
 def select(pred: ArrayLike, on_true: ArrayLike, on_false: ArrayLike) -> Array:
     return elementwise.select_p(as_array(pred), *arrays(on_true, on_false))
 
 
+@moves_keys("cases")
 def select_n(which: ArrayLike, *cases: ArrayLike) -> Array:
     """`cases[which]`, element by element. An index out of range takes the nearest case."""
     index = as_array(which)

@@ -9,8 +9,9 @@ from keel._core.array import Array, ArrayLike, type_of
 from keel._core.dtypes import DType, DTypeLike
 from keel._core.types import as_axes
 from keel._primitives.promotion import cast, promote, stretch
-from keel._primitives.widening import narrow, widen
+from keel._primitives.widening import narrow, widen, widened
 from keel.numpy import _math
+from keel.numpy._arguments import no_out
 from keel.numpy._reductions._totals import Axis, mask_for, sum
 
 __all__ = ["average", "mean", "std", "var"]
@@ -19,12 +20,8 @@ __all__ = ["average", "mean", "std", "var"]
 def _result_dtype(a: ArrayLike, dtype: DTypeLike) -> DType:
     wanted = dtypes.inexact(type_of(a).dtype) if dtype is None else dtypes.canonical(dtype)
     if dtypes.kind(wanted) not in "fc":
-        raise TypeError(f"A mean or a variance needs a float dtype, not {wanted}. Convert the result with .astype.")
+        raise TypeError(f"This statistic needs a float dtype, not {wanted}. Convert the result with .astype.")
     return wanted
-
-
-def _at_least_32_bits(dtype: DType) -> DType:
-    return dtypes.FLOAT32 if dtype in dtypes.HALVES else dtype
 
 
 def _count(x: Array, axis: Axis, keepdims: bool, where: ArrayLike | None) -> Array | float:
@@ -46,9 +43,14 @@ def mean(
     *,
     where: ArrayLike | None = None,
 ) -> Array:
-    _math.no_out(out)
+    """With an integer `dtype` the elements are summed in it, and the quotient is cut towards zero."""
+    no_out(out)
+    if dtype is not None and dtypes.kind(dtypes.canonical(dtype)) in "iu":
+        total = sum(sum(a, axis, dtype, keepdims=keepdims, where=where), ())  # Wide enough to hold the count.
+        count = _count(cast(a, total.dtype), axis, keepdims, where)
+        return cast(lax.div(total, cast(count, total.dtype)), dtypes.canonical(dtype))
     wanted = _result_dtype(a, dtype)
-    return cast(_mean(cast(a, _at_least_32_bits(wanted)), axis, keepdims, where), wanted)
+    return cast(_mean(cast(a, widened(wanted)), axis, keepdims, where), wanted)
 
 
 def _spread(
@@ -68,7 +70,7 @@ def _spread(
             raise ValueError("`ddof` and `correction` are two names for one number. Pass only one of them.")
         ddof = correction
     wanted = _result_dtype(a, dtype)
-    working = _at_least_32_bits(wanted)
+    working = widened(wanted)
     if type_of(a).kind == "c":
         working = dtypes.complex_of(working)
     x = cast(a, working)
@@ -94,7 +96,7 @@ def var(
     correction: float | None = None,
 ) -> Array:
     """Σ |a − mean|² / (n − ddof). `correction` is another name for `ddof`."""
-    _math.no_out(out)
+    no_out(out)
     return _spread(a, axis, dtype, ddof, keepdims, where, mean, correction, root=False)
 
 
@@ -111,7 +113,7 @@ def std(
     correction: float | None = None,
 ) -> Array:
     """The square root of `var`."""
-    _math.no_out(out)
+    no_out(out)
     return _spread(a, axis, dtype, ddof, keepdims, where, mean, correction, root=True)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from keel._core.array import Array, ArrayLike, as_array
 from keel._core.dtypes import DTypeLike
 from keel.numpy import _math
+from keel.numpy._arguments import no_out
 from keel.numpy._reductions import _moments
 from keel.numpy._reductions._totals import Axis, any, argmax, argmin, mask_for, max, min, prod, sum
 
@@ -134,11 +135,11 @@ def _position(find: Callable[..., Array], loser: float, a: ArrayLike, axis: int 
 
 def nanargmax(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool | None = None) -> Array:
     """The position of the greatest number, or −1 where there is none."""
-    _math.no_out(out)
+    no_out(out)
     return _position(argmax, -math.inf, a, axis, bool(keepdims))
 
 
 def nanargmin(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool | None = None) -> Array:
     """The position of the least number, or −1 where there is none."""
-    _math.no_out(out)
+    no_out(out)
     return _position(argmin, math.inf, a, axis, bool(keepdims))

@@ -10,6 +10,7 @@ from keel._core.types import ShapeLike, as_axes, as_axis
 from keel._primitives import views
 from keel._primitives.promotion import cast, stretch
 from keel.numpy import _math
+from keel.numpy._arguments import no_out
 
 __all__ = [
     "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "min", "prod", "ptp", "sum",
@@ -37,7 +38,7 @@ def _reduce(
     initial: ArrayLike | None,
     where: ArrayLike | None,
 ) -> Array:
-    _math.no_out(out)
+    no_out(out)
     if initial is not None and type_of(initial).shape:
         raise ValueError(f"`initial` must be a scalar, but has shape {type_of(initial).shape}.")
     axes, x = as_axes(axis, x.ndim), cast(x, x.dtype)
@@ -148,7 +149,7 @@ def ptp(a: ArrayLike, axis: Axis = None, out: None = None, keepdims: bool = Fals
 
 
 def _position(find: Callable[..., Array], a: ArrayLike, axis: int | None, out: None, keepdims: bool | None) -> Array:
-    _math.no_out(out)
+    no_out(out)
     x = as_array(a)
     result = find(views.reshape(x, [x.size]), 0, int) if axis is None else find(x, as_axis(axis, x.ndim), int)
     return _with_axes_kept(result, x, as_axes(axis, x.ndim)) if keepdims else result

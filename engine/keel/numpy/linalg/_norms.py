@@ -10,6 +10,7 @@ from keel._core.array import Array, ArrayLike
 from keel._core.types import ShapeLike, as_axes, other_axes
 from keel._primitives import views
 from keel._primitives.elementwise import convert
+from keel._primitives.widening import widen
 from keel.numpy.linalg._decompositions import svdvals
 from keel.numpy.linalg._operands import inexact, matrices
 from keel.numpy.linalg._solving import inv
@@ -48,7 +49,7 @@ def _of_matrices(x: Array, order: Order, axes: tuple[int, ...]) -> Array:
 
 def _measure(rule: Callable[..., Array], x: Array, order: Order, axes: tuple[int, ...], keepdims: bool) -> Array:
     # Squares overflow 16 bits long before their root does.
-    wide = convert(x, dtypes.FLOAT32) if x.dtype in dtypes.HALVES else x
+    wide = widen(x)
     result = convert(rule(wide, order, axes), dtypes.real_of(x.dtype))
     return views.reshape(result, [1 if n in axes else size for n, size in enumerate(x.shape)]) if keepdims else result
 
