@@ -107,6 +107,7 @@ def test_bidirectional_takes_and_returns_both_states():
     assert_same(layer(X, state=state), knp.concatenate(expected, -1))
 
 
+@pytest.mark.slow
 def test_cross_attention_with_masks_agrees_with_equinox():
     leaves, tree = keel.tree.flatten(nn.MultiHeadAttention(4, 2, key=KEY, context_features=3))
     real, explicit = np.arange(5) < np.array([[5], [3]]), np.tri(6, 5, 1, dtype=bool)
