@@ -85,6 +85,8 @@ def soft_sign(x: ArrayLike) -> Array:
 def squareplus(x: ArrayLike, b: ArrayLike = 4) -> Array:
     """(x + √(x² + b)) / 2."""
     x, b = promote(x, b, inexact=True)
+    if x.kind == "c":
+        return (x + knp.sqrt(x * x + b)) / 2
     wide = widen(x)
     negative = wide < 0
     size = knp.where(negative, -wide, wide)
