@@ -83,7 +83,7 @@ def types(tree):
     return keel.tree.structure(tree), [leaf.type for leaf in keel.tree.leaves(tree)]
 
 
-QUICK = {OPTIMIZERS[n] for n in (2, 6, 8, 11, 18)}
+QUICK = {OPTIMIZERS[n] for n in (2, 6, 18)}
 
 
 @pytest.mark.parametrize("source", [pytest.param(s, marks=[pytest.mark.slow] * (s not in QUICK)) for s in OPTIMIZERS])

@@ -46,7 +46,8 @@ def test_20_steps_of_a_fixed_size_are_those_of_optax(options, x64):
     assert_same(ours, theirs, 1e-8)
 
 
-@pytest.mark.parametrize("curvature", [0.9, pytest.param(0.1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("curvature", [0.9, 0.1])
+@pytest.mark.slow
 def test_each_searched_step_meets_the_strong_wolfe_conditions_along_the_direction_of_optax(curvature, x64):
     optimizer = optim.lbfgs(linesearch=optim.scale_by_zoom_linesearch(20, curv_rtol=curvature))
     params, values, grads, updates, states = keel.tree.map(
