@@ -102,7 +102,9 @@ def test_every_public_signature_is_a_part_of_the_one_in_jax(path):
     ours, theirs = keel, jax
     for part in filter(None, path.split(".")):
         ours, theirs = getattr(ours, part), getattr(theirs, part)
-    functions = [name for name in ours.__all__ if inspect.isfunction(getattr(ours, name)) and name != "field"]
+    functions = [name for name in ours.__all__ if inspect.isfunction(getattr(ours, name))]
+    if path in ("", "nn"):  # These also hold functions for modules and training, which JAX leaves to other libraries.
+        functions = [name for name in functions if hasattr(theirs, name)]
     assert functions
     for name in functions:
         mine, reference = (inspect.signature(getattr(module, name)).parameters for module in (ours, theirs))
