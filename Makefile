@@ -19,8 +19,9 @@ test: .venv/dev.stamp $(PAGES)
 	$(NPM) test
 	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
+# The engine's tests spread over the cores. The others start servers and installers, and take turns (tests/conftest.py).
 test-slow: .venv/dev.stamp $(PAGES)
-	$(BIN)/pytest -m slow $(ARGS)
+	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
 lint: openapi $(PACKAGES)
 	$(BIN)/ruff check .
@@ -42,6 +43,7 @@ openapi: .venv/dev.stamp
 bench: .venv/dev.stamp
 	$(BIN)/python benchmarks/cubic.py
 	$(BIN)/python benchmarks/eager.py
+	$(BIN)/python benchmarks/memory.py
 
 wheel: .venv/dev.stamp
 	$(BIN)/python -m build --wheel --no-isolation

@@ -19,5 +19,7 @@ def real_data():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if "engine" not in item.path.relative_to(Path(__file__).parent).parts:
+            item.add_marker(pytest.mark.xdist_group("outside the engine"))
         if "db" in item.fixturenames:
             item.add_marker("database")

@@ -23,7 +23,9 @@ WITHOUT_A_CASE = {
     "draws by rejection, so not JAX's numbers; test_random_rejection.py maps, compiles and differentiates it": {
         "random": "ball beta binomial chisquare dirichlet f gamma generalized_normal loggamma multinomial poisson t",
     },
-    "declares a module's field": {"nn": "field"},
+    "works on modules; tests/engine/nn checks it": {
+        "nn": "apply cast combine field freeze is_frozen partition replace summary unfreeze update_state",
+    },
 }
 
 

@@ -218,7 +218,7 @@ for size in (1, 7, 1000):
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     for size in (1, 7, 1000):
         with np.load(tmp_path / f"{size}.npz") as results:
-            assert_same(dict(results), model(rows[:size]))
+            assert_same(dict(results), model(knp.asarray(rows[:size])))
 
 
 def test_a_saved_file_with_any_byte_changed_or_cut_off_is_refused_or_unharmed(tmp_path):

@@ -17,7 +17,16 @@ def require_program(name):
     for candidate in (name, *_OTHER_NAMES.get(name, [])):
         if found := shutil.which(candidate, path=os.pathsep.join(folders)):
             return found
-    message = f"This test needs `{name}`. On Debian: apt-get install {_PACKAGES.get(name, name)}"
+    return _missing(name, _PACKAGES.get(name, name))
+
+
+def require_file(path, package):
+    """The same for a file or a folder that a package installs."""
+    return path if Path(path).exists() else _missing(path, package)
+
+
+def _missing(name, package):
+    message = f"This test needs `{name}`. On Debian: apt-get install {package}"
     if os.environ.get("CI") == "true":
         pytest.fail(message, pytrace=False)
     pytest.skip(message)

@@ -71,6 +71,8 @@ def _signature(values: Iterable[Any], data: list[NDArray]) -> list[Any]:
             parts.append(value or (repr(value),))  # 0.0 equals −0.0.
         elif (kind is tuple or kind is list) and len(value) <= 32:
             parts.append((kind, *_signature(value, data)))
+        elif kind.__name__ == "ScalarType":  # keel.numpy, which defines it, is built on this module.
+            parts.append((type, value.__name__))
         elif kind is KeyArray:
             parts.append((kind, *_signature([value._words], data)))
         else:

@@ -24,6 +24,10 @@ KEEL = library(keel, lambda *words: threefry_p.bind(*words))
 JAX = library(jax, jax.extend.random.threefry2x32_p.bind)
 
 
+# Most of the time of these tests goes to compiling JAX's side.
+QUICKLY = {"xla_backend_optimization_level": 0}
+
+
 class Operand(NamedTuple):
     shape: tuple[int, ...]
     dtype: str = "float"
@@ -57,7 +61,7 @@ class Case(NamedTuple):
         return self.function(KEEL, *map(keel.numpy.asarray, args))
 
     def theirs(self, *args):
-        return jax.jit(lambda *xs: self.function(JAX, *xs))(*args)
+        return jax.jit(lambda *xs: self.function(JAX, *xs), compiler_options=QUICKLY)(*args)
 
     def sample(self, seed=0, floats="float32"):
         rng = np.random.default_rng(seed)

@@ -1,0 +1,38 @@
+"""Each example, shortened. docs/performance.md has what they reach in full."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.requirements import require_file
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def run(name, *options):
+    finished = subprocess.run([sys.executable, EXAMPLES / name, *options], capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout
+
+
+def score(name, *options):
+    return float(run(name, *options).split()[-1])
+
+
+def test_the_cnn_learns_fashion_mnist():
+    folder = require_file("/usr/share/datasets/fashion-mnist", "dataset-fashion-mnist")
+    assert score("fashion_cnn.py", "--data", folder, "--limit", "2000", "--epochs", "1") > 0.65
+
+
+@pytest.mark.parametrize("name", ["sms_lstm.py", "sms_transformer.py"])
+def test_a_sequence_model_finds_spam(name, real_data):
+    assert score(name, real_data / "SMSSpamCollection.tsv", "--epochs", "1") >= 0.98
+
+
+def test_the_custom_loop_learns_and_resumes_to_the_same_losses(tmp_path):
+    whole = run("custom_loop.py", "--epochs", "16").splitlines()
+    run("custom_loop.py", "--epochs", "9", "--checkpoints", tmp_path)
+    assert run("custom_loop.py", "--epochs", "16", "--checkpoints", tmp_path).splitlines() == whole[9:]
+    assert float(whole[-1].split()[-1]) > 0.9
