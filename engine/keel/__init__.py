@@ -1,28 +1,9 @@
 """NumPy-style arrays with composable `grad`, `vmap` and `jit`. The names and signatures are JAX's."""
 
-from keel import (
-    ad_checkpoint,
-    checkpoint_policies,
-    data,
-    debug,
-    dlpack,
-    dtypes,
-    errors,
-    export,
-    extend,
-    flatten_util,
-    lax,
-    nn,
-    numpy,
-    ops,
-    optim,
-    random,
-    scipy,
-    train,
-    tree,
-    tree_util,
-    typing,
-)
+import importlib as _importlib
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from keel import checkpoint_policies, dtypes, errors, lax, numpy, random, tree, tree_util, typing
 from keel._core.array import Array
 from keel._core.config import config, disable_jit, enable_x64, log_compiles
 from keel._core.devices import (
@@ -55,7 +36,36 @@ from keel._transforms.scopes import (
     named_scope,
 )
 from keel._transforms.shapes import eval_shape, make_jaxpr, typeof
-from keel.train import evaluate, fit, predict
+
+if _TYPE_CHECKING:
+    from keel import (
+        ad_checkpoint,
+        data,
+        debug,
+        dlpack,
+        export,
+        extend,
+        flatten_util,
+        nn,
+        ops,
+        optim,
+        scipy,
+        train,
+    )
+    from keel.train import evaluate, fit, predict
+else:
+
+    def __getattr__(name: str) -> object:
+        """Arrays and transformations are there at once. The libraries on top of them are imported on first use."""
+        if name in ("evaluate", "fit", "predict"):
+            return getattr(_importlib.import_module("keel.train"), name)
+        if name in __all__:
+            return _importlib.import_module(f"keel.{name}")
+        raise AttributeError(f"module 'keel' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 float0, jacobian, remat = _FLOAT0, jacrev, checkpoint
 

@@ -91,7 +91,7 @@ def assign(x):
         (lambda: nn.Dense(4, 2, key=keel.random.key(0))(X), ValueError, r"4 features.*\(2, 3\)"),
         (lambda: nn.Dropout(0.5)(X, training=True), ValueError, "needs a key"),
         (lambda: nn.Dropout(1.0), ValueError, "below 1"),
-        (lambda: nn.Activation("swish"), ValueError, "Choose from relu"),
+        (lambda: nn.Activation("swoosh"), ValueError, "Choose from .*relu"),
         (lambda: nn.losses.squared_error(X[:, :1], X[:, 0]), ValueError, "every prediction with every target"),
         (lambda: nn.losses.cross_entropy(X, X[:, 0]), TypeError, "integer labels"),
     ],

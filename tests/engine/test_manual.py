@@ -1,4 +1,5 @@
 import doctest
+import inspect
 import operator
 import re
 import subprocess
@@ -66,3 +67,14 @@ def test_importing_keel_loads_no_heavy_library():
     heavy = {"llvmlite", "ml_dtypes", "opt_einsum", "scipy", "tensorboardX", "tqdm"}
     script = "import sys, keel; print(*sys.modules)"
     assert not heavy & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+@pytest.mark.slow
+def test_each_library_can_be_the_first_that_a_process_uses():
+    for name in [name for name in keel.__all__ if inspect.ismodule(getattr(keel, name))]:
+        subprocess.run([sys.executable, "-c", f"import keel; keel.{name}.__all__"], check=True)
+
+
+def test_a_process_that_only_loads_exports_knows_every_stored_primitive():
+    script = "import keel.export; print(*keel._core.primitive.PRIMITIVES)"
+    assert set(PARAMETERS) <= set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
