@@ -13,6 +13,8 @@ import safetensors.numpy
 import keel
 from keel import nn
 from keel import numpy as knp
+from keel._core.tensors import Tensors, pack
+from keel._core.types import ArrayType
 from keel.export import ExportError, deserialize, export
 from tests.engine.checks import assert_same
 
@@ -234,3 +236,15 @@ def test_a_saved_file_with_any_byte_changed_or_cut_off_is_refused_or_unharmed(tm
         path.write_bytes(whole[:n] + bytes([whole[n] ^ bit]) + whole[n + 1 :])
         with contextlib.suppress(ExportError):  # Some bytes of an archive, such as its dates, mean nothing.
             assert keel.export.load(path).serialize() == exported.serialize()
+
+
+def test_signed_integers_are_taken_for_an_unsigned_input_if_they_fit():
+    exported = export(lambda pixel: pixel, keel.ShapeDtypeStruct((), "uint8"))
+    assert exported([0, 255]).tolist() == [0, 255]
+    with pytest.raises(ValueError, match="cannot hold"):
+        exported([-1])
+
+
+def test_a_stored_boolean_is_zero_or_one_whatever_its_byte():
+    stored = Tensors(pack({"flags": np.array([0, 1, 255], "uint8").view(bool)}))
+    assert stored.get("flags", ArrayType((3,), np.dtype(bool))).view("uint8").tolist() == [0, 1, 1]

@@ -35,4 +35,6 @@ class Tensors:
         found = self._tensors.get(name)
         if found is None or (found["dtype"], found["shape"]) != (code, shape):
             return None
+        if type.kind == "b":  # Compiled code relies on a boolean's byte being 0 or 1.
+            return np.frombuffer(found["data"], np.uint8).astype(bool).reshape(type.shape)
         return np.frombuffer(found["data"], type.dtype).reshape(type.shape).copy()

@@ -62,7 +62,7 @@ def _checked(position: int, value: Any, spec: ShapeDtypeStruct) -> Array:
         wanted = ", ".join(map(str, ("rows", *spec.shape)))
         raise ValueError(f"Input {position} of the exported function must have shape ({wanted}), not {batch.shape}.")
     given, held = (dtypes.FLOAT32 if dtype in dtypes.HALVES else dtype for dtype in (batch.dtype, spec.dtype))
-    if not np.can_cast(given, held, "same_kind"):
+    if not np.can_cast(given, held, "same_kind") and not {given.kind, held.kind} <= set("iu"):
         raise TypeError(f"Input {position} of the exported function must hold {spec.dtype}, not {batch.dtype}.")
     if dtypes.kind(spec.dtype) in "iu" and not np.can_cast(batch.dtype, spec.dtype) and not isinstance(batch, Tracer):
         limits, values = np.iinfo(spec.dtype), np.asarray(batch)
