@@ -135,12 +135,18 @@ def from_arrays(tree: Any) -> Dataset:
     return Dataset(ArraySource(tree))
 
 
-def from_sequence(sequence: Any) -> Dataset:
-    """`sequence[0]`, `sequence[1]` and so on, of any object with `__len__` and `__getitem__`."""
-    return Dataset(SequenceSource(sequence))
+def from_sequence(sequence: Any, *, batched: bool = False) -> Dataset:
+    """`sequence[0]`, `sequence[1]` and so on, of any object with `__len__` and `__getitem__`.
+
+    `batched` says that each is a batch already, so that `fit` does not stack them.
+    """
+    return Dataset(SequenceSource(sequence, batched))
 
 
-def from_generator(factory: Callable[[], Iterable[Any]]) -> Dataset:
-    """What `factory()` yields. It is called for each pass, and to be resumed must yield the same each time."""
+def from_generator(factory: Callable[[], Iterable[Any]], *, batched: bool = False) -> Dataset:
+    """What `factory()` yields. It is called for each pass, and to be resumed must yield the same each time.
+
+    `batched` says that it yields batches, so that `fit` does not stack them.
+    """
     function("from_generator", factory, "lambda: read_records(path)")
-    return Dataset(GeneratorSource(factory))
+    return Dataset(GeneratorSource(factory, batched))

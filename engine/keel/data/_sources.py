@@ -66,13 +66,13 @@ class ArraySource(Stage):
 class SequenceSource(Stage):
     indexed = True
 
-    def __init__(self, sequence: Any) -> None:
+    def __init__(self, sequence: Any, batched: bool) -> None:
         if not (hasattr(sequence, "__len__") and hasattr(sequence, "__getitem__")) or isinstance(sequence, Mapping):
             raise TypeError(
                 f"from_sequence needs len(x) and x[0], x[1], ..., but got a {type(sequence).__name__}. "
                 "Use from_arrays for a dict of arrays, and from_generator for what can only be iterated over."
             )
-        self._sequence = sequence
+        self._sequence, self.batched = sequence, batched
         self.length = len(sequence)
         self.description = f"from_sequence({self.length} elements)"
 
@@ -91,8 +91,8 @@ class SequenceSource(Stage):
 class GeneratorSource(Stage):
     indexed, length, description = False, None, "from_generator()"
 
-    def __init__(self, factory: Callable[[], Iterable[Any]]) -> None:
-        self._factory = factory
+    def __init__(self, factory: Callable[[], Iterable[Any]], batched: bool) -> None:
+        self._factory, self.batched = factory, batched
 
     def _elements(self) -> Generator[Any, None, None]:
         made = self._factory()

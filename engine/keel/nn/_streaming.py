@@ -53,7 +53,7 @@ class Metric(abc.ABC):
 
     @abc.abstractmethod
     def update(self, state: Any, outputs: Any, targets: Any, weights: ArrayLike | None = None) -> Any:
-        """The state with a batch added. `weights` has one for each example; a weight of 0 hides even NaN."""
+        """The state with a batch added. `weights` has one for each example or step; a weight of 0 hides even NaN."""
 
     @abc.abstractmethod
     def merge(self, a: Any, b: Any) -> Any:
@@ -133,15 +133,18 @@ class Mean(Averaged):
 
 
 def example_weights(name: str, weights: ArrayLike | None, shape: tuple[int, ...]) -> Array:
-    """Each example's weight, repeated over values of shape (examples, ...)."""
+    """Weights for the first axes, such as (examples,) or (examples, steps), repeated over values of this shape."""
     if not shape:
         raise ValueError(f"{name} needs one value for each example, but got a single number. Leave out the mean.")
     if weights is None:
         return knp.ones(shape, float)
     weights = knp.asarray(weights, float)
-    if weights.shape != shape[:1]:
-        raise ValueError(f"{name} needs one weight for each of {shape[0]} examples, but got shape {weights.shape}.")
-    return knp.broadcast_to(weights.reshape(shape[0], *[1] * (len(shape) - 1)), shape)
+    if not weights.ndim or weights.shape != shape[: weights.ndim]:
+        steps = f", or for each of their values, which have shape {shape}" * (len(shape) > 1)
+        raise ValueError(
+            f"{name} needs one weight for each of {shape[0]} examples{steps}, but got shape {weights.shape}."
+        )
+    return knp.broadcast_to(weights.reshape(*weights.shape, *[1] * (len(shape) - weights.ndim)), shape)
 
 
 def weighted(weights: Array, values: Array) -> Array:

@@ -12,9 +12,9 @@ class Batch(NamedTuple):
     targets: Any
     weights: Any = None
 
-
-def count_of(targets: Any) -> int:
-    return len(tree_leaves(targets)[0])
+    @property
+    def size(self) -> int:
+        return len(tree_leaves((self.targets, self.inputs))[0])
 
 
 def batched(data: Any, batch_size: int | None, default_size: int, shuffle_seed: int | None = None) -> Dataset:

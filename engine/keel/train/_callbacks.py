@@ -31,7 +31,7 @@ class Callback:
 class EarlyStopping(Callback):
     """Stops when `monitor` has not improved by more than `min_delta` for `patience` epochs.
 
-    However the training ends, the model then gets the weights of its best epoch, unless `restore_best` is false.
+    Unless the training ends in an error, the model then gets the weights of its best epoch, if `restore_best`.
     `monitor` is a name in the history: by default the validation loss, or without validation data the training loss.
     """
 

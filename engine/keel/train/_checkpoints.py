@@ -21,6 +21,8 @@ class Checkpoints:
     def __init__(
         self, directory: PathLike, *, every_steps: int | None = None, every_seconds: float | None = 60, keep: int = 2
     ) -> None:
+        if not hasattr(keep, "__index__"):
+            raise TypeError(f"Checkpoints needs a whole number of files to keep, but got {keep!r}.")
         for name, value in {"every_steps": every_steps, "every_seconds": every_seconds, "keep": keep}.items():
             if value is not None and not value > 0:
                 raise ValueError(f"Checkpoints needs a positive {name}, but got {value}.")

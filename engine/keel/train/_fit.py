@@ -6,21 +6,23 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from keel import optim, random
+from keel import nn, optim, random
+from keel import numpy as knp
 from keel._core.array import Array
 from keel._core.dtypes import DTypeLike
 from keel._core.files import PathLike
+from keel._core.pytree import tree_leaves
 from keel._transforms.jit import jit
 from keel.data import Dataset
 from keel.nn.metrics import Metric
 from keel.train import _inference
-from keel.train._batches import batched, count_of, labelled
+from keel.train._batches import batched, labelled
 from keel.train._callbacks import Callback
 from keel.train._checkpoints import Checkpoints
 from keel.train._precision import all_finite, half_of
 from keel.train._progress import ProgressBar
+from keel.train._resuming import Progress, progress_in
 from keel.train._run import VALIDATION, Run
-from keel.train._saving import CheckpointError
 from keel.train._scoring import Loss, Scoring
 from keel.train._step import Trainer
 
@@ -45,13 +47,13 @@ class _Loop:
     run: Run
     trainer: Trainer
     data: Dataset
-    validation: Dataset | None
+    validate: Callable[[Any], dict[str, float]] | None
     callbacks: Sequence[Callback]
     checkpoints: Checkpoints | None
     position: Any = None
     """Where the data stands within the epoch."""
     full_size: int = 0
-    """How many examples the first batch had."""
+    """How many examples the largest batch so far had."""
 
     def __post_init__(self) -> None:
         self._step = jit(self.trainer.step, donate_argnums=0, static_argnums=2)
@@ -76,7 +78,8 @@ class _Loop:
         with self.data.epoch(run.epoch, self.position) as elements:
             for element in elements:
                 batch = labelled(element)
-                self.full_size = self.full_size or count_of(batch.targets)
+                self.full_size = max(self.full_size, batch.size)
+                run._check_layout()
                 run._state, self._loss = self._step(run._state, batch, self.full_size)
                 run.step, run.batch = run.step + 1, run.batch + 1
                 if run.step % _WATCHED_EVERY == 0:
@@ -96,9 +99,8 @@ class _Loop:
         run, trainer = self.run, self.trainer
         self._check(weights=True)
         values = run.running()
-        if self.validation is not None:
-            found = _inference.score(run._state.model, self.validation, trainer.scoring, trainer.half)
-            values |= {VALIDATION + name: value for name, value in found.items()}
+        if self.validate is not None:
+            values |= {VALIDATION + name: value for name, value in self.validate(run._state.model).items()}
         for name, value in values.items():
             run.history[name].append(value)
         run.epoch += 1
@@ -109,9 +111,10 @@ class _Loop:
 
     def _check(self, *, weights: bool = False) -> None:
         run = self.run
-        # In float16 a step that overflows is skipped, so all is lost only when the scale has nowhere left to fall.
-        hopeless = self._loss is not None and not math.isfinite(self._loss) and run.loss_scale in (None, 1)
-        if hopeless or (weights and not _finite(run._state.model)):
+        suspect = self._loss is not None and not math.isfinite(self._loss)
+        # The epoch's total has every batch but the skipped ones. float16 skips until its scale has nowhere to fall.
+        hopeless = not math.isfinite(run._state.totals[0].read()[0]) or (suspect and run.loss_scale == 1)
+        if hopeless or ((weights or suspect) and not _is_sound(run._state.model)):
             raise DivergedError(
                 f"The {'loss' if hopeless else 'weights'} became NaN or infinite in epoch {run.epoch + 1:,}, by step "
                 f"{run.step:,}. Lower the learning rate, or clip the gradients; and check the data for NaN and for "
@@ -126,27 +129,28 @@ class _Loop:
         if self.checkpoints is not None:
             self._check(weights=True)  # A ruined model must not push the sound checkpoints out.
             run = self.run
-            progress = {"epoch": run.epoch, "step": run.step, "batch": run.batch, "history": run.history}
-            self.checkpoints.save(
-                run.step, self._saved(), progress | {"position": self.position, "full_size": self.full_size}
+            run._check_layout()
+            progress = Progress(
+                run.epoch, run.step, run.batch, run.history, self.position, self.full_size, repr(self.data)
             )
+            self.checkpoints.save(run.step, self._saved(), progress._asdict())
 
     def _restore(self) -> None:
         if self.checkpoints is None or (found := self.checkpoints.restore(self._saved())) is None:
             return
-        run, (tree, progress) = self.run, found
-        if not isinstance(progress, dict) or progress.get("history", {}).keys() != run.history.keys():
-            raise CheckpointError(
-                f"The checkpoints in {self.checkpoints.directory} are of a training with other metrics or validation. "
-                "Call fit as before, or use an empty folder to start again."
-            )
+        run, tree = self.run, found.tree
+        progress = progress_in(found.extra, self.checkpoints.directory, run.history.keys(), self.data)
         run.kept = tree.pop("kept")
         run._state = run._state._replace(**tree)
-        run.epoch, run.step, run.batch, run.history = (progress[key] for key in ("epoch", "step", "batch", "history"))
-        self.position, self.full_size, run.resumed_from = progress["position"], progress["full_size"], run.step
+        run.epoch, run.step, run.batch, run.history = progress.epoch, progress.step, progress.batch, progress.history
+        self.position, self.full_size, run.resumed_from = progress.position, progress.full_size, run.step
 
 
-_finite = jit(all_finite)
+@jit
+def _is_sound(model: Any) -> Array:
+    """What is not trained may hold −∞, as an attention mask does."""
+    trainable, fixed = nn.partition(model)
+    return all_finite((trainable, [knp.maximum(leaf, 0) for leaf in tree_leaves(fixed) if leaf.kind == "f"]))
 
 
 def fit(
@@ -175,7 +179,9 @@ def fit(
     With `checkpoints`, a folder, the same call goes on from where an earlier one ended or was killed, and reaches the
     same weights bit for bit. `precision` is "bfloat16" or "float16" to compute in 16 bits over float32 weights.
     """
-    callbacks = [*callbacks, *[ProgressBar()] * bool(progress)]
+    callbacks = list(callbacks)
+    if progress and not any(isinstance(callback, ProgressBar) for callback in callbacks):
+        callbacks.append(ProgressBar())
     if loss is None or not hasattr(optimizer, "update"):
         raise TypeError(
             "fit needs a loss such as keel.nn.losses.cross_entropy, and an optimizer such as optim.adam(1e-3)."
@@ -197,8 +203,11 @@ def fit(
     run = Run(state, trainer.scoring, epochs, batches.length, validates=held_out is not None)
     del state
     store = checkpoints if checkpoints is None or isinstance(checkpoints, Checkpoints) else Checkpoints(checkpoints)
+    if store is not None:  # A folder that cannot be made must not cost an epoch.
+        store.directory.mkdir(parents=True, exist_ok=True)
+    validate = None if held_out is None else _inference.scorer(held_out, trainer.scoring, trainer.half)
     with contextlib.ExitStack() as stack:
         for callback in callbacks:
             stack.callback(callback.close)
-        _Loop(run, trainer, batches, held_out, callbacks, store).train()
+        _Loop(run, trainer, batches, validate, callbacks, store).train()
     return run

@@ -1,11 +1,12 @@
 """Running a model over data without changing it."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from keel._core.array import as_array
+from keel._core.array import Array, as_array
 from keel._core.dtypes import DType, DTypeLike
 from keel._core.pytree import tree_map
 from keel._transforms.jit import jit
@@ -13,14 +14,9 @@ from keel.data import Dataset
 from keel.nn.metrics import Metric
 from keel.train._batches import Batch, batched, labelled
 from keel.train._precision import half_of
-from keel.train._scoring import Loss, Scoring, call
+from keel.train._scoring import Loss, Scoring, call, check_model
 
 BATCH_SIZE = 256
-
-
-@jit(static_argnames=("scoring", "half"), donate_argnames="totals")
-def _score(totals: list[Any], model: Any, batch: Batch, scoring: Scoring, half: DType | None) -> list[Any]:
-    return scoring.add(totals, call(model, batch.inputs, half)[0], batch)
 
 
 @jit(static_argnames="half")
@@ -28,14 +24,43 @@ def _outputs(model: Any, inputs: Any, half: DType | None) -> Any:
     return call(model, inputs, half)[0]
 
 
-def score(model: Any, batches: Dataset, scoring: Scoring, half: DType | None) -> dict[str, float]:
-    totals, empty = scoring.start(), True
-    with batches.epoch() as elements:
-        for element in elements:
-            totals, empty = _score(totals, model, labelled(element), scoring, half), False
-    if empty:
-        raise ValueError("There is nothing to evaluate the model on: the data has no examples.")
-    return scoring.results(totals)
+def _compiled(scoring: Scoring, half: DType | None) -> Callable[..., list[Any]]:
+    @jit(donate_argnums=0)
+    def score(totals: list[Any], model: Any, batch: Batch) -> list[Any]:
+        return scoring.add(totals, call(model, batch.inputs, half)[0], batch)
+
+    return score
+
+
+_reused = functools.lru_cache(maxsize=8)(_compiled)
+
+
+def scorer(batches: Dataset, scoring: Scoring, half: DType | None) -> Callable[[Any], dict[str, float]]:
+    """A function from a model to its scores."""
+    # A user's loss or metric may have changed since an earlier call, so it is traced anew.
+    score = (_reused if scoring.is_built_in() else _compiled)(scoring, half)
+
+    def scores(model: Any) -> dict[str, float]:
+        check_model(model)
+        totals, empty = scoring.start(), True
+        with batches.epoch() as elements:
+            for element in elements:
+                totals, empty = score(totals, model, labelled(element)), False
+        if empty:
+            raise ValueError("There is nothing to evaluate the model on: the data has no examples.")
+        return scoring.results(totals)
+
+    return scores
+
+
+def _joined(*pieces: Array) -> Array:
+    shapes = sorted({piece.shape for piece in pieces})
+    if not shapes[0] or len({shape[1:] for shape in shapes}) > 1:
+        raise ValueError(
+            f"predict needs outputs with a row of one shape for each example, but batches gave {shapes!r:.200}. Pad "
+            "all sequences to one length, as padded_batch(size, length=…) does, or call the model on each batch."
+        )
+    return as_array(np.concatenate(pieces), copy=False)
 
 
 def evaluate(
@@ -51,7 +76,7 @@ def evaluate(
     scoring = Scoring.of(loss, metrics)
     if not scoring.all():
         raise ValueError("evaluate needs a loss or a metric to compute.")
-    return score(model, batched(data, batch_size, BATCH_SIZE), scoring, half_of(precision))
+    return scorer(batched(data, batch_size, BATCH_SIZE), scoring, half_of(precision))(model)
 
 
 def predict(model: Any, data: Any, *, batch_size: int | None = None, precision: DTypeLike = "float32") -> Any:
@@ -59,13 +84,14 @@ def predict(model: Any, data: Any, *, batch_size: int | None = None, precision: 
 
     `data` is the inputs, or a `Dataset` of inputs or of (inputs, targets).
     """
+    check_model(model)
     half, parts = half_of(precision), []
     with batched(data, batch_size, BATCH_SIZE).epoch() as elements:
         for element in elements:
             has_targets = isinstance(data, Dataset) and isinstance(element, tuple | list)
             parts.append(_outputs(model, element[0] if has_targets else element, half))
     if parts:
-        return tree_map(lambda *pieces: as_array(np.concatenate(pieces), copy=False), *parts)
+        return tree_map(_joined, *parts)
     if isinstance(data, Dataset):
         raise ValueError("There is nothing to predict: the dataset has no examples.")
     return _outputs(model, data, half)

@@ -3,10 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from keel._core.pytree import tree_leaves, tree_structure
 from keel.train._scoring import Scoring
 from keel.train._step import State, shared, strong
 
 VALIDATION = "validation_"
+
+
+def _layout(model: Any) -> Any:
+    return [(leaf.shape, leaf.dtype) for leaf in tree_leaves(model)], tree_structure(model)
 
 
 class Run:
@@ -18,6 +23,7 @@ class Run:
 
     def __init__(self, state: State, scoring: Scoring, epochs: int, batches: int | None, *, validates: bool) -> None:
         self._state, self._scoring = state, scoring
+        self._layout, self._reshaped = _layout(state.model), False
         self.epochs = epochs
         self.batches_per_epoch = batches
         """None if the data does not know its length."""
@@ -41,6 +47,15 @@ class Run:
     @model.setter
     def model(self, model: Any) -> None:
         self._state = self._state._replace(model=strong(model))
+        self._reshaped = _layout(self._state.model) != self._layout
+
+    def _check_layout(self) -> None:
+        """The optimiser's state and the checkpoints are laid out as the first model was."""
+        if self._reshaped:
+            raise ValueError(
+                "A callback set run.model to a model with other layers, shapes, dtypes or frozen parts. During a "
+                "training only the arrays' values can change: call fit again with the new model."
+            )
 
     @property
     def optimizer_state(self) -> Any:

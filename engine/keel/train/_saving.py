@@ -118,6 +118,8 @@ def read(path: PathLike, like: Any) -> Saved:
     def restored(name: str, leaf: Any) -> Any:
         if not isinstance(leaf, (*_ARRAYS, ShapeDtypeStruct)):
             found = contents["values"].get(name)
+            # JSON has no subclasses, so a member of an enumeration comes back as its plain value.
+            found = found if isinstance(found, _PLAIN) and isinstance(leaf, found.__class__) else None
         else:
             type = ArrayType(leaf.shape, leaf.dtype, getattr(leaf, "weak_type", False))
             found = tensors.get(name, type)

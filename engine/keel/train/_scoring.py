@@ -10,9 +10,10 @@ from keel import numpy as knp
 from keel._core import dtypes
 from keel._core.array import Array
 from keel._core.dtypes import DType
-from keel._core.pytree import tree_map
+from keel._core.pytree import tree_leaves, tree_map
+from keel.nn._streaming import example_weights, weighted
 from keel.nn.metrics import Mean, Metric
-from keel.train._batches import Batch, count_of
+from keel.train._batches import Batch
 from keel.train._precision import floats_as
 
 Loss: TypeAlias = Callable[[Any, Any], Any]
@@ -20,10 +21,13 @@ Loss: TypeAlias = Callable[[Any, Any], Any]
 _MEAN_LOSS = Mean(lambda losses, _: losses, name="loss")
 
 
+def check_model(model: Any) -> None:
+    if not callable(model) or any(leaf is model for leaf in tree_leaves(model)):
+        raise TypeError(f"A model must be a keel.nn.Module that can be called, but this is a {type(model).__name__}.")
+
+
 def _accepted(model: Any, **options: Any) -> dict[str, Any]:
     """A model that has no use for `key` or `training` need not take them."""
-    if not callable(model):
-        raise TypeError(f"A model must be a keel.nn.Module that can be called, but this is a {type(model).__name__}.")
     parameters = inspect.signature(model).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     return {name: value for name, value in options.items() if takes_any or name in parameters}
@@ -62,27 +66,27 @@ class Scoring:
     def all(self) -> tuple[Metric, ...]:
         return self.metrics if self.loss is None else (_MEAN_LOSS, *self.metrics)
 
-    def each_example(self, outputs: Any, targets: Any) -> Array:
-        """A loss that gives several values for an example is averaged. One that gives a single mean is repeated."""
+    def is_built_in(self) -> bool:
+        parts = [self.loss, *(metric.function if type(metric) is Mean else metric for metric in self.metrics)]
+        return all(str(getattr(part, "__module__", "")).startswith("keel.nn.") for part in parts if part is not None)
+
+    def _losses(self, outputs: Any, batch: Batch) -> Array:
+        """One value for each weight, or else for each example. Several are averaged, and a single mean is repeated."""
         assert self.loss is not None
-        losses, count = knp.asarray(self.loss(outputs, targets)), count_of(targets)
-        if losses.ndim and len(losses) != count:
+        losses = knp.asarray(self.loss(outputs, batch.targets))
+        if losses.ndim and len(losses) != batch.size:
             raise ValueError(
-                f"The loss must give a value for each of the {count} examples, or their mean, but gives {losses.type}."
+                f"The loss must give a value for each of the {batch.size} examples, or their mean, but gives "
+                f"{losses.type}."
             )
-        return losses.mean(tuple(range(1, losses.ndim))) if losses.ndim else knp.broadcast_to(losses, count)
+        if batch.weights is None:
+            return losses.mean(tuple(range(1, losses.ndim))) if losses.ndim else knp.broadcast_to(losses, batch.size)
+        example_weights("With weights, the loss", batch.weights, losses.shape)
+        return losses.mean(tuple(range(batch.weights.ndim, losses.ndim)))
 
     def objective(self, outputs: Any, batch: Batch) -> Array:
-        losses = self.each_example(outputs, batch.targets)
-        if batch.weights is None:
-            return losses.mean()
-        assert self.loss is not None
-        if batch.weights.shape != losses.shape or not knp.ndim(self.loss(outputs, batch.targets)):
-            raise ValueError(
-                f"Weights need a loss with a value for each example, and one weight for each: {losses.shape[0]}. "
-                f"These have shape {batch.weights.shape}."
-            )
-        return knp.where(batch.weights == 0, 0, losses * batch.weights).mean()
+        losses = self._losses(outputs, batch)
+        return (losses if batch.weights is None else weighted(batch.weights, losses)).mean()
 
     def start(self) -> list[Any]:
         return [metric.init() for metric in self.all()]
@@ -90,10 +94,10 @@ class Scoring:
     def add(self, totals: list[Any], outputs: Any, batch: Batch) -> list[Any]:
         def added(metric: Metric, total: Any) -> Any:
             if metric is _MEAN_LOSS:
-                return metric.update(total, self.each_example(outputs, batch.targets), None, batch.weights)
+                return metric.update(total, self._losses(outputs, batch), None, batch.weights)
             return metric.update(total, outputs, batch.targets, batch.weights)
 
         return list(map(added, self.all(), totals))
 
     def results(self, totals: list[Any]) -> dict[str, float]:
-        return {metric.name: metric.result(total) for metric, total in zip(self.all(), totals, strict=True)}
+        return {metric.name: float(metric.result(total)) for metric, total in zip(self.all(), totals, strict=True)}

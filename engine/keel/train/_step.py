@@ -12,9 +12,10 @@ from keel._core.dtypes import DType
 from keel._core.pytree import tree_leaves, tree_map
 from keel._primitives.elementwise import convert
 from keel._transforms.autodiff import value_and_grad
-from keel.train._batches import Batch, count_of
+from keel.optim._gating import ApplyIfFiniteState
+from keel.train._batches import Batch
 from keel.train._precision import LossScale, all_finite
-from keel.train._scoring import Scoring, call
+from keel.train._scoring import Scoring, call, check_model
 
 
 class State(NamedTuple):
@@ -38,6 +39,19 @@ def strong(tree: Any) -> Any:
     return tree_map(lambda x: convert(as_array(x), as_array(x).dtype).__copy__(), tree)
 
 
+def _either(condition: Array, new: Any, old: Any) -> Any:
+    return tree_map(lambda a, b: knp.where(condition, a, b), new, old)
+
+
+def _is_guarded(optimizer_state: Any) -> bool:
+    """Whether the optimiser has an `apply_if_finite` in it."""
+
+    def is_guard(node: Any) -> bool:
+        return isinstance(node, ApplyIfFiniteState)
+
+    return any(map(is_guard, tree_leaves(optimizer_state, is_guard)))
+
+
 @dataclass(frozen=True)
 class Trainer:
     scoring: Scoring
@@ -46,6 +60,7 @@ class Trainer:
     half: DType | None
 
     def start(self, model: Any, key: random.KeyArray) -> State:
+        check_model(model)
         try:
             model = strong(model)
         except TypeError as error:
@@ -71,7 +86,7 @@ class Trainer:
             value = self.scoring.objective(outputs, batch)
             value = value if self.penalty is None else value + self.penalty(model)
             # A mean over a short batch would give each of its examples more pull than the others have.
-            value *= count_of(batch.targets) / full_size
+            value *= batch.size / full_size
             return value if scale is None else value * scale.scale, (value, outputs, nn.partition(updated)[1])
 
         (_, (value, outputs, moved)), gradients = value_and_grad(objective, has_aux=True)(trainable)
@@ -79,12 +94,15 @@ class Trainer:
         extra = {"value": value, "grad": gradients, "value_fn": lambda weights: objective(weights)[1][0]}
         extra = extra if isinstance(self.optimizer, optim.GradientTransformationExtraArgs) else {}
         updates, optimizer = self.optimizer.update(gradients, state.optimizer, trainable, **extra)
-        learnt = nn.combine(optim.apply_updates(trainable, updates), moved), optimizer
         totals = self.scoring.add(state.totals, outputs, batch)
-        if scale is not None:
+        if scale is not None or _is_guarded(optimizer):
+            # A batch that is skipped must not leave its NaN in the running statistics or the history.
             finite = all_finite(gradients)
-            learnt = tree_map(lambda new, old: knp.where(finite, new, old), learnt, (state.model, state.optimizer))
-            scale = scale.adjust(finite)
+            moved = _either(finite, moved, fixed)
+            totals = _either(finite | knp.isfinite(value), totals, state.totals)
+        learnt = nn.combine(optim.apply_updates(trainable, updates), moved), optimizer
+        if scale is not None:
+            learnt, scale = _either(finite, learnt, (state.model, state.optimizer)), scale.adjust(finite)
         # An optimiser may answer in a wider dtype than it was started in.
         after = tree_map(lambda new, old: convert(as_array(new), old.dtype), learnt, (state.model, state.optimizer))
         return State(after[0], after[1], key, totals, scale), value
