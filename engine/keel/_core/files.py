@@ -9,12 +9,12 @@ PathLike: TypeAlias = str | os.PathLike[str]
 UNFINISHED = ".unfinished"
 
 
-def write_atomically(path: PathLike, content: bytes) -> None:
+def write_atomically(path: PathLike, *pieces: bytes | memoryview) -> None:
     target = Path(path)
     temporary = target.with_name(f".{secrets.token_hex(8)}{UNFINISHED}")
     try:
         with temporary.open("xb") as file:
-            file.write(content)
+            file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(target)

@@ -12,7 +12,7 @@ from keel._core.array import Array, HostArray
 from keel._core.files import PathLike, write_atomically
 from keel._core.paths import leaf_paths
 from keel._core.pytree import tree_flatten
-from keel._core.tensors import Tensors, pack
+from keel._core.tensors import Tensors, pieces
 from keel._core.types import ArrayType, ShapeDtypeStruct
 
 T = TypeVar("T")
@@ -71,15 +71,19 @@ def save(path: PathLike, tree: Any, extra: Any = None) -> None:
         "extra": extra,
     }
     metadata = {"format": FORMAT, "version": str(VERSION), "sha256": _UNSIGNED, "contents": json.dumps(contents)}
-    unsigned = pack({name: np.asarray(leaf) for name, leaf in leaves.items() if isinstance(leaf, _ARRAYS)}, metadata)
-    write_atomically(path, unsigned.replace(_field(_UNSIGNED), _field(hashlib.sha256(unsigned).hexdigest()), 1))
+    arrays = {name: np.asarray(leaf) for name, leaf in leaves.items() if isinstance(leaf, _ARRAYS)}
+    header, views = pieces(arrays, metadata)
+    digest = hashlib.sha256(header)
+    for view in views:
+        digest.update(view)
+    write_atomically(path, header.replace(_field(_UNSIGNED), _field(digest.hexdigest()), 1), *views)
 
 
 def _open(path: PathLike) -> tuple[dict[str, Any], Tensors]:
     stored = Path(path).read_bytes()
     try:
         length = int.from_bytes(stored[:_HEADER_STARTS_AT], "little")
-        metadata = json.loads(stored[_HEADER_STARTS_AT:][:length])["__metadata__"]
+        metadata = json.loads(stored[_HEADER_STARTS_AT : _HEADER_STARTS_AT + length])["__metadata__"]
         kind, version, digest = metadata["format"], int(metadata["version"]), metadata["sha256"]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise DamagedError(f"{path} is truncated, altered or not a keel checkpoint.") from None

@@ -2,6 +2,7 @@ import random
 import signal
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -129,6 +130,17 @@ def test_weights_load_into_a_model_that_was_never_allocated_and_into_other_tools
     loaded = train.load(tmp_path / "model.safetensors", keel.eval_shape(lambda: network(nn.BatchNorm(16))))
     assert loaded(problem.X).tolist() == model(problem.X).tolist()
     assert safetensors.numpy.load_file(tmp_path / "model.safetensors")[".layers[0].weight"].shape == (6, 16)
+
+
+def test_saving_does_not_copy_the_arrays(tmp_path):
+    tree = {"large": knp.arange(1 << 20), "empty": knp.zeros((0, 2)), "strided": np.arange(6).reshape(2, 3).T}
+    train.save(tmp_path / "file", tree)
+    tracemalloc.start()
+    train.save(tmp_path / "file", tree)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1 << 20
+    np.testing.assert_array_equal(train.load(tmp_path / "file", tree)["strided"], tree["strided"])
 
 
 def test_any_damage_is_noticed(tmp_path):
