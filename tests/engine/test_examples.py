@@ -21,12 +21,13 @@ def score(name, *options):
     return float(run(name, *options).split()[-1])
 
 
+@pytest.mark.slow
 def test_the_cnn_learns_fashion_mnist():
     folder = require_file("/usr/share/datasets/fashion-mnist", "dataset-fashion-mnist")
     assert score("fashion_cnn.py", "--data", folder, "--limit", "2000", "--epochs", "1") > 0.65
 
 
-@pytest.mark.parametrize("name", ["sms_lstm.py", "sms_transformer.py"])
+@pytest.mark.parametrize("name", ["sms_lstm.py", pytest.param("sms_transformer.py", marks=pytest.mark.slow)])
 def test_a_sequence_model_finds_spam(name, real_data):
     assert score(name, real_data / "SMSSpamCollection.tsv", "--epochs", "1") >= 0.98
 

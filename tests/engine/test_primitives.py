@@ -12,6 +12,13 @@ from tests.engine.checks import assert_same, check_derivatives
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 
 
+def mostly_slow(cases):
+    """A costly check. `make test` applies it to the cases that the others build on, and `test-slow` to the rest."""
+    core = ("basics:", "control:")
+    marked = [pytest.param(case, marks=[] if case.name.startswith(core) else [pytest.mark.slow]) for case in cases]
+    return pytest.mark.parametrize("case", marked, ids=lambda case: case.name)
+
+
 def floats_only(case, args):
     """The case as a function from its float operands to its float results."""
     positions = [n for n, arg in enumerate(args) if arg.dtype.kind in "fc"]
@@ -27,11 +34,7 @@ def floats_only(case, args):
 with_floats = pytest.mark.parametrize(
     "case", [case for case in CASES if any(x.dtype == "float" for x in case.operands)], ids=lambda case: case.name
 )
-differentiable = pytest.mark.parametrize(
-    "case",
-    [case for case in CASES if case.order and any(x.dtype in ("float", "complex") for x in case.operands)],
-    ids=lambda case: case.name,
-)
+DIFFERENTIABLE = [case for case in CASES if case.order and any(x.dtype in ("float", "complex") for x in case.operands)]
 
 
 # These exist only inside a transformation, or hold Python code.
@@ -58,7 +61,7 @@ def test_every_primitive_can_be_compiled_in_at_most_one_way_and_stored():
     assert set(PARAMETERS) == set(PRIMITIVES) - UNSTORED - INLINED_WHEN_STORED
 
 
-@every_case
+@mostly_slow(CASES)
 def test_value_and_dtype_are_those_of_jax(case):
     args = case.sample()
     assert_same(case.ours(*args), case.theirs(*args), case.tolerance)
@@ -89,13 +92,13 @@ def test_vmap_equals_a_loop(case):
             assert_same(keel.jit(mapped)(*batch), expected, case.tolerance)
 
 
-@differentiable
+@mostly_slow(DIFFERENTIABLE)
 def test_derivatives_to_second_order_equal_finite_differences(case, x64):
     check_derivatives(*floats_only(case, case.sample(floats="float64")), order=case.order)
 
 
 @pytest.mark.slow
-@differentiable
+@pytest.mark.parametrize("case", DIFFERENTIABLE, ids=lambda case: case.name)
 def test_compiled_float64_gradient_equals_eager(case, x64):
     function, args = floats_only(case, case.sample(floats="float64"))
 

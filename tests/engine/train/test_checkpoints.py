@@ -168,6 +168,6 @@ def test_a_file_that_does_not_fit_or_is_newer_is_refused_and_left_alone(tmp_path
         store.restore(network())
     for step in store.steps():
         Path(store.path(step)).write_text("")
-    with pytest.raises(train.CheckpointError, match=r"No checkpoint in .* can be read"):
+    with pytest.warns(UserWarning), pytest.raises(train.CheckpointError, match=r"No checkpoint in .* can be read"):
         store.restore(network())
     assert store.steps() == [1, 2]
