@@ -12,13 +12,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from keel._compiler.simplify import simplify
 from keel._core.array import Array, HostArray
 from keel._core.config import config
 from keel._core.dtypes import HALVES, NDArray
 from keel._core.keys import KeyArray
 from keel._core.primitive import EAGER, Params, Primitive, Rule, Trace, current_trace, host_data
-from keel._core.program import Atom, Equation, Literal, Program
+from keel._core.program import Atom, Equation, Literal, Program, prune
 from keel._core.pytree import Structure, put_together, take_apart
 from keel._core.source import MISTAKES, locate
 from keel._core.staging import stage
@@ -53,6 +52,10 @@ def _staged(array: Array) -> Array:
 
 class _Recording(Trace):
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        # Arithmetic on constant scalars is done now. Nothing more is simplified: NumPy chooses its routines, and so
+        # its rounding, by how operands lie in memory.
+        if primitive.elementwise and all(type(x) is HostArray and not x.shape for x in operands):
+            return EAGER.run(primitive.bind, *operands, **params)
         results = self.parent.run(primitive.bind, *map(_staged, operands), **params)
         return primitive.unlisted(list(map(_Unread, primitive.listed(results))))
 
@@ -145,7 +148,7 @@ def _record(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[st
     take_apart(given, leaves)
     try:
         program, captured = stage(flat, [leaf.type for leaf in leaves if type(leaf) is HostArray], "an eager call")
-        return _Replay(simplify(program), captured, structure[0])
+        return _Replay(prune(program), captured, structure[0])
     except _NotReplayable:
         return None
 
