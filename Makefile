@@ -9,7 +9,7 @@ PAGE_SOURCES := $(shell find frontend -mindepth 1 \( -name node_modules -o -name
 # Checks get a data folder of their own, so that they never touch a real one.
 DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
 
-.PHONY: run test test-slow lint format openapi bench wheel lock
+.PHONY: run test test-slow lint format openapi bench bench-eager bench-memory wheel lock
 
 run: .venv/run.stamp $(PAGES)
 	@exec $(BIN)/modelyard up $(ARGS)
@@ -40,10 +40,18 @@ format: .venv/dev.stamp $(PACKAGES)
 openapi: .venv/dev.stamp
 	$(DJANGO) $(BIN)/python -m modelyard.site.openapi > frontend/openapi.json
 
-bench: .venv/dev.stamp
-	$(BIN)/python benchmarks/cubic.py
-	$(BIN)/python benchmarks/eager.py
-	$(BIN)/python benchmarks/memory.py
+# ARGS goes to the suite: `make bench ARGS=--help`.
+bench: .venv/bench.stamp
+	@$(BIN)/python -m benchmarks.suite $(ARGS)
+
+bench-eager bench-memory: bench-%: .venv/dev.stamp
+	$(BIN)/python benchmarks/$*.py $(ARGS)
+
+# PyTorch is large and only the suite uses it, so it stays out of the lock files. Their pins still hold.
+.venv/bench.stamp: .venv/dev.stamp
+	@echo "Installing PyTorch. The first time takes a few minutes."
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt torch==2.13.0
+	@touch $@
 
 wheel: .venv/dev.stamp
 	$(BIN)/python -m build --wheel --no-isolation
