@@ -115,8 +115,8 @@ def test_a_bad_option_is_named(arguments, cause, capsys):
 
 
 def test_a_crash_is_reported_with_its_cause():
-    with pytest.raises(processes.Crash, match="cnn has no NumPy version"):
-        processes.measure(Entry("cnn", "tiny", "numpy"), 0.01)
+    with processes.Processes() as started, pytest.raises(processes.Crash, match="cnn has no NumPy version"):
+        started.measure(Entry("cnn", "tiny", "numpy"), 0.01)
 
 
 def test_a_run_prints_tables_and_writes_each_process_to_json(tmp_path, capsys):

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from benchmarks.suite import machine, processes, report
+from benchmarks.suite import machine, report
 from benchmarks.suite.agreement import differences
 from benchmarks.suite.entries import Entry, Measurement, entries_of
 from benchmarks.suite.figures import compare
 from benchmarks.suite.options import parse
+from benchmarks.suite.processes import Crash, Processes
 from benchmarks.suite.workloads import WORKLOADS
 
 
@@ -38,14 +39,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(arguments)
     hardware, versions = machine.hardware(), machine.versions(options.frameworks)
     entries, measurements, failures = list(schedule(options)), [], []
-    for number, entry in enumerate(entries, 1):
-        try:
-            measurements.append(taken := processes.measure(entry, options.seconds))
-            outcome = f"{report.duration(taken.median)}, first call {report.duration(taken.first_call)}"
-        except processes.Crash as crash:
-            failures.append(str(crash))
-            outcome = "crashed"
-        print(f"[{number}/{len(entries)}] {entry}: {outcome}", file=sys.stderr)
+    with Processes() as processes:
+        for number, entry in enumerate(entries, 1):
+            try:
+                measurements.append(taken := processes.measure(entry, options.seconds))
+                outcome = f"{report.duration(taken.median)}, first call {report.duration(taken.first_call)}"
+            except Crash as crash:
+                failures.append(str(crash))
+                outcome = "crashed"
+            print(f"[{number}/{len(entries)}] {entry}: {outcome}", file=sys.stderr)
     failures.extend(disagreements(measurements))
 
     print(f"{hardware}.\n{', '.join(f'{name} {version}' for name, version in versions.items())}.")

@@ -2,6 +2,7 @@
 
 import json
 import resource
+import signal
 import statistics
 import sys
 import time
@@ -16,6 +17,7 @@ from benchmarks.suite.runs import Run
 
 WARM_UP = 0.2
 FEWEST_CALLS = 3
+TIME_LIMIT = 900
 
 
 def prepare(entry: Entry) -> Run:
@@ -57,6 +59,10 @@ def measure(entry: Entry, seconds: float) -> Measurement:
     return Measurement(entry, statistics.median(times), len(times), first_call, peak, samples)
 
 
+def main(entry: str, seconds: str, file: str) -> None:
+    signal.alarm(TIME_LIMIT + 2 * int(float(seconds)))
+    Path(file).write_text(json.dumps(asdict(measure(Entry(**json.loads(entry)), float(seconds)))))
+
+
 if __name__ == "__main__":
-    described, seconds, file = sys.argv[1:]
-    Path(file).write_text(json.dumps(asdict(measure(Entry(**json.loads(described)), float(seconds)))))
+    main(*sys.argv[1:])
