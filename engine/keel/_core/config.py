@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import os
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -27,6 +28,9 @@ class Config(threading.local):
 
     buffer_pool_bytes: int = 1 << 30
     """How much freed memory is kept for the results of later calls."""
+
+    cpu_threads: int = 0
+    """How many threads compiled code uses. With 0, as many as the processors that the process was given."""
 
     def update(self, name: str, val: Any) -> None:
         allowed = _ALREADY_SO.get(name.removeprefix("jax_"))
@@ -82,6 +86,11 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
 
 
 config = Config()
+
+if _threads := os.environ.get("KEEL_CPU_THREADS", "").strip():
+    if not _threads.isdecimal():
+        raise ValueError(f"KEEL_CPU_THREADS takes a whole number that is not negative, not {_threads!r}.")
+    config.update("cpu_threads", int(_threads))
 
 
 def enable_x64(new_val: bool = True) -> contextlib.AbstractContextManager[None]:

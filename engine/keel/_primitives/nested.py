@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger("keel")
 
 
-def _compile(program: Program, donated: tuple[int, ...]) -> "Executable":
+def _compile(program: Program, donated: tuple[int, ...], cpu_threads: int) -> "Executable":
+    """`cpu_threads` is part of the key under which the program keeps the result."""
     # Imported on first use: a process that only traces never loads LLVM.
     from keel._compiler.cpu.executable import Executable
 
@@ -31,10 +32,10 @@ def _compile(program: Program, donated: tuple[int, ...]) -> "Executable":
 
 def executable(program: Program, donated: tuple[int, ...] = (), *, name: str | None = None) -> "Executable":
     """The program's machine code. `name` is for the log, where `jit` has not explained the compilation already."""
-    if name is not None and config.log_compiles and not program.has_derived(_compile, donated):
+    if name is not None and config.log_compiles and not program.has_derived(_compile, donated, config.cpu_threads):
         types = ", ".join(map(str, program.input_types))
         logger.warning("%s: compiling %s, because it has not run in this form on (%s).", user_line(), name, types)
-    return program.derived(_compile, donated)
+    return program.derived(_compile, donated, config.cpu_threads)
 
 
 def check_types(what: str, expected: Sequence[ArrayType], found: Sequence[ArrayType]) -> None:

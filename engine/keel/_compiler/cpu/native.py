@@ -4,17 +4,20 @@ import ctypes
 import ctypes.util
 import functools
 import itertools
+import os
 import threading
 import weakref
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
-from keel._compiler.cpu import blas
+from keel._compiler.cpu import blas, threads
 from keel._compiler.cpu import host as callbacks
 from keel._compiler.cpu.module import ENTRY, Module
 
-_lock = threading.Lock()
+_lock = threading.RLock()
+# A child must not inherit LLVM in the middle of another thread's call.
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 _serial = itertools.count()
 
 # A linker keeps about 9 KB for each library that it has ever loaded, so one serves this many and is then replaced.
@@ -69,6 +72,9 @@ def object_code(module: Module, target: Target) -> bytes:
 def _address(symbol: str) -> int:
     if symbol == callbacks.SYMBOL:
         return callbacks.ADDRESS
+    if symbol == threads.SYMBOL:
+        with _lock:
+            return _thread_pool()
     library = blas.library() if symbol.startswith(blas.PREFIX) else ctypes.CDLL(None)
     if not hasattr(library, symbol):
         library = ctypes.CDLL(ctypes.util.find_library("m"))
@@ -82,17 +88,36 @@ def _unload(code: Any, linker: Any) -> None:
     code.close()
 
 
+def _link(module: Module, target: Target, *exports: str) -> tuple[Any, Any]:
+    library = llvm.JITLibraryBuilder().add_object_img(object_code(module, target))
+    for symbol in exports:
+        library.export_symbol(symbol)
+    for symbol in module.externals:
+        library.import_symbol(symbol, _address(symbol))
+    # The code generator may add calls of its own, such as memset. Linking raises if it cannot find one.
+    with _lock:
+        serial = next(_serial)
+        linker = _linker(serial // LIBRARIES_PER_LINKER)
+        return library.add_current_process().link(linker, f"keel{serial}"), linker
+
+
+@functools.cache
+def _thread_pool() -> int:
+    target = host()
+    code, linker = _link(
+        Module(threads.source(target.triple), threads.EXTERNALS), target, threads.SYMBOL, threads.STATE
+    )
+    # Workers run this code until the process ends, so not even the interpreter's shutdown may free it.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, linker)))
+    os.register_at_fork(after_in_child=functools.partial(ctypes.memset, code[threads.STATE], 0, threads.STATE_BYTES))
+    return int(code[threads.SYMBOL])
+
+
 class NativeFunction:
     """Linked machine code. It is unloaded when this object is dropped."""
 
     def __init__(self, module: Module, target: Target) -> None:
-        library = llvm.JITLibraryBuilder().add_object_img(object_code(module, target)).export_symbol(ENTRY)
-        for symbol in module.externals:
-            library.import_symbol(symbol, _address(symbol))
-        # The code generator may add calls of its own, such as memset. Linking raises if it cannot find one.
-        with _lock:
-            serial = next(_serial)
-            linker = _linker(serial // LIBRARIES_PER_LINKER)
-            code = library.add_current_process().link(linker, f"keel{serial}")
+        code, linker = _link(module, target, ENTRY)
         weakref.finalize(self, _unload, code, linker).atexit = False
-        self.call = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.py_object)(code[ENTRY])
+        self.address: int = code[ENTRY]
+        self.call = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.py_object)(self.address)
