@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from keel._core.array import Array, HostArray
 from keel._core.cache import Cache
 from keel._core.primitive import Params, Primitive
+from keel._core.source import on_behalf_of
 from keel._core.types import ArrayType
 
 T = TypeVar("T")
@@ -21,10 +22,13 @@ MAX_DERIVED = 128
 
 
 class Var:
-    __slots__ = ("type",)
+    """`line` is the "file:number" of the user's code that computed it, if that is known."""
 
-    def __init__(self, type: ArrayType) -> None:
+    __slots__ = ("line", "type")
+
+    def __init__(self, type: ArrayType, line: str | None = None) -> None:
         self.type = type
+        self.line = line
 
 
 class Literal:
@@ -45,6 +49,10 @@ class Equation(NamedTuple):
     operands: tuple[Atom, ...]
     params: Params
     results: tuple[Var, ...]
+
+    @property
+    def line(self) -> str | None:
+        return self.results[0].line if self.results else None
 
     def has_effects(self) -> bool:
         return self.primitive.has_effects or any(program.has_effects for program in programs_in(self.params))
@@ -113,7 +121,8 @@ def interpret(program: Program, arguments: Sequence[Array], apply: Callable[...,
         return atom.value if isinstance(atom, Literal) else values[atom]
 
     for primitive, operands, params, results in program.equations:
-        computed = apply(primitive, *map(read, operands), **params)
+        line = results[0].line if results else None
+        computed = on_behalf_of(line, apply, primitive, *map(read, operands), **params)
         values.update(zip(results, primitive.listed(computed), strict=True))
     return [read(atom) for atom in program.outputs]
 

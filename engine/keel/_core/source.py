@@ -1,10 +1,12 @@
-"""Finding the user's line, for errors and logs."""
+"""Finding the user's line, for errors, logs and profiles."""
 
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,34 @@ def user_line() -> str:
     while frame is not None and frame.f_code.co_filename.startswith(_LIBRARIES):
         frame = frame.f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "<unknown>"
+
+
+def on_behalf_of(line: str | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call a function whose operations stem from an earlier line. `origin_line` finds it in this frame."""
+    return function(*args, **kwargs)
+
+
+def for_any_caller(function: Callable[..., Any], /, *args: Any) -> Any:
+    """Trace a function whose program may serve other calls, so the lines that led here say nothing about it."""
+    return function(*args)
+
+
+def origin_line() -> str | None:
+    """The user's line that an operation stems from: the one now running, or the one that is being transformed.
+
+    In a program made of keel's own code there is none, until it is inlined and takes the line of its call.
+    """
+    frame: FrameType | None = sys._getframe(1)
+    marker, boundary = on_behalf_of.__code__, for_any_caller.__code__
+    while frame is not None and (code := frame.f_code) is not boundary:
+        if code is marker:
+            line: str | None = frame.f_locals["line"]
+            if line is not None:
+                return line
+        elif not code.co_filename.startswith(_LIBRARIES):
+            return f"{code.co_filename}:{frame.f_lineno}"
+        frame = frame.f_back
+    return None
 
 
 def locate(error: Exception) -> None:

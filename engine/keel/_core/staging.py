@@ -9,20 +9,22 @@ from keel import errors
 from keel._core.array import Array, HostArray
 from keel._core.primitive import Params, Primitive, Trace, Tracer, result_types, user_line
 from keel._core.program import Atom, Equation, Literal, Program, Var
+from keel._core.source import for_any_caller, origin_line
 from keel._core.types import ArrayType
 
 
 class StagedTracer(Tracer):
-    __slots__ = ("line", "variable")
+    __slots__ = ("variable",)
 
-    def __init__(self, trace: Trace, var: Var, line: str | None = None) -> None:
+    def __init__(self, trace: Trace, var: Var) -> None:
         self.owner = trace
         self.type = var.type
         self.variable = var
-        self.line = line
 
     def origin(self) -> str:
-        return f" (computed at {self.line})" if self.line else " (an argument)"
+        if self.variable.line:
+            return f" (computed at {self.variable.line})"
+        return " (an argument)" if isinstance(self.owner, StagingTrace) and self.owner.takes(self.variable) else ""
 
 
 class StagingTrace(Trace):
@@ -41,6 +43,9 @@ class StagingTrace(Trace):
         self._inputs.append(Var(type))
         return StagedTracer(self, self._inputs[-1])
 
+    def takes(self, variable: Var) -> bool:
+        return variable in self._inputs
+
     def owns(self, array: Array) -> bool:
         return isinstance(array, StagedTracer) and array.owner is self
 
@@ -49,10 +54,10 @@ class StagingTrace(Trace):
 
     def record(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
         atoms = tuple(map(self._atom, operands))
-        results = tuple(map(Var, result_types(primitive, [atom.type for atom in atoms], params)))
+        line = origin_line()
+        results = tuple([Var(type, line) for type in result_types(primitive, [atom.type for atom in atoms], params)])
         self._equations.append(Equation(primitive, atoms, params, results))
-        line = user_line()
-        return primitive.unlisted([StagedTracer(self, result, line) for result in results])
+        return primitive.unlisted([StagedTracer(self, result) for result in results])
 
     def finish(self, outputs: Sequence[Array]) -> tuple[Program, list[Array]]:
         """The program, and the arrays that it captured. They are its first inputs."""
@@ -76,13 +81,13 @@ def stage(
 ) -> tuple[Program, list[Array]]:
     """Trace a function of arrays. Returns its program, and the captured arrays that precede its arguments."""
     with StagingTrace(name) as trace:
-        return trace.finish(function(*map(trace.new_input, types)))
+        return trace.finish(for_any_caller(function, *map(trace.new_input, types)))
 
 
 def stage_closed(function: Callable[..., Sequence[Array]], types: Sequence[ArrayType], name: str) -> Program:
     """Trace a function that captures no traced values, as is so of any transformation of a program."""
     with StagingTrace(name, holds_constants=True) as trace:
-        program, captured = trace.finish(function(*map(trace.new_input, types)))
+        program, captured = trace.finish(for_any_caller(function, *map(trace.new_input, types)))
     if captured:
         raise errors.UnexpectedTracerError(
             f"{user_line()}: a custom rule closes over a traced {captured[0].type} that its function does not use. "

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from keel._core.array import Array
 from keel._core.primitive import Params, Primitive
 from keel._core.program import Program, interpret, prune, used_inputs
+from keel._core.source import for_any_caller
 from keel._core.staging import StagedTracer, StagingTrace
 from keel._transforms.masks import Mask, either, kept, merge, partition
 
@@ -47,7 +48,7 @@ def split_program(program: Program, unknown: Mask, forced: Mask = ()) -> Split:
     with StagingTrace("partial evaluation", holds_constants=True) as outer:
         known = list(map(outer.new_input, known_types))
         with PartialTrace("partial evaluation", holds_constants=True) as inner:
-            results = interpret(program, merge(unknown, known, map(inner.new_input, unknown_types)))
+            results = for_any_caller(interpret, program, merge(unknown, known, map(inner.new_input, unknown_types)))
             waiting = either(map(inner.owns, results), forced)
             ready, late = partition(waiting, results)
             later, captured = inner.finish(late)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from keel._core.array import Array
-from keel._core.program import Atom, Literal, Program
-from keel._core.source import user_line
+from keel._core.program import Atom, Equation, Literal, Program
+from keel._core.source import on_behalf_of, user_line
 from keel._core.staging import stage_closed
 from keel._core.types import ArrayType
 from keel._transforms.masks import partition, spread
@@ -26,9 +26,8 @@ def backward(
         primitive, operands = equation.primitive, list(map(read, equation.operands))
         arrays = [operand for operand in operands if isinstance(operand, Array)]
         if len(arrays) == len(operands):
-            known.update(
-                zip(equation.results, primitive.listed(primitive.bind(*arrays, **equation.params)), strict=True)
-            )
+            computed = on_behalf_of(equation.line, primitive.bind, *arrays, **equation.params)
+            known.update(zip(equation.results, primitive.listed(computed), strict=True))
         else:
             linear.append(equation)
 
@@ -39,20 +38,23 @@ def backward(
             if share is not None and isinstance(read(atom), ArrayType):
                 totals[atom] = totals[atom] + share if atom in totals else share
 
+    def pull_back(equation: Equation) -> None:
+        primitive, atoms, params, results = equation
+        arrived = [totals.pop(result, None) for result in results]
+        operands = list(map(read, atoms))
+        if primitive.transpose is None or not primitive.is_linear([isinstance(x, ArrayType) for x in operands]):
+            raise TypeError(
+                f"{user_line()}: a derivative applies {primitive} to a tangent, but {primitive} is not linear in "
+                "it. A rule may only add tangents, rearrange them, and multiply them by values made of primals."
+            )
+        accumulate(atoms, primitive.transpose(primitive.unlisted(arrived), *operands, **params))
+
     accumulate(program.outputs, cotangents)
     for equation in reversed(linear):
         if any(reached := [result in totals for result in equation.results]):
             # A loop would carry zeros for the other results, perhaps through something that has no transpose.
             trim = equation.primitive.trim
-            primitive, atoms, params, results = trim(equation, reached) if trim else equation
-            arrived = [totals.pop(result, None) for result in results]
-            operands = list(map(read, atoms))
-            if primitive.transpose is None or not primitive.is_linear([isinstance(x, ArrayType) for x in operands]):
-                raise TypeError(
-                    f"{user_line()}: a derivative applies {primitive} to a tangent, but {primitive} is not linear in "
-                    "it. A rule may only add tangents, rearrange them, and multiply them by values made of primals."
-                )
-            accumulate(atoms, primitive.transpose(primitive.unlisted(arrived), *operands, **params))
+            on_behalf_of(equation.line, pull_back, trim(equation, reached) if trim else equation)
     return [totals.get(variable) for variable in program.inputs]
 
 
