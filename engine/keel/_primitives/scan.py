@@ -13,12 +13,13 @@ from keel._core.array import Array
 from keel._core.loops import Operand, Step
 from keel._core.plans import CallSite, Scan
 from keel._core.primitive import MappedAxis, Primitive
-from keel._core.program import Atom, Equation, Literal, Program, Var, interpret, prune, used_inputs
+from keel._core.program import Atom, Equation, Program, interpret, prune, used_inputs
 from keel._core.staging import stage_closed
 from keel._core.types import ArrayType
 from keel._primitives import views
 from keel._primitives.call import without_calls
 from keel._primitives.nested import check_types, front_axes, in_front, run_compiled, settled, with_zeros
+from keel._primitives.residuals import choose_residuals
 from keel._primitives.rules import BatchAxes, MaybeLinear, Tangents, type_of_operand
 from keel._transforms.batching import batch_program
 from keel._transforms.forward import jvp_program
@@ -89,18 +90,8 @@ def _scan_jvp(p: Primitive, primals: Sequence[Array], tangents: Tangents, **para
     return last + stacks, spread(moved, last_moved + stacks_moved)
 
 
-def _invariants(program: Program, shared: int) -> tuple[set[Var], tuple[Equation, ...]]:
-    """The variables of a body that are the same in every pass, and the equations that compute them."""
-    same, equations = set(program.inputs[:shared]), []
-    for equation in program.equations:
-        if all(isinstance(atom, Literal) or atom in same for atom in equation.operands) and not equation.has_effects():
-            same.update(equation.results)
-            equations.append(equation)
-    return same, tuple(equations)
-
-
 def _scan_split(trace: PartialTrace, operands: Sequence[Array], **params: Any) -> list[Array]:
-    """Only the residuals that differ between passes are stacked: never the weights, nor the rows of a sequence."""
+    """The first loop stacks only what the second cannot cheaply compute from other stacks, rows and shared values."""
     loop, given = _Loop(**params), tuple(map(trace.owns, operands))
     body = loop.body.derived(without_calls)
     carry = settled(
@@ -109,34 +100,30 @@ def _scan_split(trace: PartialTrace, operands: Sequence[Array], **params: Any) -
     unknown = loop.with_carry(given, carry)
     split = body.derived(split_program, unknown, carry)
     (known_positions, unknown_positions), now = partition(unknown, range(len(unknown))), split.now
-    known, shared = [operands[position] for position in known_positions], unknown[: loop.shared].count(False)
+    known = [operands[position] for position in known_positions]
+    shared, carried = unknown[: loop.shared].count(False), carry.count(False)
 
-    # The second loop's inputs, each with its operand. Those that the first loop must stack get theirs from it.
-    whole: dict[Var, Array] = {}
-    rows: dict[Var, Array] = {}
-    stacked: dict[Var, Atom] = {}
-    hoisted: dict[Var, Atom] = {}
-    forwards, residuals, unknowns = groups(split.later.inputs, len(split.forwarded), len(now.outputs) - split.ready)
-    for variable, position in zip(forwards, split.forwarded, strict=True):
-        if loop.shared <= position < loop.shared + loop.carried:
-            stacked[variable] = now.inputs[known_positions.index(position)]
-        else:
-            (whole if position < loop.shared else rows)[variable] = operands[position]
-    same, equations = _invariants(now, shared)
-    for variable, residual in zip(residuals, now.outputs[split.ready :], strict=True):
-        (hoisted if residual in same else stacked)[variable] = residual
+    inputs = dict(zip(known_positions, now.inputs, strict=True))
+    wanted = [*(inputs[position] for position in split.forwarded), *now.outputs[split.ready :]]
+    ready = now.outputs[: split.ready]
+    once, stacked, again = choose_residuals(now, shared, carried, ready[carried:], wanted)
 
-    once = prune(Program(now.inputs[:shared], equations, tuple(hoisted.values())))
-    whole.update(zip(hoisted, trace.parent.run(interpret, once, known[:shared]), strict=True))
-    first = prune(Program(now.inputs, now.equations, (*now.outputs[: split.ready], *stacked.values())))
-    early = trace.parent.run(scan_p.bind, *known, **loop.around(first, shared, carry.count(False)))
-    rows.update(zip(stacked, early[split.ready :], strict=True))
+    first = prune(Program(now.inputs, now.equations, (*ready, *stacked)))
+    constants = trace.parent.run(interpret, once, known[:shared])
+    early = trace.parent.run(scan_p.bind, *known, **loop.around(first, shared, carried))
+    rows: dict[Atom, Array] = dict(zip(first.outputs[carried:], early[carried:], strict=True))
+    rows.update(zip(now.inputs[shared + carried :], known[shared + carried :], strict=True))
+    varying = again.inputs[len(constants) :]
 
-    own = dict(zip(unknowns, (operands[position] for position in unknown_positions), strict=True))
-    everything = whole | own | rows
-    second = Program(tuple(everything), split.later.equations, split.later.outputs)
-    around = loop.around(second, len(whole) + loop.shared - shared, sum(carry))
-    return merge(split.waiting, early, trace.record(scan_p, list(everything.values()), around))
+    def second(*values: Array) -> list[Array]:
+        wholes, own, row = groups(values, len(constants), len(unknown_positions))
+        return interpret(split.later, [*interpret(again, wholes + row), *own])
+
+    types = [*once.output_types, *split.later.input_types[len(wanted) :], *(variable.type for variable in varying)]
+    later = stage_closed(second, types, "partial evaluation")
+    everything = [*constants, *(operands[position] for position in unknown_positions), *map(rows.__getitem__, varying)]
+    around = loop.around(later, len(constants) + loop.shared - shared, sum(carry))
+    return merge(split.waiting, early, trace.record(scan_p, everything, around))
 
 
 def _scan_transpose(cotangents: Tangents, *operands: MaybeLinear, **params: Any) -> Tangents:
