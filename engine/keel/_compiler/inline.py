@@ -3,10 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from keel._compiler.rewriter import Simplified
 from keel._core.array import Array
 from keel._core.primitive import Params, Primitive
-from keel._core.program import Program, interpret
+from keel._core.program import Program, Var, interpret
 from keel._core.staging import StagingTrace
+from keel._primitives.scan import scan_p
+from keel._primitives.while_loop import while_p
 
 
 class _Inlining(StagingTrace):
@@ -15,8 +18,12 @@ class _Inlining(StagingTrace):
         self._chosen = chosen
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        if primitive is scan_p or primitive is while_p:
+            return self._loop(primitive, operands, params)
+        if primitive.expand is None or not self._chosen(primitive):
+            return self.record(primitive, operands, params)
         types = [operand.type for operand in operands]
-        if primitive.expand is None or not self._chosen(primitive) or primitive.runs_on_host(types, params):
+        if primitive.runs_on_host(types, params):
             return self.record(primitive, operands, params)
         results = primitive.expand(*operands, **params)
         # Results get memory for the declared types, so an expansion of other types would write beyond it.
@@ -26,10 +33,25 @@ class _Inlining(StagingTrace):
                 raise RuntimeError(f"{primitive} expanded to {result.type}, but its type rule says {type}.")
         return results
 
+    def _loop(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        """A loop's programs are made flat too, so that work can leave them. Their constants become shared operands."""
+        flat = {name: params[name].derived(inline, self._chosen) for name in ("test", "body") if name in params}
+        held = [array for _, arrays in flat.values() for array in arrays]
+        changed, start = {"shared": params["shared"] + len(held)}, 0
+        for name, (program, arrays) in flat.items():
+            if len(arrays) < len(held):
+                constants = [Var(array.type) for array in held]
+                constants[start : start + len(arrays)] = program.inputs[: len(arrays)]
+                program = Program((*constants, *program.inputs[len(arrays) :]), program.equations, program.outputs)
+            changed[name], start = program, start + len(arrays)
+        return self.record(primitive, [*held, *operands], params | changed)
+
 
 def inline(
     program: Program, chosen: Callable[[Primitive], bool] = lambda primitive: True
 ) -> tuple[Program, list[Array]]:
     """The flat program, and the constant arrays that were inside it. They are its first inputs."""
+    if isinstance(program, Simplified):
+        return program, []
     with _Inlining(chosen) as trace:
         return trace.finish(interpret(program, [trace.new_input(var.type) for var in program.inputs]))
