@@ -11,7 +11,7 @@ import pytest
 
 import keel
 from keel import numpy as knp
-from keel._compiler.cpu import pool
+from keel._core import blocks
 from keel._core import program as programs
 from keel._primitives.error_functions import erf_inv_p
 from tests.engine.checks import assert_same
@@ -201,7 +201,7 @@ def test_the_pool_of_freed_memory_is_bounded(setting):
     results = [keel.jit(knp.negative)(np.zeros(250_000)) for _ in range(8)]
     del results
     gc.collect()
-    assert 2 << 20 <= pool.idle_bytes() <= 3 << 20
+    assert 2 << 20 <= blocks.idle_bytes() <= 3 << 20
 
 
 def test_a_program_prints_with_its_types():

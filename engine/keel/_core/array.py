@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any, NoReturn, TypeAlias
 
@@ -13,6 +13,7 @@ import numpy as np
 import keel
 from keel._core import dlpack, dtypes
 from keel._core.array_methods import ArrayMethods
+from keel._core.blocks import ALIGNED_FROM, aligned_copy
 from keel._core.devices import CPU, Device
 from keel._core.dtypes import DType, DTypeLike, NDArray
 from keel._core.source import user_line
@@ -190,9 +191,7 @@ class HostArray(Array):
 
     def delete(self) -> None:
         """Give up the values. Any later use of this array is an error."""
-        if not self.is_deleted():
-            del self.data
-            self.__class__ = _DeletedArray
+        delete_each([self])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return HostArray, (self.data, self.type)
@@ -221,6 +220,14 @@ class _DeletedArray(HostArray):
 
     def __repr__(self) -> str:
         return f"Array(deleted, {self.type})"
+
+
+def delete_each(leaves: Iterable[Any]) -> None:
+    """Delete those leaves that are keel's arrays and still have their values."""
+    for leaf in leaves:
+        if type(leaf) is HostArray:
+            del leaf.data
+            leaf.__class__ = _DeletedArray
 
 
 ArrayLike: TypeAlias = Array | NDArray | np.generic | bool | int | float | complex
@@ -264,4 +271,6 @@ def as_array(value: Any, *, copy: bool = True) -> Array:
     if isinstance(value, ShapeDtypeStruct):
         raise TypeError(f"{value} has no values to compute with. Pass it to keel.eval_shape, or pass an array.")
     found = type_of(value)
+    if copy and found.shape and value.nbytes >= ALIGNED_FROM:
+        return HostArray(aligned_copy(value, found.dtype), found)
     return HostArray(np.array(value, found.dtype, copy=copy or None, order="C"), found)

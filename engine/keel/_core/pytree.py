@@ -55,6 +55,23 @@ _KINDS: dict[type, _Kind] = {
 _NAMED_TUPLE = _Kind(lambda node: (node, type(node)), lambda cls, children: cls(*children))
 
 
+ATTRIBUTES: dict[type, tuple[Names, Names]] = {}
+"""Registered classes whose nodes are just these attributes: the children, then the items of a tuple of static data.
+
+A node with no other attribute can be read and made through its `__dict__`, without a call of the class's functions.
+"""
+
+
+def kind_of_class(cls: type) -> _Kind:
+    """For the class of a node in a structure."""
+    return _KINDS.get(cls, _NAMED_TUPLE)
+
+
+def is_named_tuple(cls: type) -> bool:
+    """For the class of a node in a structure. A registered class is taken apart in its own way."""
+    return cls not in _KINDS
+
+
 def _kind_of(node: Any) -> _Kind | None:
     kind = _KINDS.get(type(node))
     if kind is None and isinstance(node, tuple) and hasattr(node, "_fields"):
@@ -104,7 +121,7 @@ def take_apart(node: Any, leaves: list[Any], is_leaf: IsLeaf = None) -> Structur
     children, static = kind.flatten(node)
     parts: list[Structure] = []
     for child in children:
-        # Most children are arrays, and this loop is most of the cost of calling a compiled function.
+        # Most children are arrays, and this loop is most of the cost of taking a tree apart.
         if type(child) is HostArray:
             leaves.append(child)
             parts.append(None)

@@ -78,7 +78,7 @@ def _call_split(trace: PartialTrace, operands: Sequence[Array], *, program: Prog
 
 
 def _call_value(*data: NDArray, program: Program, name: str) -> list[NDArray]:
-    return executable(program, name=name).run(data)
+    return executable(program, name=name).run(list(data))
 
 
 call_p: Primitive = call_family("jit", _call_split, evaluate=_call_value, expand=inlined)

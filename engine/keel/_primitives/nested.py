@@ -99,4 +99,4 @@ def run_compiled(primitive: Primitive, data: Sequence[NDArray], params: dict[str
     key = _fingerprint(program)
     if (known := LOOPS.get(key)) is None:
         LOOPS.put(key, program, config.jit_cache_size)
-    return executable(known or program, name=f"a {primitive} loop").run(data)
+    return executable(known or program, name=f"a {primitive} loop").run(list(data))

@@ -5,28 +5,37 @@ from __future__ import annotations
 import functools
 import types
 import weakref
-from collections.abc import Callable
-from typing import Any, TypedDict, Unpack, overload
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypedDict, Unpack, overload
 
 from keel._core.array import HostArray
 from keel._core.cache import Cache
 from keel._core.config import config
 from keel._core.devices import Device, devices
-from keel._core.primitive import Tracer, current_trace, user_line
+from keel._core.primitive import EAGER, Tracer, current_trace, user_line
 from keel._core.program import prune
 from keel._core.pytree import PyTreeDef, take_apart
 from keel._primitives.nested import LOOPS, logger
 from keel._transforms.custom import custom_jvp, custom_vjp
 from keel._transforms.flat import is_float0, name_of, without_float0
 from keel._transforms.shapes import Traced, argument_type, trace_function
+from keel._transforms.shortcuts import DECLINED, Options, Shortcut, make_shortcut
 from keel._transforms.signatures import Argnames, Argnums, Selection, Signature, StaticArguments, explain
 from keel._transforms.stages import Lowered, run
 
-_CACHES: weakref.WeakKeyDictionary[Callable[..., Any], Cache[Traced]] = weakref.WeakKeyDictionary()
-_EVERY_CACHE: weakref.WeakValueDictionary[int, Cache[Traced]] = weakref.WeakValueDictionary()
+
+class _Entry(NamedTuple):
+    traced: Traced
+    key: tuple[Any, ...]
+    shortcuts: dict[Hashable, Shortcut | None]
+    """By jit's options and the number of threads. None after one call: one that is not repeated needs no shortcut."""
 
 
-def _cache_of(fun: Callable[..., Any]) -> Cache[Traced]:
+_CACHES: weakref.WeakKeyDictionary[Callable[..., Any], Cache[_Entry]] = weakref.WeakKeyDictionary()
+_EVERY_CACHE: weakref.WeakValueDictionary[int, Cache[_Entry]] = weakref.WeakValueDictionary()
+
+
+def _cache_of(fun: Callable[..., Any]) -> Cache[_Entry]:
     """The cache belongs to the function, so that `jit(f)(x)` in a loop compiles once."""
     if isinstance(fun, custom_jvp | custom_vjp):
         cache = fun.jit_cache
@@ -65,24 +74,31 @@ class Jitted:
         functools.update_wrapper(self, fun, updated=())
         self._fun, self._name = fun, name_of(fun)
         self._cache = _cache_of(fun)
+        self._options = Options(self._static.numbers, self._static.names, self._donated.numbers, self._donated.names)
         self._donated_leaves: weakref.WeakKeyDictionary[object, tuple[int, ...]] = weakref.WeakKeyDictionary()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if config.disable_jit:
             return self._fun(*args, **kwargs)
-        traced, leaves = self._trace(args, kwargs)
-        return run(traced, leaves, self._name, () if self._donated.is_empty else self._donations(traced, args, kwargs))
+        shortcut = self._cache.shortcut
+        if shortcut is not None and (result := shortcut(self._options, self._static, args, kwargs)) is not DECLINED:
+            return result
+        entry, leaves = self._trace(args, kwargs)
+        donated = () if self._donated.is_empty else self._donations(entry.traced, args, kwargs)
+        result = run(entry.traced, leaves, self._name, donated)
+        if current_trace() is EAGER:
+            self._prepare_shortcut(entry, leaves, donated)
+        return result
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        static, donated = self._static, self._donated
-        return Jitted, (self._fun, static.numbers, static.names, donated.numbers, donated.names)
+        return Jitted, (self._fun, *self._options)
 
     def lower(self, *args: Any, **kwargs: Any) -> Lowered:
         """Trace for these arguments, which may be `ShapeDtypeStruct`s, without running."""
-        traced, _ = self._trace(args, kwargs)
+        traced = self._trace(args, kwargs)[0].traced
         dynamic_args, dynamic_kwargs, static = self._static.separate(args, kwargs)
         kept = tuple(arg for position, arg in enumerate(dynamic_args) if position not in static)
         return Lowered(
@@ -90,10 +106,20 @@ class Jitted:
         )
 
     def eval_shape(self, *args: Any, **kwargs: Any) -> Any:
-        return self._trace(args, kwargs)[0].result_specs()
+        return self._trace(args, kwargs)[0].traced.result_specs()
 
     def clear_cache(self) -> None:
         self._cache.clear()
+
+    def _prepare_shortcut(self, entry: _Entry, leaves: list[Any], donated: tuple[int, ...]) -> None:
+        variant = self._options, config.cpu_threads
+        if variant not in entry.shortcuts:
+            entry.shortcuts[variant] = None
+            return
+        if entry.shortcuts[variant] is None:
+            signature = Signature(*entry.key)
+            entry.shortcuts[variant] = make_shortcut(self._options, signature, entry.traced, leaves, donated)
+        self._cache.offer(entry, entry.shortcuts[variant])
 
     def _donations(self, traced: Traced, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[int, ...]:
         found = self._donated_leaves.get(traced.program)
@@ -103,12 +129,12 @@ class Jitted:
             )
         return found
 
-    def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Traced, list[Any]]:
+    def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[_Entry, list[Any]]:
         if self._static.is_empty:
             return self._trace_for(args, kwargs, None)
         return self._trace_for(*self._static.separate(args, kwargs))
 
-    def _trace_for(self, args: tuple[Any, ...], kwargs: dict[str, Any], static: Any) -> tuple[Traced, list[Any]]:
+    def _trace_for(self, args: tuple[Any, ...], kwargs: dict[str, Any], static: Any) -> tuple[_Entry, list[Any]]:
         name = self._static.name
         leaves: list[Any] = []
         structure = take_apart((args, kwargs) if kwargs else args, leaves)
@@ -129,23 +155,23 @@ class Jitted:
             current_trace().named_axes,
         )
         try:
-            traced = self._cache.get(key)
+            entry = self._cache.get(key)
         except TypeError:  # A node's static data has no hash, which a PyTreeDef does without.
             key = (PyTreeDef(key[0], len(leaves)), *key[1:])
-            traced = self._cache.get(key)
-        if traced is not None:
-            return traced, leaves
+            entry = self._cache.get(key)
+        if entry is not None:
+            return entry, leaves
 
         if config.log_compiles:
             cause = explain(self._fun, Signature(*key), [Signature(*earlier) for earlier in self._cache.known()])
             logger.warning("%s: compiling %s, because %s.", user_line(), name, cause)
         program, captured, tree = trace_function(self._static.restoring(static or {}), (args, kwargs), name)
         # The program keeps arrays of its own, in case the user's are donated.
-        traced = Traced(prune(program), [array.__copy__() for array in captured], tree)
+        entry = _Entry(Traced(prune(program), [array.__copy__() for array in captured], tree), key, {})
         # A captured tracer belongs to one run of an outer transformation, so its program cannot serve another.
         if not any(isinstance(array, Tracer) for array in captured):
-            self._cache.put(key, traced, config.jit_cache_size)
-        return traced, leaves
+            self._cache.put(key, entry, config.jit_cache_size)
+        return entry, leaves
 
 
 class _Options(TypedDict, total=False):

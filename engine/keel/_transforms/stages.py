@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from keel._core.array import Array, HostArray, as_array
+from keel._core.array import Array, HostArray, as_array, delete_each
 from keel._core.primitive import EAGER, current_trace, host_data, user_line
 from keel._core.pytree import put_together, take_apart
 from keel._primitives.call import call_p
@@ -22,15 +22,9 @@ def run(traced: Traced, leaves: list[Any], name: str, donated: tuple[int, ...] =
         return put_together(result_tree.structure, iter(results))
     # What `bind` would do, less the checks already made, and without copying NumPy arguments.
     data = [x.data if type(x) is HostArray else host_data(as_array(x, copy=False)) for x in captured + leaves]
-    if donated:
-        compiled = executable(program, tuple([len(captured) + n for n in donated]))
-        for n in donated:
-            if type(leaves[n]) is HostArray:
-                leaves[n].delete()
-        results = map(HostArray, compiled.run_over(data), compiled.result_types)
-    else:
-        compiled = executable(program)
-        results = map(HostArray, compiled.run(data), compiled.result_types)
+    compiled = executable(program, tuple([len(captured) + n for n in donated]))
+    delete_each([leaves[n] for n in donated])
+    results = map(HostArray, compiled.run(data), compiled.result_types)
     return put_together(result_tree.structure, results)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self, Typ
 
 from keel import lax
 from keel._core.primitive import Tracer
-from keel._core.pytree import dataclass_fields, register_pytree_node, tree_map
+from keel._core.pytree import ATTRIBUTES, dataclass_fields, register_pytree_node, tree_map
 from keel._core.steps import GetAttrKey
 
 if TYPE_CHECKING:
@@ -161,6 +161,7 @@ def _register(cls: type[Module], children: list[str], static: list[str]) -> None
         return module
 
     register_pytree_node(cls, flatten, unflatten, flatten_with_keys)
+    ATTRIBUTES[cls] = children, static
 
 
 _GENERATED_INIT: set[type] = {object}

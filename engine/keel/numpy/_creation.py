@@ -8,6 +8,7 @@ import numpy as np
 
 from keel._core import dtypes
 from keel._core.array import ARRAY_LIKE, Array, ArrayLike, HostArray, as_array, from_numpy, type_of
+from keel._core.blocks import aligned_copy
 from keel._core.dtypes import DType, DTypeLike, NDArray
 from keel._core.keys import KeyArray
 from keel._core.pytree import tree_leaves
@@ -44,7 +45,7 @@ def asarray(
     elif isinstance(a, Array) or type(a) in _PYTHON_SCALARS:
         result = as_array(a) if wanted is None else cast(a, wanted)
         if copy and isinstance(result, HostArray) and isinstance(a, Array) and result.dtype == a.dtype:
-            result = HostArray(np.array(result.concrete("array"), order="C"), result.type)
+            result = HostArray(aligned_copy(result.concrete("array"), result.dtype), result.type)
     elif isinstance(a, list | tuple):
         result = _from_nested(a, wanted)
     elif a is None:
@@ -53,7 +54,7 @@ def asarray(
         data = np.asarray(a)
         wanted = dtypes.canonical(data.dtype) if wanted is None else wanted
         shares = copy is not None and not copy and not isinstance(a, np.generic | range)
-        result = _shared(data, wanted) if shares else from_numpy(np.array(data, wanted, order="C"))
+        result = _shared(data, wanted) if shares else from_numpy(aligned_copy(data, wanted))
     return on_device(result, device)
 
 

@@ -1,7 +1,6 @@
 """From LLVM IR to a function in this process."""
 
 import ctypes
-import ctypes.util
 import functools
 import itertools
 import os
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 import llvmlite.binding as llvm
 
 from keel._compiler.cpu import blas, threads
+from keel._compiler.cpu import bridge as bridging
 from keel._compiler.cpu import host as callbacks
 from keel._compiler.cpu.module import ENTRY, Module
 
@@ -77,7 +77,9 @@ def _address(symbol: str) -> int:
             return _thread_pool()
     library = blas.library() if symbol.startswith(blas.PREFIX) else ctypes.CDLL(None)
     if not hasattr(library, symbol):
-        library = ctypes.CDLL(ctypes.util.find_library("m"))
+        from ctypes.util import find_library  # Slow to import, and seldom needed.
+
+        library = ctypes.CDLL(find_library("m"))
     if not hasattr(library, symbol):
         raise RuntimeError(f"Compiled code needs the function {symbol}, which no library on this machine provides.")
     return ctypes.cast(getattr(library, symbol), ctypes.c_void_p).value or 0
@@ -108,16 +110,23 @@ def _thread_pool() -> int:
         Module(threads.source(target.triple), threads.EXTERNALS), target, threads.SYMBOL, threads.STATE
     )
     # Workers run this code until the process ends, so not even the interpreter's shutdown may free it.
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, linker)))
+    bridging.keep_forever((code, linker))
     os.register_at_fork(after_in_child=functools.partial(ctypes.memset, code[threads.STATE], 0, threads.STATE_BYTES))
     return int(code[threads.SYMBOL])
+
+
+@functools.cache
+def bridge() -> bridging.Bridge:
+    code, linker = _link(Module(bridging.SOURCE, bridging.EXTERNALS), host(), *bridging.EXPORTS)
+    bridging.keep_forever((code, linker))  # Any array may be the last to be freed.
+    return bridging.Bridge({name: code[name] for name in bridging.EXPORTS})
 
 
 class NativeFunction:
     """Linked machine code. It is unloaded when this object is dropped."""
 
-    def __init__(self, module: Module, target: Target) -> None:
+    def __init__(self, module: Module, target: Target, inputs: int = 0, brief: bool = False) -> None:
         code, linker = _link(module, target, ENTRY)
         weakref.finalize(self, _unload, code, linker).atexit = False
         self.address: int = code[ENTRY]
-        self.call = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.py_object)(self.address)
+        self.call = bridge().caller(self.address, inputs, brief)

@@ -1,65 +1,86 @@
-"""Memory for results and workspaces.
+"""Memory for the results and the workspace of a call, and the question of when a donated argument may serve."""
 
-Fresh pages cost a fault each, which for a large array takes longer than computing it. So a large block comes back
-here when its last view is dropped, and serves the next call.
-"""
-
-import contextlib
-import math
-import weakref
+import sys
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from keel._core.config import config
+from keel._compiler.cpu.bridge import Bridge
+from keel._core import blocks
+from keel._core.blocks import ALIGNED_FROM, CACHE_LINE, POOLED_FROM, Pages
 from keel._core.dtypes import DType, NDArray
-from keel._core.types import Shape
+from keel._core.types import ArrayType, Shape
 
-POOLED_FROM = 1 << 17
-"""Below this many bytes, malloc reuses memory well by itself."""
+__all__ = ["POOLED_FROM", "Results", "workspace_size"]
 
-# An array starts on a page boundary. NumPy's large ones start 16 bytes after one, and when a result starts slightly
-# further into its page than an argument, the processor can take each load to depend on the store before it.
-_PAGE = 4096
-
-# Oldest first. Finalisers run at any moment in any thread, so there is no lock: whoever pops a key owns its block.
-_idle: dict[int, NDArray] = {}
-_leases: set[int] = set()
+_Layout: TypeAlias = tuple[Shape, DType, int]
+"""With the size of a block from the pool, or 0."""
 
 
-def allocate(shape: Shape, dtype: DType) -> NDArray:
-    count = math.prod(shape)
-    needed = count * dtype.itemsize + _PAGE
-    # Sizes are rounded up by at most an eighth, so that similar requests share blocks.
-    granule = 1 << max(needed.bit_length() - 4, 0)
-    block = _take(-(-needed // granule) * granule)
-    # Through a memoryview, so that every later view of the array keeps `lease` alive, and not only the block.
-    lease = np.frombuffer(block.data, dtype, count, -block.ctypes.data % _PAGE)
-    _leases.add(id(lease))
-    weakref.finalize(lease, _give_back, block, id(lease)).atexit = False
-    return lease.reshape(shape)
+def workspace_size(needed: int) -> int:
+    """The block for a workspace. Unlike results there is one at a time, so it may leave half a huge page unused."""
+    return blocks.block_size(needed + CACHE_LINE, waste=blocks.HUGE_PAGE // 2)
 
 
-def owns_its_memory(base: object) -> bool:
+def _references(arrays: Sequence[NDArray], position: int) -> tuple[int, int]:
+    data = arrays[position]
+    base = data.base
+    return sys.getrefcount(data), sys.getrefcount(base)
+
+
+# What the counts are when only the list holds the array, and only the array its base. `Results.new` asks likewise.
+_ALONE, _ONLY_VIEW = _references([np.empty(2)[:1]], 0)
+
+
+class Results:
+    """Allocates a function's results, each at the start of a cache line."""
+
+    def __init__(self, types: Sequence[ArrayType], overwritten: dict[int, int], bridge: Bridge) -> None:
+        self._aligned, self._address = bridge.aligned, bridge.address
+        self._layouts: list[_Layout] = []
+        self._overwritten = []
+        for n, type in enumerate(types):
+            needed = type.size * type.dtype.itemsize
+            layout = type.shape, type.dtype, blocks.block_size(needed) if needed >= POOLED_FROM else 0
+            self._layouts.append(layout)
+            if n in overwritten:
+                self._overwritten.append((n, overwritten[n], type.shape, needed >= ALIGNED_FROM))
+        self._new = [None if n in overwritten else layout for n, layout in enumerate(self._layouts)]
+        self._all_are_small = not overwritten and not any(size for _, _, size in self._layouts)
+        self._shapes, self._dtypes = [type.shape for type in types], [type.dtype for type in types]
+
+    def new(self, arguments: list[NDArray]) -> list[NDArray]:
+        """A result that is computed in place starts as its donated argument, or as a copy if that may not change.
+
+        It may change if nothing but `arguments` can reach its memory: no view, no other array, no other library.
+        """
+        # One context cannot be entered by two threads.
+        if self._all_are_small:
+            return self._aligned.copy().run(list, map(np.empty, self._shapes, self._dtypes))
+        results = self._aligned.copy().run(_allocate, self._new)
+        count, address = sys.getrefcount, self._address
+        for n, position, shape, must_be_aligned in self._overwritten:
+            data = arguments[position]
+            base: object = data.base
+            if (
+                count(data) != _ALONE
+                or not data.flags.carray
+                or not (base is None or type(base) is Pages or (count(base) == _ONLY_VIEW and _owns_its_memory(base)))
+                or (must_be_aligned and address(data) % CACHE_LINE)
+            ):
+                (copy,) = self._aligned.copy().run(_allocate, [self._layouts[n]])
+                copy.reshape(data.shape)[...] = data
+                # The original can go before the next one is copied.
+                data = arguments[position] = copy
+            results[n] = data if data.shape == shape else data.reshape(shape)
+        return results
+
+
+def _allocate(layouts: Sequence[_Layout | None]) -> list[Any]:
+    return [layout and (blocks.lease(*layout) if layout[2] else np.empty(layout[0], layout[1])) for layout in layouts]
+
+
+def _owns_its_memory(base: object) -> bool:
     """Whether the base of a view is the only way to its memory, and not a window on another library's."""
-    return id(base) in _leases or (isinstance(base, np.ndarray) and base.base is None)
-
-
-def _take(size: int) -> NDArray:
-    for key, block in reversed(_idle.copy().items()):
-        if block.size == size and (taken := _idle.pop(key, None)) is not None:
-            return taken
-    return np.empty(size, np.uint8)  # NumPy asks for huge pages from 4 MiB up.
-
-
-def _give_back(block: NDArray, lease: int) -> None:
-    _leases.discard(lease)
-    _idle[id(block)] = block
-    excess = idle_bytes() - config.buffer_pool_bytes
-    for key in list(_idle) if excess > 0 else []:
-        if excess > 0:
-            with contextlib.suppress(KeyError):
-                excess -= _idle.pop(key).size
-
-
-def idle_bytes() -> int:
-    return sum(block.size for block in _idle.copy().values())
+    return isinstance(base, np.ndarray) and isinstance(base.base, Pages | None)
