@@ -18,6 +18,7 @@ from tests.engine.checks import assert_same, kernel_count
 
 X, ROW = np.ones((37, 203), "float32"), np.ones(203, "float32")
 KEY = keel.random.key(0)
+MACHINE = native.host().machine(2)
 
 
 def adam_step(params, gradients):
@@ -56,7 +57,8 @@ def test_the_workspace_does_not_grow_with_depth():
         return x
 
     square = np.ones((64, 64), "float32")
-    assert keel.jit(deep, static_argnums=1).lower(square, 40).compile().workspace_bytes == 2 * square.nbytes
+    shallow, deeper = (keel.jit(deep, static_argnums=1).lower(square, n).compile().workspace_bytes for n in (4, 40))
+    assert shallow == deeper <= 3 * square.nbytes
 
 
 def test_a_chain_longer_than_the_python_stack_compiles():
@@ -154,8 +156,8 @@ def test_ragged_sizes_and_wild_indices_stay_inside_their_arrays(width):
     x = np.random.default_rng(width).normal(size=(3, width)).astype("float32")
     indices = np.resize(np.array([2**31 - 1, -(2**31), 1, -1, 1000], "int32"), width)
     expected = mixed(knp.asarray(x), knp.asarray(indices))
-    plan = make_plan(keel.make_jaxpr(mixed)(x, indices))
-    function = native.NativeFunction(render(plan, native.host().lanes), native.host())
+    plan = make_plan(keel.make_jaxpr(mixed)(x, indices), MACHINE)
+    function = native.NativeFunction(render(plan, MACHINE), native.host())
     for at_end in (False, True):
         results = [np.zeros(result.shape, result.dtype) for result in expected]
         workspace = np.zeros(plan.workspace_bytes + 64, "uint8")
@@ -181,8 +183,8 @@ def test_code_can_be_generated_for_arm(triple, magic):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     target = native.Target(triple, "generic", "+neon")
-    plan = make_plan(keel.make_jaxpr(mixed)(np.ones((5, 27)), np.arange(3)))
-    assert native.object_code(render(plan, target.lanes), target).startswith(magic)
+    plan = make_plan(keel.make_jaxpr(mixed)(np.ones((5, 27)), np.arange(3)), target.machine(2))
+    assert native.object_code(render(plan, target.machine(2)), target).startswith(magic)
 
 
 @pytest.mark.parametrize("declared", [["keel_absent"], []], ids=["known to keel", "added by LLVM"])
@@ -208,7 +210,7 @@ def test_a_linker_is_freed_with_the_last_code_that_it_loaded(monkeypatch):
 
 
 def test_a_plan_that_would_leave_a_buffer_is_refused():
-    plan = make_plan(keel.make_jaxpr(knp.exp)(np.ones(8)))
+    plan = make_plan(keel.make_jaxpr(knp.exp)(np.ones(8)), MACHINE)
     plan.inputs[0].size = 7
     with pytest.raises(RuntimeError, match="elements 0 to 7 of 7"):
         check_plan(plan)
@@ -228,6 +230,6 @@ def test_a_plan_that_would_leave_a_buffer_is_refused():
 def test_large_results_bypass_the_caches_only_where_they_are_aligned(monkeypatch, function, streams, dtype):
     monkeypatch.setattr(cpu_kernels, "STREAMED_FROM", pool.POOLED_FROM)
     x = np.random.default_rng(0).integers(-9, 9, (131, 2051)).astype(dtype)
-    text = render(make_plan(keel.make_jaxpr(function)(x)), native.host().lanes).text
+    text = render(make_plan(keel.make_jaxpr(function)(x), MACHINE), MACHINE).text
     assert ("!nontemporal" in text) == streams
     assert_same(keel.jit(lambda x: function(x))(x), function(x))

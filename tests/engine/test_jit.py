@@ -215,16 +215,14 @@ def test_a_program_prints_with_its_types():
     ]
 
 
-def test_eval_shape_builds_a_huge_model_without_memory_llvm_or_blas():
+def test_eval_shape_builds_a_huge_model_without_memory_or_llvm():
     script = """
-import pathlib, sys, keel
+import sys, keel
 layer = keel.eval_shape(lambda: keel.nn.Dense(60_000, 60_000, key=keel.random.key(0)))
 assert layer.weight == keel.ShapeDtypeStruct((60_000, 60_000), "float32")
 row = keel.ShapeDtypeStruct((7, 60_000), "float32")
 assert keel.eval_shape(keel.jit(lambda layer, x: layer(x)), layer, row) == row
-assert not {"llvmlite", "scipy_openblas32", "jax"} & set(sys.modules)
-maps = pathlib.Path("/proc/self/maps")
-assert not maps.exists() or "scipy_openblas32" not in maps.read_text()
+assert not {"llvmlite", "jax"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
+from keel._compiler.recomputing import repeatable
 from keel._core import loops
 from keel._core.dtypes import UINT8
 from keel._core.loops import Axis, Buffer, Call, Const, Expr, Index, Kernel, Load, Operand, Position, Step, Store
@@ -17,6 +18,8 @@ from keel._core.plans import Action, Host, Plan
 from keel._core.program import Atom, Equation, Literal, Program, Var
 from keel._core.types import ArrayType, Shape
 from keel._primitives.elementwise import stop_gradient_p
+
+_MOST_REPEATS = 8
 
 
 class _Use(Expr):
@@ -114,8 +117,9 @@ def _is_call(equation: Equation) -> bool:
 
 
 class _Fusion:
-    def __init__(self, equations: Sequence[Equation], plan: Callable[[Program, range], Plan]) -> None:
-        self.plan = plan
+    def __init__(self, program: Program, plan: Callable[[Program, range], Plan]) -> None:
+        self.plan, equations = plan, program.equations
+        self.repeatable = repeatable(equations, program.outputs)
         self.updated = {equation.operands[0] for equation in equations if equation.primitive.updates}
         self.buffers: dict[Var, Buffer] = {}
         self.uses: defaultdict[Var, dict[Hashable, _Use]] = defaultdict(dict)
@@ -125,7 +129,7 @@ class _Fusion:
         return max((self.trips[axis] for expr in exprs for axis in expr.axes), default=1)
 
     def allocate(self, var: Var) -> Buffer:
-        return self.buffers.setdefault(var, Buffer(var.type.dtype, var.type.size))
+        return self.buffers.setdefault(var, Buffer(var.type.dtype, var.type.size, var.line))
 
     def fuses(self, equation: Equation, uses: Sequence[_Use]) -> bool:
         primitive, (result,) = equation.primitive, equation.results
@@ -136,11 +140,9 @@ class _Fusion:
             return False
         if primitive.view:
             return True
-        if any(use.stored for use in uses) or len({use.kernel for use in uses}) > 1:
+        if any(use.stored or self.evaluations([use]) > result.type.size for use in uses):
             return False
-        # Element-wise work may be done twice, as a softmax needs: that is cheaper than a round trip to memory.
-        repeats = 2 if primitive.elementwise else 1
-        return len(uses) <= repeats and all(self.evaluations([use]) <= result.type.size for use in uses)
+        return len(uses) == 1 or (result in self.repeatable and len(uses) <= _MOST_REPEATS)
 
     def call(self, equation: Equation) -> list[Step]:
         primitive, atoms, params, results = equation
@@ -198,7 +200,7 @@ def fuse(program: Program, plan: Callable[[Program, range], Plan]) -> tuple[list
                 operands=tuple(copied(x) if isinstance(x, Literal) else x for x in equation.operands)
             )
         equations.append(equation)
-    fusion = _Fusion(equations, plan)
+    fusion = _Fusion(Program(program.inputs, tuple(equations), program.outputs), plan)
     inputs = list(map(fusion.allocate, program.inputs))
     # Each output has its own buffer, so one that is an input, a literal or a repeat is copied.
     outputs = [

@@ -3,19 +3,30 @@
 from collections.abc import Iterator, Sequence
 
 from keel._core import loops
-from keel._core.loops import Axis, Buffer, Call, Clamp, Const, Expr, Index, Kernel, Load, Op, Reduce, Step
-from keel._core.plans import Host, Plan, Scan
+from keel._core.loops import Axis, Buffer, Call, Clamp, Const, Expr, Index, Kernel, Load, Op, Packing, Reduce, Step
+from keel._core.plans import Band, Host, Plan, Scan
 
 
 def listing(plan: Plan) -> str:
     groups = [("in", plan.inputs), ("out", plan.outputs), ("const", list(plan.constants)), ("tmp", list(plan.offsets))]
+    groups.append(("local", [buffer for band in plan.bands for buffer in band.local]))
     names = {buffer: f"{prefix}{n}" for prefix, buffers in groups for n, buffer in enumerate(buffers)}
     lines = [
         f"{name}: {buffer.dtype}[{buffer.size}]" + (f" at {plan.offsets[buffer]}" if buffer in plan.offsets else "")
         for buffer, name in names.items()
         if buffer.size
     ]
-    return "\n".join([*lines, *(line for step in plan.steps for line in _Printer(names).step(step))])
+    return "\n".join([*lines, *(line for band in plan.bands for line in _band(band, names))])
+
+
+def _band(band: Band, names: dict[Buffer, str]) -> Iterator[str]:
+    lines = [line for step in band.steps for line in _Printer(names).step(step)]
+    if band.blocks == len(band.steps) == 1 and not band.once:
+        yield from lines
+        return
+    blocks = f" in {band.blocks} blocks on {band.threads} thread{'s' * (band.threads > 1)}" * (band.blocks > 1)
+    yield f"band{blocks}{', in the first pass only' * band.once}:"
+    yield from (f"  {line}" for line in lines)
 
 
 class _Printer:
@@ -45,11 +56,16 @@ class _Printer:
                 target = f"{self._buffers[buffer]}[{self._text[index]}]"
                 condition = "" if guard is loops.ALWAYS else f" if {self._text[guard]}"
                 yield f"  {target} {combine or ''}= {self._text[value]}{condition}"
+        elif isinstance(step, Packing):
+            yield f"packing {self._ranges(step.batch + step.inner + step.columns)} in panels of {step.panel}:"
+            yield from self._define([step.source])
+            yield f"  {self._buffers[step.result.buffer]} = {self._text[step.source]}"
         else:
             outer = self._ranges(step.batch + step.rows + step.columns)
             yield f"product {outer} summed over {self._ranges(step.inner)}:"
             yield from self._define([step.result, step.left, step.right])
-            yield f"  {self._text[step.result]} = {self._text[step.left]} * {self._text[step.right]}"
+            right = f"panels of {self._buffers[loops.read(step)[-1]]}" if step.panel else self._text[step.right]
+            yield f"  {self._text[step.result]} = {self._text[step.left]} * {right}"
 
     def _axis(self, axis: Axis) -> str:
         return self._axes.setdefault(axis, f"i{len(self._axes)}")

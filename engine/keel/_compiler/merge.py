@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from keel._compiler.products import is_dense
 from keel._compiler.sharing import copied_from
 from keel._core import loops
 from keel._core.loops import Buffer, Call, Expr, Kernel, Load, Step
@@ -33,7 +32,7 @@ def merge_kernels(steps: Sequence[Step], outputs: Collection[Buffer]) -> list[St
         sources = dict.fromkeys(step.reads if isinstance(step, Call) else [load.buffer for load in loads])
         needed = dict.fromkeys(writer[buffer] for buffer in sources if buffer in writer)
         joinable = isinstance(step, Kernel) and all(
-            writes[s.buffer] == 1 and is_dense(step, s.index) for s in step.stores
+            writes[s.buffer] == 1 and step.is_dense(s.index) for s in step.stores
         )
         siblings = [readers[load.buffer][-1] for load in loads if readers[load.buffer] and load.axes]
         group = _Group(step, time, joinable)
@@ -66,7 +65,7 @@ def _fits(first: Step, second: Step, loads: Sequence[Load]) -> bool:
     return (
         [axis.extent for axis in first.axes] == [axis.extent for axis in second.axes]
         and len(first.stores) < _MAX_STORES
-        and all(is_dense(second, load.index) for load in loads if load.buffer in produced)
+        and all(second.is_dense(load.index) for load in loads if load.buffer in produced)
     )
 
 

@@ -1,43 +1,55 @@
-"""The passes in order, from a tensor program to a plan that any back end can render."""
+"""The passes in order, from a tensor program to a plan that a back end can render."""
 
+import functools
+
+from keel._compiler.bands import into_bands
 from keel._compiler.collapse import collapse_axes
 from keel._compiler.complexes import real_twins, split_complex
 from keel._compiler.fuse import fuse
 from keel._compiler.inline import inline
+from keel._compiler.machine import Machine
 from keel._compiler.memory import plan_memory
 from keel._compiler.merge import merge_kernels
-from keel._compiler.products import lower_products
+from keel._compiler.products import lower_products, pack_operands
+from keel._compiler.reductions import split_reductions
 from keel._compiler.sharing import carry_in_place, drop_copies, reuse_donated
 from keel._compiler.simplify import simplify
 from keel._core import loops
-from keel._core.loops import Kernel, Load, Product
 from keel._core.plans import Plan
 from keel._core.primitive import host_data
 from keel._core.program import Program, verify
 
 
-def make_plan(program: Program, carry: range = range(0), donated: tuple[int, ...] = ()) -> Plan:
-    """The first outputs take the place of the inputs at `carry`. Any output may take that of a `donated` one."""
+def make_plan(
+    program: Program, machine: Machine, donated: tuple[int, ...] = (), shared: int = 0, carried: int = 0
+) -> Plan:
+    """Any output may take the place of a `donated` input.
+
+    In the body of a loop, the first `shared` inputs are the same in every pass, and the first `carried` outputs take
+    the place of the inputs that follow them.
+    """
     flat, captured = inline(program)
-    sources, outputs, steps = fuse(verify(simplify(flat)), _nested)
+    sources, outputs, steps = fuse(verify(simplify(flat)), functools.partial(_nested, machine))
     held, inputs = sources[: len(captured)], sources[len(captured) :]
-    steps = lower_products(steps)
+    steps = split_reductions(lower_products(steps, machine))
     steps = merge_kernels(steps, outputs)
     steps = drop_copies(steps, {*sources, *outputs})
-    if carry:
-        steps = carry_in_place(steps, inputs[carry.start : carry.stop], outputs[: len(carry)])
-        outputs[: len(carry)] = inputs[carry.start : carry.stop]
+    if carried:
+        steps = carry_in_place(steps, inputs[shared : shared + carried], outputs[:carried])
+        outputs[:carried] = inputs[shared : shared + carried]
     elif donated:
         steps, outputs = reuse_donated(steps, [inputs[position] for position in donated], outputs)
     if twins := real_twins([*sources, *outputs, *(buffer for step in steps for buffer in loops.written(step))]):
         held, inputs, outputs = ([twins.get(buffer, buffer) for buffer in group] for group in (held, inputs, outputs))
     steps = [collapse_axes(split_complex(step, twins)) for step in steps]
+    external, invariant = {*held, *inputs, *outputs}, set(inputs[:shared])
+    bands = into_bands(pack_operands(steps, invariant, machine), external, invariant, machine)
     constants = {buffer: host_data(array) for buffer, array in zip(held, captured, strict=True)}
-    return check_plan(Plan(inputs, outputs, constants, steps, *plan_memory(steps, {*held, *inputs, *outputs})))
+    return check_plan(Plan(inputs, outputs, constants, bands, *plan_memory(bands, external)))
 
 
-def _nested(program: Program, carry: range) -> Plan:
-    return program.derived(make_plan, carry)
+def _nested(machine: Machine, program: Program, carry: range) -> Plan:
+    return program.derived(make_plan, machine, (), carry.start, len(carry))
 
 
 def check_plan(plan: Plan) -> Plan:
@@ -49,12 +61,7 @@ def check_plan(plan: Plan) -> Plan:
     for step in plan.steps:
         if not all(buffer in filled or not buffer.size for buffer in loops.read(step)):
             raise RuntimeError("keel's compiler planned a read of memory that nothing has written.")
-        accesses = loops.loads(step)
-        if isinstance(step, Kernel):
-            accesses += [Load(store.buffer, store.index) for store in step.stores]
-        elif isinstance(step, Product):
-            accesses.append(step.result)
-        for access in accesses:
+        for access in (*loops.loads(step), *loops.targets(step)):
             low, high = access.index.bounds()
             if low < 0 or high >= access.buffer.size:
                 raise RuntimeError(

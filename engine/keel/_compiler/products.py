@@ -1,77 +1,139 @@
-"""Choose how each matrix product runs: as a plain kernel, or as a BLAS call on operands that BLAS can read."""
+"""Choose how each matrix product runs: as a plain kernel or in tiles, whole or in parts, on packed operands or not."""
 
-import itertools
-import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
 
+from keel._compiler import tiles
+from keel._compiler.machine import Machine
 from keel._core import loops
 from keel._core.dtypes import FLOAT32, HALVES
-from keel._core.loops import Axis, Buffer, Expr, Index, Kernel, Load, Product, Step, Store, extent
+from keel._core.loops import Axis, Buffer, Expr, Index, Kernel, Load, Packing, Product, Step, Store, extent
 
 # Up to this many multiplications, a loop that can fuse with its neighbours costs less than a call.
 _SMALL = 512
-_BLAS_INT_MAX = 2**31 - 1
+# Fewer multiplications than this are not worth a second thread.
+_SHARED = 1 << 20
+_SHORTEST_PART = 256
 
 
-class Layout(NamedTuple):
-    """A matrix as BLAS describes it, in row-major terms."""
-
-    transposed: bool
-    leading: int
+def lower_products(steps: Sequence[Step], machine: Machine) -> list[Step]:
+    """Every product that remains has one axis of columns, which are neighbours in its result."""
+    return [new for step in steps for new in (_lower(step, machine) if isinstance(step, Product) else [step])]
 
 
-def dense_index(axes: Sequence[Axis]) -> Index:
-    """The offset that visits each element of a buffer once, in order."""
-    return Index((axis, extent(axes[n + 1 :])) for n, axis in enumerate(axes))
-
-
-def is_dense(kernel: Kernel, index: Expr) -> bool:
-    return isinstance(index, Index) and index.key() == dense_index(kernel.axes).key()
-
-
-def _joint_stride(index: Index, axes: Sequence[Axis]) -> int | None:
-    """The stride of several axes taken as one, if they are evenly spaced."""
-    if any(index.terms.get(a, 0) != index.terms.get(b, 0) * b.extent for a, b in itertools.pairwise(axes)):
-        return None
-    return index.terms.get(axes[-1], 0)
-
-
-def layout(matrix: Expr, rows: Sequence[Axis], columns: Sequence[Axis]) -> Layout | None:
-    if not isinstance(matrix, Load):
-        return None
-    for transposed, (outer, inner) in [(False, (rows, columns)), (True, (columns, rows))]:
-        leading = _joint_stride(matrix.index, outer) if outer else extent(inner)
-        contiguous = not inner or _joint_stride(matrix.index, inner) == 1
-        if contiguous and leading is not None and extent(inner) <= leading <= _BLAS_INT_MAX:
-            return Layout(transposed, leading)
-    return None
-
-
-def _lower(product: Product) -> Iterator[Step]:
-    batch, rows, columns, inner, left, right, result = product
-    if result.dtype in HALVES:
-        # The whole sum is taken in float32, and rounded once.
-        wide = Load(Buffer(FLOAT32, result.buffer.size), result.index)
-        yield from _lower(product._replace(left=left.convert(FLOAT32), right=right.convert(FLOAT32), result=wide))
-        yield Kernel(batch + rows + columns, (Store(result.buffer, result.index, wide.convert(result.dtype)),))
+def _lower(product: Product, machine: Machine) -> Iterator[Step]:
+    batch, rows, columns, inner, left, right, result, _ = product
+    axes, line = batch + rows + columns, result.buffer.line
+    # With 16-bit floats the whole sum is taken in float32, and rounded once.
+    dtype = FLOAT32 if result.dtype in HALVES else result.dtype
+    if not _is_tiled(product):
+        total = loops.reduce("add", inner, left.convert(dtype) * right.convert(dtype))
+        yield Kernel(axes, (Store(result.buffer, result.index, total.convert(result.dtype)),))
         return
-    sizes = extent(rows), extent(columns), extent(inner)
-    if result.kind != "f" or not inner or math.prod(sizes) <= _SMALL or max(sizes) > _BLAS_INT_MAX:
-        yield Kernel(
-            batch + rows + columns, (Store(result.buffer, result.index, loops.reduce("add", inner, left * right)),)
-        )
-        return
-    operands = []
-    for matrix, down, across in [(left, rows, inner), (right, inner, columns)]:
-        if layout(matrix, down, across) is None:
-            axes = (*(axis for axis in batch if axis in matrix.axes), *down, *across)
-            packed = Load(Buffer(matrix.dtype, extent(axes)), dense_index(axes))
-            yield Kernel(axes, (Store(packed.buffer, packed.index, matrix),))
-            matrix = packed
+    operands: list[Expr] = []
+    for matrix, own in [(left, rows + inner), (right, inner + columns)]:
+        own = (*(axis for axis in batch if axis in matrix.axes), *own)
+        if not _is_affine(matrix) or matrix.dtype != dtype:
+            copy = Load(Buffer(dtype, extent(own), line), loops.dense_index(own))
+            yield Kernel(own, (Store(copy.buffer, copy.index, matrix.convert(dtype)),))
+            matrix = copy
         operands.append(matrix)
-    yield product.with_roots(operands)
+    wide = result if dtype == result.dtype else Load(Buffer(dtype, result.buffer.size, line), result.index)
+    yield from _in_parts(_normalised(product.with_roots(operands)._replace(result=wide)), axes, wide, machine)
+    if wide is not result:
+        yield Kernel(axes, (Store(result.buffer, result.index, wide.convert(result.dtype)),))
 
 
-def lower_products(steps: Sequence[Step]) -> list[Step]:
-    return [lowered for step in steps for lowered in (_lower(step) if isinstance(step, Product) else [step])]
+def _is_affine(operand: Expr) -> bool:
+    return isinstance(operand, Load) and all(isinstance(term, Axis) for term in operand.index.terms)
+
+
+def _is_tiled(product: Product) -> bool:
+    _, rows, columns, inner, _, right, result, _ = product
+    if result.kind != "f" or not inner or not columns or extent(rows + columns + inner) <= _SMALL:
+        return False
+    # A vector times a transposed matrix is a sum along each of its rows.
+    return bool(rows) or not isinstance(right, Load) or tiles.stride(right, inner[-1]) != 1
+
+
+def _normalised(product: Product) -> Product:
+    """With its axes in the order of the left operand's memory, and joined where they are evenly spaced."""
+    operands = [product.left, product.right, product.result]
+    meanings: dict[Expr, Expr] = {}
+
+    def joined(axes: Sequence[Axis]) -> tuple[Axis, ...]:
+        runs: list[list[Axis]] = []
+        for axis in axes:
+            if runs and all(tiles.steady_stride(x, [*runs[-1], axis]) is not None for x in operands):
+                runs[-1].append(axis)
+            else:
+                runs.append([axis])
+        wholes = tuple(Axis(extent(run)) for run in runs)
+        for run, whole in zip(runs, wholes, strict=True):
+            meanings.update({**dict.fromkeys(run, loops.ZERO), run[-1]: whole})
+        return wholes
+
+    def in_memory(axes: Sequence[Axis]) -> list[Axis]:
+        return sorted(axes, key=lambda axis: -abs(tiles.stride(product.left, axis)))
+
+    batch, rows, inner = joined(product.batch), joined(in_memory(product.rows)), joined(in_memory(product.inner))
+    *outer, column = joined(product.columns)
+    left, right, result = loops.substitute(operands, meanings)
+    assert isinstance(result, Load)
+    return Product((*batch, *outer), rows, (column,), inner, left, right, result)
+
+
+def _in_parts(product: Product, axes: tuple[Axis, ...], result: Load, machine: Machine) -> Iterator[Step]:
+    """A long sum with a small result, as the gradient of a weight is, is shared among threads by its terms."""
+    rows, columns, terms = extent(product.rows), extent(product.columns), extent(product.inner)
+    first, rest = product.inner[0], product.inner[1:]
+    parts = min(machine.threads, terms // _SHORTEST_PART, first.extent)
+    if product.batch or parts < 2 or rows * columns * terms < _SHARED or terms < 2 * max(rows, columns):
+        yield product
+        return
+    length, left_over = divmod(first.extent, parts)
+    count, size = parts + bool(left_over), result.buffer.size
+    partial = Buffer(result.dtype, count * size, result.buffer.line)
+    for start, number, terms in [(0, parts, length), (parts, 1, left_over)][: 1 + bool(left_over)]:
+        part, term = Axis(number), Axis(terms)
+        left, right = loops.substitute(product.roots(), {first: Index([(part, length), (term, 1)], start * length)})
+        target = Load(partial, Index([(part, size), (product.result.index, 1)], start * size))
+        yield Product((part,), product.rows, product.columns, (term, *rest), left, right, target)
+    part = Axis(count)
+    total = loops.reduce("add", (part,), Load(partial, Index([(part, size), (result.index, 1)])))
+    yield Kernel(axes, (Store(result.buffer, result.index, total),))
+
+
+def pack_operands(steps: Sequence[Step], invariant: Collection[Buffer], machine: Machine) -> list[Step]:
+    """Pack a right operand ahead of its product where many blocks of rows, or many passes of a loop, will read it.
+
+    Other products pack each panel as they come to it.
+    """
+    packed: list[Step] = []
+    for step in steps:
+        if isinstance(step, Product) and _is_packed_ahead(step, invariant, machine):
+            width, (column,) = tiles.tile_of(step, machine).columns, step.columns
+            batch = tuple(axis for axis in step.batch if axis in step.right.axes)
+            axes = (*batch, Axis(-(-column.extent // width)), *step.inner, Axis(width))
+            panels = Load(Buffer(step.right.dtype, extent(axes), step.result.buffer.line), loops.dense_index(axes))
+            packed.append(Packing(batch, step.columns, step.inner, step.right, panels, width))
+            step = step._replace(right=panels, panel=width)
+        packed.append(step)
+    return packed
+
+
+def _is_packed_ahead(product: Product, invariant: Collection[Buffer], machine: Machine) -> bool:
+    assert isinstance(product.right, Load)
+    if tiles.reads_in_place(product, machine):
+        return False
+    if product.right.buffer in invariant:
+        return True
+    if product.batch and product.batch[0] in product.right.axes:
+        return False
+    return not shares_columns(product)
+
+
+def shares_columns(product: Product) -> bool:
+    """Whether threads share out the columns, so that each reads only its own part of a large right operand."""
+    rows, columns = extent(product.rows), extent(product.columns)
+    large = columns * extent(product.inner) * product.right.dtype.itemsize > 1 << 18
+    return not product.batch and not product.panel and large and rows <= min(tiles.HEIGHT, columns)

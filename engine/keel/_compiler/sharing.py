@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from keel._compiler.products import is_dense
 from keel._core import loops
 from keel._core.loops import Axis, Buffer, Call, Expr, Index, Kernel, Load, Step, Store
 
@@ -17,7 +16,7 @@ def copied_from(step: Step) -> Buffer | None:
         return None
     source, count = store.value.buffer, loops.extent(step.axes)
     whole = source.size == store.buffer.size == count
-    return source if whole and is_dense(step, store.index) and is_dense(step, store.value.index) else None
+    return source if whole and step.is_dense(store.index) and step.is_dense(store.value.index) else None
 
 
 def renamed(steps: Sequence[Step], names: Mapping[Buffer, Buffer]) -> list[Step]:
@@ -63,8 +62,8 @@ class _Lifetimes:
         # An iteration loads all that it needs before it stores anything.
         return (
             isinstance(step, Kernel)
-            and all(is_dense(step, store.index) and not store.combine for store in step.stores if store.buffer is new)
-            and all(is_dense(step, load.index) for load in loops.loads(step) if load.buffer is old)
+            and all(step.is_dense(store.index) and not store.combine for store in step.stores if store.buffer is new)
+            and all(step.is_dense(load.index) for load in loops.loads(step) if load.buffer is old)
         )
 
 

@@ -25,10 +25,15 @@ if TYPE_CHECKING:
 class Buffer:
     dtype: DType
     size: int
+    line: str | None = None
+    """Where the user's code computes it."""
 
     @property
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
+
+
+_NO_AXES: frozenset[Axis] = frozenset()
 
 
 class Expr:
@@ -39,7 +44,11 @@ class Expr:
     def __init__(self, dtype: DType, args: tuple[Expr, ...] = ()) -> None:
         self.dtype = dtype
         self.args = args
-        self.axes: frozenset[Axis] = frozenset().union(*[arg.axes for arg in args])
+        axes = _NO_AXES
+        for arg in args:
+            if not arg.axes <= axes:
+                axes = axes | arg.axes if axes else arg.axes
+        self.axes: frozenset[Axis] = axes
 
     @property
     def kind(self) -> str:
@@ -189,6 +198,11 @@ def extent(axes: Iterable[Axis]) -> int:
     return math.prod(axis.extent for axis in axes)
 
 
+def dense_index(axes: Sequence[Axis]) -> Index:
+    """The offset that visits each element of a buffer once, in order."""
+    return Index((axis, extent(axes[n + 1 :])) for n, axis in enumerate(axes))
+
+
 def axes_of(position: Sequence[Index]) -> tuple[Axis, ...]:
     """The loop axes of a position that `Site.loop` made, outermost first."""
     return tuple(term for index in position for term in index.terms if isinstance(term, Axis))
@@ -253,6 +267,9 @@ class Kernel(NamedTuple):
             self.axes, tuple(Store(s.buffer, index, value, s.combine, guard) for s, index, value, guard in parts)
         )
 
+    def is_dense(self, index: Expr) -> bool:
+        return isinstance(index, Index) and index.key() == dense_index(self.axes).key()
+
 
 class Product(NamedTuple):
     """result[batch, rows, columns] = Σ left[batch, rows, inner] × right[batch, inner, columns], all in memory."""
@@ -264,12 +281,31 @@ class Product(NamedTuple):
     left: Expr
     right: Expr
     result: Load
+    panel: int = 0
+    """If this is not 0, `right` is the result of a `Packing` into panels of this width."""
 
     def roots(self) -> list[Expr]:
         return [self.left, self.right]
 
     def with_roots(self, roots: Sequence[Expr]) -> Product:
         return self._replace(left=roots[0], right=roots[1])
+
+
+class Packing(NamedTuple):
+    """Copy source[batch, inner, columns] to result[batch, panel, inner, lane], where column = panel × width + lane."""
+
+    batch: tuple[Axis, ...]
+    columns: tuple[Axis, ...]
+    inner: tuple[Axis, ...]
+    source: Expr
+    result: Load
+    panel: int
+
+    def roots(self) -> list[Expr]:
+        return [self.source]
+
+    def with_roots(self, roots: Sequence[Expr]) -> Packing:
+        return self._replace(source=roots[0])
 
 
 class Call(NamedTuple):
@@ -285,7 +321,7 @@ class Call(NamedTuple):
         return self._replace(reads=reads, writes=writes)
 
 
-Step: TypeAlias = Kernel | Product | Call
+Step: TypeAlias = Kernel | Product | Packing | Call
 
 
 def walk(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
@@ -311,8 +347,19 @@ def rewrite(roots: Sequence[Expr], replace: Callable[[Expr], Expr]) -> list[Expr
     return [done[root] for root in roots]
 
 
+def substitute(roots: Sequence[Expr], meanings: Mapping[Expr, Expr]) -> list[Expr]:
+    return rewrite(roots, lambda expr: meanings.get(expr, expr))
+
+
 def loads(step: Step) -> list[Load]:
     return [] if isinstance(step, Call) else [expr for expr in walk(step.roots()) if isinstance(expr, Load)]
+
+
+def targets(step: Step) -> list[Load]:
+    """The elements that a step writes."""
+    if isinstance(step, Kernel):
+        return [Load(store.buffer, store.index) for store in step.stores]
+    return [] if isinstance(step, Call) else [step.result]
 
 
 def read(step: Step) -> list[Buffer]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias
 
@@ -13,16 +13,42 @@ from keel._core.program import Program
 from keel._core.types import ArrayType
 
 
+class Band(NamedTuple):
+    """Steps that run as one kernel.
+
+    The outermost loop of each is cut into `units` equal parts, and `block` of these at a time go through all the
+    steps. Blocks do not depend on each other, so `threads` threads share them out.
+    """
+
+    steps: tuple[Step, ...]
+    units: int = 1
+    block: int = 1
+    threads: int = 1
+    local: Mapping[Buffer, int] = {}
+    """The temporaries of which only one block exists at a time, and where that lies in a thread's room."""
+    room_bytes: int = 0
+    once: bool = False
+    """In the body of a loop, it gives the same in every pass, and need run only in the first."""
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.units // self.block)
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     inputs: list[Buffer]
     outputs: list[Buffer]
     """One that is among the inputs too is updated in place."""
     constants: dict[Buffer, NDArray]
-    steps: list[Step]
+    bands: list[Band]
     offsets: dict[Buffer, int]
-    """Where each temporary lies in the workspace."""
+    """Where each temporary lies in the workspace, which begins with the threads' rooms."""
     workspace_bytes: int
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for band in self.bands for step in band.steps]
 
 
 class Host(NamedTuple):

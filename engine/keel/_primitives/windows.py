@@ -4,6 +4,7 @@ The windows of `x` have an axis for each of `axes`, which runs inside a window, 
 those in `axes` now count windows. On such an axis, element k of window n is x[n · stride + k · dilation].
 """
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from keel._core import loops
 from keel._core.array import Array
 from keel._core.dtypes import NDArray
-from keel._core.loops import Const, Expr, Index, Kernel, Operand, Position, Site
+from keel._core.loops import Const, Index, Kernel, Operand, Position, Site
 from keel._core.primitive import Primitive
 from keel._core.types import ArrayType, Shape, as_shape
 from keel._primitives import views
@@ -116,14 +117,20 @@ def _overlap_batch(
     return p(x, shape=inserted(shape, 0, x.shape[len(axes)]), axes=skip(axes, 0), **steps), 0
 
 
-def _overlap_write(site: Site, x: Operand, *, shape: Shape, **steps: Axes) -> list[Kernel]:
-    everywhere = site.loop(shape)
-    zero: Expr = Const(0, x.type.dtype)
-    kernels = [Kernel(loops.axes_of(everywhere), (store(site, everywhere, zero),))]
+def _overlap_write(site: Site, x: Operand, *, shape: Shape, axes: Axes, strides: Axes, dilations: Axes) -> list[Kernel]:
+    rank, kernels = len(axes), []
+    apart = all(map(operator.le, map(dilated, x.type.shape, dilations), strides))
+    if not apart or x.type.size < site.type.size:
+        everywhere = site.loop(shape)
+        kernels.append(Kernel(loops.axes_of(everywhere), (store(site, everywhere, Const(0, x.type.dtype)),)))
     if x.type.size:
-        position = site.loop(x.type.shape)
-        update = store(site, source(position, **steps), x.at(position))._replace(combine="add")
-        kernels.append(Kernel(loops.axes_of(position), (update,)))
+        # The loops follow the layout of the result. Those inside a window come after the last axis that has windows.
+        split = rank + max(axes, default=0) + bool(max(axes, default=0) < len(shape) - 1)
+        order = [*range(rank, split), *range(rank), *range(split, x.type.ndim)]
+        nest = site.loop(tuple(x.type.shape[n] for n in order))
+        position = tuple(nest[n] for n in views.inverse(order))
+        update = store(site, source(position, axes, strides, dilations), x.at(position))
+        kernels.append(Kernel(loops.axes_of(nest), (update if apart else update._replace(combine="add"),)))
     return kernels
 
 

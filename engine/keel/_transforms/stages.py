@@ -90,8 +90,8 @@ class Compiled:
 
     @property
     def kernel_count(self) -> int:
-        """How many steps one call runs: fused loops, matrix products, host calls, and whole loops and branches."""
-        return len(self._executable.plan.steps)
+        """How many kernels one call runs. A host call counts as one, and so does a whole loop or branch."""
+        return len(self._executable.plan.bands)
 
     @property
     def workspace_bytes(self) -> int:

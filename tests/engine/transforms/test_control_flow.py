@@ -25,7 +25,8 @@ def compiled(function, *args):
 )
 def test_a_loop_is_not_unrolled(loop):
     short, long = (compiled(loop(n), 1.0).as_text() for n in (5, 500_000))
-    assert len(short.splitlines()) == len(long.splitlines())
+    assert short.count("sin(") == long.count("sin(")
+    assert len(long.splitlines()) < 2 * len(short.splitlines())  # A long sum is taken in parts.
     assert "host" not in long
 
 

@@ -68,7 +68,7 @@ def test_the_cost_of_a_compiled_function_is_counted():
     def cost(function):
         return keel.jit(function).lower(keel.ShapeDtypeStruct((30, 30), "float32")).compile().cost_analysis()
 
-    layer = {"flops": 2 * 30**3 + 900, "transcendentals": 900, "bytes accessed": 4 * 3600}
+    layer = {"flops": 2 * 30**3 + 900, "transcendentals": 900, "bytes accessed": 3 * 3600}
     assert cost(lambda x: knp.tanh(x @ x + 1)) == layer
     assert (
         cost(lambda x: lax.scan(lambda c, _: (knp.tanh(c @ c + 1), None), x, length=7)[0])["flops"]

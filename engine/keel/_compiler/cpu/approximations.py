@@ -6,8 +6,8 @@ Each is within 3 ULP of the exact value, subnormals included, and gives what lib
 import math
 from collections.abc import Callable, Sequence
 
-from keel._core.dtypes import FLOAT32, FLOAT64, INT32
-from keel._core.loops import Const, Expr, Op, Reduce
+from keel._core.dtypes import FLOAT32, INT32
+from keel._core.loops import Const, Expr, Op
 
 # ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
 _LN2_HIGH = 355 / 512
@@ -15,8 +15,6 @@ _LN2_LOW = math.log(2) - _LN2_HIGH
 # Adding this leaves the nearest integer in the low bits of a float32.
 _ROUNDER = 1.5 * 2**23
 _ROOT_HALF_BITS = 0x3F3504F3
-# A float32 sum of more terms than this is carried in float64, so its error does not grow with its length.
-_LONG_SUM = 128
 
 
 def _f32(value: float) -> Expr:
@@ -105,6 +103,4 @@ def approximate(expr: Expr) -> Expr:
         return expr
     if isinstance(expr, Op) and expr.name in _FUNCTIONS:
         return _FUNCTIONS[expr.name](*expr.args)
-    if isinstance(expr, Reduce) and expr.name == "add" and math.prod(axis.extent for axis in expr.over) > _LONG_SUM:
-        return Reduce("add", expr.over, expr.body.convert(FLOAT64)).convert(FLOAT32)
     return expr

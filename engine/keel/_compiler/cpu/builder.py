@@ -1,11 +1,14 @@
 """Writing the text of one LLVM function: values, vectors and loops."""
 
+import contextlib
+import operator
 import struct
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 from keel._core import dtypes
-from keel._core.dtypes import INT64, DType
+from keel._core.dtypes import BOOL, INT64, UINT8, DType
 
 
 def element_type(dtype: DType) -> str:
@@ -47,9 +50,28 @@ def constant(value: float, dtype: DType, lanes: int = 1) -> Value:
     return Value(text if lanes == 1 else f"splat ({element_type(dtype)} {text})", dtype, lanes)
 
 
+Count: TypeAlias = Value | int
+"""An int64 that may be known while compiling."""
+
+_FOLDS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "udiv": operator.floordiv}
+_FOLDS |= {"eq": operator.eq, "ne": operator.ne, "slt": operator.lt}
+
+
+def count(n: Count) -> Value:
+    return n if isinstance(n, Value) else constant(n, INT64)
+
+
+@dataclass
+class Loop:
+    index: Count
+    carried: list[Value]
+    """The body replaces these by their next values, and after the loop they are the last."""
+
+
 class Builder:
     def __init__(self, declarations: dict[str, str]) -> None:
-        self.lines = ["entry:"]
+        self.lines: list[str] = []
+        self._stack: list[str] = []
         self._declarations = declarations
         self._block = "entry"
         self._count = 0
@@ -115,24 +137,98 @@ class Builder:
             packed = self.like(packed, f"insertelement {packed}, {item}, i32 {lane}")
         return packed
 
-    def loop(
-        self, stop: int, step: int, carry: Value | None, body: Callable[[Value, Value | None], Value | None]
-    ) -> Value | None:
-        """Run `body(i, carry) → carry` for i in range(0, stop, step), where stop is a positive multiple of step."""
-        if stop == step:
-            return body(constant(0, INT64), carry)
+    def resized(self, x: Value, lanes: int, fill: float = 0) -> Value:
+        """The first lanes of `x`, followed by `fill` if it has too few."""
+        if x.lanes == lanes:
+            return x
+        if x.lanes == 1:
+            return self.like(wide := constant(fill, x.dtype, lanes), f"insertelement {wide}, {x}, i32 0")
+        return self.shuffle(x, constant(fill, x.dtype, x.lanes), [min(n, x.lanes) for n in range(lanes)])
+
+    def integer(self, opcode: str, x: Count, y: Count) -> Count:
+        if isinstance(x, int) and isinstance(y, int):
+            return int(_FOLDS[opcode](x, y))
+        if y == (1 if opcode in ("mul", "udiv") else 0):
+            return x
+        if opcode == "mul" and 0 in (x, y):
+            return 0
+        return y if (opcode, x) == ("add", 0) else self.binary(opcode, count(x), count(y))
+
+    def add(self, x: Count, y: Count, scale: int = 1) -> Count:
+        """x + y × scale."""
+        return self.integer("add", x, self.integer("mul", y, scale))
+
+    def compare(self, relation: str, x: Count, y: Count) -> Value:
+        if isinstance(x, int) and isinstance(y, int):
+            return constant(_FOLDS[relation](x, y), BOOL)
+        return self.binary(f"icmp {relation}", count(x), count(y), BOOL)
+
+    def least(self, x: Count, y: Count) -> Count:
+        if isinstance(x, int) and isinstance(y, int):
+            return min(x, y)
+        return self.select(self.compare("slt", x, y), count(x), count(y))
+
+    def address(self, base: str, offset: Count, dtype: DType = UINT8) -> str:
+        return base if offset == 0 else self.assign(f"getelementptr {element_type(dtype)}, ptr {base}, {count(offset)}")
+
+    def load(self, address: str, dtype: DType, lanes: int = 1, *, reuse: bool = False) -> Value:
+        # NumPy does not promise even that elements are aligned.
+        instruction = f"load {vector_type(dtype, lanes)}, ptr {address}, align 1"
+        return Value(self.assign(instruction, reuse=reuse), dtype, lanes)
+
+    def store(self, value: Count, address: str, manner: str = "align 1") -> None:
+        self.lines.append(f"store {count(value)}, ptr {address}, {manner}")
+
+    def stack(self, nbytes: int) -> str:
+        name = f"%{self._name()}"
+        self._stack.append(f"{name} = alloca [{nbytes} x i8], align 64")
+        return name
+
+    def invoke(self, function: str, arguments: Sequence[Count | str]) -> None:
+        """Call a function of the module. An argument that is text is a pointer."""
+        listed = ", ".join(f"ptr {x}" if isinstance(x, str) else str(count(x)) for x in arguments)
+        self.lines.append(f"call void @{function}({listed})")
+
+    def text(self, parameters: Iterable[str]) -> str:
+        """The function from its parameters on."""
+        return "\n".join([f"({', '.join(parameters)}) #0 {{", "entry:", *self._stack, *self.lines, "ret void", "}"])
+
+    @contextlib.contextmanager
+    def when(self, condition: Value, carried: Sequence[Value] = ()) -> Iterator[list[Value]]:
+        """Run the block only if the condition holds. It may replace the values in the list, for what follows."""
+        values, outside = list(carried), self._known.copy()
+        if condition.ref == "true":
+            yield values
+            return
+        before, inside, after = self._block, self._name(), self._name()
+        self.lines += [f"br {condition}, label %{inside}, label %{after}", f"{inside}:"]
+        self._block = inside
+        yield values
+        self.lines += [f"br label %{after}", f"{after}:"]
+        last, self._block, self._known = self._block, after, outside
+        values[:] = [
+            self.like(old, f"phi {old.type} [{old.ref}, %{before}], [{new.ref}, %{last}]")
+            for old, new in zip(carried, values, strict=True)
+        ]
+
+    @contextlib.contextmanager
+    def loop(self, start: Count, stop: Count, step: int = 1, carried: Sequence[Value] = ()) -> Iterator[Loop]:
+        """Repeat the block for each index in range(start, stop, step), which must not be empty."""
+        if isinstance(start, int) and isinstance(stop, int) and start + step >= stop:
+            yield Loop(start, list(carried))
+            return
         before, head, after = self._block, self._name(), self._name()
-        counter = Value(f"%{self._name()}", INT64)
-        carried = None if carry is None else carry._replace(ref=f"%{self._name()}")
+        counter, *inside = (value._replace(ref=f"%{self._name()}") for value in (count(start), *carried))
         self.lines += [f"br label %{head}", f"{head}:"]
         phis, self._block, outside = len(self.lines), head, self._known.copy()
-        result = body(counter, carried)
-        following = self.assign(f"add nuw nsw {counter}, {step}")
-        again = self.assign(f"icmp ne i64 {following}, {stop}")
-        self.lines += [f"br i1 {again}, label %{head}, label %{after}", f"{after}:"]
-        self.lines.insert(phis, f"{counter.ref} = phi i64 [0, %{before}], [{following}, %{self._block}]")
-        if carry and carried and result:
-            incoming = f"[{carry.ref}, %{before}], [{result.ref}, %{self._block}]"
-            self.lines.insert(phis, f"{carried.ref} = phi {carry.type} {incoming}")
+        loop = Loop(counter, inside.copy())
+        yield loop
+        following = self.like(counter, f"add nuw nsw {counter}, {step}")
+        self.lines += [f"br {self.compare('slt', following, stop)}, label %{head}, label %{after}", f"{after}:"]
+        self.lines[phis:phis] = [
+            f"{value.ref} = phi {value.type} [{first.ref}, %{before}], [{then.ref}, %{self._block}]"
+            for value, first, then in zip(
+                [counter, *inside], [count(start), *carried], [following, *loop.carried], strict=True
+            )
+        ]
         self._block, self._known = after, outside
-        return result

@@ -4,17 +4,25 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from keel._compiler.cpu import host
-from keel._compiler.memory import ALIGNMENT
-from keel._core.loops import Buffer, Call, Kernel, Product
-from keel._core.plans import Host, Plan, Scan, Switch, While
+from keel._compiler.cpu import host, threads, timing
+from keel._compiler.memory import ALIGNMENT, room_stride
+from keel._core.loops import Buffer, Call
+from keel._core.plans import Band, Host, Plan, Scan, Switch, While
 
 
 class Definitions(Protocol):
     """The module that a plan's function goes into."""
 
-    def step(self, step: Kernel | Product, streams: bool) -> tuple[str, Sequence[Buffer]]:
-        """The name of a step's function, and its parameters."""
+    declarations: dict[str, str]
+
+    def whole(self, plan: Plan, band: Band) -> list[tuple[str, Sequence[Buffer]]]:
+        """The names of the functions of a band that has one block, and their parameters."""
+
+    def block(self, plan: Plan, band: Band, stride: int) -> tuple[str, Sequence[Buffer]]:
+        """The name of the function that runs one block of a band, and the buffers in its table."""
+
+    def timed(self, band: Band) -> int | None:
+        """The number under which a band's times are recorded, if they are."""
 
     def plan(self, plan: Plan) -> str: ...
 
@@ -25,35 +33,77 @@ class Definitions(Protocol):
 
 
 def parameters(plan: Plan) -> list[Buffer]:
-    """What a plan's function takes after the tuple of arrays and its workspace."""
+    """What a plan's function takes after the tuple of arrays, its workspace, and whether this is its first pass."""
     return list(dict.fromkeys([*plan.inputs, *plan.outputs]))
 
 
 class PlanRenderer:
-    def __init__(self, definitions: Definitions, plan: Plan, *, outermost: bool) -> None:
-        self._definitions, self._plan, self._outermost = definitions, plan, outermost
+    def __init__(self, definitions: Definitions, plan: Plan) -> None:
+        self._definitions, self._plan = definitions, plan
         self._numbers = itertools.count()
         self._pointers = {buffer: f"%data{n}" for n, buffer in enumerate(parameters(plan))}
         self._entry: list[str] = []
         self._lines: list[str] = []
+        self._longest = 1
 
     def render(self) -> str:
         """The function's text, from its parameters on."""
-        signature = ", ".join(f"ptr {name}" for name in ("%arrays", "%workspace", *self._pointers.values()))
+        signature = ", ".join(
+            ["ptr %arrays, ptr %workspace, i1 %first", *(f"ptr {p}" for p in self._pointers.values())]
+        )
         for buffer in self._plan.constants:
             self._pointers[buffer] = self._name()
             self._entry += self._definitions.constant(self._plan, buffer, self._pointers[buffer])
-        for buffer, offset in self._plan.offsets.items():
-            self._pointers[buffer] = self._assign(f"getelementptr i8, ptr %workspace, i64 {offset}")
-        for step in self._plan.steps:
-            if isinstance(step, Call):
-                self._call(step)
-            else:
-                # Only the outermost plan's buffers are known to be aligned, as stores past the caches need.
-                name, buffers = self._definitions.step(step, self._outermost)
-                self._lines.append(f"call void @{name}({', '.join(f'ptr {self._pointers[b]}' for b in buffers)})")
+        for band in self._plan.bands:
+            following = self._name()
+            if band.once:
+                self._go_on_if("%first", following)
+            self._timed(band)
+            if band.once:
+                self._lines.append(f"br label {following}")
+                self._start(following)
+        self._entry.append(f"%table = alloca [{self._longest} x ptr], align {ALIGNMENT}")
         ending = ["ret i1 true", "failed:", "ret i1 false", "}"]
         return "\n".join([f"({signature}) nounwind {{", "entry:", *self._entry, *self._lines, *ending])
+
+    def _pointer(self, buffer: Buffer) -> str:
+        if buffer in self._pointers:
+            return self._pointers[buffer]
+        # Worked out at each use, since an address that is kept costs the register allocator more.
+        return self._assign(f"getelementptr i8, ptr %workspace, i64 {self._plan.offsets[buffer]}")
+
+    def _timed(self, band: Band) -> None:
+        number = self._definitions.timed(band)
+        if number is None:
+            self._band(band)
+            return
+        self._definitions.declarations.update(timing.DECLARATIONS)
+        times = self._stack("[4 x i64]")
+        self._lines.append(timing.read_clock(times))
+        self._band(band)
+        self._lines.append(timing.read_clock(self._assign(f"getelementptr i64, ptr {times}, i64 2")))
+        self._lines.append(f"call void @{timing.SYMBOL}(ptr %arrays, i64 {number}, ptr {times})")
+
+    def _band(self, band: Band) -> None:
+        if isinstance(band.steps[0], Call):
+            self._call(band.steps[0])
+        elif band.blocks == 1:
+            for name, buffers in self._definitions.whole(self._plan, band):
+                self._lines.append(f"call void @{name}({', '.join([f'ptr {self._pointer(b)}' for b in buffers])})")
+        else:
+            name, buffers = self._definitions.block(self._plan, band, room_stride(self._plan.bands))
+            table = self._table(["%workspace", *map(self._pointer, buffers)])
+            self._definitions.declarations[threads.SYMBOL] = f"declare void @{threads.SYMBOL}(ptr, ptr, i64, i64)"
+            self._lines.append(
+                f"call void @{threads.SYMBOL}(ptr @{name}, ptr {table}, i64 {band.blocks}, i64 {band.threads})"
+            )
+
+    def _table(self, pointers: Sequence[str]) -> str:
+        """The function has one table, as long as its longest."""
+        self._longest = max(self._longest, len(pointers))
+        for n, pointer in enumerate(pointers):
+            self._lines.append(f"store ptr {pointer}, ptr {self._assign(f'getelementptr ptr, ptr %table, i64 {n}')}")
+        return "%table"
 
     def _name(self) -> str:
         return f"%v{next(self._numbers)}"
@@ -76,17 +126,19 @@ class PlanRenderer:
         self._lines.append(f"br i1 {condition}, label {following}, label {otherwise}")
         self._start(following)
 
-    def _run(self, plan: Plan, scratch: str, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+    def _run(
+        self, plan: Plan, scratch: str, inputs: Sequence[str], outputs: Sequence[str], first: str = "true"
+    ) -> None:
         given: Mapping[Buffer, str] = dict(zip([*plan.inputs, *plan.outputs], [*inputs, *outputs], strict=True))
-        arguments = ", ".join(f"ptr {name}" for name in ("%arrays", scratch, *(given[b] for b in parameters(plan))))
+        arguments = ", ".join(
+            [f"ptr %arrays, ptr {scratch}, i1 {first}", *(f"ptr {given[b]}" for b in parameters(plan))]
+        )
         self._go_on_if(self._assign(f"call i1 @{self._definitions.plan(plan)}({arguments})"))
 
     def _call(self, call: Call) -> None:
         # Nothing writes an empty array, so it may have no place.
-        reads, writes = (
-            [self._pointers[b] if b.size else "null" for b in group] for group in (call.reads, call.writes)
-        )
-        scratch = self._pointers[call.scratch]
+        reads, writes = ([self._pointer(b) if b.size else "null" for b in group] for group in (call.reads, call.writes))
+        scratch = self._pointer(call.scratch)
         match call.action:
             case Host() as action:
                 self._host(action, [*reads, *writes])
@@ -100,9 +152,7 @@ class PlanRenderer:
                 self._while(action, scratch, reads, writes)
 
     def _host(self, action: Host, pointers: Sequence[str]) -> None:
-        table = self._stack(f"[{len(pointers) + 1} x ptr]")
-        for n, pointer in enumerate(["null", *pointers]):
-            self._lines.append(f"store ptr {pointer}, ptr {self._assign(f'getelementptr ptr, ptr {table}, i64 {n}')}")
+        table = self._table(["null", *pointers])
         self._lines.append(f"call void @{host.SYMBOL}(ptr %arrays, i64 {self._definitions.host(action)}, ptr {table})")
         self._go_on_if(self._assign(f"icmp ne ptr {self._assign(f'load ptr, ptr {table}')}, null"))
 
@@ -130,7 +180,8 @@ class PlanRenderer:
             return [*wholes[:start], *sliced]
 
         inputs = rows(reads, scan.body.inputs, scan.shared + scan.carried)
-        self._run(scan.body, scratch, inputs, rows(writes, scan.body.outputs, scan.carried))
+        first = self._assign(f"icmp eq i64 {count}, 0")
+        self._run(scan.body, scratch, inputs, rows(writes, scan.body.outputs, scan.carried), first)
         self._lines += [f"br label {latch}", f"{latch[1:]}:", f"{following} = add i64 {count}, 1", f"br label {head}"]
         self._start(done)
 

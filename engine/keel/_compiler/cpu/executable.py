@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from keel._compiler.cost import cost
-from keel._compiler.cpu import native, pool
+from keel._compiler.cpu import native, pool, threads
 from keel._compiler.cpu.host import Frame
 from keel._compiler.cpu.module import Module, render
 from keel._compiler.listing import listing
@@ -22,8 +22,9 @@ _BRIEF = 4096
 
 
 def _lower(program: Program, donated: tuple[int, ...], target: native.Target) -> tuple[Plan, Module]:
-    plan = make_plan(program, donated=donated)
-    return plan, render(plan, target.lanes)
+    machine = target.machine(threads.count())
+    plan = make_plan(program, machine, donated)
+    return plan, render(plan, machine)
 
 
 def _elements(program: Program) -> int:

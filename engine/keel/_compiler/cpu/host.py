@@ -17,11 +17,13 @@ SYMBOL = "keel_host"
 class Frame:
     """The last item of the tuple that one call of a compiled function gets. An exception waits here to be raised."""
 
-    __slots__ = ("calls", "error")
+    __slots__ = ("calls", "error", "times")
 
     def __init__(self, calls: Sequence[Host]) -> None:
         self.calls = calls
         self.error: BaseException | None = None
+        self.times: list[tuple[int, int, int]] = []
+        """From timed code: the number of each band that has run, and its start and stop in nanoseconds."""
 
     def failure(self) -> BaseException:
         error, self.error = self.error, None

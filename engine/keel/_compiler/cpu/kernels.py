@@ -1,4 +1,4 @@
-"""Rendering one step of a plan as the body of an LLVM function.
+"""Rendering a kernel as the body of an LLVM function.
 
 At most one loop around an expression is vectorised, and the expression is a vector exactly if it depends on that
 loop's axis. What is left of a ragged extent runs once as a narrower vector, so no lane lies outside an array.
@@ -6,22 +6,25 @@ loop's axis. What is left of a ragged extent runs once as a narrower vector, so 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
-from keel._compiler.cpu import blas
 from keel._compiler.cpu.approximations import approximate
-from keel._compiler.cpu.builder import Builder, Value, constant, element_type
+from keel._compiler.cpu.builder import Builder, Count, Value, constant, count
 from keel._compiler.cpu.halves import through_float32
 from keel._compiler.cpu.operations import operate
+from keel._compiler.cpu.steps import Span, StepFunction
+from keel._compiler.cpu.vectors import kernel_lanes, reduction_lanes, scattered
 from keel._compiler.memory import ALIGNMENT
 from keel._core import dtypes, loops
-from keel._core.dtypes import BOOL, HALVES, INT64, UINT8
-from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Product, Reduce, Store
+from keel._core.dtypes import BOOL, FLOAT32, FLOAT64, HALVES, INT64, UINT8
+from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Reduce, Store
 
 STREAMED_FROM = 1 << 26
 """A buffer of this many bytes outgrows the caches, so reading its lines in before overwriting them is only waste."""
 _SHORTEST_STREAMED_RUN = 1024
+# A float32 sum of more terms than this in each lane is carried in float64, so its error does not grow with its length.
+_LONG_SUM = 64
 
 
 class _Scope(NamedTuple):
@@ -45,58 +48,25 @@ def _in_native_operations(roots: Sequence[Expr]) -> list[Expr]:
     return loops.rewrite(roots, approximate)
 
 
-def _scattered(index: Expr, axis: Axis) -> bool:
-    return isinstance(index, Index) and index.stride(axis) not in (0, 1)
+class KernelRenderer(StepFunction):
+    def __init__(self, builder: Builder, span: Span, lanes: int, streamed: Collection[Buffer]) -> None:
+        """`streamed` are the buffers that start aligned and are not read again soon."""
+        super().__init__(builder, span)
+        self._lanes, self._streamed, self._streams = lanes, streamed, False
+        self._cut: Axis | None = None
+        self._width = 1
 
-
-def _worth_vectorising(axis: Axis, roots: Sequence[Expr], stores: Sequence[Store] = ()) -> bool:
-    """Lanes that are not neighbours in memory move one at a time, which only much arithmetic can pay for."""
-    if any(store.combine and isinstance(store.index, Index) and store.index.stride(axis) != 1 for store in stores):
-        return False
-    varying = [expr for expr in loops.walk(roots) if axis in expr.axes]
-    moves = sum(_scattered(expr.index, axis) for expr in varying if isinstance(expr, Load))
-    if moves and any(isinstance(expr, Reduce) for expr in varying):
-        return False  # The reduction's own axis is the better one.
-    moves += sum(_scattered(store.index, axis) for store in stores)
-    return 4 * moves <= sum(isinstance(expr, Op) for expr in varying)
-
-
-class StepRenderer:
-    def __init__(self, declarations: dict[str, str], lanes: int, *, may_stream: bool) -> None:
-        self.builder = Builder(declarations)
-        self.parameters: dict[Buffer, str] = {}
-        self._lanes = lanes
-        self._may_stream, self._streams = may_stream, False
-
-    def render(self, step: Kernel | Product) -> None:
-        if isinstance(step, Product):
-            self._product(step)
-        else:
-            self._kernel(step.with_roots(_in_native_operations(step.roots())))
-
-    def _kernel(self, kernel: Kernel) -> None:
+    def kernel(self, kernel: Kernel) -> None:
         def body(scope: _Scope, _: Value | None) -> None:
             for store in kernel.stores:
                 self._store(scope, store)
 
-        vectorise = bool(kernel.axes) and _worth_vectorising(kernel.axes[-1], kernel.roots(), kernel.stores)
-        self._nest(_Scope({}), kernel.axes, kernel.roots(), self._lanes if vectorise else 1, None, body)
+        kernel = kernel.with_roots(_in_native_operations(kernel.roots()))
+        self._cut = kernel.axes[0] if self.span else None
+        self._width = kernel_lanes(kernel, self._lanes)
+        self._nest(_Scope({}), kernel.axes, kernel.roots(), self._width, None, body)
         if self._streams:
             self.builder.lines.append("fence seq_cst")  # Other threads do not see streamed stores in order without it.
-
-    def _product(self, product: Product) -> None:
-        def body(scope: _Scope, _: Value | None) -> None:
-            addresses = [
-                self._address(load.buffer, scope.values[start]) for load, start in zip(matrices, starts, strict=True)
-            ]
-            blas.gemm(self.builder, product, *addresses)
-
-        matrices = [matrix for matrix in (product.left, product.right, product.result) if isinstance(matrix, Load)]
-        starts = [
-            Index([(axis, matrix.index.terms.get(axis, 0)) for axis in product.batch], matrix.index.offset)
-            for matrix in matrices
-        ]
-        self._nest(_Scope({}), product.batch, starts, 1, None, body)
 
     def _nest(
         self, scope: _Scope, axes: Sequence[Axis], roots: Sequence[Expr], lanes: int, carry: Value | None, body: _Body
@@ -107,18 +77,37 @@ class StepRenderer:
                 scope.values[expr] = self._compute(scope, expr)
         if not axes:
             return body(scope, carry)
-        axis, step = axes[0], lanes if len(axes) == 1 else 1
+        b, axis, step = self.builder, axes[0], lanes if len(axes) == 1 else 1
 
-        def iteration(start: Value, carry: Value | None, width: int = step) -> Value | None:
-            inner = scope._replace(values={**scope.values, axis: start}, bound=scope.bound | {axis})
+        def iteration(start: Count, carry: Value | None, width: int = step) -> Value | None:
+            inner = scope._replace(values={**scope.values, axis: count(start)}, bound=scope.bound | {axis})
             if width > 1:
                 inner = inner._replace(vector=axis, lanes=width)
             return self._nest(inner, axes[1:], roots, lanes, carry, body)
 
+        if axis is self._cut:
+            self._block(step, iteration)
+            return None
         whole = axis.extent - axis.extent % step
         if whole:
-            carry = self.builder.loop(whole, step, carry, iteration)
-        return iteration(constant(whole, INT64), carry, axis.extent - whole) if whole < axis.extent else carry
+            with b.loop(0, whole, step, [carry] if carry else []) as loop:
+                carry = iteration(loop.index, loop.carried[0] if carry else None)
+                loop.carried = [carry] if carry else []
+        return iteration(whole, carry, axis.extent - whole) if whole < axis.extent else carry
+
+    def _block(self, step: int, iteration: Callable[[Count, None, int], object]) -> None:
+        """The outermost loop, over a block's range."""
+        b, (begin, end) = self.builder, self.range(0)
+        rests = sorted({length % step for length in self.span} - {0})
+        rest = b.binary("and", count(b.integer("sub", end, begin)), count(step - 1)) if rests else 0
+        whole = b.integer("sub", end, rest)
+        if max(self.span) >= step:
+            some = constant(True, BOOL) if min(self.span) >= step else b.compare("ne", begin, whole)
+            with b.when(some), b.loop(begin, whole, step) as loop:
+                iteration(loop.index, None, step)
+        for width in rests:
+            with b.when(b.compare("eq", rest, width)):
+                iteration(whole, None, width)
 
     def _compute(self, scope: _Scope, expr: Expr) -> Value:
         b = self.builder
@@ -131,7 +120,7 @@ class StepRenderer:
                 shared = [(scope.values[term], stride) for term, stride in expr.terms.items()]
                 return self._sum(constant(expr.offset, INT64), [pair for pair in shared if pair[0].lanes == 1])
             case Load():
-                if scope.vector is not None and _scattered(expr.index, scope.vector):
+                if scope.vector is not None and scattered(expr.index, scope.vector):
                     return b.pack(self._load(expr.buffer, at, 1) for at in self._lane_offsets(scope, expr.index))
                 return self._load(
                     expr.buffer, scope.values[expr.index], scope.lanes if scope.vector in expr.axes else 1
@@ -165,15 +154,11 @@ class StepRenderer:
         return [self._sum(scope.values[index], [(constant(lane * stride, INT64), 1)]) for lane in range(scope.lanes)]
 
     def _address(self, buffer: Buffer, offset: Value) -> str:
-        base = self.parameters.setdefault(buffer, f"%p{len(self.parameters)}")
-        stored = element_type(UINT8 if buffer.dtype == BOOL else buffer.dtype)
-        return self.builder.assign(f"getelementptr inbounds {stored}, ptr {base}, {offset}")
+        return self.builder.address(self.pointer(buffer), offset, UINT8 if buffer.dtype == BOOL else buffer.dtype)
 
     def _load(self, buffer: Buffer, offset: Value, lanes: int, *, reuse: bool = True) -> Value:
-        # NumPy does not promise even that elements are aligned.
-        stored = Value("", UINT8 if buffer.dtype == BOOL else buffer.dtype, lanes)
-        instruction = f"load {stored.type}, ptr {self._address(buffer, offset)}, align 1"
-        loaded = stored._replace(ref=self.builder.assign(instruction, reuse=reuse))
+        stored = UINT8 if buffer.dtype == BOOL else buffer.dtype
+        loaded = self.builder.load(self._address(buffer, offset), stored, lanes, reuse=reuse)
         return operate(self.builder, "convert", BOOL, [loaded]) if buffer.dtype == BOOL else loaded
 
     def _store(self, scope: _Scope, store: Store) -> None:
@@ -185,13 +170,13 @@ class StepRenderer:
         if buffer.dtype == BOOL:
             value = operate(b, "convert", UINT8, [value])
         pieces = [(value, scope.values[index])]
-        if scope.vector is not None and _scattered(index, scope.vector):
+        if scope.vector is not None and scattered(index, scope.vector):
             pieces = [(b.lane(value, lane), offset) for lane, offset in enumerate(self._lane_offsets(scope, index))]
         for piece, offset in pieces:
             manner = "align 1"
             if alignment := self._streaming_alignment(scope, store, piece):
                 manner, self._streams = f"align {alignment}, !nontemporal !{{i32 1}}", True
-            b.lines.append(f"store {piece}, ptr {self._address(buffer, offset)}, {manner}")
+            b.store(piece, self._address(buffer, offset), manner)
 
     def _combined(self, scope: _Scope, store: Store, value: Value) -> Value:
         """What a store leaves in memory. Its lanes are neighbours, so no two of them meet the same element."""
@@ -210,41 +195,39 @@ class StepRenderer:
 
         Whatever is written at this size lies in the workspace or in a block of the pool, and so starts aligned.
         """
-        if not self._may_stream or store.combine or store.buffer.nbytes < STREAMED_FROM or piece.lanes != self._lanes:
+        if store.buffer not in self._streamed or store.combine or store.buffer.nbytes < STREAMED_FROM:
             return None
-        assert scope.vector is not None and isinstance(store.index, Index)
+        if scope.vector is None or piece.lanes != self._width or scope.vector.extent < _SHORTEST_STREAMED_RUN:
+            return None
+        assert isinstance(store.index, Index)
         steps = [store.index.offset, *(step for term, step in store.index.terms.items() if term is not scope.vector)]
-        if scope.vector.extent < _SHORTEST_STREAMED_RUN or any(step % piece.lanes for step in steps):
+        if any(step % self._lanes for step in (*steps, *(self.span[:1] if scope.vector is self._cut else ()))):
             return None
-        return min(piece.lanes * piece.dtype.itemsize, ALIGNMENT)
+        return min(self._lanes * piece.dtype.itemsize, ALIGNMENT)
 
     def _reduce(self, scope: _Scope, expr: Reduce) -> Value:
         b, name, dtype = self.builder, expr.name, expr.dtype
         identity = {"add": 0, "mul": 1}.get(name, dtypes.extreme(dtype, highest=name == "min"))
         # Under a vector axis each lane has its own reduction. Otherwise the lanes can share one between them.
         separate = scope.vector in expr.axes
-        shared = not separate and _worth_vectorising(expr.over[-1], [expr.body])
-        if separate:
-            width = scope.lanes
-        else:
-            width = min(self._lanes, 1 << (expr.over[-1].extent - 1).bit_length()) if shared else 1
+        shared = 1 if separate else reduction_lanes(expr, self._lanes)
+        width = scope.lanes if separate else shared
+        if not separate:
             scope = scope._replace(vector=None, lanes=1)
+        terms = loops.extent(expr.over[:-1]) * -(-expr.over[-1].extent // shared)
+        carried = FLOAT64 if (name, dtype) == ("add", FLOAT32) and terms > _LONG_SUM else dtype
+
+        def converted(x: Value, to: dtypes.DType) -> Value:
+            return x if x.dtype == to else operate(b, "convert", to, [x])
 
         def accumulate(inner: _Scope, total: Value | None) -> Value:
             assert total is not None
-            term = b.splat(self._value(inner, expr.body), inner.lanes)
-            if term.lanes == 1 < width:
-                term = b.pack([term, constant(identity, dtype)])
-            if term.lanes < width:
-                term = b.shuffle(
-                    term, constant(identity, dtype, term.lanes), [min(n, term.lanes) for n in range(width)]
-                )
-            return operate(b, name, dtype, [total, term])
+            term = converted(b.splat(self._value(inner, expr.body), inner.lanes), carried)
+            return operate(b, name, carried, [total, b.resized(term, width, identity)])
 
-        start = constant(identity, dtype, width)
-        total = self._nest(scope, expr.over, [expr.body], width if shared else 1, start, accumulate)
+        total = self._nest(scope, expr.over, [expr.body], shared, constant(identity, carried, width), accumulate)
         assert total is not None
-        while shared and total.lanes > 1:
+        while not separate and total.lanes > 1:
             half = total.lanes // 2
-            total = operate(b, name, dtype, [b.shuffle(total, total, range(n, n + half)) for n in (0, half)])
-        return total
+            total = operate(b, name, carried, [b.shuffle(total, total, range(n, n + half)) for n in (0, half)])
+        return converted(total, dtype)

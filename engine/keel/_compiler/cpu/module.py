@@ -6,13 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keel._compiler.cpu import host
+from keel._compiler.cpu import host, kernels
+from keel._compiler.cpu.builder import Builder, Value
 from keel._compiler.cpu.control import PlanRenderer, parameters
-from keel._compiler.cpu.kernels import StepRenderer
+from keel._compiler.cpu.kernels import KernelRenderer
+from keel._compiler.cpu.panels import Copy, render_copy
+from keel._compiler.cpu.products import ProductRenderer
+from keel._compiler.cpu.steps import Span
+from keel._compiler.cpu.strips import Strip, render_strip
+from keel._compiler.machine import Machine
 from keel._compiler.memory import ALIGNMENT
-from keel._core.dtypes import NDArray
-from keel._core.loops import Buffer, Kernel, Product
-from keel._core.plans import Host, Plan
+from keel._compiler.rows import passes
+from keel._core import loops
+from keel._core.dtypes import INT64, NDArray
+from keel._core.loops import Buffer, Call, Kernel, Packing, Step
+from keel._core.plans import Band, Host, Plan
 
 ENTRY = "keel_run"
 
@@ -39,6 +47,8 @@ class Module(NamedTuple):
     """The functions that it calls and does not define."""
     constants: Sequence[NDArray] = ()
     calls: Sequence[Host] = ()
+    timed: Sequence[Band] = ()
+    """The bands whose times it records, by their numbers."""
 
 
 def _address_of(item: int, name: str) -> list[str]:
@@ -52,27 +62,75 @@ def _address_of(item: int, name: str) -> list[str]:
 
 
 class _Definitions:
-    def __init__(self, outermost: Plan, lanes: int) -> None:
-        self._outermost, self._lanes = outermost, lanes
+    def __init__(self, outermost: Plan, machine: Machine, *, timed: bool) -> None:
+        self._outermost, self._machine, self._timed = outermost, machine, timed
+        self._routines: dict[Strip | Copy, str] = {}
         self._plans: dict[Plan, str] = {}
         self.declarations = {"llvm.ptrmask.p0.i64": "declare ptr @llvm.ptrmask.p0.i64(ptr, i64)"}
         self.functions: dict[tuple[str, str], str] = {}  # Names by text, so that a network's layers share their code.
         self.constants: list[NDArray] = []
         self.calls: list[Host] = []
+        self.bands: list[Band] = []
 
     def _define(self, result: str, text: str) -> str:
         return self.functions.setdefault((result, text), f"step{len(self.functions)}")
 
-    def step(self, step: Kernel | Product, streams: bool) -> tuple[str, Sequence[Buffer]]:
-        renderer = StepRenderer(self.declarations, self._lanes, may_stream=streams)
-        renderer.render(step)
-        signature = ", ".join(f"ptr noalias {name}" for name in renderer.parameters.values())
-        text = "\n".join([f"({signature}) #0 {{", *renderer.builder.lines, "ret void", "}"])
-        return self._define("void", text), list(renderer.parameters)
+    def _routine(self, routine: Strip | Copy) -> str:
+        if routine not in self._routines:
+            b = Builder(self.declarations)
+            text = render_strip(b, routine) if isinstance(routine, Strip) else render_copy(b, routine)
+            self._routines[routine] = self._define("void", text)
+        return self._routines[routine]
+
+    def _step(self, plan: Plan, band: Band, step: Step, span: Span) -> tuple[str, Sequence[Buffer]]:
+        assert not isinstance(step, Call)
+        builder = Builder(self.declarations)
+        if isinstance(step, Kernel):
+            # Only the outermost plan's buffers are known to be aligned, as stores past the caches need.
+            streamed = set(loops.written(step)) if plan is self._outermost else set()
+            if any(buffer.nbytes >= kernels.STREAMED_FROM for buffer in streamed):
+                streamed -= {buffer for other in band.steps for buffer in loops.read(other)}
+            renderer = KernelRenderer(builder, span, self._machine.lanes, streamed)
+            renderer.kernel(step)
+            return self._define("void", renderer.text()), list(renderer.buffers)
+        tiled = ProductRenderer(builder, span, self._machine, self._routine)
+        tiled.packing(step) if isinstance(step, Packing) else tiled.product(step)
+        return self._define("void", tiled.text()), list(tiled.buffers)
+
+    def whole(self, plan: Plan, band: Band) -> list[tuple[str, Sequence[Buffer]]]:
+        return [self._step(plan, band, step, ()) for step in band.steps]
+
+    def block(self, plan: Plan, band: Band, stride: int) -> tuple[str, Sequence[Buffer]]:
+        """The table holds the workspace, and then the buffers."""
+        b = Builder(self.declarations)
+        table: dict[Buffer, int] = {}
+        begin = b.integer("mul", Value("%block", INT64), band.block)
+        end = b.least(b.add(begin, band.block), band.units)
+
+        def pointer(buffer: Buffer) -> str:
+            if buffer not in band.local:
+                return b.assign(f"load ptr, ptr {b.address('%table', table.setdefault(buffer, len(table) + 1), INT64)}")
+            # The address at which the whole buffer would start, if this block of it lies in the thread's room.
+            place = b.add(band.local[buffer], Value("%slot", INT64), stride)
+            return b.address(b.assign("load ptr, ptr %table"), b.add(place, begin, -buffer.nbytes // band.units))
+
+        for step in band.steps:
+            assert not isinstance(step, Call)
+            each = passes(step, self._machine) // band.units
+            span = tuple(units * each for units in (band.block, band.units % band.block) if units)
+            name, buffers = self._step(plan, band, step, span)
+            b.invoke(name, [b.integer("mul", begin, each), b.integer("mul", end, each), *map(pointer, buffers)])
+        return self._define("void", b.text(["ptr %table", "i64 %block", "i64 %slot"])), list(table)
+
+    def timed(self, band: Band) -> int | None:
+        if not self._timed or (isinstance(first := band.steps[0], Call) and first.action.plans):
+            return None
+        self.bands.append(band)
+        return len(self.bands) - 1
 
     def plan(self, plan: Plan) -> str:
         if plan not in self._plans:
-            self._plans[plan] = self._define("i1", PlanRenderer(self, plan, outermost=plan is self._outermost).render())
+            self._plans[plan] = self._define("i1", PlanRenderer(self, plan).render())
         return self._plans[plan]
 
     def host(self, action: Host) -> int:
@@ -85,16 +143,21 @@ class _Definitions:
         return _address_of(len(self._outermost.inputs) + len(self._outermost.outputs) + len(self.constants), name)
 
 
-def render(plan: Plan, lanes: int) -> Module:
+def render(plan: Plan, machine: Machine, *, timed: bool = False) -> Module:
     """The entry point takes a tuple, and returns whether every host call succeeded.
 
     The tuple holds the inputs, the outputs, a workspace with `ALIGNMENT` bytes to spare, the module's constants and,
-    if it has host calls, a `host.Frame`.
+    if it has host calls or is `timed`, a `host.Frame`.
     """
-    definitions = _Definitions(plan, lanes)
+    definitions = _Definitions(plan, machine, timed=timed)
     main = definitions.plan(plan)
     items = {buffer: n for n, buffer in enumerate([*plan.inputs, *plan.outputs])}
-    arguments = ["ptr %arrays", "ptr %workspace", *(f"ptr %data{items[buffer]}" for buffer in parameters(plan))]
+    arguments = [
+        "ptr %arrays",
+        "ptr %workspace",
+        "i1 true",
+        *(f"ptr %data{items[buffer]}" for buffer in parameters(plan)),
+    ]
     entry = [
         *(line for n in items.values() for line in _address_of(n, f"%data{n}")),
         *_address_of(len(plan.inputs) + len(plan.outputs), "%room"),
@@ -103,7 +166,7 @@ def render(plan: Plan, lanes: int) -> Module:
         f"%succeeded = call i1 @{main}({', '.join(arguments)})",
         "ret i1 %succeeded",
     ]
-    bits = lanes * 32
+    bits = machine.vector_bytes * 8
     lines = [
         *(f"define internal {result} @{name}{text}" for (result, text), name in definitions.functions.items()),
         *[f"define zeroext i1 @{ENTRY}(ptr %arrays) nounwind {{", *entry, "}"],
@@ -111,4 +174,4 @@ def render(plan: Plan, lanes: int) -> Module:
         f'attributes #0 = {{ noinline nounwind "prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}" }}',
     ]
     externals = [name for name in definitions.declarations if not name.startswith("llvm.")]
-    return Module("\n".join(lines), externals, definitions.constants, definitions.calls)
+    return Module("\n".join(lines), externals, definitions.constants, definitions.calls, definitions.bands)

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
-from keel._compiler.cpu import blas, threads
 from keel._compiler.cpu import bridge as bridging
 from keel._compiler.cpu import host as callbacks
+from keel._compiler.cpu import threads, timing
 from keel._compiler.cpu.module import ENTRY, Module
+from keel._compiler.machine import Machine
 
 _lock = threading.RLock()
 # A child must not inherit LLVM in the middle of another thread's call.
@@ -29,10 +30,13 @@ class Target(NamedTuple):
     cpu: str
     features: str
 
-    @property
-    def lanes(self) -> int:
-        """Elements in a vector: a register of float32 with AVX-512 or AVX2, and two of them with SSE or NEON."""
-        return 16 if "+avx512f" in self.features.split(",") else 8
+    def machine(self, threads: int) -> Machine:
+        features = self.features.split(",")
+        if "+avx512f" in features:
+            return Machine(64, 32, threads)
+        if "+avx" in features:
+            return Machine(32, 16, threads)
+        return Machine(16, 32 if self.triple.startswith(("aarch64", "arm64")) else 16, threads)
 
 
 @functools.cache
@@ -72,10 +76,12 @@ def object_code(module: Module, target: Target) -> bytes:
 def _address(symbol: str) -> int:
     if symbol == callbacks.SYMBOL:
         return callbacks.ADDRESS
+    if symbol == timing.SYMBOL:
+        return timing.ADDRESS
     if symbol == threads.SYMBOL:
         with _lock:
             return _thread_pool()
-    library = blas.library() if symbol.startswith(blas.PREFIX) else ctypes.CDLL(None)
+    library = ctypes.CDLL(None)
     if not hasattr(library, symbol):
         from ctypes.util import find_library  # Slow to import, and seldom needed.
 

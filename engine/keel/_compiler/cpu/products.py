@@ -1,0 +1,157 @@
+"""The loops of a matrix product around its strips, and those of a packing around its copies."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from keel._compiler import tiles
+from keel._compiler.cpu.builder import Builder, Count
+from keel._compiler.cpu.panels import Copy, layout_of, offset_of
+from keel._compiler.cpu.steps import Span, StepFunction
+from keel._compiler.cpu.strips import ENTRY_BYTES, Strip
+from keel._compiler.machine import Machine
+from keel._compiler.rows import cut_axis
+from keel._core.dtypes import INT64
+from keel._core.loops import Expr, Load, Packing, Product, extent
+
+# The last rows of a block get a tile of their own height if padding them would waste more than this.
+_WASTE = 0.02
+
+
+class _Run(NamedTuple):
+    """Rows that go through the panels together."""
+
+    table: str
+    rows: Count
+    short: int
+    """The height of the tile for the last of them, if it is not the usual."""
+
+
+class ProductRenderer(StepFunction):
+    def __init__(self, b: Builder, span: Span, machine: Machine, routine: Callable[[Strip | Copy], str]) -> None:
+        super().__init__(b, span)
+        self._machine, self._routine = machine, routine
+
+    @contextlib.contextmanager
+    def _batch(self, step: Product | Packing, operands: list[Expr]) -> Iterator[list[str]]:
+        """Loop over the batch, with the address at which each operand's matrix starts."""
+        b = self.builder
+        with contextlib.ExitStack() as nest:
+            positions = [
+                nest.enter_context(b.loop(*((0, axis.extent) if n else self.range(axis.extent)))).index
+                for n, axis in enumerate(step.batch)
+            ]
+            addresses = []
+            for operand in operands:
+                assert isinstance(operand, Load)
+                offset: Count = operand.index.offset
+                for axis, position in zip(step.batch, positions, strict=True):
+                    offset = b.add(offset, position, tiles.stride(operand, axis))
+                addresses.append(b.address(self.pointer(operand.buffer), offset, operand.dtype))
+            yield addresses
+
+    def _panels(self, step: Product | Packing, width: int) -> Iterator[tuple[Count, int]]:
+        """Loop over the panels, as their numbers and widths. The caller's body is emitted once for each width."""
+        b, (whole, rest) = self.builder, divmod(extent(step.columns), width)
+        count = whole + bool(rest)
+        begin, end = self.range(count) if cut_axis(step) is None else (0, count)
+        if whole:
+            with b.when(b.compare("slt", begin, whole)), b.loop(begin, b.least(end, whole)) as panel:
+                yield panel.index, width
+        if rest:
+            with b.when(b.compare("eq", end, count)):
+                yield whole, rest
+
+    def _copy(
+        self, step: Product | Packing, source: str, target: str, start: Count, terms: Count, columns: int, width: int
+    ) -> None:
+        operand = step.roots()[-1]
+        stride, lanes = tiles.stride(operand, step.columns[0]), self._machine.register(operand.dtype)
+        copy = Copy(operand.dtype, lanes, width, columns * (stride == 1), stride, layout_of(operand, step.inner))
+        self.builder.invoke(self._routine(copy), [source, target, start, terms, columns - 1])
+
+    def packing(self, step: Packing) -> None:
+        b, dtype, terms = self.builder, step.result.dtype, extent(step.inner)
+        with self._batch(step, [step.source, step.result]) as (source, result):
+            for panel, columns in self._panels(step, step.panel):
+                first = b.integer("mul", panel, step.panel * tiles.stride(step.source, step.columns[0]))
+                target = b.address(result, b.integer("mul", panel, step.panel * terms), dtype)
+                self._copy(step, b.address(source, first, dtype), target, 0, terms, columns, step.panel)
+
+    def product(self, step: Product) -> None:
+        b, height = self.builder, tiles.tile_of(step, self._machine).rows
+        first, last, lengths = self._rows(step)
+        tallest, short = _heights(lengths, height)
+        table = b.stack((tallest + height) * ENTRY_BYTES)
+        with self._batch(step, [step.left, step.right, step.result]) as matrices, b.loop(first, last, tallest) as top:
+            rows = b.least(b.integer("sub", last, top.index), tallest)
+            self._list_rows(step, table, top.index, rows, height)
+            with b.loop(0, extent(step.inner), tiles.depth_of(step.inner)) as stretch:
+                self._stretch(step, matrices, stretch.index, _Run(table, rows, short))
+
+    def _stretch(self, step: Product, matrices: list[str], start: Count, run: _Run) -> None:
+        """Take the terms from `start` on into the sums of some rows, a panel at a time."""
+        b, dtype, (left, right, result) = self.builder, step.result.dtype, matrices
+        height, width = tiles.tile_of(step, self._machine)
+        terms, depth, inner = extent(step.inner), tiles.depth_of(step.inner), layout_of(step.left, step.inner)
+        count = b.least(b.integer("sub", terms, start), depth)
+        along: Count | str = inner[0][1] * dtype.itemsize
+        if len(inner) == 1:
+            left = b.address(left, offset_of(b, inner, start), dtype)
+        else:
+            along = b.stack(depth * INT64.itemsize)
+            with b.loop(0, count) as term:
+                offset = b.integer("mul", offset_of(b, inner, b.add(start, term.index)), dtype.itemsize)
+                b.store(offset, b.address(along, term.index, INT64))
+        in_place = not step.panel and tiles.reads_in_place(step, self._machine)
+        panel = "" if in_place or step.panel else b.stack(depth * width * dtype.itemsize)
+        for number, columns in self._panels(step, width):
+            column, down = b.integer("mul", number, width), width
+            if step.panel:
+                panel = b.address(right, b.add(b.integer("mul", column, terms), start, width), dtype)
+            elif in_place:
+                down = tiles.steady_stride(step.right, step.inner) or 0
+                panel = b.address(right, b.add(column, start, down), dtype)
+            else:
+                source = b.address(right, b.integer("mul", column, tiles.stride(step.right, step.columns[0])), dtype)
+                self._copy(step, source, panel, start, count, columns, width)
+            strip = Strip(dtype, self._machine.register(dtype), height, columns, not in_place, len(inner) > 1)
+            addresses = [left, panel, b.address(result, column, dtype)]
+            self._strips(strip, run, addresses, [count, start, along, down * dtype.itemsize])
+
+    def _rows(self, step: Product) -> tuple[Count, Count, list[int]]:
+        """The range of rows, and the lengths that it may have."""
+        if step.batch or cut_axis(step) is None:
+            return 0, extent(step.rows), [extent(step.rows)]
+        each = extent(step.rows[1:])
+        first, last = (self.builder.integer("mul", end, each) for end in self.range(step.rows[0].extent))
+        return first, last, [length * each for length in self.span or [step.rows[0].extent]]
+
+    def _list_rows(self, step: Product, table: str, top: Count, rows: Count, height: int) -> None:
+        """Fill the table that strips read. Beyond the last row, it repeats that."""
+        b = self.builder
+        with b.loop(0, b.add(rows, height - 1)) as entry:
+            row = b.add(top, b.least(entry.index, b.add(rows, -1)))
+            for field, matrix in enumerate([step.left, step.result]):
+                offset = b.integer("mul", offset_of(b, layout_of(matrix, step.rows), row), matrix.dtype.itemsize)
+                b.store(offset, b.address(table, b.add(field, entry.index, 2), INT64))
+
+    def _strips(self, strip: Strip, run: _Run, matrices: list[str], rest: list[Count | str]) -> None:
+        b, (table, rows, short) = self.builder, run
+        covered = rows if short else b.add(rows, strip.rows - 1)
+        end = b.integer("mul", b.integer("udiv", covered, strip.rows), strip.rows * ENTRY_BYTES)
+        if end != 0:
+            with b.when(b.compare("ne", end, 0)):
+                b.invoke(self._routine(strip), [*matrices, table, end, *rest])
+        if short:
+            with b.when(b.compare("ne", end, b.integer("mul", rows, ENTRY_BYTES))):
+                last = self._routine(strip._replace(rows=short))
+                b.invoke(last, [*matrices, b.address(table, end), short * ENTRY_BYTES, *rest])
+
+
+def _heights(lengths: list[int], height: int) -> tuple[int, int]:
+    """How many rows go through the panels together, and the height of the tile for the last of them, if it has one."""
+    longest = max(lengths)
+    tallest = -(-longest // (-(-longest // tiles.HEIGHT) * height)) * height
+    wasteful = any(-length % height > _WASTE * longest for length in lengths)
+    return tallest, max(length % height for length in lengths) * wasteful

@@ -1,0 +1,61 @@
+"""Cut a reduction down the major axis of its data into parts, which threads can share and a band can take in."""
+
+from collections.abc import Iterator, Sequence
+
+from keel._core import loops
+from keel._core.dtypes import FLOAT32, HALVES
+from keel._core.loops import Axis, Buffer, Expr, Index, Kernel, Load, Reduce, Step, Store, extent
+
+_LARGE = 1 << 15
+# A part has enough terms that writing it costs little, and enough elements that its loops run for a while.
+_FEWEST_TERMS, _FEWEST_ELEMENTS = 32, 4096
+
+
+def split_reductions(steps: Sequence[Step]) -> list[Step]:
+    return [new for step in steps for new in (_split(step) if isinstance(step, Kernel) else [step])]
+
+
+def _split(kernel: Kernel) -> Iterator[Kernel]:
+    earlier: list[Kernel] = []
+
+    def replace(expr: Expr) -> Expr:
+        if not isinstance(expr, Reduce) or not expr.axes <= set(kernel.axes) or not _runs_down(expr):
+            return expr
+        free, (first, *rest) = tuple(axis for axis in kernel.axes if axis in expr.axes), expr.over
+        shortest = -(-max(_FEWEST_TERMS, _FEWEST_ELEMENTS // extent(free)) // extent(rest))
+        length = next((n for n in range(shortest, 2 * shortest + 1) if not first.extent % n), shortest)
+        if first.extent < 2 * length:
+            return expr
+        body = expr.body.convert(FLOAT32) if expr.dtype in HALVES else expr.body
+
+        def stretch(start: Index, terms: int) -> Expr:
+            own = (Axis(terms),) if terms > 1 else ()
+            (term,) = loops.substitute([body], {first: Index([(start, 1), *((axis, 1) for axis in own)])})
+            return loops.reduce(expr.name, (*own, *rest), term)
+
+        (parts, left_over), part = divmod(first.extent, length), Axis(first.extent // length)
+        buffer = Buffer(body.dtype, parts * extent(free), kernel.stores[0].buffer.line)
+        index = loops.dense_index((part, *free))
+        earlier.append(Kernel((part, *free), (Store(buffer, index, stretch(Index([(part, length)]), length)),)))
+        part = Axis(parts)
+        total = loops.reduce(expr.name, (part,), Load(buffer, loops.dense_index((part, *free))))
+        if left_over:
+            total = total.op(expr.name, stretch(Index((), parts * length), left_over))
+        return total.convert(expr.dtype)
+
+    if not any(isinstance(expr, Reduce) and _runs_down(expr) for expr in loops.walk(kernel.roots())):
+        yield kernel
+        return
+    rest = kernel.with_roots(loops.rewrite(kernel.roots(), replace))
+    yield from earlier
+    yield from _split(rest) if earlier else [rest]
+
+
+def _runs_down(expr: Reduce) -> bool:
+    if expr.kind == "c" or extent([*expr.axes, *expr.over]) < _LARGE:
+        return False
+    loads = [load for load in loops.walk([expr.body]) if isinstance(load, Load) and expr.over[0] in load.axes]
+    if not loads:
+        return not expr.axes
+    strides = max(loads, key=lambda load: load.buffer.size).index.terms
+    return all(abs(strides.get(axis, 0)) < abs(strides.get(expr.over[0], 0)) for axis in expr.axes)

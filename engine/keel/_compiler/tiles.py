@@ -1,0 +1,89 @@
+"""How a matrix product is cut up for the registers and the caches.
+
+The result is computed a tile at a time, which stays in registers while the inner axis runs. The right operand is read
+in panels as wide as a tile, and a panel serves every row of a block before the next is fetched.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from keel._compiler.machine import Machine
+from keel._core.loops import Axis, Expr, Load, Product, extent
+
+DEPTH = 320
+"""A tile sums at most this many terms before it is added to the result. Its panel then stays in the L1 cache, and
+rounding errors grow with the number of such sums rather than of terms."""
+HEIGHT = 192
+"""So many rows of the left operand, by `DEPTH`, stay in the L2 cache while the panels pass."""
+
+# Each row needs a general register for its address.
+_TALLEST, _WIDEST = 8, 8
+# Two multiply-adds and two loads start in each cycle, and a sum is ready for its next term after four.
+_PORTS, _LATENCY = 2, 4
+_CLOSE_BYTES, _SMALL_BYTES = 512, 1 << 15
+
+
+class Tile(NamedTuple):
+    rows: int
+    columns: int
+
+
+def _cycles(rows: int, vectors: int) -> float:
+    """For one term of each sum in a tile. Of two tiles that keep the arithmetic busy, that with fewer loads wins."""
+    if not rows * vectors:
+        return 0
+    return max(rows * vectors / _PORTS, (rows + vectors) / _PORTS, _LATENCY) + (rows + vectors) / 20
+
+
+def cycles_per_term(tile: Tile, rows: int, columns: int, lanes: int) -> float:
+    (down, below), (across, beside) = divmod(rows, tile.rows), divmod(columns, tile.columns)
+    return sum(
+        tall * wide * _cycles(height, -(-width // lanes))
+        for tall, height in [(down, tile.rows), (1, below)]
+        for wide, width in [(across, tile.columns), (1, beside)]
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _best(rows: int, columns: int, lanes: int, registers: int) -> Tile:
+    # Beside the sums, the registers hold a row of the panel and an element of the left operand.
+    tiles = [
+        Tile(max(min((registers - vectors - 1) // vectors, _TALLEST, rows), 1), vectors * lanes)
+        for vectors in range(1, _WIDEST + 1)
+    ]
+    # A panel of an odd number of vectors straddles cache lines, and rarely divides the width.
+    return min(tiles, key=lambda t: cycles_per_term(t, rows, columns, lanes) * (1 + 0.04 * (t.columns // lanes % 2)))
+
+
+def tile_of(product: Product, machine: Machine) -> Tile:
+    lanes = machine.register(product.result.dtype)
+    return _best(extent(product.rows), extent(product.columns), lanes, machine.registers)
+
+
+def depth_of(inner: Sequence[Axis]) -> int:
+    """The inner axes in equal stretches of at most `DEPTH`, a multiple of 8."""
+    terms = extent(inner)
+    return -(-terms // (-(-terms // DEPTH) * 8)) * 8
+
+
+def stride(operand: Expr, axis: Axis) -> int:
+    assert isinstance(operand, Load)
+    return operand.index.terms.get(axis, 0)
+
+
+def steady_stride(operand: Expr, axes: Sequence[Axis]) -> int | None:
+    """The stride of several axes taken as one, if they are evenly spaced."""
+    last = stride(operand, axes[-1]) if axes else 0
+    return last if all(stride(operand, a) == last * extent(axes[n + 1 :]) for n, a in enumerate(axes)) else None
+
+
+def reads_in_place(product: Product, machine: Machine) -> bool:
+    """Whether the right operand serves as it is. Rows that lie far apart compete for a few sets of the cache."""
+    step, itemsize = steady_stride(product.right, product.inner), product.right.dtype.itemsize
+    if step is None or stride(product.right, product.columns[0]) != 1:
+        return False
+    if extent(product.rows) <= 2 * tile_of(product, machine).rows:
+        return True
+    span = abs(step) * itemsize
+    return span <= _CLOSE_BYTES // 2 or (span <= _CLOSE_BYTES and span * extent(product.inner) <= _SMALL_BYTES)
