@@ -1,7 +1,12 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
+
+# Before anything imports keel, and in the environment so that the processes which tests start use it too.
+_COMPILED_CODE = tempfile.TemporaryDirectory(prefix="keel-", ignore_cleanup_errors=True)
+os.environ["KEEL_COMPILATION_CACHE_DIR"] = _COMPILED_CODE.name
 
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = ["tests.support.fixtures"]
@@ -14,6 +19,10 @@ def real_data():
     if not folder:
         pytest.skip("Set MODELYARD_TEST_DATA to the folder of public data sets; CONTRIBUTING.md lists them.")
     return Path(folder)
+
+
+def pytest_unconfigure():
+    _COMPILED_CODE.cleanup()
 
 
 @pytest.hookimpl(tryfirst=True)

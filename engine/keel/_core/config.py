@@ -32,6 +32,21 @@ class Config(threading.local):
     cpu_threads: int = 0
     """How many threads compiled code uses. With 0, as many as the processors that the process was given."""
 
+    enable_compilation_cache: bool = True
+    """Keep machine code on disk for later processes."""
+
+    compilation_cache_dir: str | None = None
+    """Where. By default in the user's cache folder."""
+
+    compilation_cache_max_size: int = 1 << 28
+    """How many bytes it may take, or -1 for any number."""
+
+    persistent_cache_min_compile_time_secs: float = 0.0
+    """Code that took less time to generate is not stored."""
+
+    persistent_cache_min_entry_size_bytes: int = 0
+    """Nor is code that is smaller than this."""
+
     def update(self, name: str, val: Any) -> None:
         allowed = _ALREADY_SO.get(name.removeprefix("jax_"))
         if allowed is None:
@@ -42,7 +57,7 @@ class Config(threading.local):
     __setattr__ = update
 
     @contextlib.contextmanager
-    def overriding(self, name: str, value: bool | int) -> Iterator[None]:
+    def overriding(self, name: str, value: object) -> Iterator[None]:
         key, value = _checked(name, value)
         before = dict(self.__dict__)
         self.__dict__[key] = value
@@ -67,6 +82,14 @@ _ALREADY_SO: dict[str, tuple[Any, ...]] = {
     "debug_infs": (False,),
 }
 _SETTINGS: dict[str, Any] = dict(Config.__annotations__)
+_UNLIMITED_AT_MINUS_ONE = ("compilation_cache_max_size", "persistent_cache_min_entry_size_bytes")
+_FROM_THE_ENVIRONMENT = (
+    "cpu_threads",
+    "enable_compilation_cache",
+    "compilation_cache_dir",
+    "persistent_cache_min_compile_time_secs",
+    *_UNLIMITED_AT_MINUS_ONE,
+)
 _NAMES = {name: name for name in _SETTINGS} | {"explain_cache_misses": "log_compiles"}
 _NAMES |= {f"jax_{name}": key for name, key in _NAMES.items()}
 
@@ -79,18 +102,43 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
     if name not in _NAMES:
         raise AttributeError(f"keel has no setting {name!r}. Its settings are {', '.join(_SETTINGS)}.")
     key = _NAMES[name]
-    if not isinstance(value, int) or value < 0:
-        wanted = "True or False" if _SETTINGS[key] is bool else "a whole number that is not negative"
-        raise ValueError(f"The setting {key} takes {wanted}, not {value!r}.")
-    return key, _SETTINGS[key](value)
+    kind = _SETTINGS[key]
+    if key == "compilation_cache_dir":
+        if value is None or isinstance(value, str | os.PathLike):
+            return key, os.fsdecode(value) if value else None
+        wanted = "the path of a folder, or None"
+    elif kind is float:
+        if isinstance(value, int | float) and value >= 0:
+            return key, float(value)
+        wanted = "a number that is not negative"
+    else:
+        if isinstance(value, int) and (value >= 0 or (value == -1 and key in _UNLIMITED_AT_MINUS_ONE)):
+            return key, kind(value)
+        wanted = "True or False" if kind is bool else "a whole number that is not negative"
+        wanted += ", or -1 for no limit" if key in _UNLIMITED_AT_MINUS_ONE else ""
+    raise ValueError(f"The setting {key} takes {wanted}, not {value!r}.")
+
+
+def _read_environment() -> None:
+    truths = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+    for key in _FROM_THE_ENVIRONMENT:
+        variable, kind = f"KEEL_{key.upper()}", _SETTINGS[key]
+        if not (text := os.environ.get(variable, "").strip()):
+            continue
+        value: object = text
+        if kind is bool:
+            value = truths.get(text.lower(), text)
+        elif kind in (int, float):
+            with contextlib.suppress(ValueError):
+                value = kind(text)
+        try:
+            config.update(key, value)
+        except ValueError as error:
+            raise ValueError(f"{error} It was given in the environment, as {variable}.") from None
 
 
 config = Config()
-
-if _threads := os.environ.get("KEEL_CPU_THREADS", "").strip():
-    if not _threads.isdecimal():
-        raise ValueError(f"KEEL_CPU_THREADS takes a whole number that is not negative, not {_threads!r}.")
-    config.update("cpu_threads", int(_threads))
+_read_environment()
 
 
 def enable_x64(new_val: bool = True) -> contextlib.AbstractContextManager[None]:

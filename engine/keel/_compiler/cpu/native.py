@@ -4,21 +4,20 @@ import ctypes
 import functools
 import itertools
 import os
-import threading
 import weakref
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import llvmlite
 import llvmlite.binding as llvm
 
 from keel._compiler.cpu import bridge as bridging
+from keel._compiler.cpu import codegen, threads, timing
 from keel._compiler.cpu import host as callbacks
-from keel._compiler.cpu import threads, timing
 from keel._compiler.cpu.module import ENTRY, Module
 from keel._compiler.machine import Machine
+from keel._core.config import config
 
-_lock = threading.RLock()
-# A child must not inherit LLVM in the middle of another thread's call.
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 _serial = itertools.count()
 
 # A linker keeps about 9 KB for each library that it has ever loaded, so one serves this many and is then replaced.
@@ -50,26 +49,24 @@ def host() -> Target:
     return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 
-@functools.cache
-def _machine(target: Target) -> Any:
-    # Position-independent code reaches libraries through a table, however far away they were loaded.
-    return llvm.Target.from_triple(target.triple).create_target_machine(
-        cpu=target.cpu, features=target.features, opt=2, reloc="pic", codemodel="small"
-    )
-
-
 @functools.lru_cache(maxsize=1)
 def _linker(generation: int) -> Any:
     return llvm.create_lljit_compiler(use_jit_link=True)
 
 
 def object_code(module: Module, target: Target) -> bytes:
-    """The IR arrives vectorised and hoisted, so LLVM's optimiser is skipped: only its code generator runs."""
-    with _lock, llvm.create_context() as context, llvm.parse_assembly(module.text, context) as parsed:
-        parsed.triple, parsed.data_layout = target.triple, str(_machine(target).target_data)
-        parsed.verify()
-        code: bytes = _machine(target).emit_object(parsed)
-        return code
+    """The module as one object file, for this machine or another."""
+    return codegen.object_files(module.text, target)[0]
+
+
+def _objects(module: Module, target: Target, level: int) -> list[bytes]:
+    count = threads.count()
+    build = functools.partial(codegen.object_files, module.text, target, level, count)
+    if not (config.enable_compilation_cache and config.compilation_cache_max_size):
+        return build()
+    from keel._compiler.cpu import disk_cache  # Its imports take longer than compiling a small program.
+
+    return disk_cache.cached([llvmlite.__version__, *target, str(level), str(count), module.text], build)
 
 
 @functools.cache
@@ -79,7 +76,7 @@ def _address(symbol: str) -> int:
     if symbol == timing.SYMBOL:
         return timing.ADDRESS
     if symbol == threads.SYMBOL:
-        with _lock:
+        with codegen.lock:
             return _thread_pool()
     library = ctypes.CDLL(None)
     if not hasattr(library, symbol):
@@ -96,43 +93,47 @@ def _unload(code: Any, linker: Any) -> None:
     code.close()
 
 
-def _link(module: Module, target: Target, *exports: str) -> tuple[Any, Any]:
-    library = llvm.JITLibraryBuilder().add_object_img(object_code(module, target))
+def _link(module: Module, target: Target, exports: Sequence[str], level: int = 2) -> tuple[Any, Any]:
+    library = llvm.JITLibraryBuilder()
+    for code in _objects(module, target, level):
+        library.add_object_img(code)
     for symbol in exports:
         library.export_symbol(symbol)
     for symbol in module.externals:
         library.import_symbol(symbol, _address(symbol))
     # The code generator may add calls of its own, such as memset. Linking raises if it cannot find one.
-    with _lock:
+    with codegen.lock:
         serial = next(_serial)
         linker = _linker(serial // LIBRARIES_PER_LINKER)
         return library.add_current_process().link(linker, f"keel{serial}"), linker
 
 
+def _link_runtime(module: Module, exports: Sequence[str]) -> dict[str, int]:
+    """Code that waits or calls others gains nothing from optimising, which would add 20 ms to a first call."""
+    code, linker = _link(module, host(), exports, level=0)
+    # Workers run it, and arrays are freed by it, even during the interpreter's shutdown.
+    bridging.keep_forever((code, linker))
+    return {name: code[name] for name in exports}
+
+
 @functools.cache
 def _thread_pool() -> int:
-    target = host()
-    code, linker = _link(
-        Module(threads.source(target.triple), threads.EXTERNALS), target, threads.SYMBOL, threads.STATE
-    )
-    # Workers run this code until the process ends, so not even the interpreter's shutdown may free it.
-    bridging.keep_forever((code, linker))
-    os.register_at_fork(after_in_child=functools.partial(ctypes.memset, code[threads.STATE], 0, threads.STATE_BYTES))
-    return int(code[threads.SYMBOL])
+    module = Module(threads.source(host().triple), threads.EXTERNALS)
+    addresses = _link_runtime(module, [threads.SYMBOL, threads.STATE])
+    os.register_at_fork(after_in_child=lambda: ctypes.memset(addresses[threads.STATE], 0, threads.STATE_BYTES))
+    return addresses[threads.SYMBOL]
 
 
 @functools.cache
 def bridge() -> bridging.Bridge:
-    code, linker = _link(Module(bridging.SOURCE, bridging.EXTERNALS), host(), *bridging.EXPORTS)
-    bridging.keep_forever((code, linker))  # Any array may be the last to be freed.
-    return bridging.Bridge({name: code[name] for name in bridging.EXPORTS})
+    return bridging.Bridge(_link_runtime(Module(bridging.SOURCE, bridging.EXTERNALS), bridging.EXPORTS))
 
 
 class NativeFunction:
     """Linked machine code. It is unloaded when this object is dropped."""
 
     def __init__(self, module: Module, target: Target, inputs: int = 0, brief: bool = False) -> None:
-        code, linker = _link(module, target, ENTRY)
+        code, linker = _link(module, target, [ENTRY])
         weakref.finalize(self, _unload, code, linker).atexit = False
         self.address: int = code[ENTRY]
         self.call = bridge().caller(self.address, inputs, brief)
