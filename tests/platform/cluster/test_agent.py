@@ -82,6 +82,14 @@ def test_a_program_gets_none_of_the_sites_secrets(agent, submit, until, monkeypa
     assert settings.SECRET_KEY not in given.values()
 
 
+def test_a_program_keeps_compiled_code_in_its_own_folder(agent, submit, until, monkeypatch, tmp_path):
+    for name in ("HOME", "XDG_CACHE_HOME", "KEEL_COMPILATION_CACHE_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / "the-workers-own"))
+    program = "import keel; keel.jit(abs)(-1); print(any(workspace.folder.rglob('*.code')))"
+    assert until(submit(program), ended)["log"].strip() == "True"
+    assert not (tmp_path / "the-workers-own").exists()
+
+
 @pytest.mark.parametrize(
     ("kind", "program", "reason"),
     [
