@@ -8,7 +8,6 @@ import numpy as np
 from keel._core import dtypes
 from keel._core.array import Array, scalar
 from keel._core.dtypes import NDArray
-from keel._core.loops import Const
 from keel._core.primitive import Primitive
 from keel._primitives.elementwise import elementwise, select_p
 
@@ -37,14 +36,7 @@ log2_p = elementwise("log2", "fc", 1, np.log2, lambda t, y, x: t / x / LN2)
 log10_p = elementwise("log10", "fc", 1, np.log10, lambda t, y, x: t / x / LN10)
 log1p_p = elementwise("log1p", "fc", 1, _log1p_value, lambda t, y, x: t / (x + 1))
 tanh_p = elementwise("tanh", "fc", 1, np.tanh, lambda t, y, x: t * ((1 + y) * (1 - y)))
-logistic_p = elementwise(
-    "logistic",
-    "fc",
-    1,
-    lambda x: 1 / (1 + np.exp(-x)),
-    lambda t, y, x: t * (y * (1 - y)),
-    emit=lambda x: Const(1, x.dtype) / (x.op("neg").op("exp") + 1),
-)
+logistic_p = elementwise("logistic", "fc", 1, lambda x: 1 / (1 + np.exp(-x)), lambda t, y, x: t * (y * (1 - y)))
 
 
 def _pow_by_base(t: Array, _: Array, x: Array, y: Array) -> Array:
