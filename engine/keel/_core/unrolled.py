@@ -50,7 +50,7 @@ class Source:
             self.statics.append((found, static))
             general = f"{targets}, {found} = {self.constant(kind.flatten)}({node})"
             if names := _attributes(cls, static):
-                held = self.assign(f"{self.constant(object.__getattribute__)}({node}, '__dict__')")
+                held = self._held_by(cls, node)
                 values = [f"{held}[{self.constant(name)}]" for name in names]
                 self.lines.append(f"if len({held}) == {len(names)}:")
                 self.lines += [f" {part} = {value}" for part, value in zip(parts, values, strict=False)]
@@ -73,18 +73,23 @@ class Source:
         if cls is list:
             return self.assign(f"[{', '.join(parts)}]")
         if cls is dict:
-            return self.assign(self._dict(static, parts))
+            items = [f"{self.constant(key)}: {part}" for key, part in zip(static, parts, strict=True)]
+            return self.assign(f"{{{', '.join(items)}}}")
         if is_named_tuple(cls):
             return self.assign(f"{self.constant(cls)}({', '.join(parts)})")
         if names := _attributes(cls, static):
             node = self.assign(f"{self.constant(object.__new__)}({self.constant(cls)})")
-            held = self._dict(names, [*parts, *map(self.constant, static)])
-            self.lines.append(f"{self.constant(object.__setattr__)}({node}, '__dict__', {held})")
+            held, values = self._held_by(cls, node), [*parts, *map(self.constant, static)]
+            self.lines += [
+                f"{held}[{self.constant(name)}] = {value}" for name, value in zip(names, values, strict=True)
+            ]
             return node
         return self.assign(f"{self.constant(kind.unflatten)}({self.constant(static)}, {_tuple(parts)})")
 
-    def _dict(self, keys: tuple[Any, ...], values: list[str]) -> str:
-        return "{" + ", ".join(f"{self.constant(key)}: {value}" for key, value in zip(keys, values, strict=True)) + "}"
+    def _held_by(self, cls: type, node: str) -> str:
+        """The variable of a node's `__dict__`, read past the class's own `__getattribute__`."""
+        descriptor = next(vars(base)["__dict__"] for base in cls.__mro__ if "__dict__" in vars(base))
+        return self.assign(f"{self.constant(descriptor.__get__)}({node})")
 
     def function(self, parameters: str, filename: str) -> Callable[..., Any]:
         text = "\n ".join([f"def call({parameters}):", *self.lines])
