@@ -1,12 +1,13 @@
 """Replace nested calls, and other primitives that are defined by an expansion, with what they stand for."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from keel._compiler.rewriter import Simplified
 from keel._core.array import Array
 from keel._core.primitive import Params, Primitive
-from keel._core.program import Program, Var, interpret
+from keel._core.program import Literal, Program, Var, interpret
 from keel._core.staging import StagingTrace
 from keel._primitives.scan import scan_p
 from keel._primitives.while_loop import while_p
@@ -47,11 +48,19 @@ class _Inlining(StagingTrace):
         return self.record(primitive, [*held, *operands], params | changed)
 
 
+def _is_flat(program: Program) -> bool:
+    """Whether tracing it again would change nothing, not even by giving an equation the line of this call."""
+    if any(e.primitive.expand or e.primitive in (scan_p, while_p) or e.line is None for e in program.equations):
+        return False
+    atoms = itertools.chain(program.outputs, *(equation.operands for equation in program.equations))
+    return not any(isinstance(atom, Literal) and atom.type.shape for atom in atoms)
+
+
 def inline(
     program: Program, chosen: Callable[[Primitive], bool] = lambda primitive: True
 ) -> tuple[Program, list[Array]]:
     """The flat program, and the constant arrays that were inside it. They are its first inputs."""
-    if isinstance(program, Simplified):
+    if isinstance(program, Simplified) or _is_flat(program):
         return program, []
     with _Inlining(chosen) as trace:
         return trace.finish(interpret(program, [trace.new_input(var.type) for var in program.inputs]))

@@ -41,15 +41,11 @@ def join_padded_sums(program: Program) -> Program:
                     bisect.insort(pieces, piece, key=_start)
                 sums[equation.results[0]] = _Sum(axis, pieces)
 
-    r = Rewriter()
-    values: dict[Atom, Atom] = {}
+    equations: list[Equation] = []
     for equation in program.equations:
-        if equation.primitive is add_p and (found := sums.get(result := equation.results[0])):
-            r.line = result.line
-            values[result] = _joined(r, result, found, values)
-        else:
-            r.copy([equation], values)
-    return Program(program.inputs, tuple(r.equations), tuple(values.get(x, x) for x in program.outputs))
+        found = equation.primitive is add_p and sums.get(equation.results[0])
+        equations += _joined(equation.results[0], found) if found else [equation]
+    return Program(program.inputs, tuple(equations), program.outputs)
 
 
 def _start(piece: _Piece) -> int:
@@ -70,8 +66,10 @@ def _fits(pieces: list[_Piece], new: _Piece) -> bool:
     return not before or pieces[before - 1].stop <= new.start
 
 
-def _joined(r: Rewriter, result: Var, total: _Sum, values: dict[Atom, Atom]) -> Atom:
+def _joined(result: Var, total: _Sum) -> list[Equation]:
     (axis, pieces), shape, zero = total, result.type.shape, literal(0, result)
+    r = Rewriter()
+    r.line = result.line
     parts: list[Atom] = []
 
     def fill(start: int, stop: int) -> None:
@@ -82,7 +80,7 @@ def _joined(r: Rewriter, result: Var, total: _Sum, values: dict[Atom, Atom]) -> 
     for start, stop, value in pieces:
         fill(end, start)
         # The sum added the others' padding to each piece, which turns −0.0 into +0.0.
-        parts.append(r.emit(add_p, values.get(value, value), zero))
+        parts.append(r.emit(add_p, value, zero))
         end = stop
     fill(end, shape[axis])
-    return r.emit(concatenate_p, *parts, axis=axis)
+    return [*r.equations, Equation(concatenate_p, tuple(parts), {"axis": axis}, (result,))]
