@@ -49,6 +49,7 @@ if _TYPE_CHECKING:
         nn,
         ops,
         optim,
+        profiler,
         scipy,
         train,
     )
@@ -77,6 +78,6 @@ __all__ = [
     "eval_shape", "evaluate", "export", "extend", "fit", "flatten_util", "float0", "grad", "hessian", "jacfwd",
     "jacobian", "jacrev", "jit", "jvp", "lax", "linear_transpose", "linearize", "local_device_count", "local_devices",
     "log_compiles", "make_jaxpr", "named_call", "named_scope", "nn", "numpy", "ops", "optim", "predict",
-    "process_count", "process_index", "pure_callback", "random", "remat", "scipy", "train", "tree", "tree_util",
-    "typeof", "typing", "value_and_grad", "vjp", "vmap",
+    "process_count", "process_index", "profiler", "pure_callback", "random", "remat", "scipy", "train", "tree",
+    "tree_util", "typeof", "typing", "value_and_grad", "vjp", "vmap",
 ]  # fmt: skip

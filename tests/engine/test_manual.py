@@ -41,7 +41,7 @@ def missing_from(module):
     return [name for name in public if not hasattr(ours, name) and not NARROW_DTYPE.fullmatch(name)]
 
 
-@pytest.mark.parametrize("module", [*MODULES.split(), "nn.initializers", "tree", "tree_util"])
+@pytest.mark.parametrize("module", [*MODULES.split(), "nn.initializers", "profiler", "tree", "tree_util"])
 def test_the_manual_lists_exactly_what_is_missing(module):
     (row,) = rows("jax", f"keel.{module}")
     assert re.findall(r"`(\w+)`", row.split("|")[2]) == missing_from(module)

@@ -44,6 +44,13 @@ def _body(equations: Iterable[Equation], outputs: Iterable[Atom]) -> Program:
     return Program(tuple(x for x in read if isinstance(x, Var) and x not in made), kept.equations, kept.outputs)
 
 
+def _give_lines_to_carry(body: Program, shared: int, carried: int) -> None:
+    """A pass writes the carry into the memory of these inputs, so a profile looks there for the line."""
+    for before, after in zip(body.inputs[shared:], body.outputs[:carried], strict=False):
+        if isinstance(after, Var):
+            before.line = after.line
+
+
 def _scan(
     body: Program, simplify: Pass, length: int, reverse: bool, shared: int, zeros: Mask, twins: tuple[int, ...]
 ) -> Program:
@@ -53,6 +60,7 @@ def _scan(
         outputs = merged.call(body, [body.inputs[n] for n in twins])
         body = Program(body.inputs, tuple(merged.equations), outputs)
     body = simplify(body)
+    _give_lines_to_carry(body, shared, len(zeros))
     wholes, carried, row_inputs = groups(body.inputs, shared, len(zeros))
     following, row_outputs = groups(body.outputs, len(zeros))
     operands = {x: Var(x.type) for x in wholes + carried}
@@ -88,6 +96,7 @@ def _scan(
 
 def _while(body: Program, simplify: Pass, test: Program, shared: int) -> Program:
     body, test = simplify(body), simplify(test)
+    _give_lines_to_carry(body, shared, len(body.outputs))
     operands = [Var(x.type) for x in body.inputs]
     changing = [n for n, after in enumerate(body.outputs, shared) if after is not body.inputs[n]]
     steady = sorted({*range(len(operands))} - {*changing})

@@ -79,6 +79,8 @@ class Program:
     inputs: tuple[Var, ...]
     equations: tuple[Equation, ...]
     outputs: tuple[Atom, ...]
+    name: str = ""
+    """What was traced, for profiles."""
     _derived: Cache[Any] = field(default_factory=Cache, init=False)
 
     @property
@@ -166,7 +168,7 @@ def prune(program: Program) -> Program:
                 equation = equation.primitive.trim(equation, [result in needed for result in equation.results])
             kept.append(equation)
             needed.update(equation.operands)
-    return Program(program.inputs, tuple(reversed(kept)), program.outputs)
+    return Program(program.inputs, tuple(reversed(kept)), program.outputs, program.name)
 
 
 def used_inputs(program: Program) -> tuple[bool, ...]:

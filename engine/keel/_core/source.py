@@ -49,7 +49,7 @@ def origin_line() -> str | None:
             if line is not None:
                 return line
         elif not code.co_filename.startswith(_LIBRARIES):
-            return f"{code.co_filename}:{frame.f_lineno}"
+            return f"{code.co_filename}:{frame.f_lineno or code.co_firstlineno}"
         frame = frame.f_back
     return None
 

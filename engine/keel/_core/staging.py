@@ -63,7 +63,7 @@ class StagingTrace(Trace):
         """The program, and the arrays that it captured. They are its first inputs."""
         atoms = tuple(map(self._atom, outputs))
         captured = self._constants.values()
-        program = Program((*(var for _, var in captured), *self._inputs), tuple(self._equations), atoms)
+        program = Program((*(var for _, var in captured), *self._inputs), tuple(self._equations), atoms, self.name)
         return program, [array for array, _ in captured]
 
     def _atom(self, array: Array) -> Atom:

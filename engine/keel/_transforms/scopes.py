@@ -29,7 +29,7 @@ def ensure_compile_time_eval() -> Iterator[None]:
 
 @contextlib.contextmanager
 def named_scope(name: str) -> Iterator[None]:
-    """A label for a block or a function. keel has no profiler to show it in."""
+    """A label for a block or a function. Profiles do not show it: they name each kernel by its source line."""
     if not isinstance(name, str):
         raise TypeError(f"named_scope takes a string, but got a {type(name).__name__}.")
     yield

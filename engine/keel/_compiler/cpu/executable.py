@@ -8,9 +8,10 @@ from keel._compiler.cost import cost
 from keel._compiler.cpu import native, pool, threads
 from keel._compiler.cpu.host import Frame
 from keel._compiler.cpu.module import Module, render
+from keel._compiler.cpu.profiled import Profiled
 from keel._compiler.listing import listing
 from keel._compiler.plan import make_plan
-from keel._core import blocks
+from keel._core import blocks, recording
 from keel._core.dtypes import UINT8, NDArray
 from keel._core.loops import Call
 from keel._core.plans import Plan
@@ -50,6 +51,7 @@ class Executable:
         self.result_types = [output.type for output in program.outputs]
         self._function = native.NativeFunction(module, target, len(self.plan.inputs), _is_brief(program, self.plan))
         self._constants, self._calls = module.constants, module.calls
+        self._profiled = Profiled(program, self.plan, target, threads.count())
         positions = {buffer: position for position, buffer in enumerate(self.plan.inputs)}
         self.overwritten = {n: positions[buffer] for n, buffer in enumerate(self.plan.outputs) if buffer in positions}
         """For each result that is computed in a donated argument, the position of that argument."""
@@ -65,7 +67,11 @@ class Executable:
         block = blocks.take(self._workspace) if self._workspace else None
         workspace = _NO_WORKSPACE if block is None else block.array
         frame = Frame(self._calls) if self._calls else None
-        succeeded = self._function.call((*arguments, *results, workspace, *self._constants, frame))
+        if (profile := recording.active) is not None:
+            inputs = map(np.ascontiguousarray, arguments)
+            succeeded, frame = self._profiled.call(profile, (*inputs, *results, workspace))
+        else:
+            succeeded = self._function.call((*arguments, *results, workspace, *self._constants, frame))
         if succeeded is None:
             contiguous = map(np.ascontiguousarray, arguments)
             succeeded = self._function.call((*contiguous, *results, workspace, *self._constants, frame))
