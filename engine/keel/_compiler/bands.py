@@ -19,6 +19,7 @@ from keel._core.plans import Band
 _MOST_STEPS, _MOST_WRITTEN = 24, 1 << 24
 # How many steps may be moved ahead so that another can join.
 _MOST_FETCHED = 4
+_UNIT_BYTES = 1 << 19
 
 
 class _Gathering:
@@ -27,7 +28,7 @@ class _Gathering:
     def __init__(self, threads: int) -> None:
         self.members: list[int] = []
         self.units, self.cycles, self.written_bytes = 0, 0.0, 0
-        self._threads = threads
+        self._threads, self._widest = threads, 0
         self._written: set[Buffer] = set()
         self._aligned: set[Buffer] = set()
         self._astray: set[Buffer] = set()
@@ -39,7 +40,11 @@ class _Gathering:
             return False
         if len(self.members) >= _MOST_STEPS or (self.written_bytes > _MOST_WRITTEN and not changing):
             return False
-        # Fewer units may leave threads idle.
+        # Fewer units are larger, and may outgrow the cache.
+        finest = min(self._widest // self.units, rows.aligned_bytes // rows.passes)
+        if max(self._widest, rows.aligned_bytes) // units > max(2 * finest, _UNIT_BYTES):
+            return False
+        # They may also leave threads idle.
         apart = self.cycles / balance(self.units, self._threads) + rows.cycles / balance(rows.passes, self._threads)
         return (self.cycles + rows.cycles) / balance(units, self._threads) <= 1.1 * apart + WORTH_SHARING
 
@@ -50,6 +55,7 @@ class _Gathering:
         self.members.append(number)
         self.units, self.cycles = math.gcd(self.units, rows.passes), self.cycles + rows.cycles
         self.written_bytes += sum(buffer.nbytes for buffer in rows.writes)
+        self._widest = max(self._widest, rows.aligned_bytes)
         self._written |= rows.writes
         self._aligned |= rows.aligned
         self._astray |= (rows.reads | rows.writes) - rows.aligned
@@ -132,7 +138,11 @@ def into_bands(
         return into_blocks(group, private, machine)
 
     def is_once(rows: Rows) -> bool:
-        return isinstance(rows.step, Packing) and all(buffer in invariant for buffer in rows.reads)
+        return (
+            isinstance(rows.step, Packing)
+            and bool(rows.step.panel)
+            and all(buffer in invariant for buffer in rows.reads)
+        )
 
     rest = [rows for rows in every if not is_once(rows)]
     return [

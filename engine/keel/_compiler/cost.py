@@ -63,7 +63,7 @@ def weight(name: str) -> int:
 def cycles(step: Kernel | Product | Packing, exprs: Sequence[Expr], machine: Machine) -> float:
     """Roughly how long a step takes on one core, given all its expressions."""
     if isinstance(step, Packing):
-        return step.result.buffer.size / 4
+        return extent(step.batch + step.inner + step.columns) / 4
     if isinstance(step, Product):
         tile, lanes = tiles.tile_of(step, machine), machine.register(step.result.dtype)
         each = tiles.cycles_per_term(tile, extent(step.rows), extent(step.columns), lanes)

@@ -57,7 +57,8 @@ class _Printer:
                 condition = "" if guard is loops.ALWAYS else f" if {self._text[guard]}"
                 yield f"  {target} {combine or ''}= {self._text[value]}{condition}"
         elif isinstance(step, Packing):
-            yield f"packing {self._ranges(step.batch + step.inner + step.columns)} in panels of {step.panel}:"
+            ranges = self._ranges(step.batch + step.inner + step.columns)
+            yield f"packing {ranges} in panels of {step.panel}:" if step.panel else f"transposition {ranges}:"
             yield from self._define([step.source])
             yield f"  {self._buffers[step.result.buffer]} = {self._text[step.source]}"
         else:

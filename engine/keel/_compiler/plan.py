@@ -14,6 +14,7 @@ from keel._compiler.products import lower_products, pack_operands
 from keel._compiler.reductions import split_reductions
 from keel._compiler.sharing import carry_in_place, drop_copies, reuse_donated
 from keel._compiler.simplify import simplify
+from keel._compiler.transposes import turn_operands
 from keel._core import loops
 from keel._core.plans import Plan
 from keel._core.primitive import host_data
@@ -41,7 +42,7 @@ def make_plan(
         steps, outputs = reuse_donated(steps, [inputs[position] for position in donated], outputs)
     if twins := real_twins([*sources, *outputs, *(buffer for step in steps for buffer in loops.written(step))]):
         held, inputs, outputs = ([twins.get(buffer, buffer) for buffer in group] for group in (held, inputs, outputs))
-    steps = [collapse_axes(split_complex(step, twins)) for step in steps]
+    steps = turn_operands([collapse_axes(split_complex(step, twins)) for step in steps])
     external, invariant = {*held, *inputs, *outputs}, set(inputs[:shared])
     bands = into_bands(pack_operands(steps, invariant, machine), external, invariant, machine)
     constants = {buffer: host_data(array) for buffer, array in zip(held, captured, strict=True)}

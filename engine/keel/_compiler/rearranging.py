@@ -96,6 +96,17 @@ def _reverse(r: Rewriter, x: Atom, *, axes: Axes) -> Atom | None:
     return None
 
 
+def _pad(r: Rewriter, x: Atom, **padding: Axes) -> Atom | None:
+    if not any(map(any, padding.values())):
+        return x
+    if inner := r.made_by(x, transpose_p):
+        # Padding copies, which is fastest in the order of memory. A filter's gradient then finds its input padded.
+        order = inverse(inner.params["permutation"])
+        moved = {name: tuple(amounts[axis] for axis in order) for name, amounts in padding.items()}
+        return r.emit(transpose_p, r.emit(pad_p, inner.operands[0], **moved), **inner.params)
+    return None
+
+
 REARRANGING: dict[Primitive, Callable[..., Atom | None]] = {
     broadcast_p: _broadcast,
     reshape_p: _reshape,
@@ -103,6 +114,6 @@ REARRANGING: dict[Primitive, Callable[..., Atom | None]] = {
     slice_p: _slice,
     reverse_p: _reverse,
     concatenate_p: lambda r, *pieces, axis: pieces[0] if len(pieces) == 1 else None,
-    pad_p: lambda r, x, low, high, interior: None if any(low + high + interior) else x,
+    pad_p: _pad,
     sum_p: lambda r, x, axes: None if axes else x,
 }

@@ -23,6 +23,10 @@ class Rows(NamedTuple):
     order: tuple[Buffer, ...]
     """What it reads and writes, in an order that is the same in every process."""
 
+    @property
+    def aligned_bytes(self) -> int:
+        return sum(buffer.nbytes for buffer in self.aligned)
+
 
 def cut_axis(step: Kernel | Product | Packing) -> Axis | None:
     """The axis whose range a block is given. With none, a product or a packing is given a range of panels."""
@@ -30,7 +34,9 @@ def cut_axis(step: Kernel | Product | Packing) -> Axis | None:
         return step.axes[0] if step.axes else None
     if step.batch:
         return step.batch[0]
-    return step.rows[0] if isinstance(step, Product) and step.rows and not shares_columns(step) else None
+    if isinstance(step, Packing):
+        return None if step.panel else step.inner[0]
+    return step.rows[0] if step.rows and not shares_columns(step) else None
 
 
 def passes(step: Kernel | Product | Packing, machine: Machine) -> int:

@@ -7,7 +7,7 @@ from keel._compiler import tiles
 from keel._compiler.machine import Machine
 from keel._compiler.memory import place
 from keel._compiler.rows import Rows, cut_axis
-from keel._core.loops import Buffer, Kernel, Product, extent
+from keel._core.loops import Buffer, Kernel, Packing, Product, extent
 from keel._core.plans import Band
 
 WORTH_SHARING = 6000
@@ -29,6 +29,8 @@ def _needs(rows: Rows, units: int, machine: Machine) -> tuple[int, int]:
     step, each = rows.step, rows.passes // units
     if isinstance(step, Kernel) and len(step.axes) == 1:
         return 1, _LINE // math.gcd(_LINE, each)
+    if isinstance(step, Packing) and not step.batch and not step.panel:
+        return -(-_LINE // 2 // each), _LINE // 4 // math.gcd(_LINE // 4, each)
     if not isinstance(step, Product) or step.batch or cut_axis(step) is None:
         return 1, 1
     height, each = tiles.tile_of(step, machine).rows, each * extent(step.rows[1:])
@@ -44,8 +46,8 @@ def into_blocks(group: Sequence[Rows], private: Collection[Buffer], machine: Mac
     needs = [_needs(rows, units, machine) for rows in group]
     fewest, granule = max(need[0] for need in needs), max(needs)[1]
     # The cache has to hold what one step leaves for the next.
-    widest = max(sum(buffer.nbytes for buffer in rows.aligned) for rows in group)
-    wanted = max(_BLOCK_BYTES * units // widest, fewest) if widest else -(-units // (4 * threads))
+    widest = max(rows.aligned_bytes for rows in group)
+    wanted = max(_BLOCK_BYTES * units // widest, fewest) if widest else -(-units // threads)
     if len(group) == 1:
         wanted = units if threads == 1 else max(wanted, units // (16 * threads))
     blocks = max(round(units / wanted / threads), 1) * threads

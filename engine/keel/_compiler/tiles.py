@@ -21,7 +21,8 @@ HEIGHT = 192
 _TALLEST, _WIDEST = 8, 8
 # Two multiply-adds and two loads start in each cycle, and a sum is ready for its next term after four.
 _PORTS, _LATENCY = 2, 4
-_CLOSE_BYTES, _SMALL_BYTES = 512, 1 << 15
+_CLOSE_BYTES, _SMALL_BYTES, _CACHED_BYTES = 512, 1 << 15, 1 << 18
+_STREAMS = 16
 
 
 class Tile(NamedTuple):
@@ -61,9 +62,13 @@ def tile_of(product: Product, machine: Machine) -> Tile:
     return _best(extent(product.rows), extent(product.columns), lanes, machine.registers)
 
 
-def depth_of(inner: Sequence[Axis]) -> int:
+def depth_of(product: Product, machine: Machine) -> int:
     """The inner axes in equal stretches of at most `DEPTH`, a multiple of 8."""
-    terms = extent(inner)
+    terms, itemsize = extent(product.inner), product.right.dtype.itemsize
+    wide = abs(stride(product.right, product.inner[-1])) * itemsize > _CLOSE_BYTES
+    large = terms * extent(product.columns) * itemsize > _CACHED_BYTES
+    if wide and large and not product.panel and reads_in_place(product, machine):
+        return _STREAMS  # Each of its rows comes from memory, and the processor can follow only so many.
     return -(-terms // (-(-terms // DEPTH) * 8)) * 8
 
 

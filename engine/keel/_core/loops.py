@@ -292,7 +292,10 @@ class Product(NamedTuple):
 
 
 class Packing(NamedTuple):
-    """Copy source[batch, inner, columns] to result[batch, panel, inner, lane], where column = panel × width + lane."""
+    """Copy source[batch, inner, columns] to result[batch, panel, inner, lane], where column = panel × width + lane.
+
+    With a width of 0 it is a transposition, to result[batch, inner, columns].
+    """
 
     batch: tuple[Axis, ...]
     columns: tuple[Axis, ...]

@@ -20,12 +20,14 @@ from keel._core.dtypes import FLOAT32, HALVES, NDArray
 from keel._core.primitive import Primitive
 from keel._core.types import ArrayType, Shape
 from keel._primitives import views
-from keel._primitives.assembly import pad_p
+from keel._primitives.assembly import concatenate_p, pad_p
 from keel._primitives.dot import dot
 from keel._primitives.elementwise import convert
 from keel._primitives.rules import BatchAxes, batch_size, check_dtypes, in_float32, one_factor, partials
 from keel._primitives.views import Axes
 from keel._primitives.windows import dilated, window_counts, window_view, windows_p
+
+_MOST_PHASES = 4
 
 
 class Geometry(NamedTuple):
@@ -95,7 +97,17 @@ def _convolution_expand(x: Array, w: Array, **params: Axes) -> Array:
         return views.full(result, 0)
     if x.dtype in HALVES:
         return convert(_convolution_expand(convert(x, FLOAT32), convert(w, FLOAT32), **params), x.dtype)
-    patches = Geometry(**params).patches(x, w.shape[:-3])
+    geometry = Geometry(**params)
+    for axis in range(rank):
+        if (
+            geometry.strides[axis]
+            == geometry.filter_dilation[axis]
+            == 1
+            < geometry.input_dilation[axis]
+            <= _MOST_PHASES
+        ):
+            return _by_phases(x, w, result, geometry, axis)
+    patches = geometry.patches(x, w.shape[:-3])
     window, group, feature = range(rank), patches.ndim - 2, patches.ndim - 1
     if w.shape[-1] == 1:
         # Each element of a patch is used once, so packing the patches for a matrix product would gain nothing.
@@ -104,6 +116,31 @@ def _convolution_expand(x: Array, w: Array, **params: Axes) -> Array:
         return views.reshape(keel.lax.reduce_sum(products, [*window, feature]), result.shape)
     product = dot(patches, w, ([*window, feature], [*window, rank]), ([group], [rank + 1]))
     return views.move_axis(product, 0, rank + 1)
+
+
+def _by_phases(x: Array, w: Array, result: ArrayType, g: Geometry, axis: int) -> Array:
+    """Skip the zeros between the elements of a dilated input: every n-th result meets every n-th weight alone."""
+    apart, length = g.input_dilation[axis], result.shape[axis + 1]
+    count, phases = -(-length // apart), []
+    before, after = result.shape[: axis + 1], result.shape[axis + 2 :]
+
+    def with_entry(entries: Axes, value: int) -> Axes:
+        return (*entries[:axis], value, *entries[axis + 1 :])
+
+    for phase in range(apart):
+        first = (g.low[axis] - phase) % apart
+        part = views.slice_along(w, axis, min(first, w.shape[axis]), w.shape[axis], apart)
+        low = (g.low[axis] - phase - first) // apart
+        high = count + part.shape[axis] - 1 - low - x.shape[axis + 1]
+        plain = g._replace(
+            low=with_entry(g.low, low), high=with_entry(g.high, high), input_dilation=with_entry(g.input_dilation, 1)
+        )
+        type = result.with_shape((*before, count, 1, *after))
+        phases.append(
+            views.reshape(convolution_p(x, part, **plain._asdict()), type.shape) if part.size else views.full(type, 0)
+        )
+    woven = views.reshape(concatenate_p(*phases, axis=axis + 2), (*before, count * apart, *after))
+    return views.slice_along(woven, axis + 1, 0, length)
 
 
 def _convolution_transpose(ct: Array, x: Any, w: Any, **params: Axes) -> list[Array | None]:

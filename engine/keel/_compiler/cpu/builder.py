@@ -179,6 +179,11 @@ class Builder:
     def store(self, value: Count, address: str, manner: str = "align 1") -> None:
         self.lines.append(f"store {count(value)}, ptr {address}, {manner}")
 
+    def prefetch(self, address: str, *, write: bool = False, level: int = 1) -> None:
+        """Ask for a line to be brought into a cache. Any address will do, even one outside all memory."""
+        hints = [constant(hint, dtypes.INT32) for hint in (write, 4 - level, 1)]
+        self.lines.append(self.call("llvm.prefetch.p0", "void", [address, *hints]))
+
     def stack(self, nbytes: int) -> str:
         name = f"%{self._name()}"
         self._stack.append(f"{name} = alloca [{nbytes} x i8], align 64")

@@ -14,7 +14,7 @@ from keel._compiler.cpu.builder import Builder, Count, Value, constant, count
 from keel._compiler.cpu.halves import through_float32
 from keel._compiler.cpu.operations import operate
 from keel._compiler.cpu.steps import Span, StepFunction
-from keel._compiler.cpu.vectors import kernel_lanes, reduction_lanes, scattered
+from keel._compiler.cpu.vectors import Vector, kernel_lanes, reduction_lanes, scattered
 from keel._compiler.memory import ALIGNMENT
 from keel._core import dtypes, loops
 from keel._core.dtypes import BOOL, FLOAT32, FLOAT64, HALVES, INT64, UINT8
@@ -25,6 +25,8 @@ STREAMED_FROM = 1 << 26
 _SHORTEST_STREAMED_RUN = 1024
 # A float32 sum of more terms than this in each lane is carried in float64, so its error does not grow with its length.
 _LONG_SUM = 64
+# A reduction over a window of a few elements is written out.
+_UNROLLED, _SHORT_BODY = 4, 16
 
 
 class _Scope(NamedTuple):
@@ -63,33 +65,47 @@ class KernelRenderer(StepFunction):
 
         kernel = kernel.with_roots(_in_native_operations(kernel.roots()))
         self._cut = kernel.axes[0] if self.span else None
-        self._width = kernel_lanes(kernel, self._lanes)
-        self._nest(_Scope({}), kernel.axes, kernel.roots(), self._width, None, body)
+        vector = kernel_lanes(kernel, self._lanes)
+        self._width = vector.lanes
+        self._nest(_Scope({}), kernel.axes, kernel.roots(), vector, None, body)
         if self._streams:
             self.builder.lines.append("fence seq_cst")  # Other threads do not see streamed stores in order without it.
 
     def _nest(
-        self, scope: _Scope, axes: Sequence[Axis], roots: Sequence[Expr], lanes: int, carry: Value | None, body: _Body
+        self,
+        scope: _Scope,
+        axes: Sequence[Axis],
+        roots: Sequence[Expr],
+        vector: Vector,
+        carry: Value | None,
+        body: _Body,
     ) -> Value | None:
-        """Loop over `axes`, the last of them `lanes` at a time, computing `roots` as far out as their axes allow."""
+        """Loop over `axes`, one of them a vector at a time, computing `roots` as far out as their axes allow."""
         for expr in loops.walk(roots, scope.values):
             if expr.axes <= scope.bound:
                 scope.values[expr] = self._compute(scope, expr)
         if not axes:
             return body(scope, carry)
-        b, axis, step = self.builder, axes[0], lanes if len(axes) == 1 else 1
+        b, axis, step = self.builder, axes[0], vector.lanes if axes[0] is vector.axis else 1
 
         def iteration(start: Count, carry: Value | None, width: int = step) -> Value | None:
             inner = scope._replace(values={**scope.values, axis: count(start)}, bound=scope.bound | {axis})
             if width > 1:
                 inner = inner._replace(vector=axis, lanes=width)
-            return self._nest(inner, axes[1:], roots, lanes, carry, body)
+            return self._nest(inner, axes[1:], roots, vector, carry, body)
 
         if axis is self._cut:
             self._block(step, iteration)
             return None
         whole = axis.extent - axis.extent % step
-        if whole:
+        if (
+            carry
+            and loops.extent(axes) <= _UNROLLED * vector.lanes
+            and len(loops.walk(roots, scope.values)) <= _SHORT_BODY
+        ):
+            for start in range(0, whole, step):
+                carry = iteration(start, carry)
+        elif whole:
             with b.loop(0, whole, step, [carry] if carry else []) as loop:
                 carry = iteration(loop.index, loop.carried[0] if carry else None)
                 loop.carried = [carry] if carry else []
@@ -210,11 +226,11 @@ class KernelRenderer(StepFunction):
         identity = {"add": 0, "mul": 1}.get(name, dtypes.extreme(dtype, highest=name == "min"))
         # Under a vector axis each lane has its own reduction. Otherwise the lanes can share one between them.
         separate = scope.vector in expr.axes
-        shared = 1 if separate else reduction_lanes(expr, self._lanes)
-        width = scope.lanes if separate else shared
+        shared = Vector(None, 1) if separate else reduction_lanes(expr, self._lanes)
+        width = scope.lanes if separate else shared.lanes
         if not separate:
             scope = scope._replace(vector=None, lanes=1)
-        terms = loops.extent(expr.over[:-1]) * -(-expr.over[-1].extent // shared)
+        terms = loops.extent(expr.over[:-1]) * -(-expr.over[-1].extent // shared.lanes)
         carried = FLOAT64 if (name, dtype) == ("add", FLOAT32) and terms > _LONG_SUM else dtype
 
         def converted(x: Value, to: dtypes.DType) -> Value:

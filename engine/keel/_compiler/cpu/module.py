@@ -94,7 +94,12 @@ class _Definitions:
             renderer.kernel(step)
             return self._define("void", renderer.text()), list(renderer.buffers)
         tiled = ProductRenderer(builder, span, self._machine, self._routine)
-        tiled.packing(step) if isinstance(step, Packing) else tiled.product(step)
+        if not isinstance(step, Packing):
+            tiled.product(step)
+        elif step.panel:
+            tiled.packing(step)
+        else:
+            tiled.transposition(step)
         return self._define("void", tiled.text()), list(tiled.buffers)
 
     def whole(self, plan: Plan, band: Band) -> list[tuple[str, Sequence[Buffer]]]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from keel._compiler import tiles
 from keel._compiler.cpu.builder import Builder, Count, Value
+from keel._compiler.memory import ALIGNMENT
 from keel._core.dtypes import INT64, DType
 from keel._core.loops import Axis, Expr
 
@@ -19,8 +20,9 @@ class Copy(NamedTuple):
     dtype: DType
     lanes: int
     width: int
+    """From row to row of the panel."""
     columns: int
-    """How many columns it copies, where they are neighbours."""
+    """How many it writes. Where they are neighbours in the source, zeros fill the last vector."""
     stride: int
     """From column to column."""
     inner: Layout
@@ -80,19 +82,23 @@ def render_copy(b: Builder, copy: Copy) -> str:
             for start in range(0, copy.columns, copy.lanes):
                 part = b.load(b.address(source(term.index), start, dtype), dtype, min(copy.lanes, copy.columns - start))
                 b.store(b.resized(part, copy.lanes), target(term.index, start))
+            # Rows lie too far apart for the processor to foresee them, so each asks for its part of the next panel.
+            for start in range(0, width * dtype.itemsize, ALIGNMENT):
+                b.prefetch(b.address(source(term.index), 2 * width * dtype.itemsize - 1 - start), level=2)
         return b.text(PARAMETERS)
 
     side, done = min(copy.lanes, 8), Value("0", INT64)
     if copy.inner[-1][1] == 1 and not copy.inner[-1][0] % side:
         done = b.binary("and", terms, Value(str(-side), INT64))
-        with b.when(b.compare("ne", done, 0)), b.loop(0, width, side) as column:
-            offsets = [across(b.add(column.index, n)) for n in range(side)]
+        with b.when(b.compare("ne", done, 0)), b.loop(0, copy.columns, side) as square:
+            column = b.least(square.index, copy.columns - side)  # The last square may overlap the one before it.
+            offsets = [across(b.add(column, n)) for n in range(side)]
             with b.loop(0, done, side) as term:
                 rows = [b.load(b.address(source(term.index), offset, dtype), dtype, side) for offset in offsets]
                 for n, vector in enumerate(_transposed(b, rows)):
-                    b.store(vector, b.address(target(term.index, column.index), n * width, dtype))
+                    b.store(vector, b.address(target(term.index, column), n * width, dtype))
     with b.when(b.compare("ne", done, terms)), b.loop(done, terms) as term:
         row = source(term.index)
-        with b.loop(0, width) as column:
-            b.store(b.load(b.address(row, across(column.index), dtype), dtype), target(term.index, column.index))
+        with b.loop(0, copy.columns) as lane:
+            b.store(b.load(b.address(row, across(lane.index), dtype), dtype), target(term.index, lane.index))
     return b.text(PARAMETERS)

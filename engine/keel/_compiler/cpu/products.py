@@ -16,6 +16,8 @@ from keel._core.loops import Expr, Load, Packing, Product, extent
 
 # The last rows of a block get a tile of their own height if padding them would waste more than this.
 _WASTE = 0.02
+# A transposition writes this many rows at a time, and so reads whole cache lines.
+_TURNED = 16
 
 
 class _Run(NamedTuple):
@@ -67,8 +69,20 @@ class ProductRenderer(StepFunction):
     ) -> None:
         operand = step.roots()[-1]
         stride, lanes = tiles.stride(operand, step.columns[0]), self._machine.register(operand.dtype)
-        copy = Copy(operand.dtype, lanes, width, columns * (stride == 1), stride, layout_of(operand, step.inner))
+        copy = Copy(
+            operand.dtype, lanes, width, columns if stride == 1 else width, stride, layout_of(operand, step.inner)
+        )
         self.builder.invoke(self._routine(copy), [source, target, start, terms, columns - 1])
+
+    def transposition(self, step: Packing) -> None:
+        b, dtype, (down,), (across,) = self.builder, step.result.dtype, step.inner, step.columns
+        first, last = (0, down.extent) if step.batch else self.range(down.extent)
+        pitch, lanes = tiles.stride(step.result, down), self._machine.register(dtype)
+        copy = Copy(dtype, lanes, pitch, across.extent, tiles.stride(step.source, across), ((0, 1),))
+        with self._batch(step, [step.source, step.result]) as (source, result), b.loop(first, last, _TURNED) as top:
+            terms = b.least(b.integer("sub", last, top.index), _TURNED)
+            target = b.address(result, b.integer("mul", top.index, pitch), dtype)
+            b.invoke(self._routine(copy), [source, target, top.index, terms, across.extent - 1])
 
     def packing(self, step: Packing) -> None:
         b, dtype, terms = self.builder, step.result.dtype, extent(step.inner)
@@ -86,14 +100,14 @@ class ProductRenderer(StepFunction):
         with self._batch(step, [step.left, step.right, step.result]) as matrices, b.loop(first, last, tallest) as top:
             rows = b.least(b.integer("sub", last, top.index), tallest)
             self._list_rows(step, table, top.index, rows, height)
-            with b.loop(0, extent(step.inner), tiles.depth_of(step.inner)) as stretch:
+            with b.loop(0, extent(step.inner), tiles.depth_of(step, self._machine)) as stretch:
                 self._stretch(step, matrices, stretch.index, _Run(table, rows, short))
 
     def _stretch(self, step: Product, matrices: list[str], start: Count, run: _Run) -> None:
         """Take the terms from `start` on into the sums of some rows, a panel at a time."""
         b, dtype, (left, right, result) = self.builder, step.result.dtype, matrices
         height, width = tiles.tile_of(step, self._machine)
-        terms, depth, inner = extent(step.inner), tiles.depth_of(step.inner), layout_of(step.left, step.inner)
+        terms, depth, inner = extent(step.inner), tiles.depth_of(step, self._machine), layout_of(step.left, step.inner)
         count = b.least(b.integer("sub", terms, start), depth)
         along: Count | str = inner[0][1] * dtype.itemsize
         if len(inner) == 1:

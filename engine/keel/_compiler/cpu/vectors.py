@@ -1,13 +1,19 @@
 """How many lanes a loop gets. A vector wider than a register is several, whose operations do not wait on each other."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from keel._core import loops
-from keel._core.loops import Axis, Expr, Index, Kernel, Load, Op, Reduce, Store
+from keel._core.loops import Axis, Expr, Index, Kernel, Load, Op, Reduce, Store, extent
 
 # Wider vectors take longer to compile, which only this much work repays.
 _MUCH_WORK = 1 << 13
 _FEW_OPERATIONS, _MANY_OPERATIONS = 4, 60
+
+
+class Vector(NamedTuple):
+    axis: Axis | None
+    lanes: int
 
 
 def scattered(index: Expr, axis: Axis) -> bool:
@@ -27,17 +33,26 @@ def _lanes(axis: Axis, roots: Sequence[Expr], stores: Sequence[Store], lanes: in
     operations = sum(isinstance(expr, Op) for expr in varying)
     if 4 * moves > operations:
         return 1
-    work = max((loops.extent(expr.axes) for expr in varying), default=0)
+    work = max((extent(expr.axes) for expr in varying), default=0)
     if moves or work < _MUCH_WORK or operations > _MANY_OPERATIONS:
         return lanes
     registers = 4 if (carries or reduces) and operations <= _FEW_OPERATIONS else 2
     return lanes * max(n for n in (1, 2, 4) if n == 1 or (n <= registers and n * lanes <= axis.extent))
 
 
-def kernel_lanes(kernel: Kernel, lanes: int) -> int:
-    return _lanes(kernel.axes[-1], kernel.roots(), kernel.stores, lanes, carries=False) if kernel.axes else 1
+def kernel_lanes(kernel: Kernel, lanes: int) -> Vector:
+    """The innermost axis, unless that is so short that the one around it fills the lanes at less cost."""
+    if not kernel.axes:
+        return Vector(None, 1)
+    *outer, last = kernel.axes
+    if outer and 2 * last.extent <= lanes <= outer[-1].extent and extent(kernel.axes) >= _MUCH_WORK:
+        if (width := _lanes(outer[-1], kernel.roots(), kernel.stores, lanes, carries=False)) > 1:
+            return Vector(outer[-1], width)
+    return Vector(last, _lanes(last, kernel.roots(), kernel.stores, lanes, carries=False))
 
 
-def reduction_lanes(reduction: Reduce, lanes: int) -> int:
+def reduction_lanes(reduction: Reduce, lanes: int) -> Vector:
     axis = reduction.over[-1]
-    return min(_lanes(axis, [reduction.body], (), lanes, carries=True), 1 << (axis.extent - 1).bit_length())
+    return Vector(
+        axis, min(_lanes(axis, [reduction.body], (), lanes, carries=True), 1 << (axis.extent - 1).bit_length())
+    )
