@@ -1,7 +1,5 @@
-import ctypes
 import gc
 import itertools
-import mmap
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -15,6 +13,7 @@ from keel._compiler.cpu import native, pool
 from keel._compiler.cpu.module import ENTRY, Module, render
 from keel._compiler.plan import check_plan, make_plan
 from tests.engine.checks import assert_same, kernel_count
+from tests.engine.guarded import check_guarded
 
 X, ROW = np.ones((37, 203), "float32"), np.ones(203, "float32")
 KEY = keel.random.key(0)
@@ -134,19 +133,6 @@ def test_no_integer_operation_traps_or_differs_from_eager(dtype, x64):
     assert results[-1][2:5].tolist() == [limits.max, limits.min, 0]
 
 
-def between_guard_pages(values, at_end):
-    """The values in memory that faults one byte beyond their end, or one byte before their start."""
-    page = mmap.PAGESIZE
-    room = -(-values.nbytes // page) * page
-    memory = np.frombuffer(mmap.mmap(-1, room + 2 * page), "uint8")
-    for offset in (0, page + room):
-        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + offset), ctypes.c_size_t(page), 0) == 0
-    start = page + (room - values.nbytes) * at_end
-    placed = memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
-    placed[...] = values
-    return placed
-
-
 def mixed(x, indices):
     return knp.exp(x) + x[0], x.sum(1), x.max(0), x[:, ::-1] > 0, x[indices], x[0][indices], x.T @ x, knp.floor(x)
 
@@ -155,15 +141,7 @@ def mixed(x, indices):
 def test_ragged_sizes_and_wild_indices_stay_inside_their_arrays(width):
     x = np.random.default_rng(width).normal(size=(3, width)).astype("float32")
     indices = np.resize(np.array([2**31 - 1, -(2**31), 1, -1, 1000], "int32"), width)
-    expected = mixed(knp.asarray(x), knp.asarray(indices))
-    plan = make_plan(keel.make_jaxpr(mixed)(x, indices), MACHINE)
-    function = native.NativeFunction(render(plan, MACHINE), native.host())
-    for at_end in (False, True):
-        results = [np.zeros(result.shape, result.dtype) for result in expected]
-        workspace = np.zeros(plan.workspace_bytes + 64, "uint8")
-        arrays = tuple(between_guard_pages(array, at_end) for array in (x, indices, *results, workspace))
-        function.call(arrays)
-        assert_same(arrays[2:-1], expected)
+    check_guarded(mixed, [x, indices], MACHINE)
 
 
 @pytest.mark.parametrize("features", ["", "+avx2,+fma"], ids=["SSE2", "AVX2"])

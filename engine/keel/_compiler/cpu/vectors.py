@@ -45,9 +45,9 @@ def kernel_lanes(kernel: Kernel, lanes: int) -> Vector:
     if not kernel.axes:
         return Vector(None, 1)
     *outer, last = kernel.axes
-    if outer and 2 * last.extent <= lanes <= outer[-1].extent and extent(kernel.axes) >= _MUCH_WORK:
-        if (width := _lanes(outer[-1], kernel.roots(), kernel.stores, lanes, carries=False)) > 1:
-            return Vector(outer[-1], width)
+    short = outer and 2 * last.extent <= lanes <= outer[-1].extent and extent(kernel.axes) >= _MUCH_WORK
+    if short and (width := _lanes(outer[-1], kernel.roots(), kernel.stores, lanes, carries=False)) > 1:
+        return Vector(outer[-1], width)
     return Vector(last, _lanes(last, kernel.roots(), kernel.stores, lanes, carries=False))
 
 
