@@ -8,8 +8,7 @@ import pytest
 import keel
 from keel import lax, nn
 from keel import numpy as knp
-from keel._compiler.cpu import kernels as cpu_kernels
-from keel._compiler.cpu import native, pool
+from keel._compiler.cpu import native, pool, traffic
 from keel._compiler.cpu.module import ENTRY, Module, render
 from keel._compiler.plan import check_plan, make_plan
 from tests.engine.checks import assert_same, kernel_count
@@ -206,7 +205,7 @@ def test_a_plan_that_would_leave_a_buffer_is_refused():
     ],
 )
 def test_large_results_bypass_the_caches_only_where_they_are_aligned(monkeypatch, function, streams, dtype):
-    monkeypatch.setattr(cpu_kernels, "STREAMED_FROM", pool.POOLED_FROM)
+    monkeypatch.setattr(traffic, "STREAMED_FROM", pool.POOLED_FROM)
     x = np.random.default_rng(0).integers(-9, 9, (131, 2051)).astype(dtype)
     text = render(make_plan(keel.make_jaxpr(function)(x), MACHINE), MACHINE).text
     assert ("!nontemporal" in text) == streams

@@ -13,7 +13,7 @@ from keel._core.plans import Band
 WORTH_SHARING = 6000
 """A thread is called in for no fewer cycles than this."""
 
-_BLOCK_BYTES = 1 << 16
+_BLOCK_BYTES = 1 << 13
 # So that fetching the panels is a small part of a product's work.
 _FEWEST_ROWS = 48
 _LINE = 64

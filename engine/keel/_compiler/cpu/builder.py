@@ -179,9 +179,9 @@ class Builder:
     def store(self, value: Count, address: str, manner: str = "align 1") -> None:
         self.lines.append(f"store {count(value)}, ptr {address}, {manner}")
 
-    def prefetch(self, address: str, *, write: bool = False, level: int = 1) -> None:
-        """Ask for a line to be brought into a cache. Any address will do, even one outside all memory."""
-        hints = [constant(hint, dtypes.INT32) for hint in (write, 4 - level, 1)]
+    def prefetch(self, address: str) -> None:
+        """Ask for a line to be brought into the L2 cache. Any address will do, even one outside all memory."""
+        hints = [constant(hint, dtypes.INT32) for hint in (0, 2, 1)]
         self.lines.append(self.call("llvm.prefetch.p0", "void", [address, *hints]))
 
     def stack(self, nbytes: int) -> str:

@@ -15,8 +15,8 @@ class Definitions(Protocol):
 
     declarations: dict[str, str]
 
-    def whole(self, plan: Plan, band: Band) -> list[tuple[str, Sequence[Buffer]]]:
-        """The names of the functions of a band that has one block, and their parameters."""
+    def steps(self, plan: Plan, band: Band) -> list[tuple[str, Sequence[Buffer]]]:
+        """The names of the functions of a band's steps, and their parameters."""
 
     def block(self, plan: Plan, band: Band, stride: int) -> tuple[str, Sequence[Buffer]]:
         """The name of the function that runs one block of a band, and the buffers in its table."""
@@ -88,7 +88,7 @@ class PlanRenderer:
         if isinstance(band.steps[0], Call):
             self._call(band.steps[0])
         elif band.blocks == 1:
-            for name, buffers in self._definitions.whole(self._plan, band):
+            for name, buffers in self._definitions.steps(self._plan, band):
                 self._lines.append(f"call void @{name}({', '.join([f'ptr {self._pointer(b)}' for b in buffers])})")
         else:
             name, buffers = self._definitions.block(self._plan, band, room_stride(self._plan.bands))

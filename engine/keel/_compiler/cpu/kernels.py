@@ -6,7 +6,7 @@ loop's axis. What is left of a ragged extent runs once as a narrower vector, so 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from keel._compiler.cpu.approximations import approximate
@@ -14,14 +14,13 @@ from keel._compiler.cpu.builder import Builder, Count, Value, constant, count
 from keel._compiler.cpu.halves import through_float32
 from keel._compiler.cpu.operations import operate
 from keel._compiler.cpu.steps import Span, StepFunction
+from keel._compiler.cpu.traffic import Traffic
 from keel._compiler.cpu.vectors import Vector, kernel_lanes, reduction_lanes, scattered
 from keel._compiler.memory import ALIGNMENT
 from keel._core import dtypes, loops
 from keel._core.dtypes import BOOL, FLOAT32, FLOAT64, HALVES, INT64, UINT8
 from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Load, Op, Reduce, Store
 
-STREAMED_FROM = 1 << 26
-"""A buffer of this many bytes outgrows the caches, so reading its lines in before overwriting them is only waste."""
 _SHORTEST_STREAMED_RUN = 1024
 # A float32 sum of more terms than this in each lane is carried in float64, so its error does not grow with its length.
 _LONG_SUM = 64
@@ -51,10 +50,9 @@ def _in_native_operations(roots: Sequence[Expr]) -> list[Expr]:
 
 
 class KernelRenderer(StepFunction):
-    def __init__(self, builder: Builder, span: Span, lanes: int, streamed: Collection[Buffer]) -> None:
-        """`streamed` are the buffers that start aligned and are not read again soon."""
+    def __init__(self, builder: Builder, span: Span, lanes: int, traffic: Traffic) -> None:
         super().__init__(builder, span)
-        self._lanes, self._streamed, self._streams = lanes, streamed, False
+        self._lanes, self._traffic, self._streams = lanes, traffic, False
         self._cut: Axis | None = None
         self._width = 1
 
@@ -62,6 +60,8 @@ class KernelRenderer(StepFunction):
         def body(scope: _Scope, _: Value | None) -> None:
             for store in kernel.stores:
                 self._store(scope, store)
+            if scope.lanes == self._width > 1:
+                self._fetch(scope, loops.dense_index(kernel.axes))
 
         kernel = kernel.with_roots(_in_native_operations(kernel.roots()))
         self._cut = kernel.axes[0] if self.span else None
@@ -70,6 +70,12 @@ class KernelRenderer(StepFunction):
         self._nest(_Scope({}), kernel.axes, kernel.roots(), vector, None, body)
         if self._streams:
             self.builder.lines.append("fence seq_cst")  # Other threads do not see streamed stores in order without it.
+
+    def _fetch(self, scope: _Scope, index: Index) -> None:
+        for buffer, distance in self._traffic.fetched:
+            start = self._address(buffer, count(self.builder.add(self._compute(scope, index), distance)))
+            for line in range(0, scope.lanes * buffer.dtype.itemsize, ALIGNMENT):
+                self.builder.prefetch(self.builder.address(start, line))
 
     def _nest(
         self,
@@ -211,7 +217,7 @@ class KernelRenderer(StepFunction):
 
         Whatever is written at this size lies in the workspace or in a block of the pool, and so starts aligned.
         """
-        if store.buffer not in self._streamed or store.combine or store.buffer.nbytes < STREAMED_FROM:
+        if store.buffer not in self._traffic.streamed or store.combine:
             return None
         if scope.vector is None or piece.lanes != self._width or scope.vector.extent < _SHORTEST_STREAMED_RUN:
             return None

@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keel._compiler.cpu import host, kernels
+from keel._compiler.cpu import host
 from keel._compiler.cpu.builder import Builder, Value
 from keel._compiler.cpu.control import PlanRenderer, parameters
 from keel._compiler.cpu.kernels import KernelRenderer
 from keel._compiler.cpu.panels import Copy, render_copy
 from keel._compiler.cpu.products import ProductRenderer
-from keel._compiler.cpu.steps import Span
 from keel._compiler.cpu.strips import Strip, render_strip
+from keel._compiler.cpu.traffic import Traffic, plan_traffic
 from keel._compiler.machine import Machine
 from keel._compiler.memory import ALIGNMENT
 from keel._compiler.rows import passes
-from keel._core import loops
 from keel._core.dtypes import INT64, NDArray
 from keel._core.loops import Buffer, Call, Kernel, Packing, Step
 from keel._core.plans import Band, Host, Plan
@@ -82,15 +81,17 @@ class _Definitions:
             self._routines[routine] = self._define("void", text)
         return self._routines[routine]
 
-    def _step(self, plan: Plan, band: Band, step: Step, span: Span) -> tuple[str, Sequence[Buffer]]:
+    def steps(self, plan: Plan, band: Band) -> list[tuple[str, Sequence[Buffer]]]:
+        # Only the outermost plan's buffers are known to be aligned, as stores past the caches need.
+        traffic = plan_traffic(band, self._machine, aligned=plan is self._outermost)
+        return [self._step(step, band, traffic.get(n, Traffic())) for n, step in enumerate(band.steps)]
+
+    def _step(self, step: Step, band: Band, traffic: Traffic) -> tuple[str, Sequence[Buffer]]:
         assert not isinstance(step, Call)
-        builder = Builder(self.declarations)
+        builder, each = Builder(self.declarations), passes(step, self._machine) // band.units
+        span = tuple(units * each for units in (band.block, band.units % band.block) if units and band.blocks > 1)
         if isinstance(step, Kernel):
-            # Only the outermost plan's buffers are known to be aligned, as stores past the caches need.
-            streamed = set(loops.written(step)) if plan is self._outermost else set()
-            if any(buffer.nbytes >= kernels.STREAMED_FROM for buffer in streamed):
-                streamed -= {buffer for other in band.steps for buffer in loops.read(other)}
-            renderer = KernelRenderer(builder, span, self._machine.lanes, streamed)
+            renderer = KernelRenderer(builder, span, self._machine.lanes, traffic)
             renderer.kernel(step)
             return self._define("void", renderer.text()), list(renderer.buffers)
         tiled = ProductRenderer(builder, span, self._machine, self._routine)
@@ -101,9 +102,6 @@ class _Definitions:
         else:
             tiled.transposition(step)
         return self._define("void", tiled.text()), list(tiled.buffers)
-
-    def whole(self, plan: Plan, band: Band) -> list[tuple[str, Sequence[Buffer]]]:
-        return [self._step(plan, band, step, ()) for step in band.steps]
 
     def block(self, plan: Plan, band: Band, stride: int) -> tuple[str, Sequence[Buffer]]:
         """The table holds the workspace, and then the buffers."""
@@ -119,11 +117,9 @@ class _Definitions:
             place = b.add(band.local[buffer], Value("%slot", INT64), stride)
             return b.address(b.assign("load ptr, ptr %table"), b.add(place, begin, -buffer.nbytes // band.units))
 
-        for step in band.steps:
+        for step, (name, buffers) in zip(band.steps, self.steps(plan, band), strict=True):
             assert not isinstance(step, Call)
             each = passes(step, self._machine) // band.units
-            span = tuple(units * each for units in (band.block, band.units % band.block) if units)
-            name, buffers = self._step(plan, band, step, span)
             b.invoke(name, [b.integer("mul", begin, each), b.integer("mul", end, each), *map(pointer, buffers)])
         return self._define("void", b.text(["ptr %table", "i64 %block", "i64 %slot"])), list(table)
 

@@ -84,7 +84,7 @@ def render_copy(b: Builder, copy: Copy) -> str:
                 b.store(b.resized(part, copy.lanes), target(term.index, start))
             # Rows lie too far apart for the processor to foresee them, so each asks for its part of the next panel.
             for start in range(0, width * dtype.itemsize, ALIGNMENT):
-                b.prefetch(b.address(source(term.index), 2 * width * dtype.itemsize - 1 - start), level=2)
+                b.prefetch(b.address(source(term.index), 2 * width * dtype.itemsize - 1 - start))
         return b.text(PARAMETERS)
 
     side, done = min(copy.lanes, 8), Value("0", INT64)
