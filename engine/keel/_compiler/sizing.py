@@ -47,7 +47,7 @@ def into_blocks(group: Sequence[Rows], private: Collection[Buffer], machine: Mac
     fewest, granule = max(need[0] for need in needs), max(needs)[1]
     # The cache has to hold what one step leaves for the next.
     widest = max(rows.aligned_bytes for rows in group)
-    wanted = max(_BLOCK_BYTES * units // widest, fewest) if widest else -(-units // threads)
+    wanted = max(_BLOCK_BYTES * units // widest, fewest) if widest else -(-units // (2 * threads))
     if len(group) == 1:
         wanted = units if threads == 1 else max(wanted, units // (16 * threads))
     blocks = max(round(units / wanted / threads), 1) * threads
@@ -55,10 +55,11 @@ def into_blocks(group: Sequence[Rows], private: Collection[Buffer], machine: Mac
     rounded = -(-block // granule) * granule
     if -(-units // rounded) >= 8 * threads or rounded <= 1.03 * block:
         block = rounded
+    staging = max((tiles.staging_bytes(step, machine) for step in steps if isinstance(step, Product)), default=0)
     if block >= units:
-        return Band(steps)
+        return Band(steps, room_bytes=staging)
     threads = min(threads, -(-units // block))
     astray = {buffer for rows in group for buffer in (rows.reads | rows.writes) - rows.aligned}
     touched = [[b for b in rows.order if b in private and b not in astray] for rows in group]
-    local, room_bytes = place(touched, lambda buffer: buffer.nbytes // units * block)
+    local, room_bytes = place(touched, lambda buffer: buffer.nbytes // units * block, staging)
     return Band(steps, units, block, threads, local, room_bytes)

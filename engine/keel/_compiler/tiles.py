@@ -22,7 +22,8 @@ _TALLEST, _WIDEST = 8, 8
 # Two multiply-adds and two loads start in each cycle, and a sum is ready for its next term after four.
 _PORTS, _LATENCY = 2, 4
 _CLOSE_BYTES, _SMALL_BYTES, _CACHED_BYTES = 512, 1 << 15, 1 << 18
-_STREAMS = 16
+_STREAMS, _MANY_COLUMNS = 16, 128
+_LINE, _PAGE = 64, 4096
 
 
 class Tile(NamedTuple):
@@ -92,3 +93,22 @@ def reads_in_place(product: Product, machine: Machine) -> bool:
         return True
     span = abs(step) * itemsize
     return span <= _CLOSE_BYTES // 2 or (span <= _CLOSE_BYTES and span * extent(product.inner) <= _SMALL_BYTES)
+
+
+def staging_pitch(product: Product, machine: Machine) -> int:
+    """If a block of the left operand is first copied to rows of its own, the elements from one of those to the next.
+
+    That pays if many panels follow, and the operand is transposed or has rows that fall into the same cache sets.
+    """
+    itemsize = product.left.dtype.itemsize
+    down, along = steady_stride(product.left, product.rows), steady_stride(product.left, product.inner)
+    if down is None or along is None or extent(product.columns) < _MANY_COLUMNS or extent(product.rows) < 16:
+        return 0
+    if (along == 1 and not down * itemsize % _PAGE) or (down == 1 and abs(along) * itemsize >= _CLOSE_BYTES):
+        return (-(-depth_of(product, machine) * itemsize // _LINE) | 1) * _LINE // itemsize
+    return 0
+
+
+def staging_bytes(product: Product, machine: Machine) -> int:
+    rows = min(extent(product.rows), HEIGHT + _TALLEST)
+    return rows * staging_pitch(product, machine) * product.left.dtype.itemsize

@@ -27,6 +27,7 @@ class Band(NamedTuple):
     local: Mapping[Buffer, int] = {}
     """The temporaries of which only one block exists at a time, and where that lies in a thread's room."""
     room_bytes: int = 0
+    """A room begins with what products need for their own copies."""
     once: bool = False
     """In the body of a loop, it gives the same in every pass, and need run only in the first."""
 

@@ -179,6 +179,11 @@ class Builder:
     def store(self, value: Count, address: str, manner: str = "align 1") -> None:
         self.lines.append(f"store {count(value)}, ptr {address}, {manner}")
 
+    def copy(self, target: str, source: str, nbytes: Count) -> None:
+        self.lines.append(
+            self.call("llvm.memcpy.p0.p0.i64", "void", [target, source, count(nbytes), constant(0, BOOL)])
+        )
+
     def prefetch(self, address: str) -> None:
         """Ask for a line to be brought into the L2 cache. Any address will do, even one outside all memory."""
         hints = [constant(hint, dtypes.INT32) for hint in (0, 2, 1)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from keel._compiler.cpu import host, threads, timing
+from keel._compiler.cpu.steps import ROOM
 from keel._compiler.memory import ALIGNMENT, room_stride
 from keel._core.loops import Buffer, Call
 from keel._core.plans import Band, Host, Plan, Scan, Switch, While
@@ -67,6 +68,8 @@ class PlanRenderer:
         return "\n".join([f"({signature}) nounwind {{", "entry:", *self._entry, *self._lines, *ending])
 
     def _pointer(self, buffer: Buffer) -> str:
+        if buffer is ROOM:
+            return "%workspace"
         if buffer in self._pointers:
             return self._pointers[buffer]
         # Worked out at each use, since an address that is kept costs the register allocator more.

@@ -12,6 +12,7 @@ from keel._compiler.cpu.control import PlanRenderer, parameters
 from keel._compiler.cpu.kernels import KernelRenderer
 from keel._compiler.cpu.panels import Copy, render_copy
 from keel._compiler.cpu.products import ProductRenderer
+from keel._compiler.cpu.steps import ROOM
 from keel._compiler.cpu.strips import Strip, render_strip
 from keel._compiler.cpu.traffic import Traffic, plan_traffic
 from keel._compiler.machine import Machine
@@ -111,10 +112,10 @@ class _Definitions:
         end = b.least(b.add(begin, band.block), band.units)
 
         def pointer(buffer: Buffer) -> str:
-            if buffer not in band.local:
+            if buffer is not ROOM and buffer not in band.local:
                 return b.assign(f"load ptr, ptr {b.address('%table', table.setdefault(buffer, len(table) + 1), INT64)}")
             # The address at which the whole buffer would start, if this block of it lies in the thread's room.
-            place = b.add(band.local[buffer], Value("%slot", INT64), stride)
+            place = b.add(band.local.get(buffer, 0), Value("%slot", INT64), stride)
             return b.address(b.assign("load ptr, ptr %table"), b.add(place, begin, -buffer.nbytes // band.units))
 
         for step, (name, buffers) in zip(band.steps, self.steps(plan, band), strict=True):

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from keel._compiler import tiles
 from keel._compiler.cpu.builder import Builder, Count
 from keel._compiler.cpu.panels import Copy, layout_of, offset_of
-from keel._compiler.cpu.steps import Span, StepFunction
+from keel._compiler.cpu.steps import ROOM, Span, StepFunction
 from keel._compiler.cpu.strips import ENTRY_BYTES, Strip
+from keel._compiler.cpu.traffic import FETCHED_FROM
 from keel._compiler.machine import Machine
 from keel._compiler.rows import cut_axis
 from keel._core.dtypes import INT64
@@ -24,6 +25,7 @@ class _Run(NamedTuple):
     """Rows that go through the panels together."""
 
     table: str
+    top: Count
     rows: Count
     short: int
     """The height of the tile for the last of them, if it is not the usual."""
@@ -101,7 +103,7 @@ class ProductRenderer(StepFunction):
             rows = b.least(b.integer("sub", last, top.index), tallest)
             self._list_rows(step, table, top.index, rows, height)
             with b.loop(0, extent(step.inner), tiles.depth_of(step, self._machine)) as stretch:
-                self._stretch(step, matrices, stretch.index, _Run(table, rows, short))
+                self._stretch(step, matrices, stretch.index, _Run(table, top.index, rows, short))
 
     def _stretch(self, step: Product, matrices: list[str], start: Count, run: _Run) -> None:
         """Take the terms from `start` on into the sums of some rows, a panel at a time."""
@@ -112,6 +114,8 @@ class ProductRenderer(StepFunction):
         along: Count | str = inner[0][1] * dtype.itemsize
         if len(inner) == 1:
             left = b.address(left, offset_of(b, inner, start), dtype)
+            if pitch := tiles.staging_pitch(step, self._machine):
+                left, along = self._stage(step, left, run, count, pitch), dtype.itemsize
         else:
             along = b.stack(depth * INT64.itemsize)
             with b.loop(0, count) as term:
@@ -119,6 +123,7 @@ class ProductRenderer(StepFunction):
                 b.store(offset, b.address(along, term.index, INT64))
         in_place = not step.panel and tiles.reads_in_place(step, self._machine)
         panel = "" if in_place or step.panel else b.stack(depth * width * dtype.itemsize)
+        ahead = terms * step.panel * dtype.itemsize * (terms * extent(step.columns) * dtype.itemsize > FETCHED_FROM)
         for number, columns in self._panels(step, width):
             column, down = b.integer("mul", number, width), width
             if step.panel:
@@ -129,9 +134,24 @@ class ProductRenderer(StepFunction):
             else:
                 source = b.address(right, b.integer("mul", column, tiles.stride(step.right, step.columns[0])), dtype)
                 self._copy(step, source, panel, start, count, columns, width)
-            strip = Strip(dtype, self._machine.register(dtype), height, columns, not in_place, len(inner) > 1)
+            strip = Strip(dtype, self._machine.register(dtype), height, columns, not in_place, len(inner) > 1, ahead)
             addresses = [left, panel, b.address(result, column, dtype)]
             self._strips(strip, run, addresses, [count, start, along, down * dtype.itemsize])
+
+    def _stage(self, step: Product, left: str, run: _Run, terms: Count, pitch: int) -> str:
+        """Copy a stretch of the left operand's rows into the thread's room."""
+        b, dtype, room = self.builder, step.left.dtype, self.pointer(ROOM)
+        down, along = (tiles.stride(step.left, axes[-1]) for axes in (step.rows, step.inner))
+        if along == 1:
+            with b.loop(0, run.rows) as row:
+                source = b.address(left, b.integer("mul", b.add(run.top, row.index), down), dtype)
+                target = b.address(room, b.integer("mul", row.index, pitch), dtype)
+                b.copy(target, source, b.integer("mul", terms, dtype.itemsize))
+        else:
+            depth = tiles.depth_of(step, self._machine)
+            copy = Copy(dtype, self._machine.register(dtype), pitch, depth, along, ((0, 1),))
+            b.invoke(self._routine(copy), [left, room, run.top, run.rows, b.add(terms, -1)])
+        return room
 
     def _rows(self, step: Product) -> tuple[Count, Count, list[int]]:
         """The range of rows, and the lengths that it may have."""
@@ -145,13 +165,18 @@ class ProductRenderer(StepFunction):
         """Fill the table that strips read. Beyond the last row, it repeats that."""
         b = self.builder
         with b.loop(0, b.add(rows, height - 1)) as entry:
-            row = b.add(top, b.least(entry.index, b.add(rows, -1)))
-            for field, matrix in enumerate([step.left, step.result]):
-                offset = b.integer("mul", offset_of(b, layout_of(matrix, step.rows), row), matrix.dtype.itemsize)
-                b.store(offset, b.address(table, b.add(field, entry.index, 2), INT64))
+            row = b.least(entry.index, b.add(rows, -1))
+            offsets = [
+                offset_of(b, layout_of(matrix, step.rows), b.add(top, row)) for matrix in (step.left, step.result)
+            ]
+            if pitch := tiles.staging_pitch(step, self._machine):
+                offsets[0] = b.integer("mul", row, pitch)
+            for field, offset in enumerate(offsets):
+                place = b.address(table, b.add(field, entry.index, 2), INT64)
+                b.store(b.integer("mul", offset, step.result.dtype.itemsize), place)
 
     def _strips(self, strip: Strip, run: _Run, matrices: list[str], rest: list[Count | str]) -> None:
-        b, (table, rows, short) = self.builder, run
+        b, (table, _, rows, short) = self.builder, run
         covered = rows if short else b.add(rows, strip.rows - 1)
         end = b.integer("mul", b.integer("udiv", covered, strip.rows), strip.rows * ENTRY_BYTES)
         if end != 0:

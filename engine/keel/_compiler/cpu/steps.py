@@ -3,11 +3,14 @@
 from typing import TypeAlias
 
 from keel._compiler.cpu.builder import Builder, Count, Value
-from keel._core.dtypes import INT64
+from keel._core.dtypes import INT64, UINT8
 from keel._core.loops import Buffer
 
 Span: TypeAlias = tuple[int, ...]
 """The lengths that a block's range of the outermost loop can have, the usual one first. A whole step has none."""
+
+ROOM = Buffer(UINT8, 0)
+"""Among the buffers of a function, this stands for the start of the thread's room."""
 
 
 class StepFunction:

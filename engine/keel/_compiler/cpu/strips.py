@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from keel._compiler.cpu.builder import Builder, Value, constant, count
 from keel._compiler.cpu.operations import operate
+from keel._compiler.memory import ALIGNMENT
 from keel._core.dtypes import INT64, DType
 
 PARAMETERS = ("ptr %left", "ptr %right", "ptr %result", "ptr %rows", "i64 %end", "i64 %terms", "i64 %add")
 ENTRY_BYTES = 16
 """`rows` is a table with two int64 for each row: its offsets in bytes in `left` and in `result`. `end` is its length
 in bytes, a whole number of tiles. With `add`, the sums are added to the result."""
+_LINES_AHEAD = 16
 
 
 class Strip(NamedTuple):
@@ -24,6 +26,8 @@ class Strip(NamedTuple):
     """The panel's rows go on to a whole number of vectors."""
     listed: bool
     """The terms of a row are not evenly spaced, and a table lists their offsets."""
+    ahead: int = 0
+    """How many bytes away the next panel is, if that will not be in the cache."""
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -43,6 +47,11 @@ def render_strip(b: Builder, strip: Strip) -> str:
         def row_of(base: str, row: int, field: int) -> str:
             return b.address(base, b.load(b.address(table, 2 * row + field, INT64), INT64))
 
+        if strip.ahead:
+            # Each tile asks for a little of the next panel, so that it has come from memory by its turn.
+            share = b.integer("mul", b.integer("udiv", tile.index, strip.rows * ENTRY_BYTES), _LINES_AHEAD * ALIGNMENT)
+            for line in range(_LINES_AHEAD):
+                b.prefetch(b.address(b.address("%right", share), strip.ahead + line * ALIGNMENT))
         lefts = [row_of("%left", row, 0) for row in range(strip.rows)]
         with b.loop(0, Value("%terms", INT64), 1, [count(0), count(0), *[zero] * len(places)]) as term:
             along, depth, *sums = term.carried
