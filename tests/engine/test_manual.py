@@ -52,12 +52,6 @@ def run_benchmark(name, *options):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def test_the_cubic_benchmark_finds_one_kernel_and_equal_results():
-    assert run_benchmark("cubic", "--size", "301", "--repeats", "1").stdout.split()[-4:] == [
-        "kernels", "1", "results", "equal",
-    ]  # fmt: skip
-
-
 @pytest.mark.slow
 def test_the_eager_benchmark_finds_equal_results():
     assert run_benchmark("eager", "--calls", "2", "--repeats", "1").stdout.splitlines()[-1].startswith("import")

@@ -60,7 +60,9 @@ def random_program(seed):
 
 
 @pytest.mark.parametrize("seed", [*range(45), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(45, 400))])
-def test_compiled_equals_eager(seed):
+def test_compiled_equals_eager(seed, request):
+    if seed % 2:
+        request.getfixturevalue("tiny_thresholds")
     program, inputs = random_program(seed)
     if seed % 3 == 1:
         forward = program

@@ -50,8 +50,8 @@ def render_strip(b: Builder, strip: Strip) -> str:
         if strip.ahead:
             # Each tile asks for a little of the next panel, so that it has come from memory by its turn.
             share = b.integer("mul", b.integer("udiv", tile.index, strip.rows * ENTRY_BYTES), _LINES_AHEAD * ALIGNMENT)
-            for line in range(_LINES_AHEAD):
-                b.prefetch(b.address(b.address("%right", share), strip.ahead + line * ALIGNMENT))
+            for n in range(_LINES_AHEAD):
+                b.prefetch(b.address(b.address("%right", share), strip.ahead + n * ALIGNMENT))
         lefts = [row_of("%left", row, 0) for row in range(strip.rows)]
         with b.loop(0, Value("%terms", INT64), 1, [count(0), count(0), *[zero] * len(places)]) as term:
             along, depth, *sums = term.carried
