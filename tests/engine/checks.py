@@ -51,4 +51,6 @@ def check_derivatives(function, args, order):
 
 
 def kernel_count(function, *args):
-    return keel.jit(function).lower(*args).compile().kernel_count
+    """How work is cut up depends on the number of threads, so that is fixed."""
+    with keel.config.overriding("cpu_threads", 2):
+        return keel.jit(function).lower(*args).compile().kernel_count

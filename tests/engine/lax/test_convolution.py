@@ -71,7 +71,9 @@ def test_a_convolution_its_gradients_and_its_batches_each_stay_one_primitive():
     assert not {"windows", "dot_general"} & set(names)
 
 
-def test_a_compiled_convolution_and_its_gradients_are_three_matrix_products():
+def test_a_compiled_convolution_and_its_gradients_are_three_matrix_products(setting):
+    setting("cpu_threads", 2)
+
     def loss(x, w):
         return (lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=NHWC) ** 2).sum()
 
