@@ -1,8 +1,9 @@
-"""The errors that keel raises where a built-in exception would say too little. The names are JAX's."""
+"""The errors that keel raises where a built-in exception would say too little. Most names are JAX's."""
 
 __all__ = [
     "ConcretizationTypeError",
     "NonConcreteBooleanIndexError",
+    "OutOfMemoryError",
     "TracerArrayConversionError",
     "TracerBoolConversionError",
     "TracerIntegerConversionError",
@@ -35,3 +36,11 @@ class UnexpectedTracerError(TypeError):
 
     owner: object = None
     """The transformation's trace."""
+
+
+class OutOfMemoryError(MemoryError, RuntimeError):
+    """A GPU has no room for an array. Nothing is lost, and the process can go on. The sizes are in bytes."""
+
+    requested: int = 0
+    in_use: int = 0
+    limit: int = 0

@@ -47,6 +47,15 @@ class Config(threading.local):
     persistent_cache_min_entry_size_bytes: int = 0
     """Nor is code that is smaller than this."""
 
+    platforms: str | None = None
+    """With "cpu", keel does not look for GPUs."""
+
+    gpu_memory_limit: float = 0.0
+    """What the process may take of each GPU: bytes, or up to 1 a fraction of the card. With 0, all that is free."""
+
+    default_matmul_precision: str | None = None
+    """Any value but None, "highest" and "float32" lets a GPU round the operands of float32 products to TF32."""
+
     def update(self, name: str, val: Any) -> None:
         allowed = _ALREADY_SO.get(name.removeprefix("jax_"))
         if allowed is None:
@@ -70,9 +79,6 @@ class Config(threading.local):
 
 # JAX's settings that keel does not have, with the values that describe what it does anyway.
 _ALREADY_SO: dict[str, tuple[Any, ...]] = {
-    "platform_name": ("cpu", "", None),
-    "platforms": ("cpu", "", None),
-    "default_matmul_precision": ("highest", "float32", "high", "tensorfloat32", "default", "bfloat16", None),
     "default_prng_impl": ("threefry2x32",),
     "threefry_partitionable": (True,),
     "numpy_rank_promotion": ("allow",),
@@ -81,16 +87,23 @@ _ALREADY_SO: dict[str, tuple[Any, ...]] = {
     "debug_nans": (False,),
     "debug_infs": (False,),
 }
+_CHOICES: dict[str, tuple[str | None, ...]] = {
+    "platforms": ("cpu", "gpu", "cuda", "gpu,cpu", "cuda,cpu", "", None),
+    "default_matmul_precision": ("highest", "float32", "high", "tensorfloat32", "default", "bfloat16", None),
+}
 _SETTINGS: dict[str, Any] = dict(Config.__annotations__)
 _UNLIMITED_AT_MINUS_ONE = ("compilation_cache_max_size", "persistent_cache_min_entry_size_bytes")
 _FROM_THE_ENVIRONMENT = (
     "cpu_threads",
+    "platforms",
+    "gpu_memory_limit",
+    "default_matmul_precision",
     "enable_compilation_cache",
     "compilation_cache_dir",
     "persistent_cache_min_compile_time_secs",
     *_UNLIMITED_AT_MINUS_ONE,
 )
-_NAMES = {name: name for name in _SETTINGS} | {"explain_cache_misses": "log_compiles"}
+_NAMES = {name: name for name in _SETTINGS} | {"explain_cache_misses": "log_compiles", "platform_name": "platforms"}
 _NAMES |= {f"jax_{name}": key for name, key in _NAMES.items()}
 
 for _alias, _key in _NAMES.items():
@@ -103,6 +116,10 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
         raise AttributeError(f"keel has no setting {name!r}. Its settings are {', '.join(_SETTINGS)}.")
     key = _NAMES[name]
     kind = _SETTINGS[key]
+    if key in _CHOICES:
+        if value in _CHOICES[key]:
+            return key, value
+        raise ValueError(f"keel cannot set {name} to {value!r}. It accepts {', '.join(map(repr, _CHOICES[key]))}.")
     if key == "compilation_cache_dir":
         if value is None or isinstance(value, str | os.PathLike):
             return key, os.fsdecode(value) if value else None
