@@ -1,6 +1,5 @@
 import contextlib
 
-import jax
 import pytest
 
 import keel
@@ -10,6 +9,8 @@ from keel._compiler.cpu import traffic, vectors
 
 @pytest.fixture
 def x64():
+    import jax  # The tests for a real GPU run without it.
+
     with keel.enable_x64(), jax.enable_x64(True):
         yield
 
@@ -33,7 +34,7 @@ def tiny_thresholds(monkeypatch, setting):
     thresholds = {
         sizing: {"WORTH_SHARING": 0.01, "_BLOCK_BYTES": 16, "_FEWEST_ROWS": 1, "_LINE": 4},
         reductions: {"_LARGE": 4, "_FEWEST_TERMS": 2, "_FEWEST_ELEMENTS": 2},
-        products: {"_SMALL": 4, "_SHARED": 8, "_SHORTEST_PART": 2},
+        products: {"SMALL": 4, "_SHARED": 8, "_SHORTEST_PART": 2},
         tiles: {"DEPTH": 8, "HEIGHT": 8},
         transposes: {"_LARGE": 1},
         vectors: {"_MUCH_WORK": 1},

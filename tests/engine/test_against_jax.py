@@ -9,8 +9,10 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 import keel
-from tests.engine.cases.table import JAX, KEEL
+from tests.engine.cases.table import KEEL, jax_library
 from tests.engine.checks import assert_same
+
+JAX = jax_library()
 
 # No value lands on this by accident of structure, as one may on 0, so rounding cannot choose a different branch.
 EDGE = 0.1234567

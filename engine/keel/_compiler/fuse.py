@@ -117,8 +117,8 @@ def _is_call(equation: Equation) -> bool:
 
 
 class _Fusion:
-    def __init__(self, program: Program, plan: Callable[[Program, range], Plan]) -> None:
-        self.plan, equations = plan, program.equations
+    def __init__(self, program: Program, plan: Callable[[Program, range], Plan], repeats_rows: bool) -> None:
+        self.plan, self.repeats_rows, equations = plan, repeats_rows, program.equations
         self.repeatable = repeatable(equations, program.outputs)
         self.updated = {equation.operands[0] for equation in equations if equation.primitive.updates}
         self.buffers: dict[Var, Buffer] = {}
@@ -142,7 +142,8 @@ class _Fusion:
             return True
         if any(use.stored or self.evaluations([use]) > result.type.size for use in uses):
             return False
-        return len(uses) == 1 or (result in self.repeatable and len(uses) <= _MOST_REPEATS)
+        along_a_row = self.repeats_rows and primitive.elementwise and len({use.kernel for use in uses}) == 1
+        return len(uses) == 1 or ((along_a_row or result in self.repeatable) and len(uses) <= _MOST_REPEATS)
 
     def call(self, equation: Equation) -> list[Step]:
         primitive, atoms, params, results = equation
@@ -186,8 +187,14 @@ class _Fusion:
         return buffer
 
 
-def fuse(program: Program, plan: Callable[[Program, range], Plan]) -> tuple[list[Buffer], list[Buffer], list[Step]]:
-    """The buffers of the inputs and of the outputs, and the steps that fill the second from the first."""
+def fuse(
+    program: Program, plan: Callable[[Program, range], Plan], *, repeats_rows: bool = False
+) -> tuple[list[Buffer], list[Buffer], list[Step]]:
+    """The buffers of the inputs and of the outputs, and the steps that fill the second from the first.
+
+    With `repeats_rows`, a kernel that passes over a row several times computes its elements again each time, however
+    dear they are. That suits a GPU, which has no bands and far more arithmetic than bandwidth.
+    """
     equations: list[Equation] = []
 
     def copied(atom: Atom) -> Var:
@@ -200,7 +207,7 @@ def fuse(program: Program, plan: Callable[[Program, range], Plan]) -> tuple[list
                 operands=tuple(copied(x) if isinstance(x, Literal) else x for x in equation.operands)
             )
         equations.append(equation)
-    fusion = _Fusion(Program(program.inputs, tuple(equations), program.outputs), plan)
+    fusion = _Fusion(Program(program.inputs, tuple(equations), program.outputs), plan, repeats_rows)
     inputs = list(map(fusion.allocate, program.inputs))
     # Each output has its own buffer, so one that is an input, a literal or a repeat is copied.
     outputs = [

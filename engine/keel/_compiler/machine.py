@@ -1,5 +1,6 @@
 """What the passes know of the processor that they plan for."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from keel._core.dtypes import DType
@@ -19,3 +20,8 @@ class Machine(NamedTuple):
     def register(self, dtype: DType) -> int:
         """Elements in one register."""
         return self.vector_bytes // dtype.itemsize
+
+
+@dataclass(frozen=True)
+class Cuda:
+    """An NVIDIA GPU. One plan serves every model of them."""

@@ -5,9 +5,10 @@ import functools
 from keel._compiler.bands import into_bands
 from keel._compiler.collapse import collapse_axes
 from keel._compiler.complexes import real_twins, split_complex
+from keel._compiler.cuda import passes as cuda
 from keel._compiler.fuse import fuse
 from keel._compiler.inline import inline
-from keel._compiler.machine import Machine
+from keel._compiler.machine import Cuda, Machine
 from keel._compiler.memory import plan_memory
 from keel._compiler.merge import merge_kernels
 from keel._compiler.products import lower_products, pack_operands
@@ -22,7 +23,7 @@ from keel._core.program import Program, verify
 
 
 def make_plan(
-    program: Program, machine: Machine, donated: tuple[int, ...] = (), shared: int = 0, carried: int = 0
+    program: Program, machine: Machine | Cuda, donated: tuple[int, ...] = (), shared: int = 0, carried: int = 0
 ) -> Plan:
     """Any output may take the place of a `donated` input.
 
@@ -30,9 +31,10 @@ def make_plan(
     the place of the inputs that follow them.
     """
     flat, captured = inline(program)
-    sources, outputs, steps = fuse(verify(simplify(flat)), functools.partial(_nested, machine))
+    nested = functools.partial(_nested, machine)
+    sources, outputs, steps = fuse(verify(simplify(flat)), nested, repeats_rows=isinstance(machine, Cuda))
     held, inputs = sources[: len(captured)], sources[len(captured) :]
-    steps = split_reductions(lower_products(steps, machine))
+    steps = cuda.lower(steps) if isinstance(machine, Cuda) else split_reductions(lower_products(steps, machine))
     steps = merge_kernels(steps, outputs)
     steps = drop_copies(steps, {*sources, *outputs})
     if carried:
@@ -44,12 +46,15 @@ def make_plan(
         held, inputs, outputs = ([twins.get(buffer, buffer) for buffer in group] for group in (held, inputs, outputs))
     steps = turn_operands([collapse_axes(split_complex(step, twins)) for step in steps])
     external, invariant = {*held, *inputs, *outputs}, set(inputs[:shared])
-    bands = into_bands(pack_operands(steps, invariant, machine), external, invariant, machine)
+    if isinstance(machine, Cuda):
+        bands = cuda.arrange(steps)
+    else:
+        bands = into_bands(pack_operands(steps, invariant, machine), external, invariant, machine)
     constants = {buffer: host_data(array) for buffer, array in zip(held, captured, strict=True)}
     return check_plan(Plan(inputs, outputs, constants, bands, *plan_memory(bands, external)))
 
 
-def _nested(machine: Machine, program: Program, carry: range) -> Plan:
+def _nested(machine: Machine | Cuda, program: Program, carry: range) -> Plan:
     return program.derived(make_plan, machine, (), carry.start, len(carry))
 
 

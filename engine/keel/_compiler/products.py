@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from keel._compiler import tiles
 from keel._compiler.machine import Machine
 from keel._core import loops
-from keel._core.dtypes import FLOAT32, HALVES
+from keel._core.dtypes import FLOAT32, HALVES, DType
 from keel._core.loops import Axis, Buffer, Expr, Index, Kernel, Load, Packing, Product, Step, Store, extent
 
-# Up to this many multiplications, a loop that can fuse with its neighbours costs less than a call.
-_SMALL = 512
+SMALL = 512
+"""Up to this many multiplications, a loop that can fuse with its neighbours costs less than a call."""
 # Fewer multiplications than this are not worth a second thread.
 _SHARED = 1 << 20
 _SHORTEST_PART = 256
@@ -20,22 +20,46 @@ def lower_products(steps: Sequence[Step], machine: Machine) -> list[Step]:
     return [new for step in steps for new in (_lower(step, machine) if isinstance(step, Product) else [step])]
 
 
-def _lower(product: Product, machine: Machine) -> Iterator[Step]:
+def _summed_in(dtype: DType) -> DType:
+    """With 16-bit floats the whole sum is taken in float32, and rounded once."""
+    return FLOAT32 if dtype in HALVES else dtype
+
+
+def as_kernel(product: Product) -> Kernel:
     batch, rows, columns, inner, left, right, result, _ = product
-    axes, line = batch + rows + columns, result.buffer.line
-    # With 16-bit floats the whole sum is taken in float32, and rounded once.
-    dtype = FLOAT32 if result.dtype in HALVES else result.dtype
+    total = loops.reduce("add", inner, left.convert(_summed_in(left.dtype)) * right.convert(_summed_in(right.dtype)))
+    return Kernel(batch + rows + columns, (Store(result.buffer, result.index, total.convert(result.dtype)),))
+
+
+def copied(value: Expr, axes: tuple[Axis, ...], line: str | None) -> tuple[Kernel, Load]:
+    """The kernel that puts a value in memory in the order of `axes`, and the value from there."""
+    copy = Load(Buffer(value.dtype, extent(axes), line), loops.dense_index(axes))
+    return Kernel(axes, (Store(copy.buffer, copy.index, value),)), copy
+
+
+def _lower(product: Product, machine: Machine) -> Iterator[Step]:
     if not _is_tiled(product):
-        total = loops.reduce("add", inner, left.convert(dtype) * right.convert(dtype))
-        yield Kernel(axes, (Store(result.buffer, result.index, total.convert(result.dtype)),))
+        yield as_kernel(product)
         return
+    batch, rows, columns, inner, left, right, result, _ = product
+    axes, line, dtype = batch + rows + columns, result.buffer.line, _summed_in(result.dtype)
     operands: list[Expr] = []
     for matrix, own in [(left, rows + inner), (right, inner + columns)]:
         own = (*(axis for axis in batch if axis in matrix.axes), *own)
-        if not _is_affine(matrix) or matrix.dtype != dtype:
-            copy = Load(Buffer(dtype, extent(own), line), loops.dense_index(own))
-            yield Kernel(own, (Store(copy.buffer, copy.index, matrix.convert(dtype)),))
-            matrix = copy
+        if (
+            isinstance(matrix, Load)
+            and is_affine(matrix)
+            and matrix.dtype != dtype
+            and matrix.buffer.size < extent(own)
+        ):
+            # Windows overlap, so it is less work to widen what lies under them.
+            every = (Axis(matrix.buffer.size),)
+            copy, widened = copied(Load(matrix.buffer, loops.dense_index(every)).convert(dtype), every, line)
+            matrix = Load(widened.buffer, matrix.index)
+            yield copy
+        elif not is_affine(matrix) or matrix.dtype != dtype:
+            copy, matrix = copied(matrix.convert(dtype), own, line)
+            yield copy
         operands.append(matrix)
     wide = result if dtype == result.dtype else Load(Buffer(dtype, result.buffer.size, line), result.index)
     yield from _in_parts(_normalised(product.with_roots(operands)._replace(result=wide)), axes, wide, machine)
@@ -43,13 +67,13 @@ def _lower(product: Product, machine: Machine) -> Iterator[Step]:
         yield Kernel(axes, (Store(result.buffer, result.index, wide.convert(result.dtype)),))
 
 
-def _is_affine(operand: Expr) -> bool:
+def is_affine(operand: Expr) -> bool:
     return isinstance(operand, Load) and all(isinstance(term, Axis) for term in operand.index.terms)
 
 
 def _is_tiled(product: Product) -> bool:
     _, rows, columns, inner, _, right, result, _ = product
-    if result.kind != "f" or not inner or not columns or extent(rows + columns + inner) <= _SMALL:
+    if result.kind != "f" or not inner or not columns or extent(rows + columns + inner) <= SMALL:
         return False
     # A vector times a transposed matrix is a sum along each of its rows.
     return bool(rows) or not isinstance(right, Load) or tiles.stride(right, inner[-1]) != 1

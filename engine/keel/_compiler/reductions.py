@@ -11,15 +11,16 @@ _LARGE = 1 << 15
 _FEWEST_TERMS, _FEWEST_ELEMENTS = 32, 4096
 
 
-def split_reductions(steps: Sequence[Step]) -> list[Step]:
-    return [new for step in steps for new in (_split(step) if isinstance(step, Kernel) else [step])]
+def split_reductions(steps: Sequence[Step], few_rows: int = 0) -> list[Step]:
+    """A reduction along rows is cut too, if it has fewer than `few_rows` of them."""
+    return [new for step in steps for new in (_split(step, few_rows) if isinstance(step, Kernel) else [step])]
 
 
-def _split(kernel: Kernel) -> Iterator[Kernel]:
+def _split(kernel: Kernel, few_rows: int) -> Iterator[Kernel]:
     earlier: list[Kernel] = []
 
     def replace(expr: Expr) -> Expr:
-        if not isinstance(expr, Reduce) or not expr.axes <= set(kernel.axes) or not _runs_down(expr):
+        if not isinstance(expr, Reduce) or not expr.axes <= set(kernel.axes) or not _is_cut(expr, few_rows):
             return expr
         free, (first, *rest) = tuple(axis for axis in kernel.axes if axis in expr.axes), expr.over
         shortest = -(-max(_FEWEST_TERMS, _FEWEST_ELEMENTS // extent(free)) // extent(rest))
@@ -43,19 +44,21 @@ def _split(kernel: Kernel) -> Iterator[Kernel]:
             total = total.op(expr.name, stretch(Index((), parts * length), left_over))
         return total.convert(expr.dtype)
 
-    if not any(isinstance(expr, Reduce) and _runs_down(expr) for expr in loops.walk(kernel.roots())):
+    if not any(isinstance(expr, Reduce) and _is_cut(expr, few_rows) for expr in loops.walk(kernel.roots())):
         yield kernel
         return
     rest = kernel.with_roots(loops.rewrite(kernel.roots(), replace))
     yield from earlier
-    yield from _split(rest) if earlier else [rest]
+    yield from _split(rest, few_rows) if earlier else [rest]
 
 
-def _runs_down(expr: Reduce) -> bool:
+def _is_cut(expr: Reduce, few_rows: int) -> bool:
     if expr.kind == "c" or extent([*expr.axes, *expr.over]) < _LARGE:
         return False
     loads = [load for load in loops.walk([expr.body]) if isinstance(load, Load) and expr.over[0] in load.axes]
+    if not expr.axes or extent(expr.axes) < few_rows:
+        return True
     if not loads:
-        return not expr.axes
+        return False
     strides = max(loads, key=lambda load: load.buffer.size).index.terms
     return all(abs(strides.get(axis, 0)) < abs(strides.get(expr.over[0], 0)) for axis in expr.axes)

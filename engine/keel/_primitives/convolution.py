@@ -95,7 +95,7 @@ def _convolution_expand(x: Array, w: Array, **params: Axes) -> Array:
     rank, result = w.ndim - 3, _convolution_type(x.type, w.type, **params)
     if not (x.size and w.size and result.size):
         return views.full(result, 0)
-    if x.dtype in HALVES:
+    if x.dtype in HALVES and w.shape[-1] == 1:
         return convert(_convolution_expand(convert(x, FLOAT32), convert(w, FLOAT32), **params), x.dtype)
     geometry = Geometry(**params)
     for axis in range(rank):

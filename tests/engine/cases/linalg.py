@@ -1,6 +1,5 @@
 """Linear algebra. Vectors whose signs are arbitrary are compared through products in which the signs cancel."""
 
-import jax.scipy.linalg  # noqa: F401
 import numpy as np
 
 from tests.engine.cases.table import case, complexes, real, whole

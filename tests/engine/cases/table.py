@@ -1,12 +1,10 @@
 """A case is a small program, written once for keel and for JAX, with the operands that it takes."""
 
+import functools
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import NamedTuple
 
-import jax
-import jax.extend.random
-import jax.scipy.special
 import numpy as np
 
 import keel
@@ -21,7 +19,16 @@ def library(top, threefry):
 
 MODULES = "numpy numpy.linalg numpy.fft lax nn ops random scipy.special scipy.linalg"
 KEEL = library(keel, lambda *words: threefry_p.bind(*words))
-JAX = library(jax, jax.extend.random.threefry2x32_p.bind)
+
+
+@functools.cache
+def jax_library():
+    """Imported on first use, since the cases also run on machines that have a GPU and no JAX."""
+    import jax.extend.random
+    import jax.scipy.linalg
+    import jax.scipy.special
+
+    return library(jax, jax.extend.random.threefry2x32_p.bind)
 
 
 # Most of the time of these tests goes to compiling JAX's side.
@@ -61,7 +68,7 @@ class Case(NamedTuple):
         return self.function(KEEL, *map(keel.numpy.asarray, args))
 
     def theirs(self, *args):
-        return jax.jit(lambda *xs: self.function(JAX, *xs), compiler_options=QUICKLY)(*args)
+        return jax_library().jit(lambda *xs: self.function(jax_library(), *xs), compiler_options=QUICKLY)(*args)
 
     def sample(self, seed=0, floats="float32"):
         rng = np.random.default_rng(seed)

@@ -5,8 +5,10 @@ import pytest
 import keel
 from keel import lax
 from keel import numpy as knp
-from tests.engine.cases.table import JAX, KEEL
+from tests.engine.cases.table import KEEL, jax_library
 from tests.engine.checks import assert_same
+
+JAX = jax_library()
 
 
 def compiled(function, *args):

@@ -5,8 +5,10 @@ import pytest
 import keel
 from keel import lax
 from keel import numpy as knp
-from tests.engine.cases.table import JAX, KEEL
+from tests.engine.cases.table import KEEL, jax_library
 from tests.engine.checks import assert_same
+
+JAX = jax_library()
 
 RNG = np.random.default_rng(0)
 TREE = {"w": RNG.normal(size=(2, 3)).astype("float32"), "b": np.float32(0.5), "empty": np.zeros(0, "float32")}
