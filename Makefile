@@ -1,5 +1,7 @@
 # `make run` and `make test` set up all that they need. ARGS goes to `modelyard up` or to pytest.
 PYTHON ?= python3
+# The GPU packages: auto, cuda12, cuda13 or none.
+CUDA_EXTRA ?= auto
 BIN := .venv/bin
 NPM := npm --prefix frontend
 PACKAGES := frontend/node_modules/.package-lock.json
@@ -8,19 +10,24 @@ PAGES := platform/modelyard/site/static/index.html
 PAGE_SOURCES := $(shell find frontend -mindepth 1 \( -name node_modules -o -name openapi.json -o -name schema.d.ts \) -prune -o -print)
 # Checks get a data folder of their own, so that they never touch a real one.
 DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
+# It runs after every install, since the development packages hold a CuPy that may not suit the driver.
+GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 
 .PHONY: run test test-slow lint format openapi bench bench-eager bench-memory wheel lock
 
 run: .venv/run.stamp $(PAGES)
+	@$(GPU_PACKAGES)
 	@exec $(BIN)/modelyard up $(ARGS)
 
 # A file's tests stay together, since they share running servers.
 test: .venv/dev.stamp $(PAGES)
+	@$(GPU_PACKAGES)
 	$(NPM) test
 	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # The engine's tests spread over the cores. The others start servers and installers, and take turns (tests/conftest.py).
 test-slow: .venv/dev.stamp $(PAGES)
+	@$(GPU_PACKAGES)
 	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
 lint: openapi $(PACKAGES)
@@ -56,11 +63,14 @@ bench-eager bench-memory: bench-%: .venv/dev.stamp
 wheel: .venv/dev.stamp
 	$(BIN)/python -m build --wheel --no-isolation
 
-# Needs uv. The pins hold for every supported Python and system.
+# Needs uv. The pins hold for every supported Python and system. An extra's file holds only what it adds.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header pyproject.toml --group build
 lock:
 	$(LOCK) --group dev --output-file requirements/dev.txt $(ARGS)
 	$(LOCK) --constraints requirements/dev.txt --output-file requirements/run.txt
+	$(LOCK) --extra cuda12 --constraints requirements/dev.txt --output-file requirements/cuda12.txt $(ARGS)
+	$(LOCK) --extra cuda13 --constraints requirements/dev.txt --output-file requirements/cuda13.txt $(ARGS)
+	for file in requirements/cuda*.txt; do grep -vxFf requirements/run.txt $$file > $$file.new && mv $$file.new $$file; done
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Modelyard needs Python 3.11 or later, not %d.%d. Name one with: make PYTHON=python3.11" % sys.version_info[:2])'
