@@ -50,6 +50,9 @@ class Config(threading.local):
     platforms: str | None = None
     """With "cpu", keel does not look for GPUs."""
 
+    default_device: Any = None
+    """A device or a platform, for new arrays and for work on uncommitted ones. By default the first of `devices()`."""
+
     gpu_memory_limit: float = 0.0
     """What the process may take of each GPU: bytes, or up to 1 a fraction of the card. With 0, all that is free."""
 
@@ -120,7 +123,11 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
         if value in _CHOICES[key]:
             return key, value
         raise ValueError(f"keel cannot set {name} to {value!r}. It accepts {', '.join(map(repr, _CHOICES[key]))}.")
-    if key == "compilation_cache_dir":
+    if key == "default_device":
+        if hasattr(value, "device_kind") or value in (None, "cpu", "gpu", "cuda"):
+            return key, value
+        wanted = "one of keel.devices(), 'cpu', 'gpu' or None"
+    elif key == "compilation_cache_dir":
         if value is None or isinstance(value, str | os.PathLike):
             return key, os.fsdecode(value) if value else None
         wanted = "the path of a folder, or None"
