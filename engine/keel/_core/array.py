@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
 import keel
-from keel._core import dlpack, dtypes
+from keel._core import devices, dlpack, dtypes
 from keel._core.array_methods import ArrayMethods
 from keel._core.blocks import ALIGNED_FROM, aligned_copy
 from keel._core.devices import CPU, Device
@@ -97,9 +97,18 @@ class Array(ArrayMethods):
         """Wait for the values. Work on the CPU is done by the time that a call returns."""
         return self
 
+    def is_ready(self) -> bool:
+        """Whether the values can be read without waiting."""
+        return True
+
     @property
     def device(self) -> Device:
-        return CPU
+        return devices.default()
+
+    @property
+    def committed(self) -> bool:
+        """Whether work on this array must run on its device. Without a GPU there is no choice, and none is."""
+        return False
 
     def devices(self) -> set[Device]:
         return {self.device}
@@ -109,7 +118,7 @@ class Array(ArrayMethods):
         return moved
 
     def is_deleted(self) -> bool:
-        return isinstance(self, _DeletedArray)
+        return False
 
     def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
         if api_version not in (None, version := keel.numpy.__array_api_version__):
@@ -130,7 +139,7 @@ class Array(ArrayMethods):
 
     def __copy__(self) -> Array:
         """The values cannot change, so a copy shares them. It survives when the original is donated."""
-        return HostArray(self.data, self.type) if isinstance(self, HostArray) else self
+        return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Array:
         return self.__copy__()
@@ -177,7 +186,39 @@ class Array(ArrayMethods):
         return self
 
 
-class HostArray(Array):
+class ConcreteArray(Array):
+    """An array that has values."""
+
+    __slots__ = ("copies",)
+
+    copies: dict[Device, Any] | None
+    """The values on other devices. It is set on first use, so that making an array costs nothing for it."""
+
+    def copy_on(self, device: Device, transfer: Callable[[], Any]) -> Any:
+        copies = self.copies = getattr(self, "copies", None) or {}
+        if device not in copies:
+            copies[device] = transfer()
+        return copies[device]
+
+    def delete(self) -> None:
+        """Give up the values. Any later use of this array is an error."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        if self.is_deleted():
+            return f"Array(deleted, {self.type})"
+        values = np.array2string(self.concrete("array"), separator=", ", prefix="Array(")
+        shape = f", shape={self.shape}" if not self.size else ""
+        return f"Array({values}{shape}, dtype={self.dtype}{', weak_type=True' if self.weak_type else ''})"
+
+    def __str__(self) -> str:
+        return str(self.concrete("array"))
+
+    def __format__(self, spec: str) -> str:
+        return format(self.concrete("array"), spec)
+
+
+class HostArray(ConcreteArray):
     """An array whose values are in this process's memory. Nothing writes to `data` once it is wrapped."""
 
     __slots__ = ("data",)
@@ -189,23 +230,40 @@ class HostArray(Array):
     def concrete(self, use: str) -> NDArray:
         return self.data
 
+    @property
+    def device(self) -> Device:
+        """A scalar stays on the host until a kernel needs it, but counts as being on the default device."""
+        return CPU if self.type.shape or self.committed else devices.default()
+
+    def unsafe_buffer_pointer(self) -> int:
+        return self.data.ctypes.data
+
     def delete(self) -> None:
-        """Give up the values. Any later use of this array is an error."""
-        delete_each([self])
+        if not self.is_deleted():
+            del self.data
+            self.copies = None
+            self.__class__ = _DeletedArray
+
+    def __copy__(self) -> Array:
+        return type(self)(self.data, self.type)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return HostArray, (self.data, self.type)
 
-    def __repr__(self) -> str:
-        values = np.array2string(self.data, separator=", ", prefix="Array(")
-        shape = f", shape={self.shape}" if not self.size else ""
-        return f"Array({values}{shape}, dtype={self.dtype}{', weak_type=True' if self.weak_type else ''})"
 
-    def __str__(self) -> str:
-        return str(self.data)
+class CommittedHostArray(HostArray):
+    """Being of another class, it is turned away from the quick paths, which take no notice of devices."""
 
-    def __format__(self, spec: str) -> str:
-        return format(self.data, spec)
+    __slots__ = ()
+
+    committed = True
+
+
+def deleted_error(array: Array) -> RuntimeError:
+    return RuntimeError(
+        f"{user_line()}: this {array.type} has been deleted, as an array is when it is donated to a jitted "
+        "function. Use that function's result, or leave the argument out of donate_argnums."
+    )
 
 
 class _DeletedArray(HostArray):
@@ -213,17 +271,17 @@ class _DeletedArray(HostArray):
 
     @property
     def data(self) -> NoReturn:  # type: ignore[override]
-        raise RuntimeError(
-            f"{user_line()}: this {self.type} has been deleted, as an array is when it is donated to a jitted "
-            "function. Use that function's result, or leave the argument out of donate_argnums."
-        )
+        raise deleted_error(self)
 
-    def __repr__(self) -> str:
-        return f"Array(deleted, {self.type})"
+    def copy_on(self, device: Device, transfer: Callable[[], Any]) -> NoReturn:
+        raise deleted_error(self)
+
+    def is_deleted(self) -> bool:
+        return True
 
 
 def delete_each(leaves: Iterable[Any]) -> None:
-    """Delete those leaves that are keel's arrays and still have their values."""
+    """Delete those leaves that are plain host arrays."""
     for leaf in leaves:
         if type(leaf) is HostArray:
             del leaf.data

@@ -8,6 +8,7 @@ import numpy as np
 from keel._core.dtypes import UINT16, NDArray, bfloat16, is_bfloat16
 
 ON_THE_CPU = (1, 0)
+CUDA, _CUDA_MANAGED = 2, 13
 _UNSIGNED, _BRAIN_FLOAT = 1, 4
 # Where the code of the dtype lies in the structure that a capsule of each name points to.
 _CODE_AT = {b"dltensor": 20, b"dltensor_versioned": 52}
@@ -51,6 +52,12 @@ class _Lender:
         if _code(capsule).value == _BRAIN_FLOAT:
             _code(capsule).value, self.disguised = _UNSIGNED, True
         return capsule
+
+
+def is_on_a_gpu(owner: Any) -> bool:
+    if hasattr(owner, "__dlpack_device__"):
+        return owner.__dlpack_device__()[0] in (CUDA, _CUDA_MANAGED)
+    return hasattr(owner, "__cuda_array_interface__")
 
 
 def borrow(owner: Any) -> NDArray:

@@ -11,6 +11,7 @@ import numpy as np
 
 import keel
 from keel._core.array import ARRAY_LIKE, Array
+from keel._core.devices import Device
 from keel._core.pytree import register_pytree_node, tree_leaves
 from keel._core.types import Shape
 
@@ -93,6 +94,16 @@ class KeyArray:
 
     def copy(self) -> KeyArray:
         return KeyArray(self._words)
+
+    @property
+    def device(self) -> Device:
+        return self._words.device
+
+    def devices(self) -> set[Device]:
+        return self._words.devices()
+
+    def is_ready(self) -> bool:
+        return self._words.is_ready()
 
     def block_until_ready(self) -> KeyArray:
         self._words.block_until_ready()

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from keel import errors
-from keel._core.array import Array, HostArray
+from keel._core.array import Array, ConcreteArray, HostArray
 from keel._core.dtypes import NDArray
 from keel._core.source import MISTAKES, locate
 from keel._core.source import user_line as user_line
 from keel._core.types import ArrayType
+from keel._cuda import runtime
 
 Rule: TypeAlias = Callable[..., Any]
 Params: TypeAlias = dict[str, Any]
@@ -64,6 +65,11 @@ class Primitive:
     """(site, *operands, **params) → the loop IR steps of a primitive that runs other programs."""
     on_host: Rule | None = None
     """(*types, **params) → whether compiled code must call `evaluate` for these operands all the same."""
+
+    on_gpu: Rule | None = None
+    """(*arrays, **params) → result, eagerly, while its GPU is the default device. Without it, it is compiled alone."""
+    gpu_kernel: Rule | None = None
+    """(gpu, memories, types, params) → a list of memories. On a GPU it takes the place of `evaluate`."""
 
     multiple_results: bool = False
     has_effects: bool = False
@@ -211,6 +217,10 @@ class _Eager(Trace):
     """The outermost trace: it runs each primitive at once."""
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
+        if runtime.gpus():
+            from keel._transforms import placed  # It is built on the primitives.
+
+            return primitive.unlisted(placed.process(primitive, operands, params))
         data = list(map(host_data, operands))
         types = result_types(primitive, [operand.type for operand in operands], params)
         results = evaluate_checked(primitive, data, params, types)
@@ -244,6 +254,8 @@ def evaluate_checked(
 def host_data(array: Array) -> NDArray:
     if isinstance(array, HostArray):
         return array.data
+    if isinstance(array, ConcreteArray):
+        return array.concrete("array")
     if isinstance(array, Tracer):
         raise array.leak_error()
     raise TypeError(f"A primitive takes keel arrays, but got a {type(array).__name__}.")

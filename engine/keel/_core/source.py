@@ -1,14 +1,18 @@
 """Finding the user's line, for errors, logs and profiles."""
 
+import functools
 import os
 import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _LIBRARIES = (f"{Path(__file__).parents[1]}{os.sep}", f"{Path(np.__file__).parent}{os.sep}")
 MISTAKES = (TypeError, ValueError, IndexError)
@@ -60,3 +64,17 @@ def locate(error: Exception) -> None:
         line = f"{user_line()}: "
         if isinstance(error.args[0], str) and not error.args[0].startswith(line):
             error.args = (line + error.args[0],)
+
+
+def located(function: Callable[P, T]) -> Callable[P, T]:
+    """The function, with the user's line in its errors."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return function(*args, **kwargs)
+        except MISTAKES as error:
+            locate(error)
+            raise
+
+    return call

@@ -73,6 +73,8 @@ class StagingTrace(Trace):
             array.check_alive()
         elif isinstance(array, HostArray) and (self._holds_constants or not array.shape):
             return Literal(array)
+        elif self._holds_constants:
+            return Literal(HostArray(array.concrete("array"), array.type))
         return self._constants.setdefault(id(array), (array, Var(array.type)))[1]
 
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from keel._core.array import Array, from_numpy
+from keel._core.devices import CPU, with_default
 from keel._core.dtypes import NDArray
 from keel._core.primitive import EAGER, MappedAxis, Primitive, Rule, host_data
 from keel._core.program import Program, interpret
 from keel._core.staging import stage_closed
 from keel._core.types import ArrayType
-from keel._primitives.nested import check_types, executable
+from keel._primitives.nested import check_types, executable, run_on_gpu
 from keel._primitives.rules import BatchAxes, MaybeLinear, Tangents
 from keel._transforms.batching import batch_program
 from keel._transforms.forward import jvp_program
@@ -25,7 +26,7 @@ def call_type(*types: ArrayType, program: Program, name: str, **_: Any) -> list[
 
 def interpreted(*data: NDArray, program: Program, **_: Any) -> list[NDArray]:
     """An `evaluate` rule that runs a program one primitive at a time."""
-    return list(map(host_data, EAGER.run(interpret, program, list(map(from_numpy, data)))))
+    return list(map(host_data, with_default(CPU, EAGER.run, interpret, program, list(map(from_numpy, data)))))
 
 
 def inlined(*operands: Array, program: Program, **_: Any) -> list[Array]:
@@ -78,10 +79,15 @@ def _call_split(trace: PartialTrace, operands: Sequence[Array], *, program: Prog
 
 
 def _call_value(*data: NDArray, program: Program, name: str) -> list[NDArray]:
-    return executable(program, name=name).run(list(data))
+    results: list[NDArray] = executable(program, name=name).run(list(data))
+    return results
 
 
-call_p: Primitive = call_family("jit", _call_split, evaluate=_call_value, expand=inlined)
+def _call_on_gpu(*operands: Array, program: Program, name: str) -> list[Array]:
+    return run_on_gpu(program, operands, name)
+
+
+call_p: Primitive = call_family("jit", _call_split, evaluate=_call_value, on_gpu=_call_on_gpu, expand=inlined)
 
 
 def without_calls(program: Program) -> Program:

@@ -64,7 +64,7 @@ def _recompute_call(site: CallSite, *operands: Operand, program: Program, **_: A
     return [site.call(Switch((site.plan(program),)), list(map(site.stored, operands)))]
 
 
-checkpoint_p: Primitive = call_family("checkpoint", _split, evaluate=interpreted, expand=inlined)
+checkpoint_p: Primitive = call_family("checkpoint", _split, evaluate=interpreted, on_gpu=inlined, expand=inlined)
 
 # It is compiled apart. Inlined, its work would be recognised as a repeat, and the first results kept after all.
-recompute_p: Primitive = call_family("recompute", _split, evaluate=interpreted, call=_recompute_call)
+recompute_p: Primitive = call_family("recompute", _split, evaluate=interpreted, on_gpu=inlined, call=_recompute_call)

@@ -53,6 +53,7 @@ custom_p: Primitive = Primitive(
     "custom_derivative",
     infer=call_type,
     evaluate=interpreted,
+    on_gpu=inlined,
     jvp=lambda _, primals, tangents, program, name, rule: rule.function(primals, tangents),
     # It meets unknown values where a rule applies it to tangents. There only its linear program matters.
     split=lambda _, operands, **params: inlined(*operands, **params),

@@ -18,7 +18,7 @@ from keel._core.staging import stage_closed
 from keel._core.types import ArrayType
 from keel._primitives import views
 from keel._primitives.call import without_calls
-from keel._primitives.nested import check_types, front_axes, in_front, run_compiled, settled, with_zeros
+from keel._primitives.nested import check_types, front_axes, in_front, loop_on_gpu, run_compiled, settled, with_zeros
 from keel._primitives.residuals import choose_residuals
 from keel._primitives.rules import BatchAxes, MaybeLinear, Tangents, type_of_operand
 from keel._transforms.batching import batch_program
@@ -194,6 +194,7 @@ scan_p: Primitive = Primitive(
     "scan",
     infer=_scan_type,
     evaluate=lambda *data, **params: run_compiled(scan_p, data, params),
+    on_gpu=lambda *operands, **params: loop_on_gpu(scan_p, operands, params),
     jvp=_scan_jvp,
     split=_scan_split,
     transpose=_scan_transpose,

@@ -36,8 +36,12 @@ def _switch_type(index: ArrayType, *operands: ArrayType, branches: Branches) -> 
     return [types[0]._replace(weak=all(type.weak for type in types)) for types in alternatives]
 
 
+def _taken(index: Array | NDArray, branches: Branches) -> Program:
+    return branches[min(max(int(index), 0), len(branches) - 1)]
+
+
 def _switch_value(index: NDArray, *data: NDArray, branches: Branches) -> list[NDArray]:
-    return interpreted(*data, program=branches[min(max(int(index), 0), len(branches) - 1)])
+    return interpreted(*data, program=_taken(index, branches))
 
 
 def _switch_call(site: CallSite, *operands: Operand, branches: Branches) -> list[Step]:
@@ -145,6 +149,7 @@ switch_p: Primitive = Primitive(
     "switch",
     infer=_switch_type,
     evaluate=_switch_value,
+    on_gpu=lambda index, *operands, branches: interpret(_taken(index, branches), operands),
     jvp=_switch_jvp,
     split=_switch_split,
     transpose=_switch_transpose,

@@ -14,7 +14,7 @@ from keel._core.staging import stage_closed
 from keel._core.types import ArrayType
 from keel._primitives import reductions, views
 from keel._primitives.elementwise import select_p
-from keel._primitives.nested import check_types, front_axes, in_front, run_compiled, settled, with_zeros
+from keel._primitives.nested import check_types, front_axes, in_front, loop_on_gpu, run_compiled, settled, with_zeros
 from keel._primitives.rules import BatchAxes, Tangents
 from keel._primitives.scan import paired
 from keel._transforms.batching import batch_program
@@ -119,6 +119,7 @@ while_p: Primitive = Primitive(
     "while",
     infer=_while_type,
     evaluate=lambda *data, **params: run_compiled(while_p, data, params),
+    on_gpu=lambda *operands, **params: loop_on_gpu(while_p, operands, params),
     jvp=_while_jvp,
     split=_while_split,
     transpose=_while_transpose,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from keel._core.array import Array, as_array
+from keel._core.devices import Device
 from keel._core.dtypes import BOOL, FLOAT0
 from keel._core.keys import hidden_axes
 from keel._core.primitive import MappedAxis, Params, Primitive, Trace, Tracer, result_types, user_line
@@ -27,6 +28,14 @@ class BatchTracer(Tracer):
         self.type = whole.type.with_shape(whole.shape[:axis] + whole.shape[axis + 1 :])
         self.whole = whole
         self.axis = axis
+
+    @property
+    def device(self) -> Device:
+        return self.whole.device
+
+    @property
+    def committed(self) -> bool:
+        return self.whole.committed
 
 
 class BatchTrace(Trace):

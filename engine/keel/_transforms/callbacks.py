@@ -7,6 +7,7 @@ import numpy as np
 
 from keel._core import dtypes
 from keel._core.array import ARRAY_LIKE, as_array, from_numpy, type_of
+from keel._core.devices import CPU, with_default
 from keel._core.dtypes import NDArray
 from keel._core.paths import leaf_paths
 from keel._core.primitive import user_line
@@ -46,7 +47,7 @@ def pure_callback(
 
     def flat(*data: NDArray, results: Sequence[ArrayType]) -> list[NDArray]:
         given_args, given_kwargs = tree.unflatten(map(from_numpy, data))
-        values = tree_flatten(callback(*given_args, **given_kwargs))[0]
+        values = tree_flatten(with_default(CPU, callback, *given_args, **given_kwargs))[0]
         if len(values) != len(results):
             raise RuntimeError(f"{line}: the callback {name} was to return {result_tree}, not {len(values)} arrays.")
         return list(map(checked, values, results, paths))
@@ -69,7 +70,7 @@ def debug_callback(callback: Callable[..., Any], *args: Any, ordered: bool = Fal
 
     def flat(*data: NDArray, results: Sequence[ArrayType]) -> list[NDArray]:
         given_args, given_kwargs = tree.unflatten(merge(is_array, others, map(from_numpy, data)))
-        callback(*given_args, **given_kwargs)
+        with_default(CPU, callback, *given_args, **given_kwargs)
         return []
 
     debug_callback_p.bind(*map(as_array, arrays), callback=Named(name_of(callback), flat))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from keel._core.array import Array
+from keel._core.devices import Device
 from keel._core.dtypes import NDArray
 from keel._core.primitive import Params, Primitive, Trace, Tracer
 from keel._core.program import Program, interpret
@@ -22,6 +23,14 @@ class JVPTracer(Tracer):
         self.type = primal.type
         self.primal = primal
         self.tangent = tangent
+
+    @property
+    def device(self) -> Device:
+        return self.primal.device
+
+    @property
+    def committed(self) -> bool:
+        return self.primal.committed
 
     def concrete(self, use: str) -> NDArray:
         # A branch or an integer is constant around almost every point. A float would lose its derivative unnoticed.

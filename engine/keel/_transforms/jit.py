@@ -12,23 +12,25 @@ from keel._core.array import HostArray
 from keel._core.cache import Cache
 from keel._core.config import config
 from keel._core.devices import Device, devices
+from keel._core.places import uncommitted
 from keel._core.primitive import EAGER, Tracer, current_trace, user_line
 from keel._core.program import prune
 from keel._core.pytree import PyTreeDef, take_apart
-from keel._primitives.nested import LOOPS, logger
+from keel._primitives.nested import EAGER_ROUTINES, LOOPS, logger
 from keel._transforms.custom import custom_jvp, custom_vjp
 from keel._transforms.flat import is_float0, name_of, without_float0
+from keel._transforms.placement import check_device
 from keel._transforms.shapes import Traced, argument_type, trace_function
-from keel._transforms.shortcuts import DECLINED, Options, Shortcut, make_shortcut
+from keel._transforms.shortcuts import DECLINED, Options, Shortcut, anchor_of, make_shortcut
 from keel._transforms.signatures import Argnames, Argnums, Selection, Signature, StaticArguments, explain
-from keel._transforms.stages import Lowered, run
+from keel._transforms.stages import Lowered, Target, place_for, run
 
 
 class _Entry(NamedTuple):
     traced: Traced
     key: tuple[Any, ...]
     shortcuts: dict[Hashable, Shortcut | None]
-    """By jit's options and the number of threads. None after one call: one that is not repeated needs no shortcut."""
+    """By jit's options, the place and the number of threads. None after one call, which may be the only one."""
 
 
 _CACHES: weakref.WeakKeyDictionary[Callable[..., Any], Cache[_Entry]] = weakref.WeakKeyDictionary()
@@ -51,6 +53,7 @@ def _cache_of(fun: Callable[..., Any]) -> Cache[_Entry]:
 def clear_caches() -> None:
     """Forget every trace and all machine code."""
     LOOPS.clear()
+    EAGER_ROUTINES.clear()
     for reference in _EVERY_CACHE.valuerefs():  # A copy, since another thread may add to it meanwhile.
         if (cache := reference()) is not None:
             cache.clear()
@@ -66,6 +69,7 @@ class Jitted:
         argnames: Argnames,
         donate_argnums: Argnums = None,
         donate_argnames: Argnames = None,
+        device: Device | None = None,
     ) -> None:
         self._static = StaticArguments("jit", fun, argnums, argnames)
         self._donated = Selection("donate", fun, donate_argnums, donate_argnames)
@@ -74,7 +78,9 @@ class Jitted:
         functools.update_wrapper(self, fun, updated=())
         self._fun, self._name = fun, name_of(fun)
         self._cache = _cache_of(fun)
-        self._options = Options(self._static.numbers, self._static.names, self._donated.numbers, self._donated.names)
+        self._options = Options(
+            self._static.numbers, self._static.names, self._donated.numbers, self._donated.names, device
+        )
         self._donated_leaves: weakref.WeakKeyDictionary[object, tuple[int, ...]] = weakref.WeakKeyDictionary()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -85,10 +91,9 @@ class Jitted:
             return result
         entry, leaves = self._trace(args, kwargs)
         donated = () if self._donated.is_empty else self._donations(entry.traced, args, kwargs)
-        result = run(entry.traced, leaves, self._name, donated)
-        if current_trace() is EAGER:
+        if current_trace() is EAGER:  # Before the call, which deletes the donated arrays.
             self._prepare_shortcut(entry, leaves, donated)
-        return result
+        return run(entry.traced, leaves, self._name, donated, self._options.device)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -98,12 +103,12 @@ class Jitted:
 
     def lower(self, *args: Any, **kwargs: Any) -> Lowered:
         """Trace for these arguments, which may be `ShapeDtypeStruct`s, without running."""
-        traced = self._trace(args, kwargs)[0].traced
+        (traced, _, _), leaves = self._trace(args, kwargs)
         dynamic_args, dynamic_kwargs, static = self._static.separate(args, kwargs)
         kept = tuple(arg for position, arg in enumerate(dynamic_args) if position not in static)
-        return Lowered(
-            traced, take_apart((kept, dynamic_kwargs), []), self._name, self._donations(traced, args, kwargs)
-        )
+        structure, forced = take_apart((kept, dynamic_kwargs), []), self._options.device
+        target = Target(place_for(leaves, self._name, forced).device, forced)
+        return Lowered(traced, structure, self._name, self._donations(traced, args, kwargs), target)
 
     def eval_shape(self, *args: Any, **kwargs: Any) -> Any:
         return self._trace(args, kwargs)[0].traced.result_specs()
@@ -112,13 +117,16 @@ class Jitted:
         self._cache.clear()
 
     def _prepare_shortcut(self, entry: _Entry, leaves: list[Any], donated: tuple[int, ...]) -> None:
-        variant = self._options, config.cpu_threads
+        place = place_for(leaves, self._name, self._options.device)
+        variant: tuple[Hashable, ...] = self._options, place, config.cpu_threads
+        if place.committed:  # The shortcut relies on one argument to keep the call there.
+            variant += (anchor_of(leaves),)
         if variant not in entry.shortcuts:
             entry.shortcuts[variant] = None
             return
         if entry.shortcuts[variant] is None:
             signature = Signature(*entry.key)
-            entry.shortcuts[variant] = make_shortcut(self._options, signature, entry.traced, leaves, donated)
+            entry.shortcuts[variant] = make_shortcut(self._options, signature, entry.traced, leaves, donated, place)
         self._cache.offer(entry, entry.shortcuts[variant])
 
     def _donations(self, traced: Traced, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[int, ...]:
@@ -166,8 +174,8 @@ class Jitted:
             cause = explain(self._fun, Signature(*key), [Signature(*earlier) for earlier in self._cache.known()])
             logger.warning("%s: compiling %s, because %s.", user_line(), name, cause)
         program, captured, tree = trace_function(self._static.restoring(static or {}), (args, kwargs), name)
-        # The program keeps arrays of its own, in case the user's are donated.
-        entry = _Entry(Traced(prune(program), [array.__copy__() for array in captured], tree), key, {})
+        # The program keeps arrays of its own, in case the user's are donated. They have no say in where it runs.
+        entry = _Entry(Traced(prune(program), list(map(uncommitted, captured)), tree), key, {})
         # A captured tracer belongs to one run of an outer transformation, so its program cannot serve another.
         if not any(isinstance(array, Tracer) for array in captured):
             self._cache.put(key, entry, config.jit_cache_size)
@@ -206,10 +214,17 @@ def jit(
 
     `fun` must be pure: it runs only when it is traced, and what it closes over is fixed then. A donated array is
     deleted by the call, which may compute a result in its memory. `keep_unused` and `inline` have no effect.
+
+    It runs where its committed arguments are, or else on the default device. With a `device`, or the first one of a
+    `backend`, the arguments are moved there and the results are committed to it.
     """
-    devices(backend if device is None else device.platform)
+    check_device(device)
+    if backend is not None:
+        if device is not None and device not in devices(backend):
+            raise ValueError(f"{user_line()}: jit cannot run both on {device} and on {backend!r}. Give one of them.")
+        device = device or devices(backend)[0]
 
     def decorate(function: Callable[..., Any]) -> Jitted:
-        return Jitted(function, static_argnums, static_argnames, donate_argnums, donate_argnames)
+        return Jitted(function, static_argnums, static_argnames, donate_argnums, donate_argnames, device)
 
     return decorate if fun is ... else decorate(fun)

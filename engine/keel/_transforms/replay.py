@@ -7,88 +7,36 @@ calls in the same order, so the results do not depend on which way was taken.
 
 import functools
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
+from keel._core import devices
 from keel._core.array import Array, HostArray
 from keel._core.config import config
 from keel._core.dtypes import HALVES, NDArray
-from keel._core.keys import KeyArray
-from keel._core.primitive import EAGER, Params, Primitive, Rule, Trace, current_trace, host_data
-from keel._core.program import Atom, Equation, Literal, Program, prune
-from keel._core.pytree import Structure, put_together, take_apart
-from keel._core.source import MISTAKES, locate
-from keel._core.staging import stage
+from keel._core.primitive import EAGER, Rule, current_trace, host_data
+from keel._core.program import Atom, Equation, Literal, Program
+from keel._core.pytree import Structure, put_together
+from keel._core.source import MISTAKES, locate, located
+from keel._cuda import runtime
+from keel._transforms.whole_calls import NotReplayable, StandIn, signature, trace_call
 
 _TRACED_AT_CALL = 4
 _MAX_SIGNATURES = 512
 # Beyond this many elements the saving is lost in the work, and keeping every intermediate value would cost memory.
 _MAX_SIZE = 1 << 14
-_PLAIN = frozenset({int, bool, str, type(None), type, *(type(np.dtype(code)) for code in "?bhilBHILefdFD")})
 
 
-class _NotReplayable(Exception):
-    pass
-
-
-class _Unread(HostArray):
+class _Unread(StandIn, HostArray):
     """To the function it is an array with values, so that it takes the same way. Reading them ends the recording."""
 
     __slots__ = ("tracer",)
 
-    def __init__(self, tracer: Array) -> None:
-        self.tracer, self.type = tracer, tracer.type
-
     @property
     def data(self) -> NoReturn:  # type: ignore[override]
-        raise _NotReplayable
-
-
-def _staged(array: Array) -> Array:
-    return array.tracer if isinstance(array, _Unread) else array
-
-
-class _Recording(Trace):
-    def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
-        # Arithmetic on constant scalars is done now. Nothing more is simplified: NumPy chooses its routines, and so
-        # its rounding, by how operands lie in memory.
-        if primitive.elementwise and all(type(x) is HostArray and not x.shape for x in operands):
-            return EAGER.run(primitive.bind, *operands, **params)
-        results = self.parent.run(primitive.bind, *map(_staged, operands), **params)
-        return primitive.unlisted(list(map(_Unread, primitive.listed(results))))
-
-
-def _signature(values: Iterable[Any], data: list[NDArray]) -> list[Any]:
-    """What a trace would depend on. The arrays' values are appended to `data`."""
-    parts: list[Any] = []
-    for value in values:
-        kind = type(value)
-        if kind is HostArray:
-            data.append(value.data)
-            parts.append(value.type)
-        elif kind in _PLAIN:
-            parts.append((kind, value))
-        elif kind is float:
-            parts.append(value or (repr(value),))  # 0.0 equals −0.0.
-        elif (kind is tuple or kind is list) and len(value) <= 32:
-            parts.append((kind, *_signature(value, data)))
-        elif kind.__name__ == "ScalarType":  # keel.numpy, which defines it, is built on this module.
-            parts.append((type, value.__name__))
-        elif kind is KeyArray:
-            parts.append((kind, *_signature([value._words], data)))
-        else:
-            raise _NotReplayable
-    return parts
-
-
-def _with_arrays(value: Any, arrays: Iterator[Array]) -> Any:
-    if type(value) in (tuple, list):
-        return type(value)([_with_arrays(item, arrays) for item in value])
-    if type(value) is KeyArray:
-        return KeyArray(next(arrays))
-    return next(arrays) if type(value) is HostArray else value
+        raise NotReplayable
 
 
 def _evaluation(equation: Equation) -> Rule:
@@ -107,7 +55,7 @@ class _Replay:
         results = [result for equation in program.equations for result in equation.results]
         order: list[Atom] = [*program.inputs[len(captured) :], *program.inputs[: len(captured)], *literals, *results]
         if any(atom.type.size > _MAX_SIZE for atom in order):
-            raise _NotReplayable
+            raise NotReplayable
         slots = {atom: n for n, atom in enumerate(order)}
         self._constants = [*map(host_data, captured), *(literal.value.data for literal in literals)]
         self._steps = [
@@ -133,23 +81,9 @@ class _Replay:
 
 
 def _record(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Replay | None:
-    given, structure = (args, list(kwargs.values())), []
-
-    def flat(*tracers: Array) -> list[Array]:
-        positional, named = _with_arrays(given, map(_Unread, tracers))
-        results: list[Any] = []
-        with _Recording("an eager call"):
-            structure.append(take_apart(function(*positional, **dict(zip(kwargs, named, strict=True))), results))
-        if not all(isinstance(result, _Unread) for result in results):
-            raise _NotReplayable
-        return list(map(_staged, results))
-
-    leaves: list[Any] = []
-    take_apart(given, leaves)
     try:
-        program, captured = stage(flat, [leaf.type for leaf in leaves if type(leaf) is HostArray], "an eager call")
-        return _Replay(prune(program), captured, structure[0])
-    except _NotReplayable:
+        return _Replay(*trace_call(function, args, kwargs, _Unread))
+    except NotReplayable:
         return None
 
 
@@ -160,6 +94,7 @@ def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     # For each signature: how often it has been seen, then its replay, or None if it cannot have one.
     known: dict[Hashable, Any] = {}
+    whole = located(function)
 
     def plain(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         try:
@@ -172,12 +107,16 @@ def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         if current_trace() is not EAGER:
             return plain(args, kwargs)
+        if runtime.gpus() and devices.default() is not devices.CPU:
+            from keel._transforms.placed_calls import call_placed  # Only a process with a GPU needs it.
+
+            return call_placed(whole, args, kwargs)
         data: list[NDArray] = []
         try:
-            key: Hashable = (config.enable_x64, *_signature(args, data))
+            key: Hashable = (config.enable_x64, *signature(args, data))
             if kwargs:
-                key = (key, *kwargs, *_signature(kwargs.values(), data))
-        except _NotReplayable:
+                key = (key, *kwargs, *signature(kwargs.values(), data))
+        except NotReplayable:
             key = None
         found = None if key is None or not data else known.get(key, 1)
         if type(found) is _Replay:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from keel._core.array import Array
+from keel._core.config import config
 from keel._core.devices import Device, devices
 from keel._core.primitive import EAGER, Params, Primitive, Trace, Tracer
 from keel._core.program import axis_names_in, programs_in
@@ -48,12 +49,15 @@ def named_call(fun: Callable[..., Any], *, name: str | None = None) -> Callable[
 
 @contextlib.contextmanager
 def default_device(new_val: Device | str | None) -> Iterator[None]:
-    """Make arrays on this device or platform inside the block. The CPU is the only one."""
-    devices(new_val.platform if isinstance(new_val, Device) else new_val)
-    yield
+    """Inside the block, make arrays on this device or platform, and run there what is not committed elsewhere."""
+    if not isinstance(new_val, Device):
+        devices(new_val)
+    with config.overriding("default_device", new_val):
+        yield
 
 
 @contextlib.contextmanager
 def default_matmul_precision(new_val: str | None) -> Iterator[None]:
-    """A hint: on the CPU, products always have the full precision of their dtype."""
-    yield
+    """Inside the block, "tensorfloat32" lets a GPU use TF32 for products of float32. The CPU keeps full precision."""
+    with config.overriding("default_matmul_precision", new_val):
+        yield

@@ -9,13 +9,18 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from keel._core.array import HostArray, as_array, delete_each, type_of
+from keel._core import devices
+from keel._core.array import Array, HostArray, as_array, delete_each, type_of
 from keel._core.config import config
+from keel._core.device_array import DeviceArray, delete_anywhere
+from keel._core.devices import CPU, Device
 from keel._core.dtypes import NDArray
+from keel._core.places import Place, memory_on
 from keel._core.primitive import EAGER, current_trace, host_data
 from keel._core.pytree import PyTreeDef
 from keel._core.types import ArrayType
 from keel._core.unrolled import Source
+from keel._cuda import runtime
 from keel._primitives.nested import executable
 from keel._transforms.shapes import Traced
 from keel._transforms.signatures import Signature, StaticArguments
@@ -26,6 +31,7 @@ class Options(NamedTuple):
     static_names: frozenset[str]
     donated_numbers: tuple[int, ...]
     donated_names: frozenset[str]
+    device: Device | None
 
 
 Shortcut: TypeAlias = Callable[[Options, StaticArguments, tuple[Any, ...], dict[str, Any]], Any]
@@ -35,9 +41,41 @@ DECLINED = object()
 
 
 def _converted(leaf: Any, expected: ArrayType) -> NDArray:
-    if type_of(leaf) != expected:
+    if type_of(leaf) != expected or (isinstance(leaf, Array) and type(leaf) is not HostArray):
         raise LookupError
     return host_data(as_array(leaf, copy=False))
+
+
+def _brought(leaf: Any, expected: ArrayType, place: Place) -> runtime.Memory:
+    array = as_array(leaf, copy=False)
+    if array.type != expected or (array.committed and (array.device, True) != place):
+        raise LookupError
+    return memory_on(array, place.device)
+
+
+def _memory_of(source: Source, leaf: str, expected: ArrayType, place: Place) -> str:
+    """An expression for a leaf's values on a GPU, which is quickest if they are there already."""
+    name = source.constant
+    fits = f"type({leaf}) is {name(DeviceArray)} and {leaf}.type == {name(expected)}"
+    is_there = f"{leaf}.device is {name(place.device)}" + ("" if place.committed else f" and not {leaf}.committed")
+    return f"{leaf}.memory if {fits} and {is_there} else {name(_brought)}({leaf}, {name(expected)}, {name(place)})"
+
+
+def anchor_of(leaves: Sequence[Any]) -> int | None:
+    """The position of the first leaf that is committed to a device."""
+    return next((n for n, leaf in enumerate(leaves) if isinstance(leaf, Array) and leaf.committed), None)
+
+
+def _is_still_there(source: Source, place: Place, options: Options, leaves: list[str], examples: Sequence[Any]) -> str:
+    """A condition under which the call runs at `place`, given that no leaf is committed elsewhere."""
+    name = source.constant
+    is_default = f"{name(devices.default)}() is {name(place.device)}"
+    if place.device is CPU:
+        return f"not {name(runtime)}.gpus() or ({is_default} and {options.device is None})"
+    if not place.committed:
+        return is_default
+    anchor = anchor_of(examples)
+    return "True" if anchor is None or options.device is not None else f"{leaves[anchor]}.committed"
 
 
 def _data_of(source: Source, leaf: str, expected: ArrayType, example: Any) -> str:
@@ -80,14 +118,20 @@ def make_shortcut(
     traced: Traced,
     examples: Sequence[Any],
     donated: tuple[int, ...],
-) -> Shortcut:
+    place: Place,
+) -> Shortcut | None:
     """For calls outside any transformation and with the present settings. `examples` are the leaves of one."""
-    compiled = executable(traced.program, tuple(len(traced.captured) + n for n in donated))
+    if place.device is CPU and place.committed:
+        return None
+    device, on_gpu = place.device, place.device is not CPU
+    compiled = executable(traced.program, tuple(len(traced.captured) + n for n in donated), device=device)
     source = Source()
     name = source.constant
     leaves = _check_arguments(source, signature, options)
-    data = [name(host_data(array)) for array in traced.captured]
-    data += [_data_of(source, *facts) for facts in zip(leaves, signature.types, examples, strict=True)]
+    source.require(_is_still_there(source, place, options, leaves, examples))
+    data = [name(memory_on(array, device) if on_gpu else host_data(array)) for array in traced.captured]
+    for leaf, expected, example in zip(leaves, signature.types, examples, strict=True):
+        data.append(_memory_of(source, leaf, expected, place) if on_gpu else _data_of(source, leaf, expected, example))
     # The list is all that refers to the values, so that donation can tell who else does.
     checks = [*source.lines, f"data = [{', '.join(data)}]"]
     usual = [
@@ -101,13 +145,16 @@ def make_shortcut(
         *["try:", *(f" {line}" for line in checks), f"except Exception: return {name(DECLINED)}"],
     ]
     if donated:
-        source.lines.append(f"{name(delete_each)}([{', '.join(leaves[n] for n in donated)}])")
+        delete = delete_anywhere if on_gpu else delete_each
+        source.lines.append(f"{name(delete)}([{', '.join(leaves[n] for n in donated)}])")
     values = [source.variable() for _ in compiled.result_types]
     source.lines.append(f"[{', '.join(values)}] = {name(compiled.run)}(data)")
     results = []
     for value, type in zip(values, compiled.result_types, strict=True):
-        results.append(result := source.assign(f"{name(object.__new__)}({name(HostArray)})"))
-        source.lines += [f"{result}.data = {value}", f"{result}.type = {name(type)}"]
+        results.append(result := source.assign(f"{name(object.__new__)}({name(DeviceArray if on_gpu else HostArray)})"))
+        source.lines += [f"{result}.{'memory' if on_gpu else 'data'} = {value}", f"{result}.type = {name(type)}"]
+        if on_gpu:
+            source.lines += [f"{result}.device = {name(device)}", f"{result}.committed = {place.committed}"]
     tree = source.put_together(traced.result_tree.structure, iter(results))
     source.lines.append(f"return {tree}")
     # A name inside the package, so that errors are laid at the user's line.

@@ -6,19 +6,46 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from keel._core.array import Array, HostArray, as_array, delete_each
+from keel._core.device_array import delete_anywhere
+from keel._core.devices import CPU, Device
+from keel._core.places import Place, memory_on, place_of
 from keel._core.primitive import EAGER, current_trace, host_data, user_line
 from keel._core.pytree import put_together, take_apart
+from keel._cuda import runtime
 from keel._primitives.call import call_p
 from keel._primitives.nested import executable
+from keel._transforms.placement import device_put
 from keel._transforms.shapes import Traced, argument_type
 
 
-def run(traced: Traced, leaves: list[Any], name: str, donated: tuple[int, ...] = ()) -> Any:
+def place_for(leaves: list[Any], name: str, device: Device | None) -> Place:
+    """Where a jitted function runs. Its own `device` overrules its arguments."""
+    if not runtime.gpus():
+        return Place(CPU)
+    return place_of(leaves, name) if device is None else Place(device, True)
+
+
+def _run_at(place: Place, traced: Traced, leaves: list[Any], donated: tuple[int, ...]) -> list[Array]:
+    device, offset = place.device, len(traced.captured)
+    compiled = executable(traced.program, tuple([offset + n for n in donated]), device=device)
+    arrays = (as_array(x, copy=False) for x in traced.captured + leaves)
+    data = [host_data(x) if device is CPU else memory_on(x, device) for x in arrays]
+    delete_anywhere([leaves[n] for n in donated])
+    return place.arrays(compiled.run(data), compiled.result_types)
+
+
+def run(
+    traced: Traced, leaves: list[Any], name: str, donated: tuple[int, ...] = (), device: Device | None = None
+) -> Any:
     """Run a program on leaves that are known to have the types of its inputs. Those at `donated` are used up."""
     program, captured, result_tree = traced
     results: Iterable[Array]
     if current_trace() is not EAGER:
-        results = call_p.bind(*captured, *map(as_array, leaves), program=program, name=name)
+        operands = map(as_array, leaves) if device is None else device_put(leaves, device)
+        results = call_p.bind(*captured, *operands, program=program, name=name)
+        return put_together(result_tree.structure, iter(results if device is None else device_put(results, device)))
+    if runtime.gpus():
+        results = _run_at(place_for(leaves, name, device), traced, leaves, donated)
         return put_together(result_tree.structure, iter(results))
     # What `bind` would do, less the checks already made, and without copying NumPy arguments.
     data = [x.data if type(x) is HostArray else host_data(as_array(x, copy=False)) for x in captured + leaves]
@@ -28,18 +55,26 @@ def run(traced: Traced, leaves: list[Any], name: str, donated: tuple[int, ...] =
     return put_together(result_tree.structure, results)
 
 
+class Target(NamedTuple):
+    device: Device
+    """What to compile for: where the arguments of `lower` would have run."""
+    forced: Device | None
+    """The `device` of `jit`."""
+
+
 class Lowered:
     """A function traced for one signature."""
 
-    def __init__(self, traced: Traced, structure: Any, name: str, donated: tuple[int, ...]) -> None:
+    def __init__(self, traced: Traced, structure: Any, name: str, donated: tuple[int, ...], target: Target) -> None:
         self._traced, self._structure, self._name, self._donated = traced, structure, name, donated
+        self._target = target
 
     def as_text(self) -> str:
         """The tensor program."""
         return str(self._traced.program)
 
     def compile(self) -> Compiled:
-        return Compiled(self._traced, self._structure, self._name, self._donated)
+        return Compiled(self._traced, self._structure, self._name, self._donated, self._target)
 
     def cost_analysis(self) -> dict[str, float]:
         return self.compile().cost_analysis()
@@ -56,9 +91,10 @@ class MemoryAnalysis(NamedTuple):
 class Compiled:
     """Machine code for one signature. Call it with the arguments that are not static."""
 
-    def __init__(self, traced: Traced, structure: Any, name: str, donated: tuple[int, ...]) -> None:
+    def __init__(self, traced: Traced, structure: Any, name: str, donated: tuple[int, ...], target: Target) -> None:
         self._traced, self._structure, self._name, self._donated = traced, structure, name, donated
-        self._executable = executable(traced.program, tuple(len(traced.captured) + n for n in donated))
+        positions = tuple(len(traced.captured) + n for n in donated)
+        self._executable, self._forced = executable(traced.program, positions, device=target.device), target.forced
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         leaves: list[Any] = []
@@ -68,11 +104,11 @@ class Compiled:
             )
         found = [argument_type(value, self._name) for value in (*self._traced.captured, *leaves)]
         call_p.infer(*found, program=self._traced.program, name=self._name)
-        return run(self._traced, leaves, self._name, self._donated)
+        return run(self._traced, leaves, self._name, self._donated, self._forced)
 
     def as_text(self) -> str:
         """The kernels, as loops over buffers."""
-        return self._executable.as_text()
+        return str(self._executable.as_text())
 
     def cost_analysis(self) -> dict[str, float]:
         """The "flops", "transcendentals" and "bytes accessed" of one call, counted in its kernels.
@@ -96,4 +132,4 @@ class Compiled:
     @property
     def workspace_bytes(self) -> int:
         """The memory that one call needs beside its arguments and results."""
-        return self._executable.plan.workspace_bytes
+        return int(self._executable.plan.workspace_bytes)

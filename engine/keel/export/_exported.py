@@ -15,6 +15,7 @@ from keel._primitives.elementwise import convert
 from keel._transforms.batching import vmap
 from keel._transforms.flat import check_callable, name_of
 from keel._transforms.jit import jit
+from keel._transforms.placement import device_put
 from keel._transforms.shapes import Traced, trace_function
 from keel.export._archive import read_archive, write_archive
 from keel.export._reading import read
@@ -32,7 +33,8 @@ class Exported:
 
     def __init__(self, traced: Traced) -> None:
         self._traced = traced
-        program, weights, result_tree = traced
+        # The code for every number of rows shares one copy on the default device.
+        program, weights, result_tree = traced.program, device_put(traced.captured), traced.result_tree
         self.in_specs = tuple(ShapeDtypeStruct(v.type.shape, v.type.dtype) for v in program.inputs[len(weights) :])
         self.out_specs: Any = traced.result_specs()
 

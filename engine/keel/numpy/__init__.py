@@ -2,7 +2,7 @@
 
 from keel._transforms.replay import replay_all as _replay_all
 from keel.numpy import _dtypes as _dtypes
-from keel.numpy import _files, _inspection
+from keel.numpy import _exchange, _files, _inspection
 from keel.numpy import _indexing as _indexing
 from keel.numpy import _updates as _updates
 from keel.numpy import fft as fft
@@ -42,4 +42,4 @@ from keel.numpy._updates import *
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 
-_replay_all(globals(), set(__all__) - {*_files.__all__, *_inspection.__all__})
+_replay_all(globals(), set(__all__) - {*_exchange.__all__, *_files.__all__, *_inspection.__all__})

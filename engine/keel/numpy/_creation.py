@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from keel._core import dtypes
-from keel._core.array import ARRAY_LIKE, Array, ArrayLike, HostArray, as_array, from_numpy, type_of
+from keel._core import dlpack, dtypes
+from keel._core.array import ARRAY_LIKE, Array, ArrayLike, as_array, from_numpy, type_of
 from keel._core.blocks import aligned_copy
 from keel._core.dtypes import DType, DTypeLike, NDArray
 from keel._core.keys import KeyArray
+from keel._core.places import duplicate
+from keel._core.primitive import Tracer
 from keel._core.pytree import tree_leaves
 from keel._core.types import ShapeLike, as_shape
 from keel._primitives import views
@@ -18,6 +20,7 @@ from keel._primitives.key_words import moves_keys
 from keel._primitives.promotion import broadcast_shapes, cast, stretch
 from keel.numpy._arguments import known, must_be_known
 from keel.numpy._dtypes import on_device, result_type
+from keel.numpy._exchange import from_gpu
 from keel.numpy._manipulation import moveaxis, stack
 from keel.numpy._math import where
 
@@ -35,7 +38,8 @@ def asarray(
     """An array of the values in `a`: an array, a scalar, nested sequences of those, or anything that NumPy can read.
 
     The memory of a NumPy array or a buffer is copied. With `copy=False` it is shared instead, and its owner must not
-    write to it afterwards. `order` has no effect: an array's layout in memory cannot be observed.
+    write to it afterwards. So it is with a GPU array of CuPy's or PyTorch's, which stays on its GPU. `order` has no
+    effect: an array's layout in memory cannot be observed.
     """
     if order not in (None, "K", "A", "C", "F"):
         raise ValueError(f"order must be 'K', 'A', 'C' or 'F', not {order!r}.")
@@ -44,12 +48,14 @@ def asarray(
         result: Array = typing.cast(Array, a)
     elif isinstance(a, Array) or type(a) in _PYTHON_SCALARS:
         result = as_array(a) if wanted is None else cast(a, wanted)
-        if copy and isinstance(result, HostArray) and isinstance(a, Array) and result.dtype == a.dtype:
-            result = HostArray(aligned_copy(result.concrete("array"), result.dtype), result.type)
+        if copy and not isinstance(result, Tracer) and isinstance(a, Array) and result.dtype == a.dtype:
+            result = duplicate(result)
     elif isinstance(a, list | tuple):
         result = _from_nested(a, wanted)
     elif a is None:
         raise TypeError("Cannot make an array of None. Use keel.numpy.nan for a missing value.")
+    elif type(a) is not np.ndarray and dlpack.is_on_a_gpu(a):
+        result = from_gpu(a, wanted, copy is None or copy)
     else:
         data = np.asarray(a)
         wanted = dtypes.canonical(data.dtype) if wanted is None else wanted

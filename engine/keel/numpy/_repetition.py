@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import keel
-from keel._core.array import Array, HostArray
+from keel._core.array import Array, ConcreteArray
 from keel._core.primitive import Tracer
 from keel._core.staging import stage
 from keel._primitives import views
@@ -19,7 +19,7 @@ def repeated(function: Callable[[Array], Array], values: Array, counts: Array) -
         def again(done: Array | int, values: Array) -> Array:
             return keel.numpy.where(counts > done, function(values), values)
 
-        if isinstance(most := counts.max(), HostArray):
+        if isinstance(most := counts.max(), ConcreteArray):
             for done in range(int(most)):
                 values = again(done, values)
             return values

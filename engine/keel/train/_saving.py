@@ -11,6 +11,7 @@ from keel._core import dtypes
 from keel._core.array import Array, HostArray
 from keel._core.files import PathLike, write_atomically
 from keel._core.paths import leaf_paths
+from keel._core.places import place_like
 from keel._core.pytree import tree_flatten
 from keel._core.tensors import Tensors, pieces
 from keel._core.types import ArrayType, ShapeDtypeStruct
@@ -128,7 +129,7 @@ def read(path: PathLike, like: Any) -> Saved:
             type = ArrayType(leaf.shape, leaf.dtype, getattr(leaf, "weak_type", False))
             found = tensors.get(name, type)
             if found is not None and not isinstance(leaf, np.ndarray):
-                found = found[()] if isinstance(leaf, np.generic) else HostArray(found, type)
+                found = found[()] if isinstance(leaf, np.generic) else place_like(HostArray(found, type), leaf)
         if found is None:
             raise DamagedError(f"{path} is not a valid keel checkpoint: it lacks {name}.")
         return found
