@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self, TypeAlias
 
+from keel._core.devices import CPU, with_default
 from keel.data._arguments import LARGEST
 from keel.data._stage import Stage, State
 from keel.data._threads import next_apart
@@ -41,7 +42,10 @@ def _checked(position: Any, stage: Stage, number: int) -> tuple[int, State]:
 
 
 class Epoch:
-    """An iterator over one pass. Its threads end when it finishes, fails, is closed or is dropped."""
+    """An iterator over one pass. Its threads end when it finishes, fails, is closed or is dropped.
+
+    The CPU is the default device of the functions in a pipeline, so that they do not queue behind the training.
+    """
 
     def __init__(self, stage: Stage, number: int, position: Position | None) -> None:
         self._description, self._number = stage.description, number
@@ -58,7 +62,7 @@ class Epoch:
 
     def __next__(self) -> Any:
         try:
-            self._state, _, element = next_apart(self._items)
+            self._state, _, element = with_default(CPU, next_apart, self._items)
         except StopIteration:
             raise
         except Exception as error:

@@ -17,6 +17,8 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
+from keel._core.devices import CPU, with_default
+
 T = TypeVar("T")
 Outcome: TypeAlias = tuple[Any, BaseException | None]
 
@@ -41,7 +43,9 @@ class _Team:
     def start(self, name: str, work: Callable[[], None]) -> None:
         context = contextvars.copy_context()
         context.run(_team.set, self)
-        thread = threading.Thread(target=context.run, args=(work,), name=f"keel.data {name}", daemon=True)
+        thread = threading.Thread(
+            target=context.run, args=(with_default, CPU, work), name=f"keel.data {name}", daemon=True
+        )
         thread.start()
         self._threads.append(thread)
 

@@ -19,6 +19,7 @@ from keel.train import _inference
 from keel.train._batches import batched, labelled
 from keel.train._callbacks import Callback
 from keel.train._checkpoints import Checkpoints
+from keel.train._lookahead import ahead_of
 from keel.train._precision import all_finite, half_of
 from keel.train._progress import ProgressBar
 from keel.train._resuming import Progress, progress_in
@@ -75,7 +76,8 @@ class _Loop:
     def _learn(self) -> bool:
         """Step through the rest of the epoch, and say whether its end was reached."""
         run, checkpoints = self.run, self.checkpoints
-        with self.data.epoch(run.epoch, self.position) as elements:
+        with self.data.epoch(run.epoch, self.position) as epoch:
+            elements = ahead_of(run._state.model, epoch)
             for element in elements:
                 batch = labelled(element)
                 self.full_size = max(self.full_size, batch.size)

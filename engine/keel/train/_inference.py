@@ -10,9 +10,11 @@ from keel._core.array import Array, as_array
 from keel._core.dtypes import DType, DTypeLike
 from keel._core.pytree import tree_map
 from keel._transforms.jit import jit
+from keel._transforms.placement import device_get
 from keel.data import Dataset
 from keel.nn.metrics import Metric
 from keel.train._batches import Batch, batched, labelled
+from keel.train._lookahead import ahead_of
 from keel.train._precision import half_of
 from keel.train._scoring import Loss, Scoring, call, check_model
 
@@ -44,7 +46,7 @@ def scorer(batches: Dataset, scoring: Scoring, half: DType | None) -> Callable[[
         check_model(model)
         totals, empty = scoring.start(), True
         with batches.epoch() as elements:
-            for element in elements:
+            for element in ahead_of(model, elements):
                 totals, empty = score(totals, model, labelled(element)), False
         if empty:
             raise ValueError("There is nothing to evaluate the model on: the data has no examples.")
@@ -53,7 +55,7 @@ def scorer(batches: Dataset, scoring: Scoring, half: DType | None) -> Callable[[
     return scores
 
 
-def _joined(*pieces: Array) -> Array:
+def _joined(*pieces: Any) -> Array:
     shapes = sorted({piece.shape for piece in pieces})
     if not shapes[0] or len({shape[1:] for shape in shapes}) > 1:
         raise ValueError(
@@ -82,14 +84,17 @@ def evaluate(
 def predict(model: Any, data: Any, *, batch_size: int | None = None, precision: DTypeLike = "float32") -> Any:
     """The outputs for every example, in order, computed a batch at a time.
 
-    `data` is the inputs, or a `Dataset` of inputs or of (inputs, targets).
+    `data` is the inputs, or a `Dataset` of inputs or of (inputs, targets). The outputs are gathered in the host's
+    memory, whatever device computes them.
     """
     check_model(model)
     half, parts = half_of(precision), []
     with batched(data, batch_size, BATCH_SIZE).epoch() as elements:
-        for element in elements:
+        for element in ahead_of(model, elements):
             has_targets = isinstance(data, Dataset) and isinstance(element, tuple | list)
             parts.append(_outputs(model, element[0] if has_targets else element, half))
+            if len(parts) > 1:  # The outputs may not fit on a GPU together. It has the last batch to do meanwhile.
+                parts[-2] = device_get(parts[-2])
     if parts:
         return tree_map(_joined, *parts)
     if isinstance(data, Dataset):
