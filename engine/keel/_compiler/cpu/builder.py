@@ -184,9 +184,9 @@ class Builder:
             self.call("llvm.memcpy.p0.p0.i64", "void", [target, source, count(nbytes), constant(0, BOOL)])
         )
 
-    def prefetch(self, address: str) -> None:
-        """Ask for a line to be brought into the L2 cache. Any address will do, even one outside all memory."""
-        hints = [constant(hint, dtypes.INT32) for hint in (0, 2, 1)]
+    def prefetch(self, address: str, *, keep: bool = True) -> None:
+        """Ask for a line, to keep in the L2 cache or to use once. Any address will do, even one outside all memory."""
+        hints = [constant(hint, dtypes.INT32) for hint in (0, 2 * keep, 1)]
         self.lines.append(self.call("llvm.prefetch.p0", "void", [address, *hints]))
 
     def stack(self, nbytes: int) -> str:

@@ -75,7 +75,7 @@ class KernelRenderer(StepFunction):
         for buffer, distance in self._traffic.fetched:
             start = self._address(buffer, count(self.builder.add(self._compute(scope, index), distance)))
             for line in range(0, scope.lanes * buffer.dtype.itemsize, ALIGNMENT):
-                self.builder.prefetch(self.builder.address(start, line))
+                self.builder.prefetch(self.builder.address(start, line), keep=self._traffic.revisits)
 
     def _nest(
         self,

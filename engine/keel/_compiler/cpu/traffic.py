@@ -12,6 +12,7 @@ STREAMED_FROM = 1 << 26
 """A buffer of this many bytes outgrows the caches, so reading its lines in before overwriting them is only waste."""
 FETCHED_FROM = 1 << 21
 """A buffer of this many bytes is in no core's own cache."""
+_BYTES_AHEAD = 2048
 
 
 class Traffic(NamedTuple):
@@ -19,6 +20,7 @@ class Traffic(NamedTuple):
     """These start aligned and are not read again soon, so stores to them may bypass the caches."""
     fetched: tuple[tuple[Buffer, int], ...] = ()
     """These are as large as the kernel's loops. Each pass asks for the element that lies so far beyond its own."""
+    revisits: bool = True
 
 
 def plan_traffic(band: Band, machine: Machine, *, aligned: bool) -> dict[int, Traffic]:
@@ -33,7 +35,15 @@ def plan_traffic(band: Band, machine: Machine, *, aligned: bool) -> dict[int, Tr
     if len(kernels) == len(band.steps):
         busiest = max(kernels, key=lambda n: cycles(kernels[n], loops.walk(kernels[n].roots()), machine))
         plans[busiest] = Traffic(streamed, _fetched(band, busiest, streamed))
+        if streamed and not plans[busiest].fetched:
+            plans[busiest] = Traffic(streamed, _passing(kernels[busiest]), revisits=False)
     return plans
+
+
+def _passing(kernel: Kernel) -> tuple[tuple[Buffer, int], ...]:
+    """What is read once, in order, and is too large to stay in any cache."""
+    buffers = dict.fromkeys(load.buffer for load in loops.loads(kernel) if kernel.is_dense(load.index))
+    return tuple((b, _BYTES_AHEAD // b.dtype.itemsize) for b in buffers if b.nbytes >= STREAMED_FROM)
 
 
 def _fetched(band: Band, busiest: int, streamed: frozenset[Buffer]) -> tuple[tuple[Buffer, int], ...]:
