@@ -12,7 +12,7 @@ SMALL = 512
 """Up to this many multiplications, a loop that can fuse with its neighbours costs less than a call."""
 # Fewer multiplications than this are not worth a second thread.
 _SHARED = 1 << 20
-_SHORTEST_PART = 256
+_SHORTEST_PART, _ROWS_PER_THREAD = 256, 64
 
 
 def lower_products(steps: Sequence[Step], machine: Machine) -> list[Step]:
@@ -153,11 +153,17 @@ def _is_packed_ahead(product: Product, invariant: Collection[Buffer], machine: M
         return True
     if product.batch and product.batch[0] in product.right.axes:
         return False
+    # Where each thread has one block, a small operand packed by one of them would only have to cross to the others.
+    if extent(product.batch + product.rows) <= _ROWS_PER_THREAD * machine.threads and not _is_large(product):
+        return False
     return not shares_columns(product)
+
+
+def _is_large(product: Product) -> bool:
+    return extent(product.columns + product.inner) * product.right.dtype.itemsize > tiles.CACHED_BYTES
 
 
 def shares_columns(product: Product) -> bool:
     """Whether threads share out the columns, so that each reads only its own part of a large right operand."""
-    rows, columns = extent(product.rows), extent(product.columns)
-    large = columns * extent(product.inner) * product.right.dtype.itemsize > 1 << 18
-    return not product.batch and not product.panel and large and rows <= min(tiles.HEIGHT, columns)
+    few_rows = extent(product.rows) <= min(tiles.HEIGHT, extent(product.columns))
+    return not product.batch and not product.panel and few_rows and _is_large(product)

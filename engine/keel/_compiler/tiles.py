@@ -16,12 +16,14 @@ DEPTH = 320
 rounding errors grow with the number of such sums rather than of terms."""
 HEIGHT = 192
 """So many rows of the left operand, by `DEPTH`, stay in the L2 cache while the panels pass."""
+CACHED_BYTES = 1 << 18
+"""A right operand of this size stays in the L2 cache beside them."""
 
 # Each row needs a general register for its address.
 _TALLEST, _WIDEST = 8, 8
 # Two multiply-adds and two loads start in each cycle, and a sum is ready for its next term after four.
 _PORTS, _LATENCY = 2, 4
-_CLOSE_BYTES, _SMALL_BYTES, _CACHED_BYTES = 512, 1 << 15, 1 << 18
+_CLOSE_BYTES, _SMALL_BYTES = 512, 1 << 15
 _STREAMS, _MANY_COLUMNS = 16, 128
 _LINE, _PAGE = 64, 4096
 
@@ -67,7 +69,7 @@ def depth_of(product: Product, machine: Machine) -> int:
     """The inner axes in equal stretches of at most `DEPTH`, a multiple of 8."""
     terms, itemsize = extent(product.inner), product.right.dtype.itemsize
     wide = abs(stride(product.right, product.inner[-1])) * itemsize > _CLOSE_BYTES
-    large = terms * extent(product.columns) * itemsize > _CACHED_BYTES
+    large = terms * extent(product.columns) * itemsize > CACHED_BYTES
     if wide and large and not product.panel and reads_in_place(product, machine):
         return _STREAMS  # Each of its rows comes from memory, and the processor can follow only so many.
     return -(-terms // (-(-terms // DEPTH) * 8)) * 8
