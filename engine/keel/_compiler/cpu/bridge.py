@@ -7,20 +7,21 @@ does. These few functions are given to the interpreter as built-in ones, as an e
 import contextvars
 import ctypes
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from keel._core.blocks import CACHE_LINE
+from keel._core.blocks import CACHE_LINE, Pages
 from keel._core.dtypes import NDArray
 
 # Byte offsets in CPython's objects and in NumPy's `PyArrayObject`, whose layout is part of its ABI.
 _TYPE = object.__basicsize__ - 8
 _ITEMS = tuple.__basicsize__
 _DATA = object.__basicsize__
-_FLAGS = _DATA + 48
-_C_CONTIGUOUS = 1
+_BASE, _FLAGS = _DATA + 32, _DATA + 48
+_LIST_ITEMS = list.__basicsize__ - 16
+_C_CONTIGUOUS, _WRITEABLE = 0x1, 0x400
 _METH_O = 8
 _SET_HANDLER = 304  # The place of `PyDataMem_SetHandler` in NumPy's table of C functions.
 
@@ -37,7 +38,7 @@ _DECLARATIONS = {
 }
 EXTERNALS = list(_DECLARATIONS)
 _ALLOCATOR = ["keel_malloc", "keel_calloc", "keel_realloc", "keel_free"]
-EXPORTS = ["keel_call", "keel_address", *_ALLOCATOR]
+EXPORTS = ["keel_call", "keel_address", "keel_unshared", *_ALLOCATOR]
 
 # `self` is an array that holds the entry point, the number of inputs, whether to keep the lock, ndarray and None.
 _CALL = f"""
@@ -97,6 +98,74 @@ define ptr @keel_address(ptr %self, ptr %array) nounwind {{
   %field = getelementptr i8, ptr %array, i64 {_DATA}
   %data = load ptr, ptr %field
   %result = call ptr @PyLong_FromVoidPtr(ptr %data)
+  ret ptr %result
+}}"""
+
+# `self` is an array that holds ndarray, the class of the pool's memory, and a count of pairs that follow: a position in
+# the list, and the bits of an address that must be 0. An object begins with the count of its references.
+_UNSHARED = f"""
+define ptr @keel_unshared(ptr %self, ptr %list) nounwind {{
+entry:
+  %facts.field = getelementptr i8, ptr %self, i64 {_DATA}
+  %facts = load ptr, ptr %facts.field
+  %all = load {{ptr, ptr, i64}}, ptr %facts
+  %ndarray = extractvalue {{ptr, ptr, i64}} %all, 0
+  %pages = extractvalue {{ptr, ptr, i64}} %all, 1
+  %count = extractvalue {{ptr, ptr, i64}} %all, 2
+  %pairs = getelementptr i64, ptr %facts, i64 3
+  %items.field = getelementptr i8, ptr %list, i64 {_LIST_ITEMS}
+  %items = load ptr, ptr %items.field
+  br label %next
+next:
+  %n = phi i64 [0, %entry], [%following, %owner], [%following, %lent]
+  %more = icmp ult i64 %n, %count
+  br i1 %more, label %class, label %leave
+class:
+  %following = add i64 %n, 1
+  %pair.field = getelementptr {{i64, i64}}, ptr %pairs, i64 %n
+  %pair = load {{i64, i64}}, ptr %pair.field
+  %position = extractvalue {{i64, i64}} %pair, 0
+  %item = getelementptr ptr, ptr %items, i64 %position
+  %array = load ptr, ptr %item
+  %type.field = getelementptr i8, ptr %array, i64 {_TYPE}
+  %type = load ptr, ptr %type.field
+  %references = load i64, ptr %array
+  %plain = icmp eq ptr %type, %ndarray
+  %alone = icmp eq i64 %references, 1
+  %ours = and i1 %plain, %alone
+  br i1 %ours, label %layout, label %leave
+layout:
+  %flags.field = getelementptr i8, ptr %array, i64 {_FLAGS}
+  %flags = load i32, ptr %flags.field
+  %wanted = and i32 %flags, {_C_CONTIGUOUS | _WRITEABLE}
+  %fits = icmp eq i32 %wanted, {_C_CONTIGUOUS | _WRITEABLE}
+  %data.field = getelementptr i8, ptr %array, i64 {_DATA}
+  %data = load i64, ptr %data.field
+  %bits = extractvalue {{i64, i64}} %pair, 1
+  %excess = and i64 %data, %bits
+  %aligned = icmp eq i64 %excess, 0
+  %usable = and i1 %fits, %aligned
+  br i1 %usable, label %owner, label %leave
+owner:
+  %holder = phi ptr [%array, %layout], [%base, %view]
+  %base.field = getelementptr i8, ptr %holder, i64 {_BASE}
+  %base = load ptr, ptr %base.field
+  %own = icmp eq ptr %base, null
+  br i1 %own, label %next, label %lent
+lent:
+  %lender.field = getelementptr i8, ptr %base, i64 {_TYPE}
+  %lender = load ptr, ptr %lender.field
+  %pooled = icmp eq ptr %lender, %pages
+  br i1 %pooled, label %next, label %view
+view:
+  %viewers = load i64, ptr %base
+  %only = icmp eq i64 %viewers, 1
+  %viewed = icmp eq ptr %lender, %ndarray
+  %private = and i1 %only, %viewed
+  br i1 %private, label %owner, label %leave
+leave:
+  %answer = phi i64 [1, %next], [0, %class], [0, %layout], [0, %view]
+  %result = call ptr @PyBool_FromLong(i64 %answer)
   ret ptr %result
 }}"""
 
@@ -161,7 +230,7 @@ leave:
 }}"""
 
 _INTRINSICS = ["ptr @llvm.ptrmask.p0.i64(ptr, i64)", "i64 @llvm.umin.i64(i64, i64)"]
-SOURCE = "\n".join([_CALL, _ALLOCATE, *(f"declare {text}" for text in [*_INTRINSICS, *_DECLARATIONS.values()])])
+SOURCE = "\n".join([_CALL, _UNSHARED, _ALLOCATE, *(f"declare {text}" for text in [*_INTRINSICS, *_DECLARATIONS.values()])])
 
 
 def keep_forever(thing: object) -> None:
@@ -186,9 +255,9 @@ class Bridge:
     def __init__(self, addresses: Mapping[str, int]) -> None:
         pointer, thing = ctypes.c_void_p, ctypes.py_object
         self._builtin = _python_function("PyCFunction_NewEx", thing, pointer, thing, pointer)
-        self._call, address = (
+        self._call, self._unshared, address = (
             _permanent(struct.pack("PPiP", _permanent(name.encode()), addresses[name], _METH_O, 0))
-            for name in ("keel_call", "keel_address")
+            for name in ("keel_call", "keel_unshared", "keel_address")
         )
         self.address: Callable[[NDArray], int] = self._builtin(address, None, None)
 
@@ -207,4 +276,11 @@ class Bridge:
         """The entry point as a function. It returns None, and does nothing, if an input is not a contiguous array."""
         facts = np.array([entry, inputs, brief, id(np.ndarray), id(None)], np.uint64)
         function: Callable[[tuple[Any, ...]], bool | None] = self._builtin(self._call, facts, None)
+        return function
+
+    def unshared(self, alignments: Sequence[tuple[int, int]]) -> Callable[[list[NDArray]], bool]:
+        """A quick test that a list alone can reach the memory of the arrays at some positions, each so aligned."""
+        pairs = [number for position, alignment in alignments for number in (position, alignment - 1)]
+        facts = np.array([id(np.ndarray), id(Pages), len(alignments), *pairs], np.uint64)
+        function: Callable[[list[NDArray]], bool] = self._builtin(self._unshared, facts, None)
         return function

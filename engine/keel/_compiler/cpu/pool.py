@@ -29,7 +29,7 @@ def _references(arrays: Sequence[NDArray], position: int) -> tuple[int, int]:
     return sys.getrefcount(data), sys.getrefcount(base)
 
 
-# What the counts are when only the list holds the array, and only the array its base. `Results.new` asks likewise.
+# What the counts are when only the list holds the array, and only the array its base. `Results` asks likewise.
 _ALONE, _ONLY_VIEW = _references([np.empty(2)[:1]], 0)
 
 
@@ -46,6 +46,7 @@ class Results:
             self._layouts.append(layout)
             if n in overwritten:
                 self._overwritten.append((n, overwritten[n], type.shape, needed >= ALIGNED_FROM))
+        self._unshared = bridge.unshared([(at, CACHE_LINE if large else 1) for _, at, _, large in self._overwritten])
         self._new = [None if n in overwritten else layout for n, layout in enumerate(self._layouts)]
         self._all_are_small = not overwritten and not any(size for _, _, size in self._layouts)
         self._shapes, self._dtypes = [type.shape for type in types], [type.dtype for type in types]
@@ -59,22 +60,27 @@ class Results:
         if self._all_are_small:
             return self._aligned.copy().run(list, map(np.empty, self._shapes, self._dtypes))
         results = self._aligned.copy().run(_allocate, self._new)
-        count, address = sys.getrefcount, self._address
-        for n, position, shape, must_be_aligned in self._overwritten:
+        if not self._unshared(arguments):
+            self._copy_shared(arguments)
+        for n, position, shape, _ in self._overwritten:
+            data = arguments[position]
+            results[n] = data if data.shape == shape else data.reshape(shape)
+        return results
+
+    def _copy_shared(self, arguments: list[NDArray]) -> None:
+        for n, position, _, must_be_aligned in self._overwritten:
             data = arguments[position]
             base: object = data.base
+            owned = base is None or type(base) is Pages or (sys.getrefcount(base) == _ONLY_VIEW and _owns_its_memory(base))
             if (
-                count(data) != _ALONE
-                or not data.flags.carray
-                or not (base is None or type(base) is Pages or (count(base) == _ONLY_VIEW and _owns_its_memory(base)))
-                or (must_be_aligned and address(data) % CACHE_LINE)
+                sys.getrefcount(data) != _ALONE
+                or not (owned and data.flags.carray)
+                or (must_be_aligned and self._address(data) % CACHE_LINE)
             ):
                 (copy,) = self._aligned.copy().run(_allocate, [self._layouts[n]])
                 copy.reshape(data.shape)[...] = data
                 # The original can go before the next one is copied.
                 data = arguments[position] = copy
-            results[n] = data if data.shape == shape else data.reshape(shape)
-        return results
 
 
 def _allocate(layouts: Sequence[_Layout | None]) -> list[Any]:
