@@ -10,7 +10,8 @@ import pytest
 
 import keel
 from keel import numpy as knp
-from keel._compiler.cpu import codegen, disk_cache, native
+from keel._compiler import disk_cache
+from keel._compiler.cpu import codegen, native
 
 
 @pytest.fixture

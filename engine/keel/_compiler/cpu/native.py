@@ -64,7 +64,7 @@ def _objects(module: Module, target: Target, level: int) -> list[bytes]:
     build = functools.partial(codegen.object_files, module.text, target, level, count)
     if not (config.enable_compilation_cache and config.compilation_cache_max_size):
         return build()
-    from keel._compiler.cpu import disk_cache  # Its imports take longer than compiling a small program.
+    from keel._compiler import disk_cache  # Its imports take longer than compiling a small program.
 
     return disk_cache.cached([llvmlite.__version__, *target, str(level), str(count), module.text], build)
 

@@ -46,7 +46,7 @@ def cached(facts: Sequence[str], build: Callable[[], list[bytes]]) -> list[bytes
 def _compiler() -> bytes:
     """Stands for keel's version, and unlike that also changes in a checkout."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
         with contextlib.suppress(OSError):
             digest.update(path.read_bytes())
     return digest.digest()
