@@ -101,7 +101,11 @@ def test_only_peers_get_the_tuned_allocator_and_keel_gets_no_cache():
 
 def test_keel_and_its_peers_take_turns():
     options = parse(["--only", "cubic", "--sizes", "odd", "--frameworks", "keel,numpy", "--rounds", "2"])
-    assert [entry.label for entry in schedule(options)] == ["keel", "NumPy", "NumPy (tuned)"] * 2
+    everyone = ["keel", "NumPy", "NumPy (tuned)"]
+    for slower, again in [(1.5, everyone), (2, ["keel", "NumPy (tuned)"])]:
+        first = [taken("cubic", *entry, size="odd") for entry in [("keel", 9), ("numpy", slower)]]
+        first.append(taken("cubic", "numpy", 1, size="odd", tuned=True))
+        assert [entry.label for entry in schedule(options, first)] == everyone + again
 
 
 @pytest.mark.parametrize(

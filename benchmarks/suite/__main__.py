@@ -9,21 +9,26 @@ from dataclasses import asdict
 from benchmarks.suite import machine, report
 from benchmarks.suite.agreement import differences
 from benchmarks.suite.entries import Entry, Measurement, entries_of
-from benchmarks.suite.figures import compare
+from benchmarks.suite.figures import compare, contenders
 from benchmarks.suite.options import parse
 from benchmarks.suite.processes import Crash, Processes
 from benchmarks.suite.workloads import WORKLOADS
 
 
-def schedule(options: argparse.Namespace) -> Iterator[Entry]:
-    """A workload's rounds follow each other, so that a change in the machine's load falls on keel and its peers."""
+def schedule(options: argparse.Namespace, taken: Sequence[Measurement]) -> Iterator[Entry]:
+    """A workload's rounds follow each other, so that a change in the machine's load falls on keel and its peers.
+
+    `taken` grows as the entries are measured.
+    """
     sizes = ["stated", "odd"] if options.sizes == "both" else [options.sizes]
     if "stated" in sizes and not options.no_scaling:
         sizes.append("deep")
     for name in options.only:
         for size in sizes:
             if size in WORKLOADS[name].sizes:
-                yield from entries_of(name, size, options.frameworks) * options.rounds
+                yield from entries_of(name, size, options.frameworks)
+                first_round = [each for each in taken if (each.entry.workload, each.entry.size) == (name, size)]
+                yield from contenders(first_round) * (options.rounds - 1)
 
 
 def disagreements(measurements: Sequence[Measurement]) -> Iterator[str]:
@@ -38,16 +43,17 @@ def disagreements(measurements: Sequence[Measurement]) -> Iterator[str]:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(arguments)
     hardware, versions = machine.hardware(), machine.versions(options.frameworks)
-    entries, measurements, failures = list(schedule(options)), [], []
+    measurements: list[Measurement] = []
+    failures = []
     with Processes() as processes:
-        for number, entry in enumerate(entries, 1):
+        for entry in schedule(options, measurements):
             try:
                 measurements.append(taken := processes.measure(entry, options.seconds))
                 outcome = f"{report.duration(taken.median)}, first call {report.duration(taken.first_call)}"
             except Crash as crash:
                 failures.append(str(crash))
                 outcome = "crashed"
-            print(f"[{number}/{len(entries)}] {entry}: {outcome}", file=sys.stderr)
+            print(f"{entry}: {outcome}", file=sys.stderr)
     failures.extend(disagreements(measurements))
 
     print(f"{hardware}.\n{', '.join(f'{name} {version}' for name, version in versions.items())}.")

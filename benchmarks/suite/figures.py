@@ -1,12 +1,15 @@
 """From measurements to medians, best peers and ratios. A ratio above 1 is in keel's favour."""
 
+import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from benchmarks.suite.entries import Entry, Measurement
 from benchmarks.suite.workloads import ODD_TARGET, WORKLOADS
+
+_WITHIN = 1.6
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,18 @@ class Comparison:
     @property
     def target(self) -> float:
         return WORKLOADS[self.workload].target if self.size == "stated" else ODD_TARGET
+
+
+def contenders(first_round: Sequence[Measurement]) -> list[Entry]:
+    """keel, plain JAX, and every peer that a quieter moment might make the best. Compiling alone is timed once."""
+    best = min(
+        (each.median for each in first_round if each.median and each.entry.framework != "keel"), default=math.inf
+    )
+    return [
+        each.entry
+        for each in first_round
+        if each.median and (each.median <= _WITHIN * best or each.entry.label in ("keel", "JAX"))
+    ]
 
 
 def compare(measurements: Iterable[Measurement]) -> list[Comparison]:
