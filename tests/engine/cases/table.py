@@ -5,6 +5,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import NamedTuple
 
+import ml_dtypes  # noqa: F401  It gives NumPy the name "bfloat16".
 import numpy as np
 
 import keel

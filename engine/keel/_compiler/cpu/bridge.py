@@ -230,7 +230,9 @@ leave:
 }}"""
 
 _INTRINSICS = ["ptr @llvm.ptrmask.p0.i64(ptr, i64)", "i64 @llvm.umin.i64(i64, i64)"]
-SOURCE = "\n".join([_CALL, _UNSHARED, _ALLOCATE, *(f"declare {text}" for text in [*_INTRINSICS, *_DECLARATIONS.values()])])
+SOURCE = "\n".join(
+    [_CALL, _UNSHARED, _ALLOCATE, *(f"declare {text}" for text in [*_INTRINSICS, *_DECLARATIONS.values()])]
+)
 
 
 def keep_forever(thing: object) -> None:

@@ -71,7 +71,9 @@ class Results:
         for n, position, _, must_be_aligned in self._overwritten:
             data = arguments[position]
             base: object = data.base
-            owned = base is None or type(base) is Pages or (sys.getrefcount(base) == _ONLY_VIEW and _owns_its_memory(base))
+            owned = (
+                base is None or type(base) is Pages or (sys.getrefcount(base) == _ONLY_VIEW and _owns_its_memory(base))
+            )
             if (
                 sys.getrefcount(data) != _ALONE
                 or not (owned and data.flags.carray)

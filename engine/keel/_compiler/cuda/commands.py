@@ -13,8 +13,9 @@ from keel._core.plans import Band, Plan
 
 ALIGNMENT = 16
 
-NVRTC_OPTIONS = ("--std=c++17", "--fmad=false")
-"""The source needs no header. Contracting a product with a sum would change what users wrote."""
+NVRTC_OPTIONS = ("--std=c++17", "--fmad=false", "--diag-suppress=177")
+"""The source needs no header. Contracting a product with a sum would change what users wrote. Warning 177
+is of unused variables."""
 
 
 class Launch(NamedTuple):
