@@ -126,7 +126,7 @@ def test_a_crash_is_reported_with_its_cause():
 def test_a_run_prints_tables_and_writes_each_process_to_json(tmp_path, capsys):
     file = tmp_path / "figures.json"
     arguments = ["--only", "mlp_small", "--sizes", "odd", "--frameworks", "keel,numpy", "--seconds", "0.01"]
-    assert main([*arguments, "--json", str(file)]) == 0
+    assert main([*arguments, "--rounds", "1", "--json", str(file)]) == 0
     assert capsys.readouterr().out.endswith("The results agree.\n")
     written = json.loads(file.read_text())["measurements"]
     assert [each["entry"]["framework"] for each in written] == ["keel", "numpy", "numpy"]
