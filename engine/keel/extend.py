@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from keel._core import dlpack
 from keel._core import primitive as core
 from keel._core.array import Array, as_array, type_of
-from keel._core.devices import CPU
+from keel._core.devices import CPU, with_default
 from keel._core.dtypes import NDArray, canonical
 from keel._core.primitive import user_line
 from keel._core.types import ArrayType, ShapeDtypeStruct
+from keel._cuda import runtime
 from keel._primitives.rules import BatchAxes, MaybeLinear, Tangents, batch_size, inserted
 from keel._transforms.tangents import as_tangent, spelled_out
 
@@ -74,13 +76,17 @@ class Primitive:
         return self._define("def_abstract_eval", rule)
 
     def def_kernel(self, kernel: F, platform: str = "cpu") -> F:
-        """`kernel(*arrays)` computes the result from the device's own arrays: NumPy's, read-only, on the CPU.
+        """`kernel(*arrays)` computes the result from the device's own arrays: NumPy's on the CPU, CuPy's on a GPU.
 
-        Compiled code leaves its native call to run it, unless there is a lowering.
+        It must not write to them. Compiled code leaves its native call to run it, unless there is a lowering. With
+        neither a lowering nor a kernel of its own, a GPU sends the operands to the CPU's kernel.
         """
         if platform not in _PLATFORMS:
             raise ValueError(f"A kernel is for one of the platforms {', '.join(_PLATFORMS)}, not {platform!r}.")
-        return self._define(f"def_kernel(…, {platform!r})", kernel)
+        self._define(f"def_kernel(…, {platform!r})", kernel)
+        if platform != CPU.platform:
+            self._core.gpu_kernel = self._launch
+        return kernel
 
     def def_impl(self, kernel: F) -> F:
         """The kernel for the CPU."""
@@ -128,19 +134,36 @@ class Primitive:
         method = f"def_kernel(…, {CPU.platform!r})"
         types = self._core.listed(self._infer(*(ArrayType(x.shape, x.dtype) for x in data), **params))
         if method not in self._rules and self._core.expand is not None:
-            results = core.EAGER.run(self._core.expand, *map(as_array, data), **params)
+            results = with_default(CPU, core.EAGER.run, self._core.expand, *map(as_array, data), **params)
         else:
             views = [np.broadcast_to(x, x.shape) for x in data]  # These cannot be written to.
-            results = self._rule(method, "running on the CPU")(*views, **params)
+            results = with_default(CPU, self._rule(method, "running on the CPU"), *views, **params)
         # Copies, since the kernel may write to its own arrays again. NumPy tends to give 64 bits for 32.
         found = list(map(np.array, self._core.listed(results)))
+        return self._core.unlisted(self._narrowed(found, types))
+
+    def _narrowed(self, found: list[Any], types: Sequence[ArrayType]) -> list[Any]:
         if len(found) != len(types):
             raise RuntimeError(f"{self} computed {len(found)} results, but its type rule says {len(types)}.")
-        narrowed = [
-            x.astype(t.dtype, copy=False) if canonical(x.dtype) == t.dtype else x
-            for x, t in zip(found, types, strict=True)
-        ]
-        return self._core.unlisted(narrowed)
+        pairs = zip(found, types, strict=True)
+        return [x.astype(t.dtype) if x.dtype != t.dtype == canonical(x.dtype) else x for x, t in pairs]
+
+    def _launch(
+        self, gpu: runtime.Gpu, memories: Sequence[runtime.Memory], types: Sequence[ArrayType], params: core.Params
+    ) -> list[runtime.Memory]:
+        expected = self._core.listed(self._infer(*types, **params))
+        with gpu.context.card.current():
+            found = self._rules["def_kernel(…, 'gpu')"](*map(gpu.as_cupy, memories, types), **params)
+            if strays := [x for x in self._core.listed(found) if not dlpack.is_on_a_gpu(x)]:
+                raise TypeError(f"The GPU kernel of {self} must give CuPy arrays, not a {type(strays[0]).__name__}.")
+            # Copies, since the kernel may write to its own arrays again.
+            results = [runtime.borrow(x, True) for x in self._narrowed(self._core.listed(found), expected)]
+        for (memory, given), due in zip(results, expected, strict=True):
+            if not given.matches(due) or memory.gpu is not gpu:
+                raise RuntimeError(
+                    f"{self} computed {given} on GPU {memory.gpu.id}, but its type rule says {due} on GPU {gpu.id}."
+                )
+        return [memory for memory, _ in results]
 
     def _checked(self, rule: str, results: Any, expected: Sequence[ArrayType]) -> list[Array]:
         found = self._core.listed(self._arrays(results))

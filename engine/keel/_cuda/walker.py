@@ -15,7 +15,8 @@ from keel._core.primitive import evaluate_checked
 from keel._core.types import ArrayType
 from keel._cuda import transfers
 from keel._cuda.context import Context
-from keel._cuda.memory import Memory
+from keel._cuda.driver import WITHIN_DEVICE
+from keel._cuda.memory import Memory, bytes_of
 
 Step: TypeAlias = Callable[[], None]
 
@@ -149,6 +150,14 @@ def _launch(walker: Walker, launch: Launch, places: Sequence[int]) -> Step:
 
 
 def _host(context: Context, stream: int, host: Host, operands: Sequence[int], results: Sequence[int]) -> None:
+    if host.primitive.gpu_kernel is not None:
+        # Copies, since the kernel may keep its arrays after the workspace has gone.
+        given = [transfers.duplicate(context, at, bytes_of(t)) for at, t in zip(operands, host.operands, strict=True)]
+        found = host.primitive.gpu_kernel(context.gpu, given, host.operands, host.params)
+        for address, memory in zip(results, found, strict=True):
+            if memory.nbytes:
+                context.card.copy(address, context.use(memory, memory.nbytes), memory.nbytes, WITHIN_DEVICE, stream)
+        return
     data = [transfers.read(context, at, type, stream) for at, type in zip(operands, host.operands, strict=True)]
     values = evaluate_checked(host.primitive, data, host.params, host.results)
     for address, value in zip(results, values, strict=True):
