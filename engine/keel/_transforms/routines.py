@@ -13,9 +13,11 @@ from keel._core.program import Atom, Equation, Literal, Program, Var
 from keel._core.types import ArrayType, Shape
 from keel._cuda.runtime import Memory
 from keel._primitives import bounds, views
+from keel._primitives.arithmetic import add_p
 from keel._primitives.elementwise import bitcast_p, convert_p, stop_gradient_p
 from keel._primitives.nested import executable, fingerprint
-from keel._primitives.slicing import dynamic_slice_p
+from keel._primitives.scattering import scatter_p
+from keel._primitives.slicing import dynamic_slice_p, dynamic_update_slice_p
 
 # Each becomes a parameter of a kernel, and those are limited.
 _MOST_LIFTED = 64
@@ -24,14 +26,24 @@ _PROGRAMS: weakref.WeakValueDictionary[Hashable, Program] = weakref.WeakValueDic
 """Routines that compute the same share a program, and so its machine code, for as long as one of them is kept."""
 
 
-def _starts_as_operands(equation: Equation) -> Equation:
-    """So that `x[i]` has one kernel for every `i`."""
-    if equation.primitive is not views.slice_p or set(equation.params["step"]) != {1}:
-        return equation
-    (x,), shape = equation.operands, equation.results[0].type.shape
-    axes = tuple(axis for axis, size in enumerate(shape) if size != x.type.shape[axis])
-    starts = [Literal(scalar(equation.params["start"][axis], bounds.index_dtype(x.type.shape[axis]))) for axis in axes]
-    return Equation(dynamic_slice_p, (x, *starts), {"axes": axes, "shape": shape}, equation.results)
+def _starts_as_operands(equation: Equation) -> list[Equation]:
+    """So that `x[i]`, `x.at[i].set` and `x.at[i].add` each have one kernel for every `i`."""
+    primitive, operands, params, results = equation
+    reads = primitive is views.slice_p
+    writes = primitive is scatter_p and not params["axes"] and params["combine"] in ("set", "add")
+    if not (reads or writes) or set(params["step"]) != {1} or (writes and operands[0].type.kind == "b"):
+        return [equation]
+    x, block = operands[0], (results[0] if reads else operands[1]).type
+    axes = tuple(axis for axis, size in enumerate(block.shape) if size != x.type.shape[axis])
+    starts = [Literal(scalar(params["start"][axis], bounds.index_dtype(x.type.shape[axis]))) for axis in axes]
+    old, new = Var(block), Var(block)
+    read = Equation(dynamic_slice_p, (x, *starts), {"axes": axes, "shape": block.shape}, results if reads else (old,))
+    if reads:
+        return [read]
+    if params["combine"] == "set":
+        return [Equation(dynamic_update_slice_p, (*operands, *starts), {"axes": axes}, results)]
+    write = Equation(dynamic_update_slice_p, (x, new, *starts), {"axes": axes}, results)
+    return [read, Equation(add_p, (old, operands[1]), {}, (new,)), write]
 
 
 def _lifted(program: Program) -> tuple[Program, list[Array]]:
@@ -46,7 +58,7 @@ def _lifted(program: Program) -> tuple[Program, list[Array]]:
         constants.append(atom.value)
         return inputs[-1]
 
-    equations = [_starts_as_operands(program.equations[0])] if len(program.equations) == 1 else program.equations
+    equations = _starts_as_operands(program.equations[0]) if len(program.equations) == 1 else program.equations
     lifted = tuple(equation._replace(operands=tuple(map(lift, equation.operands))) for equation in equations)
     return Program(tuple(inputs), lifted, program.outputs, "an eager operation"), constants
 
