@@ -88,7 +88,7 @@ class Primitive:
             raise ValueError(f"There is already a primitive named {self.name!r}.")
 
     def bind(self, *operands: Array, **params: Any) -> Any:
-        return _current.trace.process(self, operands, params)
+        return CURRENT.trace.process(self, operands, params)
 
     def __call__(self, *operands: Array, **params: Any) -> Array:
         """`bind`, for a primitive with one result."""
@@ -142,21 +142,21 @@ class Trace:
 
     def run(self, function: Rule, /, *args: Any, **kwargs: Any) -> Any:
         """Call a function with this trace as the current one."""
-        previous, _current.trace = _current.trace, self
+        previous, CURRENT.trace = CURRENT.trace, self
         try:
             return function(*args, **kwargs)
         finally:
-            _current.trace = previous
+            CURRENT.trace = previous
 
     def __enter__(self) -> Self:
-        self.parent, _current.trace = _current.trace, self
+        self.parent, CURRENT.trace = CURRENT.trace, self
         self.named_axes = self.parent.named_axes + self.named_axes
         self.revived |= self.parent.revived
         return self
 
     def __exit__(self, *exception: object) -> None:
         # A cached program may keep this trace alive, and must not keep the arrays of the traces around it too.
-        _current.trace, self.parent = self.parent, EAGER
+        CURRENT.trace, self.parent = self.parent, EAGER
         self.ended = True
 
 
@@ -193,7 +193,7 @@ class Tracer(Array):
         return ""
 
     def check_alive(self) -> None:
-        if self.owner.ended and id(self) not in _current.trace.revived:
+        if self.owner.ended and id(self) not in CURRENT.trace.revived:
             raise self.leak_error()
 
     def leak_error(self) -> errors.UnexpectedTracerError:
@@ -217,7 +217,7 @@ class _Eager(Trace):
     """The outermost trace: it runs each primitive at once."""
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
-        if runtime.gpus():
+        if runtime._found != [] and runtime.gpus():  # The first test saves a machine without GPUs a call.
             from keel._transforms import placed  # It is built on the primitives.
 
             return primitive.unlisted(placed.process(primitive, operands, params))
@@ -268,8 +268,8 @@ class _Current(threading.local):
     trace: Trace = EAGER
 
 
-_current = _Current()
+CURRENT = _Current()
 
 
 def current_trace() -> Trace:
-    return _current.trace
+    return CURRENT.trace

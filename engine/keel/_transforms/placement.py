@@ -20,8 +20,6 @@ def check_device(device: object) -> None:
 
 
 def _put(leaf: Any, device: Device | None, may_alias: bool) -> Array:
-    if not runtime.gpus():
-        return as_array(leaf, copy=not may_alias)
     is_uploaded = (device or devices.default()) is not CPU and isinstance(leaf, np.ndarray) and leaf.ndim > 0
     array = as_array(leaf, copy=not (may_alias or is_uploaded))
     if device is None:
@@ -37,10 +35,12 @@ def device_put(x: Any, device: Any = None, *, donate: bool = False, may_alias: b
     on the CPU share NumPy's memory. Inside `jit` it moves nothing, since a compiled function runs on one device.
     """
     leaves, tree = tree_flatten(x)
-    targets = broadcast_prefix(device, x)
+    targets = [None] * len(leaves) if device is None else broadcast_prefix(device, x)
     for target in targets:
         check_device(target)
     shares = bool(donate or may_alias)
+    if not runtime.gpus():
+        return tree.unflatten(as_array(leaf, copy=not shares) for leaf in leaves)
     return tree.unflatten(_put(leaf, target, shares) for leaf, target in zip(leaves, targets, strict=True))
 
 

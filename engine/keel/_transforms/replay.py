@@ -16,7 +16,7 @@ from keel._core import devices
 from keel._core.array import Array, HostArray
 from keel._core.config import config
 from keel._core.dtypes import HALVES, NDArray
-from keel._core.primitive import EAGER, Rule, current_trace, host_data
+from keel._core.primitive import CURRENT, EAGER, Rule, host_data
 from keel._core.program import Atom, Equation, Literal, Program
 from keel._core.pytree import Structure, put_together
 from keel._core.source import MISTAKES, locate, located
@@ -105,9 +105,10 @@ def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if current_trace() is not EAGER:
+        if CURRENT.trace is not EAGER:
             return plain(args, kwargs)
-        if runtime.gpus() and devices.default() is not devices.CPU:
+        # The first test saves a machine without GPUs a call.
+        if runtime._found != [] and runtime.gpus() and devices.default() is not devices.CPU:
             from keel._transforms.placed_calls import call_placed  # Only a process with a GPU needs it.
 
             return call_placed(whole, args, kwargs)

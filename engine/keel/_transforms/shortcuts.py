@@ -16,7 +16,7 @@ from keel._core.device_array import DeviceArray, delete_anywhere
 from keel._core.devices import CPU, Device
 from keel._core.dtypes import NDArray
 from keel._core.places import Place, memory_on
-from keel._core.primitive import EAGER, current_trace, host_data
+from keel._core.primitive import CURRENT, EAGER, host_data
 from keel._core.pytree import PyTreeDef
 from keel._core.types import ArrayType
 from keel._core.unrolled import Source
@@ -71,7 +71,8 @@ def _is_still_there(source: Source, place: Place, options: Options, leaves: list
     name = source.constant
     is_default = f"{name(devices.default)}() is {name(place.device)}"
     if place.device is CPU:
-        return f"not {name(runtime)}.gpus() or ({is_default} and {options.device is None})"
+        has_no_gpu = f"{name(runtime)}._found == {name([])} or not {name(runtime)}.gpus()"
+        return f"{has_no_gpu} or ({is_default} and {options.device is None})"
     if not place.committed:
         return is_default
     anchor = anchor_of(examples)
@@ -135,7 +136,7 @@ def make_shortcut(
     # The list is all that refers to the values, so that donation can tell who else does.
     checks = [*source.lines, f"data = [{', '.join(data)}]"]
     usual = [
-        f"{name(current_trace)}() is {name(EAGER)}",
+        f"{name(CURRENT)}.trace is {name(EAGER)}",
         f"options == {name(options)}",
         f"{name(config)}.enable_x64 == {signature.x64}",
         f"{name(config)}.cpu_threads == {config.cpu_threads}",
