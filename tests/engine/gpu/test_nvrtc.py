@@ -1,0 +1,80 @@
+"""Every kernel of the primitive suite and of the benchmark compiles with the real NVRTC, which needs no GPU."""
+
+import importlib.util
+import os
+import re
+
+import numpy as np
+import pytest
+
+import keel
+from benchmarks.suite import inputs
+from benchmarks.suite.models import Models
+from benchmarks.suite.workloads import WORKLOADS, problem_of
+from keel._compiler.cuda.commands import NVRTC_OPTIONS
+from keel._compiler.cuda.module import lower, prelude
+from keel._cuda import driver
+from tests.engine.cases import CASES
+from tests.engine.gpu.variants import LARGER, in_32_bits, in_64_bits, joined
+
+if not os.environ.get("CI") and importlib.util.find_spec("cupy") is None:
+    pytest.skip("needs CuPy and NVRTC, which are made for Linux", allow_module_level=True)
+
+SHARDS = 16
+
+
+def assert_compiles(programs, donated=()):
+    """Kernels that several programs share are compiled once."""
+    texts = (
+        text
+        for program in programs
+        for text in lower(program, donated).source.removeprefix(prelude()).split("\n\n")[1:]
+    )
+    kernels = dict.fromkeys(re.sub(r" kernel\d+\(", " NAME(", text) for text in texts)
+    source = "\n".join([prelude(), *(text.replace("NAME", f"kernel{n}") for n, text in enumerate(kernels))])
+    for architecture in ("sm_80", "sm_90"):
+        image = driver.cubin(source, [*NVRTC_OPTIONS, f"--gpu-architecture={architecture}"])
+        assert image.startswith(b"\x7fELF")
+        assert {int(n) for n in re.findall(rb"\.text\.kernel(\d+)", image)} == set(range(len(kernels)))
+
+
+def traced(variants):
+    function, args = joined(variants)
+    return keel.make_jaxpr(function)(args)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_the_kernels_of_the_primitive_suite(shard):
+    cases = CASES[shard * len(CASES) // SHARDS : (shard + 1) * len(CASES) // SHARDS]
+    programs = [traced(in_32_bits(case)) for case in cases]
+    with keel.enable_x64():
+        assert_compiles([*programs, *(traced(in_64_bits(case)) for case in cases)])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "size"), [(name, size) for name in WORKLOADS for size in WORKLOADS[name].sizes])
+def test_the_kernels_of_the_benchmark(name, size, monkeypatch):
+    monkeypatch.setattr(inputs, "_normal", lambda rng, *shape, scale=1: np.broadcast_to(np.float32(0), shape))
+    problem, workload = problem_of(name, size), WORKLOADS[name]
+    models = Models(keel, problem.depth, problem.heads)
+    p, data = keel.tree.map(lambda x: keel.ShapeDtypeStruct(x.shape, x.dtype), (problem.parameters, problem.data))
+    model = getattr(models, workload.model)
+    if not workload.trains:
+        assert_compiles([keel.make_jaxpr(model)(*[p] * bool(p), *data)])
+        return
+    state = p, p, p, keel.ShapeDtypeStruct((), "float32")
+    assert_compiles([keel.make_jaxpr(models.step(model))(state, *data)], tuple(range(3 * len(p) + 1)))
+
+
+@pytest.mark.parametrize(
+    "name", [name if name == "updates" else pytest.param(name, marks=pytest.mark.slow) for name in LARGER]
+)
+def test_the_kernels_of_many_blocks(name):
+    function, shapes = LARGER[name]
+    assert_compiles([keel.make_jaxpr(function)(*(keel.ShapeDtypeStruct(shape, "float32") for shape in shapes))])
+
+
+def test_a_fault_in_the_source_is_reported_with_its_line():
+    with pytest.raises(RuntimeError, match=r'keel\.cu\(2\): error: identifier "absent" is undefined'):
+        driver.cubin("__global__ void faulty(int* p) {\n*p = absent;\n}", ["--gpu-architecture=sm_80"])
