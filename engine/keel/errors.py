@@ -39,7 +39,7 @@ class UnexpectedTracerError(TypeError):
 
 
 class OutOfMemoryError(MemoryError, RuntimeError):
-    """A GPU has no room for an array. Nothing is lost, and the process can go on. The sizes are in bytes."""
+    """A GPU has no room. The process can go on, without the arguments that it had donated. Sizes are in bytes."""
 
     requested: int = 0
     in_use: int = 0

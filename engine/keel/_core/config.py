@@ -135,6 +135,8 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
         if isinstance(value, int | float) and value >= 0:
             return key, float(value)
         wanted = "a number that is not negative"
+        if key == "gpu_memory_limit":
+            wanted = "a number of bytes, or a fraction of the card up to 1"
     else:
         if isinstance(value, int) and (value >= 0 or (value == -1 and key in _UNLIMITED_AT_MINUS_ONE)):
             return key, kind(value)

@@ -97,10 +97,16 @@ class Card:
 
     # Memory
 
-    def allocate(self, nbytes: int) -> Block | None:
-        """None if there is no room. A block starts at a multiple of 256 bytes, and its size is one of 512."""
+    def allocate(self, nbytes: int, arena: int | None = None) -> Block | None:
+        """None if there is no room. A block starts at a multiple of 256 bytes, and its size is one of 512.
+
+        The pool keeps the free blocks of each stream apart, so an arena is named by a stream.
+        """
         try:
-            return self._pool.malloc(nbytes)
+            if arena is None:
+                return self._pool.malloc(nbytes)
+            with self._streams[arena]:
+                return self._pool.malloc(nbytes)
         except self._cuda.memory.OutOfMemoryError:
             return None
 

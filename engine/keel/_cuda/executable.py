@@ -80,7 +80,7 @@ class Executable:
         tf32, profile = blas.allows_tf32(), recording.active
         if profile is None and self._replayer is not None and self._replayer.replayed(addresses, tf32):
             return
-        workspace = context.allocator.new(self.plan.workspace_bytes)
+        workspace = context.allocator.workspace(self.plan.workspace_bytes)
         if profile is not None:
             self._profiled.call(context, profile, addresses, workspace.address, tf32)
             return

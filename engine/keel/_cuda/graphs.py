@@ -82,12 +82,13 @@ class Graph:
 
         # An output that is computed in an input has the same buffer, and so the same place.
         own = list(dict.fromkeys(buffers[n] for n in copied))
-        sizes = [8 * len(copied), plan.workspace_bytes, *(buffer.nbytes for buffer in own)]
+        sizes = [8 * len(copied), *(buffer.nbytes for buffer in own)]
         starts = list(itertools.accumulate((-(-size // _ALIGNMENT) * _ALIGNMENT for size in sizes), initial=0))
-        self._memory = context.allocator.new(starts[-1])
-        self._table, workspace, *rest = (self._memory.address + start for start in starts[:-1])
+        # On its own, the workspace fits the block that the calls so far have used.
+        workspace, room = self._memory = [context.allocator.workspace(n) for n in (plan.workspace_bytes, starts[-1])]
+        self._table, *rest = (room.address + start for start in starts[:-1])
         places = dict(zip(own, rest, strict=True))
-        self.nbytes = self._memory.nbytes
+        self.nbytes = workspace.nbytes + room.nbytes
 
         chunks: dict[str, list[tuple[int, int, int, int]]] = {"keel_copy_in": [], "keel_copy_out": []}
         for entry, n in enumerate(copied):
@@ -109,7 +110,7 @@ class Graph:
 
         def work() -> None:
             copy("keel_copy_in")
-            walker.run([places.get(buffer, at) for buffer, at in zip(buffers, addresses, strict=True)], workspace)
+            walker.run([places.get(b, at) for b, at in zip(buffers, addresses, strict=True)], workspace.address)
             copy("keel_copy_out")
 
         with context.capture_lock:

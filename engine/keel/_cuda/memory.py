@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from keel._cuda.driver import Card, Event
     from keel._cuda.runtime import Gpu
 
+_LARGE = 1 << 20
+
 
 class Memory:
     """Contiguous bytes on a GPU. Dropping it frees them for the work that is queued afterwards."""
@@ -49,13 +51,19 @@ def _amount(nbytes: int) -> str:
 
 
 class Allocator:
-    """A freed block may be handed out at once, which is sound because all work on it is in order on the main stream."""
+    """A freed block may be handed out at once, which is sound because all work on it is in order on the main stream.
+
+    The pool cuts new blocks out of larger free ones. A loss that is kept would so tie down a workspace of gigabytes,
+    and so small arrays, large arrays and workspaces each have an arena.
+    """
 
     def __init__(self, gpu: Gpu, card: Card, make_room: Callable[[], None]) -> None:
         self._gpu, self._card, self._make_room = gpu, card, make_room
         self._setting: float | None = None
         self._limit = card.capacity
         self._peak = self._count = 0
+        with card.current():
+            self._large, self._workspaces = (card.new_stream(blocking=False) for _ in range(2))
 
     def limit(self) -> int:
         if (setting := config.gpu_memory_limit) != self._setting:
@@ -69,14 +77,21 @@ class Allocator:
         return self._limit
 
     def new(self, nbytes: int) -> Memory:
+        return self._take(nbytes, self._large if nbytes >= _LARGE else None)
+
+    def workspace(self, nbytes: int) -> Memory:
+        """Memory that is given back soon, or whenever memory runs short."""
+        return self._take(nbytes, self._workspaces if nbytes >= _LARGE else None)
+
+    def _take(self, nbytes: int, arena: int | None) -> Memory:
         if not nbytes:
             return Memory(self._gpu, 0, 0, None)
         card, limit = self._card, self.limit()
-        block = card.allocate(nbytes) if nbytes <= limit else None
+        block = card.allocate(nbytes, arena) if nbytes <= limit else None
         if block is None and nbytes <= limit:
             self._make_room()
             card.release_unused()
-            block = card.allocate(nbytes)
+            block = card.allocate(nbytes, arena)
         if block is None:
             raise self._shortage(nbytes)
         self._count += 1

@@ -1,4 +1,7 @@
-"""Eager element-wise work by CuPy's ufuncs. Each is compiled once for all shapes."""
+"""Eager element-wise work by CuPy's ufuncs. Each is compiled once for all shapes.
+
+They differ from keel's own kernels in one way: CuPy always compiles with `-ftz=true`, so subnormal float32s count as 0.
+"""
 
 from __future__ import annotations
 

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import keel
 from keel import lax
 from keel import numpy as knp
+from keel._compiler.cuda.commands import Gemm, Matrix
 from keel._core import dtypes
 from keel._core.types import ArrayType
 from keel._cuda import context, transfers, ufuncs
@@ -156,6 +157,17 @@ def test_products_reach_cublas_with_their_types_and_layouts(gpu, name, tolerance
     for result, expected in zip(found, [a @ b.mT, a @ c], strict=True):
         assert result.dtype == dtype
         assert_allclose(result.astype("float64"), expected, rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_a_product_may_have_sizes_beyond_32_bits(gpu, batch):
+    a, x = floats(batch, 3, 4), floats(batch, 3)
+    memories = [gpu.upload(y) for y in (a, x, np.zeros((batch, 4), "float32"))]
+    # With one column, nothing lies a leading dimension away.
+    matrices = Matrix(None, 0, 4, 12), Matrix(None, 0, 1 << 32, 3), Matrix(None, 0, 4, 4)
+    multiply = gpu.context.blas(gpu.context.main).prepare(Gemm(4, 1, 3, batch, *matrices, a.dtype), tf32=False)
+    multiply(*(memory.address for memory in memories))
+    assert_allclose(gpu.download(memories[2], ArrayType((batch, 4), a.dtype)), np.vecmat(x, a), atol=1e-6)
 
 
 @pytest.mark.parametrize(("precision", "is_exact"), [(None, True), ("highest", True), ("tensorfloat32", False)])
