@@ -1,10 +1,10 @@
 import pytest
 
-from tests.engine.gpu.emulate import emulated
+from tests.engine.gpu.emulate import emulate_with
 
 
 @pytest.fixture
-def emulated_gpus():
+def emulated_gpus(monkeypatch):
     """Two emulated GPUs as `keel._cuda.runtime.Gpu`s. The first is the default device until the test ends."""
-    with emulated() as gpus:
-        yield gpus
+    # The test's own patches share this list, so all are undone in order and none brings the GPUs back.
+    return emulate_with(monkeypatch)

@@ -34,16 +34,20 @@ def _both():
     return [runtime.Gpu(id, "Emulated GPU") for id in range(2)]
 
 
-@contextlib.contextmanager
-def emulated():
+def emulate_with(patch):
     from keel._core.config import Config
     from keel._cuda import runtime
 
+    _replace_libraries(patch)
+    patch.setattr(runtime, "_found", _both())
+    patch.setattr(Config, "platforms", None)
+    return _both()
+
+
+@contextlib.contextmanager
+def emulated():
     with pytest.MonkeyPatch.context() as patch:
-        _replace_libraries(patch)
-        patch.setattr(runtime, "_found", _both())
-        patch.setattr(Config, "platforms", None)
-        yield _both()
+        yield emulate_with(patch)
 
 
 def install():
