@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from keel._compiler.collapse import collapse_axes
 from keel._compiler.cuda.groups import FEW_ROWS, separate_reductions
 from keel._compiler.cuda.products import lower_products
 from keel._compiler.reductions import split_reductions
@@ -16,7 +17,16 @@ _MOST_STORES = 128
 
 def lower(steps: Sequence[Step]) -> list[Step]:
     steps = [new for step in steps for new in (_ordered(step) if isinstance(step, Kernel) else [step])]
-    return split_reductions(lower_products(steps), FEW_ROWS)
+    return split_reductions(list(map(_with_flat_reductions, lower_products(steps))), FEW_ROWS)
+
+
+def _with_flat_reductions(step: Step) -> Step:
+    """So that they can be cut into short parts. The kernel's own axes stay, since merging compares them."""
+    if not isinstance(step, Kernel):
+        return step
+    collapsed = collapse_axes(step._replace(axes=()))
+    assert isinstance(collapsed, Kernel)
+    return collapsed._replace(axes=step.axes)
 
 
 def arrange(steps: Sequence[Step]) -> list[Band]:

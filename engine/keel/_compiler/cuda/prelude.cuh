@@ -33,8 +33,14 @@ __device__ inline u16 to_float16(float x) {
 #endif
 __device__ inline float from_bfloat16(u16 x) { return bits_as<float>((u32)x << 16); }
 __device__ inline u16 to_bfloat16(float x) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  u16 narrow;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow) : "f"(x));
+  return narrow;
+#else
   const u32 bits = bits_as<u32>(x);
   return x != x ? (u16)0x7FC0 : (u16)((bits + 0x7FFFu + (bits >> 16 & 1u)) >> 16);
+#endif
 }
 
 template <class T, class F> __device__ inline T saturated(F x, T lowest, T highest) {
