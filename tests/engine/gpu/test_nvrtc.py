@@ -75,6 +75,18 @@ def test_the_kernels_of_many_blocks(name):
     assert_compiles([keel.make_jaxpr(function)(*(keel.ShapeDtypeStruct(shape, "float32") for shape in shapes))])
 
 
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_nvrtc_keeps_packs_whole_and_in_registers(dtype):
+    from cupy.cuda import nvrtc
+
+    module = lower(keel.make_jaxpr(lambda x: x * x * x + x * x + x)(keel.ShapeDtypeStruct((4096, 4096), dtype)))
+    program = nvrtc.createProgram(module.source, "keel.cu", (), ())
+    nvrtc.compileProgram(program, [*NVRTC_OPTIONS, "--gpu-architecture=compute_90"])
+    accesses = re.findall(r"\b(?:ld|st)\.(?:global|local)\S*", nvrtc.getPTX(program).decode())
+    nvrtc.destroyProgram(program)
+    assert accesses and all(re.search(r"global.*\.v4\.[bfu]32", access) for access in accesses), accesses
+
+
 def test_a_fault_in_the_source_is_reported_with_its_line():
     with pytest.raises(RuntimeError, match=r'keel\.cu\(2\): error: identifier "absent" is undefined'):
         driver.cubin("__global__ void faulty(int* p) {\n*p = absent;\n}", ["--gpu-architecture=sm_80"])
