@@ -68,15 +68,19 @@ def _each_array(function: Callable[[Array], Array], result: Any) -> Any:
     return put_together(structure, (function(leaf) if isinstance(leaf, Array) else leaf for leaf in leaves))
 
 
+def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hashable:
+    try:
+        return function, config.enable_x64, tuple(kwargs), *signature((*args, *kwargs.values()), [], _PLACED)
+    except NotReplayable:
+        return None
+
+
 def call_placed(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if isinstance(wanted := kwargs.get("device"), Device):
         return devices.with_default(wanted, function, *args, **kwargs)
-    try:
-        key: Hashable = (
-            *(function, config.enable_x64, len(args), *kwargs),
-            *signature((*args, *kwargs.values()), [], _PLACED),
-        )
-    except NotReplayable:
+    if kwargs.get("copy") is False:  # Sending the result to the default device would be a copy.
+        return function(*args, **kwargs)
+    if (key := _key(function, args, kwargs)) is None:
         return _each_array(settled, function(*args, **kwargs))
     leaves: list[Any] = []
     take_apart((args, list(kwargs.values())), leaves)

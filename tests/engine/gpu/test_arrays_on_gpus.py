@@ -117,7 +117,8 @@ def test_dlpack_crosses_to_and_from_the_cpu_only_by_a_copy():
     second = keel.devices()[1]
     x = knp.from_dlpack(X, device=second)
     assert (x.__dlpack_device__(), knp.from_dlpack(x).device) == ((2, 1), second)
-    assert knp.from_dlpack(X).unsafe_buffer_pointer() == X.ctypes.data
+    for shared in (knp.from_dlpack(X), knp.asarray(X, copy=False)):
+        assert shared.unsafe_buffer_pointer() == X.ctypes.data
     np.testing.assert_array_equal(np.from_dlpack(x, device="cpu"), X)
     with pytest.raises(ValueError, match="must be copied to reach cuda:1"):
         knp.from_dlpack(X, device=second, copy=False)
