@@ -152,7 +152,13 @@ def gpus() -> list[Gpu]:
     if _found is None:
         with _lock:
             if _found is None:
-                _found = [Gpu(id, kind) for id, kind in enumerate(discovery.visible())]
+                kinds = discovery.visible()
+                if not kinds and config.platforms in ("gpu", "cuda"):
+                    raise RuntimeError(
+                        f"The setting platforms (KEEL_PLATFORMS) is {config.platforms!r}, but keel sees no NVIDIA GPU "
+                        "that it can use. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or allow the CPU with 'cuda,cpu'."
+                    )
+                _found = [Gpu(id, kind) for id, kind in enumerate(kinds)]
     return _found
 
 

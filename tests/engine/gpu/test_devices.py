@@ -10,6 +10,7 @@ import pytest
 
 import keel
 import keel.numpy as knp
+from keel._cuda import runtime
 
 X = np.arange(6, dtype="float32").reshape(2, 3)
 
@@ -34,6 +35,17 @@ def test_without_a_gpu_the_cpu_is_the_only_device_and_cupy_is_never_imported():
     done = subprocess.run([sys.executable, "-c", prelude + code], capture_output=True, text=True, check=False)
     assert done.stdout == "[CpuDevice(id=0)] cpu:0 None []\n"
     assert "no devices of the platform 'gpu': it sees no NVIDIA GPU" in done.stderr
+
+
+def test_work_does_not_fall_back_on_the_cpu_where_a_gpu_was_demanded(monkeypatch, setting):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setattr(runtime, "_found", None)
+    setting("platforms", "cuda")
+    for _ in range(2):
+        with pytest.raises(RuntimeError, match="is 'cuda', but keel sees no NVIDIA GPU"):
+            knp.ones(2)
+    setting("platforms", "cuda,cpu")
+    assert knp.ones(2).device.platform == "cpu"
 
 
 def test_the_gpus_are_listed_and_the_first_is_the_default(places):
