@@ -17,6 +17,7 @@ from keel._core.keys import KeyArray
 from keel._core.places import moved, place_of, settled
 from keel._core.program import programs_in, used_inputs
 from keel._core.pytree import Structure, put_together, take_apart
+from keel._core.source import located
 from keel._primitives.nested import EAGER_ROUTINES
 from keel._transforms.placed import MADE_ON_THE_HOST, MAX_ROUTINES, is_host_scalar
 from keel._transforms.routines import Routine
@@ -75,6 +76,7 @@ def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
         return None
 
 
+@located
 def call_placed(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if isinstance(wanted := kwargs.get("device"), Device):
         return devices.with_default(wanted, function, *args, **kwargs)

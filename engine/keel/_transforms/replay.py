@@ -19,7 +19,7 @@ from keel._core.dtypes import HALVES, NDArray
 from keel._core.primitive import CURRENT, EAGER, Rule, host_data
 from keel._core.program import Atom, Equation, Literal, Program
 from keel._core.pytree import Structure, put_together
-from keel._core.source import MISTAKES, locate, located
+from keel._core.source import MISTAKES, locate
 from keel._cuda import runtime
 from keel._transforms.whole_calls import NotReplayable, StandIn, signature, trace_call
 
@@ -94,7 +94,6 @@ def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     # For each signature: how often it has been seen, then its replay, or None if it cannot have one.
     known: dict[Hashable, Any] = {}
-    whole = located(function)
 
     def plain(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         try:
@@ -111,7 +110,7 @@ def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
         if runtime._found != [] and runtime.gpus() and devices.default() is not devices.CPU:
             from keel._transforms.placed_calls import call_placed  # Only a process with a GPU needs it.
 
-            return call_placed(whole, args, kwargs)
+            return call_placed(function, args, kwargs)
         data: list[NDArray] = []
         try:
             key: Hashable = (config.enable_x64, *signature(args, data))

@@ -70,6 +70,18 @@ def test_a_call_compiles_once_whatever_its_numbers(compiled, function):
     assert len(compiled) <= 1
 
 
+def test_a_mistake_is_explained_as_on_the_cpu():
+    def message(x):
+        with pytest.raises(ValueError, match=r"test_eager_on_gpus.py:\d+: Axis 5 is out of bounds") as caught:
+            knp.sum(x, 5)
+        assert caught.value.__context__ is None
+        return str(caught.value)
+
+    with keel.default_device("cpu"):
+        expected = message(X)
+    assert message(knp.asarray(X)) == message(X) == expected
+
+
 def test_a_loop_outside_jit_compiles_once(compiled):
     for _ in range(2):
         check(lambda x: lax.scan(lambda total, row: (total + row, total * row), x[0] * 0, x), X)
