@@ -33,6 +33,8 @@ class Node(Record):
     cores = models.PositiveIntegerField()
     gpus = models.PositiveIntegerField(default=0)
     gpus_simulated = models.BooleanField(default=False)
+    gpu_checks = models.JSONField(default=list, help_text="The self-check's verdict on each GPU, offered or not.")
+    gpu_problem = models.TextField(blank=True, help_text="Why a node that has a driver could check no GPU.")
     relay = models.CharField(max_length=300, help_text="host:port where the agent relays traffic to its workloads.")
     lease_expires_at = models.DateTimeField()
 

@@ -35,6 +35,13 @@ class LogOut(Schema):
     finished: bool = Field(description="The workload has ended, and this is the end of its log.")
 
 
+class GpuCheckOut(Schema):
+    device: str = Field(description="Its number on the machine or its UUID, as in CUDA_VISIBLE_DEVICES.")
+    name: str
+    passed: bool
+    reason: str
+
+
 class NodeOut(Schema):
     id: str
     name: str
@@ -42,9 +49,13 @@ class NodeOut(Schema):
     cores: int
     cpus: float = Field(description="The CPUs that the node hands out, after oversubscription.")
     cpus_used: float
-    gpus: int
+    gpus: int = Field(description="The GPUs that the node offers.")
     gpus_used: int
     gpus_simulated: bool
+    gpu_checks: list[GpuCheckOut] = Field(
+        description="The self-check at the node's start. Failed GPUs are not offered."
+    )
+    gpu_problem: str = Field(description="Why a node that has NVIDIA's driver could check no GPU.")
     workloads: int
 
     @staticmethod

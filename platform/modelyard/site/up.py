@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from modelyard.cluster.agent.variables import gpu_variables
 from modelyard.site import environment, ports
 from modelyard.site.environment import StartupError
 from modelyard.site.supervisor import Supervisor
@@ -35,6 +36,8 @@ def run(
             MODELYARD_INFERENCE_PORT=str(inference_port),
             MODELYARD_GRPC_PORT=str(grpc_port),
             MODELYARD_SIMULATED_GPUS=str(simulated_gpus),
+            # Only workloads use GPUs. The worker still needs CUDA_VISIBLE_DEVICES, to know which it may hand out.
+            KEEL_PLATFORMS="cpu",
         )
         environment.setup_django()
         from modelyard.site import bootstrap
@@ -76,13 +79,14 @@ def _serve(setup_secret: str | None) -> None:
                     raise StartupError(f"The {what} did not answer within {_START_PATIENCE:g} seconds.")
             return not stopping.is_set()
 
+        no_gpu = gpu_variables([])
         # The web app comes last, so that whoever finds it healthy can call the gateway too.
-        supervisor.start("gateway", "modelyard_serving.gateway.process", gateway_environment())
+        supervisor.start("gateway", "modelyard_serving.gateway.process", gateway_environment() | no_gpu)
         supervisor.start("worker", "modelyard.site.processes.worker", os.environ)
-        supervisor.start("scheduler", "modelyard.site.processes.scheduler", os.environ)
+        supervisor.start("scheduler", "modelyard.site.processes.scheduler", os.environ | no_gpu)
         if not wait_for("gateway", lambda: ports.accepts(settings.LOCAL_HOST.strip("[]"), settings.INFERENCE_PORT)):
             return
-        supervisor.start("web app", "modelyard.site.processes.web", os.environ)
+        supervisor.start("web app", "modelyard.site.processes.web", os.environ | no_gpu)
         with httpx.Client(base_url=url, trust_env=False, timeout=2) as web:
             if not wait_for("web app", lambda: _is_healthy(web)):
                 return

@@ -59,6 +59,10 @@ def test_a_new_site_limits_uploads_and_stops_whole_on_ctrl_c(tmp_path):
 
         children = site.processes()
         assert len(children) >= 4
+        # Only workloads may use a GPU. The worker alone keeps the list of those that it may hand out.
+        assert {child.environ()["KEEL_PLATFORMS"] for child in children} == {"cpu"}
+        hidden = [child for child in children if child not in site.processes("worker")]
+        assert {child.environ()["CUDA_VISIBLE_DEVICES"] for child in hidden} == {""}
         assert site.stop() == 0
         assert [child for child in children if is_alive(child)] == []
         assert site.output.endswith("Ctrl-C stops it.\n")

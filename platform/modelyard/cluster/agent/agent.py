@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -11,6 +12,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from modelyard.cluster.agent import gpus
 from modelyard.cluster.agent.execution import Execution
 from modelyard.cluster.agent.folders import NodeFolders
 from modelyard.cluster.agent.relay import Relay
@@ -44,8 +46,17 @@ class Agent:
 
     def __enter__(self) -> Self:
         self._folders.reset()
-        relay = self._relay.start()
-        self.node = nodes.join(self._name, cores=_cores(), simulated_gpus=settings.SIMULATED_GPUS, relay=relay)
+        self._gpus = gpus.Survey() if settings.SIMULATED_GPUS else gpus.survey()
+        for complaint in self._gpus.complaints:
+            logger.warning("%s", complaint)
+        self.node = nodes.join(
+            self._name,
+            cores=_cores(),
+            simulated_gpus=settings.SIMULATED_GPUS,
+            relay=self._relay.start(),
+            gpu_checks=[asdict(check) for check in self._gpus.checks],
+            gpu_problem=self._gpus.problem,
+        )
         self._watcher.start()
         Agent._current = self
         return self
@@ -72,7 +83,8 @@ class Agent:
         finally:
             connection.close()
         if token is not None:
-            execution = Execution(attempt_id, self._folders.workspace(attempt_id, token), self._relay)
+            workspace = self._folders.workspace(attempt_id, token)
+            execution = Execution(attempt_id, workspace, self._relay, self._gpus.offered)
             with self._lock:
                 self._executions[attempt_id] = execution
                 execution.start()

@@ -2,18 +2,18 @@
 
 import contextlib
 import logging
-import os
 import shutil
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
 from modelyard.cluster.agent.output import Output
 from modelyard.cluster.agent.relay import Relay
+from modelyard.cluster.agent.variables import gpu_variables, process_variables
 from modelyard.cluster.auth import relay_ticket
 from modelyard.cluster.kinds import Kind, kind_of
 from modelyard.cluster.models import Attempt, Outcome
@@ -27,16 +27,16 @@ T = TypeVar("T")
 
 _INTERVAL = 0.1
 _LONGEST_REASON = 2000
-# All that a workload inherits. The worker's own variables hold the database's and the broker's passwords.
-_INHERITED = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "LANG", "TZ", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
 class Execution(threading.Thread):
-    def __init__(self, attempt_id: str, workspace: Workspace, relay: Relay) -> None:
+    def __init__(self, attempt_id: str, workspace: Workspace, relay: Relay, gpus: Sequence[str]) -> None:
+        """`gpus` are the real ones that the node offers, of which the attempt gets those that it was given."""
         super().__init__(name=f"attempt {attempt_id}", daemon=True)
         self._attempt_id = attempt_id
         self._workspace = workspace
         self._relay = relay
+        self._gpus = gpus
         self._stop_reason = ""
         self._running = False
 
@@ -89,15 +89,8 @@ class Execution(threading.Thread):
             self._finish(*self._diagnose(kind, status, output.last_line))
 
     def _environment(self, attempt: Attempt) -> dict[str, str]:
-        folder = self._workspace.folder
-        return {
-            **{name: os.environ[name] for name in _INHERITED if name in os.environ},
-            "HOME": str(folder),
-            "TMPDIR": str(folder / "tmp"),
-            "PYTHONUTF8": "1",
-            "CUDA_VISIBLE_DEVICES": "" if attempt.node.gpus_simulated else ",".join(map(str, attempt.gpu_indices)),
-            **self._workspace.to_environment(),
-        }
+        devices = [] if attempt.node.gpus_simulated else [self._gpus[index] for index in attempt.gpu_indices]
+        return process_variables(self._workspace.folder) | gpu_variables(devices) | self._workspace.to_environment()
 
     def _supervise(self, child: Child, kind: Kind, output: Output) -> None:
         while child.process.poll() is None and not self._stop_reason:

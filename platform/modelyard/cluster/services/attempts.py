@@ -30,6 +30,7 @@ def place(workload_id: str, node_id: str, gpu_indices: Sequence[int], now: datet
     held = list(node.attempts.filter(ended_at=None).values_list("workload__millicpus", "gpu_indices"))
     cpus_fit = sum(millicpus for millicpus, _ in held) + workload.millicpus <= node.millicpus
     gpus_fit = all(set(gpu_indices).isdisjoint(indices) for _, indices in held)
+    gpus_fit = gpus_fit and all(index < node.gpus for index in gpu_indices)
     if workload.state != State.QUEUED or not cpus_fit or not gpus_fit:
         return None
     workload.state, workload.reason, workload.attempt = State.STARTING, "", workload.attempt + 1

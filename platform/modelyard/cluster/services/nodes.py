@@ -1,6 +1,7 @@
 """What an agent tells the database about its node."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -9,21 +10,33 @@ from modelyard.cluster.models import Attempt, Node, Outcome
 from modelyard.cluster.services import attempts
 
 
-def join(name: str, *, cores: int, simulated_gpus: int, relay: str) -> Node:
+def join(
+    name: str,
+    *,
+    cores: int,
+    simulated_gpus: int,
+    relay: str,
+    gpu_checks: Sequence[Mapping[str, Any]] = (),
+    gpu_problem: str = "",
+) -> Node:
     """Registers a starting agent, and requeues what an earlier agent of this name held: that died with it."""
     node, _ = Node.objects.update_or_create(
         name=name,
         defaults={
             "cores": cores,
             "millicpus": round(1000 * cores * settings.CPU_OVERSUBSCRIPTION),
-            "gpus": simulated_gpus,
+            "gpus": simulated_gpus or sum(check["passed"] for check in gpu_checks),
             "gpus_simulated": simulated_gpus > 0,
+            "gpu_checks": list(gpu_checks),
+            "gpu_problem": gpu_problem,
             "relay": relay,
             "lease_expires_at": timezone.now() + settings.LEASE,
         },
     )
-    for attempt in list(node.attempts.filter(ended_at=None).exclude(claimed_at=None)):
-        attempts.finish(attempt.pk, Outcome.LOST, f'The node "{name}" was restarted.')
+    for attempt in list(node.attempts.filter(ended_at=None)):
+        # One that is not yet claimed can still start, unless it was given a GPU that is no longer offered.
+        if attempt.claimed_at or any(index >= node.gpus for index in attempt.gpu_indices):
+            attempts.finish(attempt.pk, Outcome.LOST, f'The node "{name}" was restarted.')
     return node
 
 

@@ -7,6 +7,7 @@ import { Page } from "@/components/Page";
 import { PagedList } from "@/components/PagedList";
 import { StateBadge } from "@/components/StateBadge";
 import { useNodes } from "@/features/admin/api/nodes";
+import { GpuChecks } from "@/features/admin/components/GpuChecks";
 import { useListing } from "@/lib/listing";
 
 export function NodesPage() {
@@ -32,6 +33,10 @@ export function NodesPage() {
                 {node.gpus_simulated && node.gpus > 0 && <Badge color="yellow">{t("nodes.simulated")}</Badge>}
               </Group>
             ),
+          },
+          {
+            title: t("nodes.selfcheck"),
+            cell: (node) => <GpuChecks checks={node.gpu_checks} problem={node.gpu_problem} />,
           },
           { title: t("nodes.workloads"), align: "right", cell: (node) => node.workloads },
         ]}
