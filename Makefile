@@ -13,7 +13,7 @@ DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
 # It runs after every install, since the development packages hold a CuPy that may not suit the driver.
 GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 
-.PHONY: run test test-slow lint format openapi bench bench-eager bench-memory wheel lock
+.PHONY: run test test-slow lint format openapi bench bench-eager bench-memory gpu wheel lock
 
 run: .venv/run.stamp $(PAGES)
 	@$(GPU_PACKAGES)
@@ -23,12 +23,12 @@ run: .venv/run.stamp $(PAGES)
 test: .venv/dev.stamp $(PAGES)
 	@$(GPU_PACKAGES)
 	$(NPM) test
-	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --hide-gpus -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # The engine's tests spread over the cores. The others start servers and installers, and take turns (tests/conftest.py).
 test-slow: .venv/dev.stamp $(PAGES)
 	@$(GPU_PACKAGES)
-	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --hide-gpus -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
 lint: openapi $(PACKAGES)
 	$(BIN)/ruff check .
@@ -53,6 +53,11 @@ bench: .venv/bench.stamp
 
 bench-eager bench-memory: bench-%: .venv/dev.stamp
 	$(BIN)/python benchmarks/$*.py $(ARGS)
+
+# On a machine that has the engine's dependencies and pytest, `python -m benchmarks.gpu` needs no set-up.
+gpu: .venv/dev.stamp
+	@$(GPU_PACKAGES)
+	@$(BIN)/python -m benchmarks.gpu $(ARGS)
 
 # PyTorch is large and only the suite uses it, so it stays out of the lock files. Their pins still hold.
 .venv/bench.stamp: .venv/dev.stamp

@@ -61,6 +61,8 @@ def main() -> int:
     parser.add_argument("--calls", type=int, default=500)
     parser.add_argument("--repeats", type=int, default=9)
     options = parser.parse_args()
+    for top in (keel, jax):
+        top.config.update("jax_platforms", "cpu")
 
     print(f"{'8 × 8 float32, µs a call':<32}{'keel':>8}{'JAX ' + jax.__version__:>12}{'ratio':>8}")
     ratios = {}

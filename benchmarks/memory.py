@@ -29,6 +29,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=5000)
     epochs = -(-parser.parse_args().steps // STEPS_IN_AN_EPOCH)
+    keel.config.update("platforms", "cpu")
 
     rng = np.random.default_rng(0)
     rows = rng.standard_normal((128 * STEPS_IN_AN_EPOCH - 37, 784), np.float32)

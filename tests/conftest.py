@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import tempfile
 from pathlib import Path
@@ -9,7 +10,8 @@ _COMPILED_CODE = tempfile.TemporaryDirectory(prefix="keel-", ignore_cleanup_erro
 os.environ["KEEL_COMPILATION_CACHE_DIR"] = _COMPILED_CODE.name
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.fixtures"]
+# On a machine with a GPU, `python -m benchmarks.gpu` runs some of the engine's tests with nothing else installed.
+pytest_plugins = ["tests.support.fixtures"] if importlib.util.find_spec("django") else []
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +21,17 @@ def real_data():
     if not folder:
         pytest.skip("Set MODELYARD_TEST_DATA to the folder of public data sets; CONTRIBUTING.md lists them.")
     return Path(folder)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--hide-gpus", action="store_true", help="Use no real GPU. Most tests expect the CPU by default.")
+
+
+def pytest_configure(config):
+    if config.getoption("--hide-gpus"):
+        from keel._cuda import runtime
+
+        runtime._found = []
 
 
 def pytest_unconfigure():

@@ -51,7 +51,7 @@ def observe(run: Run, steps: int = 3) -> tuple[float, Samples]:
     return seconds, samples
 
 
-def differences(ours: Samples, reference: Samples) -> list[str]:
+def differences(ours: Samples, reference: Samples, tolerances: Mapping[str, float] = TOLERANCES) -> list[str]:
     """A sentence for each result that is out of tolerance. A NaN agrees with nothing."""
     found = [f"{name} is in only one of them" for name in sorted(ours.keys() ^ reference.keys())]
     for name in sorted(ours.keys() & reference.keys()):
@@ -59,7 +59,7 @@ def differences(ours: Samples, reference: Samples) -> list[str]:
             found.append(f"{name} has {len(ours[name])} values against {len(reference[name])}")
             continue
         distance, length = np.linalg.norm(np.subtract(ours[name], reference[name])), np.linalg.norm(reference[name])
-        tolerance = TOLERANCES[name.partition(":")[0]]
+        tolerance = tolerances[name.partition(":")[0]]
         if not distance <= tolerance * length < np.inf:
             found.append(f"{name} is off by {distance:.3g} in {length:.3g}, and the tolerance is {tolerance:g} of that")
     return found

@@ -38,7 +38,7 @@ class Step(Call):
         return dict(self.arguments[0][1])
 
 
-def prepare(name: str, size: str = "stated", framework: str = "keel", donate: bool = True) -> Call:
+def prepare(name: str, size: str = "stated", framework: str = "keel", donate: bool = True, mixed: bool = False) -> Call:
     """The jitted function, not yet traced, and its arguments. Nothing is compiled on the way."""
     problem, top = problem_of(name, size), importlib.import_module(framework)
     models = Models(top, problem.depth, problem.heads)
@@ -50,5 +50,5 @@ def prepare(name: str, size: str = "stated", framework: str = "keel", donate: bo
     if not WORKLOADS[name].trains:
         return Call(top.jit(model), placed(p, *problem.data) if p else placed(*problem.data))
     m, v = ({name: np.zeros_like(value) for name, value in p.items()} for _ in range(2))
-    step = top.jit(models.step(model), donate_argnums=(0,) if donate else ())
+    step = top.jit(models.step(models.mixed(model) if mixed else model), donate_argnums=(0,) if donate else ())
     return Step(step, placed((p, m, v, np.zeros((), np.float32)), *problem.data))

@@ -80,6 +80,15 @@ class Models:
         gradient = self.top.grad(lambda p, row, label: self.cross_entropy(self.mlp(p, row), label))
         return self.top.vmap(gradient, (None, 0, 0))(p, x, labels)
 
+    def mixed(self, model: Callable[[Parameters, Any], Any]) -> Callable[[Parameters, Any], Any]:
+        """The model in bfloat16, between float32 parameters and float32 logits, as `keel.fit` runs one."""
+
+        def mixed(p: Parameters, x: Any) -> Any:
+            narrow = {name: value.astype(self.np.bfloat16) for name, value in p.items()}
+            return model(narrow, x.astype(self.np.bfloat16)).astype(self.np.float32)
+
+        return mixed
+
     def step(self, model: Callable[[Parameters, Any], Any]) -> Callable[[State, Any, Any], tuple[State, Any]]:
         """Forward, backward and Adam. The state is the parameters, their two moments and the count of steps."""
 

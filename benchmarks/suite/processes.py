@@ -32,6 +32,7 @@ def environment_of(entry: Entry, inherited: Mapping[str, str]) -> dict[str, str]
         **({"GLIBC_TUNABLES": TUNABLES} if entry.tuned else {}),
         "KEEL_ENABLE_COMPILATION_CACHE": "0",
         "JAX_ENABLE_COMPILATION_CACHE": "0",
+        "KEEL_PLATFORMS": "cpu",
         "JAX_PLATFORMS": "cpu",
     }
 

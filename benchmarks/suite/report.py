@@ -24,7 +24,7 @@ def _judged(ratio: float | None, target: float) -> str:
     return ABSENT if ratio is None else f"{ratio:.2f}×" + ("" if ratio >= target else " **missed**")
 
 
-def _table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
     return "\n".join([f"## {title}", "", *lines]) if rows else ""
 
@@ -47,7 +47,7 @@ def _speed(comparisons: Sequence[Comparison]) -> str:
             blanks = [""] * (len(FRAMEWORKS) + 1)
             rows.append([f"Geometric mean of {count}", size, *blanks, _judged(mean, target), f"{target:g}×"])
     header = ["Workload", "Size", *FRAMEWORKS.values(), "Best peer", "Ratio", "Target"]
-    return _table("Median time of a call, each peer at its best", header, rows)
+    return table("Median time of a call, each peer at its best", header, rows)
 
 
 def _costs(comparisons: Sequence[Comparison]) -> str:
@@ -66,7 +66,7 @@ def _costs(comparisons: Sequence[Comparison]) -> str:
                 ]
             )
     header = ["Workload", "Size", "First call: keel", "JAX", "Ratio", "Peak memory: keel", "JAX", "Ratio"]
-    return _table("First call and peak resident memory, against plain JAX (target 1×)", header, rows)
+    return table("First call and peak resident memory, against plain JAX (target 1×)", header, rows)
 
 
 def _scaling(comparisons: Sequence[Comparison]) -> str:
@@ -82,7 +82,7 @@ def _scaling(comparisons: Sequence[Comparison]) -> str:
                 times = duration(shallow.first_call), duration(deep.first_call)
                 rows.append([f"`{each.workload}`", FRAMEWORKS[framework], *times, f"{growth:.1f}×{mark}"])
     header = ["Workload", "Framework", "Stated depth", f"{DEEPER} times as deep", "Growth"]
-    return _table(f"First call by depth (target: growth of at most {DEEPER}×)", header, rows)
+    return table(f"First call by depth (target: growth of at most {DEEPER}×)", header, rows)
 
 
 def tables(comparisons: Sequence[Comparison]) -> str:

@@ -59,9 +59,14 @@ class Call:
 class Step:
     """Compiling the loss compiles its backward pass too. Adam is one fused kernel either way."""
 
-    def __init__(self, network: Network, data: list[Any], wrap: Callable[[Function], Function]) -> None:
+    def __init__(self, network: Network, data: list[Any], wrap: Callable[[Function], Function], mixed: bool) -> None:
+        def mixed_loss(x: Any, labels: Any) -> Any:
+            with torch.autocast(x.device.type, torch.bfloat16):
+                logits = network(x.bfloat16())
+            return functional.cross_entropy(logits.float(), labels)
+
         self.named, self.data = network.named, data
-        self.loss = wrap(lambda x, labels: functional.cross_entropy(network(x), labels))
+        self.loss = wrap(mixed_loss if mixed else lambda x, labels: functional.cross_entropy(network(x), labels))
         self.adam = torch.optim.Adam(self.named.values(), LEARNING_RATE, (BETA_1, BETA_2), ADAM_EPSILON, fused=True)
 
     def call(self) -> Any:
@@ -82,7 +87,7 @@ FUNCTIONS = {"cubic": cubic, "tanh3": tanh3, "softmax": softmax, "per_example": 
 NETWORKS = {"mlp": Mlp, "cnn": Cnn, "transformer": Transformer, "lstm": Lstm}
 
 
-def prepare(name: str, size: str, compiled: bool) -> Run:
+def prepare(name: str, size: str, compiled: bool, mixed: bool = False) -> Run:
     # Training on one batch drives gradients and moments into subnormal numbers, which are slow. JAX flushes them too.
     torch.set_flush_denormal(True)
     problem, model = problem_of(name, size), WORKLOADS[name].model
@@ -93,5 +98,5 @@ def prepare(name: str, size: str, compiled: bool) -> Run:
         return chosen
 
     if model in NETWORKS:
-        return Step(NETWORKS[model](problem), data, wrap)
+        return Step(NETWORKS[model](problem), data, wrap, mixed)
     return Call(wrap(FUNCTIONS[model](problem)), data)

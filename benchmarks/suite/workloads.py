@@ -18,7 +18,7 @@ class Workload:
     """`model` names the function in each framework; where `trains`, a call is forward, backward and Adam.
 
     `sizes` holds the arguments of `draw`. The target applies at the `stated` size, `odd` shows that the speed is
-    general, `deep` has `DEEPER` times the stated depth, and `tiny` is for tests.
+    general, `deep` has `DEEPER` times the stated depth, `card` keeps a large GPU busy, and `tiny` is for tests.
     """
 
     model: str
@@ -34,7 +34,12 @@ _TRANSFORMER = {"batch": 32, "length": 64, "depth": 2, "width": 128, "heads": 4,
 WORKLOADS = {
     "cubic": Workload(
         "cubic", 1.3, inputs.array, in_numpy=True,
-        sizes={"stated": {"shape": (10_000, 10_000)}, "odd": {"shape": (7_001, 9_973)}, "tiny": {"shape": (5, 7)}},
+        sizes={
+            "stated": {"shape": (10_000, 10_000)},
+            "odd": {"shape": (7_001, 9_973)},
+            "card": {"shape": (16_384, 16_384)},
+            "tiny": {"shape": (5, 7)},
+        },
     ),
     # A scalar has no odd size, so there the derivative is mapped over a short vector.
     "tanh3": Workload(
@@ -46,6 +51,7 @@ WORKLOADS = {
         sizes={
             "stated": {"count": 4_096, "width": 1_024},
             "odd": {"count": 3_701, "width": 1_003},
+            "card": {"count": 65_536, "width": 2_048},
             "tiny": {"count": 5, "width": 7},
         },
     ),
@@ -63,6 +69,7 @@ WORKLOADS = {
             "stated": {"batch": 128, "widths": (784, 512, 512, 10)},
             "odd": {"batch": 37, "widths": (787, 509, 203, 11)},
             "deep": {"batch": 128, "widths": (784, *(512, 512) * DEEPER, 10)},
+            "card": {"batch": 8_192, "widths": (4_096, 4_096, 4_096, 1_024)},
             "tiny": {"batch": 5, "widths": (9, 7, 5, 3)},
         },
     ),
@@ -80,6 +87,9 @@ WORKLOADS = {
             "stated": _TRANSFORMER,
             "odd": {"batch": 37, "length": 41, "depth": 2, "width": 203, "heads": 7, "hidden": 509, "classes": 11},
             "deep": {**_TRANSFORMER, "depth": _TRANSFORMER["depth"] * DEEPER},
+            "card": {
+                "batch": 16, "length": 512, "depth": 4, "width": 2_048, "heads": 16, "hidden": 8_192, "classes": 16,
+            },
             "tiny": {"batch": 2, "length": 5, "depth": 1, "width": 6, "heads": 2, "hidden": 7, "classes": 3},
         },
     ),
