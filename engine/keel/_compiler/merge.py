@@ -9,7 +9,7 @@ from keel._core import loops
 from keel._core.loops import Buffer, Call, Expr, Kernel, Load, Step
 
 # A bound on the size of one loop body, since the time to compile it grows faster than its length.
-_MAX_STORES = 256
+_MAX_STORES, _PIECE = 256, 64
 
 
 @dataclass(eq=False)
@@ -22,6 +22,7 @@ class _Group:
 
 
 def merge_kernels(steps: Sequence[Step], outputs: Collection[Buffer]) -> list[Step]:
+    steps = [piece for step in steps for piece in _bounded(step)]
     writes = Counter(buffer for step in steps for buffer in loops.written(step))
     groups: list[_Group] = []
     writer: dict[Buffer, _Group] = {}
@@ -56,6 +57,13 @@ def merge_kernels(steps: Sequence[Step], outputs: Collection[Buffer]) -> list[St
 
     merged = [group.step for group in sorted(groups, key=lambda group: group.time)]
     return _without_dead_stores(merged, outputs)
+
+
+def _bounded(step: Step) -> list[Step]:
+    """A concatenation of very many pieces becomes several kernels."""
+    if not isinstance(step, Kernel) or len(step.stores) <= _MAX_STORES:
+        return [step]
+    return [step._replace(stores=step.stores[n : n + _PIECE]) for n in range(0, len(step.stores), _PIECE)]
 
 
 def _fits(first: Step, second: Step, loads: Sequence[Load]) -> bool:

@@ -1,5 +1,6 @@
 """Let one buffer take over the memory of another that is no longer needed, so that an update costs no copy."""
 
+import bisect
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
@@ -50,6 +51,7 @@ def renamed(steps: Sequence[Step], names: Mapping[Buffer, Buffer]) -> list[Step]
 class _Lifetimes:
     def __init__(self, steps: Sequence[Step]) -> None:
         self._steps = steps
+        self._in_order: dict[int, tuple[set[Buffer], set[Buffer]]] = {}
         self.last_read = {buffer: time for time, step in enumerate(steps) for buffer in loops.read(step)}
         self.first_write = {b: time for time, step in reversed(list(enumerate(steps))) for b in loops.written(step)}
 
@@ -58,13 +60,22 @@ class _Lifetimes:
         last, first = self.last_read.get(old, -1), self.first_write.get(new, len(self._steps))
         if last != first:
             return last < first
-        step = self._steps[first]
         # An iteration loads all that it needs before it stores anything.
-        return (
-            isinstance(step, Kernel)
-            and all(step.is_dense(store.index) and not store.combine for store in step.stores if store.buffer is new)
-            and all(step.is_dense(load.index) for load in loops.loads(step) if load.buffer is old)
-        )
+        if first not in self._in_order:
+            self._in_order[first] = _in_order(self._steps[first])
+        read, written = self._in_order[first]
+        return old in read and new in written
+
+
+def _in_order(step: Step) -> tuple[set[Buffer], set[Buffer]]:
+    """The buffers of which iteration i reads only element i, and those of which it sets only that."""
+    if not isinstance(step, Kernel):
+        return set(), set()
+    loads, stores = loops.loads(step), step.stores
+    return (
+        {load.buffer for load in loads} - {load.buffer for load in loads if not step.is_dense(load.index)},
+        {s.buffer for s in stores} - {s.buffer for s in stores if s.combine or not step.is_dense(s.index)},
+    )
 
 
 def drop_copies(steps: Sequence[Step], external: Collection[Buffer]) -> list[Step]:
@@ -99,15 +110,20 @@ def reuse_donated(
 ) -> tuple[list[Step], list[Buffer]]:
     """Put each output in a donated input of its size, where that is safe."""
     lifetimes = _Lifetimes(steps)
+
+    def last_read(buffer: Buffer) -> int:
+        return lifetimes.last_read.get(buffer, -1)
+
     free = defaultdict(list)
-    for buffer in donated:
+    # Of inputs that are read last by the same step, the first is at the end, and so is chosen first.
+    for buffer in sorted(donated[::-1], key=last_read):
         free[buffer.dtype, buffer.size].append(buffer)
     names = {}
     # Outputs that are written early have the fewest inputs to choose from, so they choose first.
     for new in sorted(outputs, key=lambda buffer: lifetimes.first_write.get(buffer, 0)):
         candidates = free[new.dtype, new.size]
-        fitting = [old for old in candidates if lifetimes.can_replace(old, new)]
-        if fitting:
-            names[new] = max(fitting, key=lambda old: lifetimes.last_read.get(old, -1))
-            candidates.remove(names[new])
+        finished = bisect.bisect_right(candidates, lifetimes.first_write.get(new, len(steps)), key=last_read)
+        chosen = next((n for n in reversed(range(finished)) if lifetimes.can_replace(candidates[n], new)), None)
+        if chosen is not None:
+            names[new] = candidates.pop(chosen)
     return renamed(steps, names), [names.get(buffer, buffer) for buffer in outputs]

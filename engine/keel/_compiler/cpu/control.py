@@ -29,20 +29,24 @@ class Definitions(Protocol):
 
     def host(self, action: Host) -> int: ...
 
-    def constant(self, plan: Plan, buffer: Buffer, name: str) -> list[str]:
-        """The instructions that put the address of a constant in `name`."""
+    def constant(self, plan: Plan, buffer: Buffer) -> int:
+        """A constant's place in the tuple of arrays."""
+
+    def item(self, number: int, name: str) -> list[str]:
+        """The instructions that put the address of an array of the tuple in `name`."""
 
 
 def parameters(plan: Plan) -> list[Buffer]:
-    """What a plan's function takes after the tuple of arrays, its workspace, and whether this is its first pass."""
+    """What an inner plan's function takes after the tuple of arrays, its workspace, and whether this pass is first."""
     return list(dict.fromkeys([*plan.inputs, *plan.outputs]))
 
 
 class PlanRenderer:
-    def __init__(self, definitions: Definitions, plan: Plan) -> None:
-        self._definitions, self._plan = definitions, plan
+    def __init__(self, definitions: Definitions, plan: Plan, items: Mapping[Buffer, int]) -> None:
+        """`items` are the buffers that are found in the tuple of arrays, and so are not parameters."""
+        self._definitions, self._plan, self._items = definitions, plan, dict(items)
         self._numbers = itertools.count()
-        self._pointers = {buffer: f"%data{n}" for n, buffer in enumerate(parameters(plan))}
+        self._pointers = {buffer: f"%data{n}" for n, buffer in enumerate(parameters(plan)) if buffer not in items}
         self._entry: list[str] = []
         self._lines: list[str] = []
         self._longest = 1
@@ -53,8 +57,7 @@ class PlanRenderer:
             ["ptr %arrays, ptr %workspace, i1 %first", *(f"ptr {p}" for p in self._pointers.values())]
         )
         for buffer in self._plan.constants:
-            self._pointers[buffer] = self._name()
-            self._entry += self._definitions.constant(self._plan, buffer, self._pointers[buffer])
+            self._items[buffer] = self._definitions.constant(self._plan, buffer)
         for band in self._plan.bands:
             following = self._name()
             if band.once:
@@ -73,6 +76,9 @@ class PlanRenderer:
         if buffer in self._pointers:
             return self._pointers[buffer]
         # Worked out at each use, since an address that is kept costs the register allocator more.
+        if buffer in self._items:
+            self._lines += self._definitions.item(self._items[buffer], name := self._name())
+            return name
         return self._assign(f"getelementptr i8, ptr %workspace, i64 {self._plan.offsets[buffer]}")
 
     def _timed(self, band: Band) -> None:
@@ -105,7 +111,9 @@ class PlanRenderer:
         """The function has one table, as long as its longest."""
         self._longest = max(self._longest, len(pointers))
         for n, pointer in enumerate(pointers):
-            self._lines.append(f"store ptr {pointer}, ptr {self._assign(f'getelementptr ptr, ptr %table, i64 {n}')}")
+            # LLVM compares plain stores with each other in pairs, which for a long table takes seconds.
+            place = self._assign(f"getelementptr ptr, ptr %table, i64 {n}")
+            self._lines.append(f"store volatile ptr {pointer}, ptr {place}")
         return "%table"
 
     def _name(self) -> str:
@@ -189,11 +197,13 @@ class PlanRenderer:
         self._start(done)
 
     def _while(self, loop: While, scratch: str, reads: Sequence[str], writes: Sequence[str]) -> None:
-        flag, head, done = self._stack("i8"), self._name(), self._name()
-        self._lines.append(f"br label {head}")
-        self._start(head)
+        flag, (before, head, latch, done, first) = self._stack("i8"), (self._name() for _ in range(5))
+        self._lines += [f"br label {before}", f"{before[1:]}:", f"br label {head}", f"{head[1:]}:"]
+        # The test has the same workspace. If it uses any, what the body's first pass left there is lost.
+        again = "true" if loop.test.workspace_bytes else "false"
+        self._lines.append(f"{first} = phi i1 [true, {before}], [{again}, {latch}]")
         self._run(loop.test, scratch, reads, [flag])
         self._go_on_if(self._assign(f"icmp ne i8 {self._assign(f'load i8, ptr {flag}')}, 0"), done)
-        self._run(loop.body, scratch, reads, writes)
-        self._lines.append(f"br label {head}")
+        self._run(loop.body, scratch, reads, writes, first)
+        self._lines += [f"br label {latch}", f"{latch[1:]}:", f"br label {head}"]
         self._start(done)

@@ -8,7 +8,7 @@ import numpy as np
 
 from keel._compiler.cpu import host
 from keel._compiler.cpu.builder import Builder, Value
-from keel._compiler.cpu.control import PlanRenderer, parameters
+from keel._compiler.cpu.control import PlanRenderer
 from keel._compiler.cpu.kernels import KernelRenderer
 from keel._compiler.cpu.panels import Copy, render_copy
 from keel._compiler.cpu.products import ProductRenderer
@@ -132,7 +132,8 @@ class _Definitions:
 
     def plan(self, plan: Plan) -> str:
         if plan not in self._plans:
-            self._plans[plan] = self._define("i1", PlanRenderer(self, plan).render())
+            items = {buffer: n for n, buffer in enumerate([*plan.inputs, *plan.outputs]) if plan is self._outermost}
+            self._plans[plan] = self._define("i1", PlanRenderer(self, plan, items).render())
         return self._plans[plan]
 
     def host(self, action: Host) -> int:
@@ -140,9 +141,12 @@ class _Definitions:
         self.calls.append(action)
         return len(self.calls) - 1
 
-    def constant(self, plan: Plan, buffer: Buffer, name: str) -> list[str]:
+    def constant(self, plan: Plan, buffer: Buffer) -> int:
         self.constants.append(np.require(plan.constants[buffer], requirements="C"))
-        return _address_of(len(self._outermost.inputs) + len(self._outermost.outputs) + len(self.constants), name)
+        return len(self._outermost.inputs) + len(self._outermost.outputs) + len(self.constants)
+
+    def item(self, number: int, name: str) -> list[str]:
+        return _address_of(number, name)
 
 
 def render(plan: Plan, machine: Machine, *, timed: bool = False) -> Module:
@@ -153,19 +157,11 @@ def render(plan: Plan, machine: Machine, *, timed: bool = False) -> Module:
     """
     definitions = _Definitions(plan, machine, timed=timed)
     main = definitions.plan(plan)
-    items = {buffer: n for n, buffer in enumerate([*plan.inputs, *plan.outputs])}
-    arguments = [
-        "ptr %arrays",
-        "ptr %workspace",
-        "i1 true",
-        *(f"ptr %data{items[buffer]}" for buffer in parameters(plan)),
-    ]
     entry = [
-        *(line for n in items.values() for line in _address_of(n, f"%data{n}")),
         *_address_of(len(plan.inputs) + len(plan.outputs), "%room"),
         f"%beyond = getelementptr i8, ptr %room, i64 {ALIGNMENT - 1}",
         f"%workspace = call ptr @llvm.ptrmask.p0.i64(ptr %beyond, i64 -{ALIGNMENT})",
-        f"%succeeded = call i1 @{main}({', '.join(arguments)})",
+        f"%succeeded = call i1 @{main}(ptr %arrays, ptr %workspace, i1 true)",
         "ret i1 %succeeded",
     ]
     bits = machine.vector_bytes * 8
