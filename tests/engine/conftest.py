@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 import keel
-from keel._compiler import products, reductions, sizing, tiles, transposes
+from keel._compiler import products, reductions, sizing, spreading, tiles, transposes
 from keel._compiler.cpu import traffic, vectors
 
 
@@ -36,6 +36,7 @@ def tiny_thresholds(monkeypatch, setting):
         reductions: {"_LARGE": 4, "_FEWEST_TERMS": 2, "_FEWEST_ELEMENTS": 2},
         products: {"SMALL": 4, "_SHARED": 8, "_SHORTEST_PART": 2},
         tiles: {"DEPTH": 8, "HEIGHT": 8},
+        spreading: {"_LONG_PASS": 0, "_GRANULE": 1},
         transposes: {"_LARGE": 1},
         vectors: {"_MUCH_WORK": 1},
         traffic: {"FETCHED_FROM": 8},

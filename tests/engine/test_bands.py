@@ -7,6 +7,9 @@ import keel
 from keel import lax, nn
 from keel import numpy as knp
 from keel._compiler import reductions, sizing
+from keel._compiler.machine import Machine
+from keel._core import loops
+from keel._core.loops import Product, Reduce
 from tests.engine.checks import assert_same, kernel_count
 from tests.engine.guarded import MACHINES, check_guarded
 
@@ -122,7 +125,59 @@ def test_a_gradient_keeps_no_value_that_is_cheap_to_compute_again():
 
     def workspace(depth):
         ws, x = [keel.ShapeDtypeStruct((64, 64), "float32")] * depth, keel.ShapeDtypeStruct((4096, 64), "float32")
-        return keel.jit(keel.grad(loss)).lower(ws, x).compile().workspace_bytes / (4 * x.size)
+        with keel.config.overriding("cpu_threads", 2):
+            return keel.jit(keel.grad(loss)).lower(ws, x).compile().workspace_bytes / (4 * x.size)
 
     # The product, its tanh, and the activation that the next layer multiplies.
     assert workspace(8) - workspace(4) < 4 * 3.1
+
+
+def convolve(x, w):
+    return lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+
+
+def filter_gradient(x, w):
+    return keel.vjp(lambda w: convolve(x, w), w)[1](x)
+
+
+FEW_ROWS = {
+    "two products": (knp.matmul, [(2, 384, 300), (2, 300, 384)]),
+    "two sequences of many heads": (knp.matmul, [(2, 16, 64, 64), (16, 64, 64)]),
+    "two images": (lambda x, w: knp.tanh(convolve(x, w)), [(2, 48, 48, 32), (3, 3, 32, 32)]),
+    "a filter's gradient from two images": (filter_gradient, [(2, 48, 48, 16), (3, 3, 16, 16)]),
+    "a filter's gradient from 31 images": (filter_gradient, [(31, 16, 16, 16), (3, 3, 16, 16)]),
+}
+
+
+@pytest.mark.parametrize("case", FEW_ROWS)
+def test_a_small_batch_keeps_many_threads_busy(case):
+    function, shapes = FEW_ROWS[case]
+    args = [np.sign(x) for x in normal(*shapes)]
+    plan = check_guarded(function, args, Machine(32, 16, 16))
+    assert min(band.threads for band in plan.bands if any(isinstance(step, Product) for step in band.steps)) >= 8
+
+
+@pytest.mark.parametrize("shape", [(2, 256, 509), (2, 1, 130_003)])
+def test_a_chain_along_two_long_rows_is_shared_and_repeats_no_reduction(shape):
+    def function(x, scale):
+        return knp.tanh(x * scale) - knp.exp(x).max((1, 2), keepdims=True)
+
+    plan = check_guarded(function, normal(shape, shape[-1:]), Machine(32, 16, 16))
+    for band in plan.bands:
+        exprs = [expr for step in band.steps for expr in loops.walk(step.roots())]
+        totals = [expr for expr in exprs if isinstance(expr, Reduce)]
+        assert band.blocks == 1 or all(any(step.axes[0] in x.axes for step in band.steps) for x in totals)
+        work = max(loops.extent(expr.axes) for expr in exprs)
+        assert band.threads >= 8 or work < 10_000
+
+
+def test_a_sum_of_a_transposed_array_runs_along_its_memory():
+    plan = check_guarded(lambda x: x.T.sum(), [np.sign(*normal((203, 301)))], MACHINES["AVX2"], 0)
+    for step in plan.steps:
+        for total in (expr for expr in loops.walk(step.roots()) if isinstance(expr, Reduce)):
+            assert total.body.index.stride(total.over[-1]) == 1
+
+
+def test_a_stack_of_very_many_arrays_is_several_short_kernels():
+    plan = check_guarded(lambda *xs: knp.stack(xs), normal(*[(5,)] * 300), MACHINES["AVX2"], 0)
+    assert max(len(step.stores) for step in plan.steps) <= 256

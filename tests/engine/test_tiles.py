@@ -140,3 +140,23 @@ def test_a_loop_packs_its_weights_once():
     plan = check_guarded(recur, whole_numbers((131, 131), (4, 37, 131)), MACHINES["AVX2"], 0)
     (body,) = plan.steps[-1].action.plans
     assert [type(step) for band in body.bands if band.once for step in band.steps] == [Packing]
+
+
+@pytest.mark.parametrize("test_has_temporaries", [False, True])
+def test_a_while_loop_keeps_its_packed_weights_between_passes(test_has_temporaries):
+    def iterate(w, h):
+        def goes_on(state):
+            n, h = state
+            return n + (knp.abs(h.T @ h).min() < 0 if test_has_temporaries else 0) < 3
+
+        return lax.while_loop(goes_on, lambda state: (state[0] + 1, knp.sign(state[1] @ w.T)), (0, h))[1]
+
+    w, h = whole_numbers((131, 131), (37, 131))
+    expected = np.sign(np.sign(np.sign(h @ w.T) @ w.T) @ w.T)
+    np.testing.assert_array_equal(keel.jit(iterate)(w, h), expected)
+
+
+def test_a_large_gradient_takes_no_copy_for_each_of_many_threads():
+    x = keel.ShapeDtypeStruct((16384, 4096), "float32")
+    with keel.config.overriding("cpu_threads", 64):
+        assert keel.jit(lambda x, y: x.T @ y).lower(x, x).compile().workspace_bytes < 2 * 4 * x.size

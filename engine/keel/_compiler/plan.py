@@ -12,9 +12,10 @@ from keel._compiler.machine import Cuda, Machine
 from keel._compiler.memory import plan_memory
 from keel._compiler.merge import merge_kernels
 from keel._compiler.products import lower_products, pack_operands
-from keel._compiler.reductions import split_reductions
+from keel._compiler.reductions import in_memory_order, split_reductions
 from keel._compiler.sharing import carry_in_place, drop_copies, reuse_donated
 from keel._compiler.simplify import simplify
+from keel._compiler.spreading import spread
 from keel._compiler.transposes import turn_operands
 from keel._core import loops
 from keel._core.plans import Plan
@@ -34,7 +35,10 @@ def make_plan(
     nested = functools.partial(_nested, machine)
     sources, outputs, steps = fuse(verify(simplify(flat)), nested, repeats_rows=isinstance(machine, Cuda))
     held, inputs = sources[: len(captured)], sources[len(captured) :]
-    steps = cuda.lower(steps) if isinstance(machine, Cuda) else split_reductions(lower_products(steps, machine))
+    if isinstance(machine, Cuda):
+        steps = cuda.lower(steps)
+    else:
+        steps = split_reductions(in_memory_order(lower_products(steps, machine)))
     steps = merge_kernels(steps, outputs)
     steps = drop_copies(steps, {*sources, *outputs})
     if carried:
@@ -49,7 +53,8 @@ def make_plan(
     if isinstance(machine, Cuda):
         bands = cuda.arrange(steps)
     else:
-        bands = into_bands(pack_operands(steps, invariant, machine), external, invariant, machine)
+        steps = pack_operands(spread(steps, machine), invariant, machine)
+        bands = into_bands(steps, external, invariant, machine)
     constants = {buffer: host_data(array) for buffer, array in zip(held, captured, strict=True)}
     return check_plan(Plan(inputs, outputs, constants, bands, *plan_memory(bands, external)))
 

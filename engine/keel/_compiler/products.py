@@ -109,19 +109,27 @@ def _normalised(product: Product) -> Product:
 def _in_parts(product: Product, axes: tuple[Axis, ...], result: Load, machine: Machine) -> Iterator[Step]:
     """A long sum with a small result, as the gradient of a weight is, is shared among threads by its terms."""
     rows, columns, terms = extent(product.rows), extent(product.columns), extent(product.inner)
-    first, rest = product.inner[0], product.inner[1:]
-    parts = min(machine.threads, terms // _SHORTEST_PART, first.extent)
-    if product.batch or parts < 2 or rows * columns * terms < _SHARED or terms < 2 * max(rows, columns):
+    wanted = min(machine.threads, terms // _SHORTEST_PART)
+    # Each part has a whole result. If those would dwarf the operands, there are rows enough to share instead.
+    is_long = terms >= 2 * max(rows, columns) and wanted * rows * columns <= 2 * terms * (rows + columns)
+    if product.batch or wanted < 2 or rows * columns * terms < _SHARED or not is_long:
         yield product
         return
-    length, left_over = divmod(first.extent, parts)
-    count, size = parts + bool(left_over), result.buffer.size
+    longest = max(product.inner, key=lambda axis: axis.extent)
+    cut = next((axis for axis in product.inner if 2 * axis.extent > wanted), longest)
+    parts = min(wanted, cut.extent)
+    length, left_over = divmod(cut.extent, parts)
+    # What is left over may be more than a part, so threads share that too if its pieces are long enough.
+    pieces = left_over if 4 * terms >= _SHORTEST_PART * cut.extent else min(left_over, 1)
+    runs = [(0, parts, length), *([(parts, pieces, left_over // pieces)] if pieces else [])]
+    count, size = parts + pieces, result.buffer.size
     partial = Buffer(result.dtype, count * size, result.buffer.line)
-    for start, number, terms in [(0, parts, length), (parts, 1, left_over)][: 1 + bool(left_over)]:
-        part, term = Axis(number), Axis(terms)
-        left, right = loops.substitute(product.roots(), {first: Index([(part, length), (term, 1)], start * length)})
+    for start, number, each in runs:
+        part, term = Axis(number), Axis(each)
+        left, right = loops.substitute(product.roots(), {cut: Index([(part, each), (term, 1)], start * length)})
         target = Load(partial, Index([(part, size), (product.result.index, 1)], start * size))
-        yield Product((part,), product.rows, product.columns, (term, *rest), left, right, target)
+        inner = tuple(term if axis is cut else axis for axis in product.inner)
+        yield Product((part,), product.rows, product.columns, inner, left, right, target)
     part = Axis(count)
     total = loops.reduce("add", (part,), Load(partial, Index([(part, size), (result.index, 1)])))
     yield Kernel(axes, (Store(result.buffer, result.index, total),))

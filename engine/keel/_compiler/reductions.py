@@ -11,6 +11,31 @@ _LARGE = 1 << 15
 _FEWEST_TERMS, _FEWEST_ELEMENTS = 32, 4096
 
 
+def in_memory_order(steps: Sequence[Step]) -> list[Step]:
+    """Nest the loops of each large reduction as its data lies, which a transposed operand's axes do not."""
+    return [_ordered(step) if isinstance(step, Kernel) else step for step in steps]
+
+
+def _ordered(kernel: Kernel) -> Kernel:
+    def is_candidate(expr: Expr) -> bool:
+        return isinstance(expr, Reduce) and len(expr.over) > 1 and extent([*expr.axes, *expr.over]) >= _LARGE
+
+    def replace(expr: Expr) -> Expr:
+        if not isinstance(expr, Reduce) or not is_candidate(expr):
+            return expr
+        inside = loops.walk([expr.body])
+        loads = [x for x in inside if isinstance(x, Load) and all(axis in x.index.terms for axis in expr.over)]
+        # A reduction inside this one may stand outside some of its loops, and would be repeated if they moved.
+        if not loads or any(isinstance(x, Reduce) for x in inside):
+            return expr
+        strides = max(loads, key=lambda load: load.buffer.size).index.terms
+        return Reduce(expr.name, tuple(sorted(expr.over, key=lambda axis: -abs(strides[axis]))), expr.body)
+
+    if not any(map(is_candidate, loops.walk(kernel.roots()))):
+        return kernel
+    return kernel.with_roots(loops.rewrite(kernel.roots(), replace))
+
+
 def split_reductions(steps: Sequence[Step], few_rows: int = 0) -> list[Step]:
     """A reduction along rows is cut too, if it has fewer than `few_rows` of them."""
     return [new for step in steps for new in (_split(step, few_rows) if isinstance(step, Kernel) else [step])]
