@@ -38,7 +38,7 @@ def adam_step(params, gradients):
         pytest.param(lambda x: nn.relu(x.T @ x + 1), [X], 2, id="transposed product"),
         pytest.param(keel.vmap(lambda x: x @ x.T), [np.ones((5, 20, 30))], 1, id="batched product"),
         pytest.param(lambda x: (x @ x.T, x + 1)[1], [X], 1, id="dead code"),
-        pytest.param(lambda x: x @ x.T - x @ x.T * 2, [X], 2, id="common subexpression"),
+        pytest.param(lambda x: x @ x.T - x @ x.T * 2, [X], 1, id="common subexpression"),
         pytest.param(lambda x, key: nn.Dropout(0.5)(x, key=key, training=True), [X, KEY], 1, id="dropout"),
         pytest.param(adam_step, [X, X], 1, id="adam"),
         pytest.param(lambda x, b: x * knp.exp(b), [X, ROW], 2, id="no recomputing for each row"),
@@ -48,12 +48,17 @@ def test_kernel_count(function, args, kernels):
     assert kernel_count(function, *args) == kernels
 
 
-def test_the_workspace_does_not_grow_with_depth():
+def test_a_repeated_product_is_computed_once():
+    assert keel.jit(lambda x: x @ x.T - x @ x.T * 2).lower(X).compile().as_text().count("product") == 1
+
+
+def test_the_workspace_does_not_grow_with_depth(setting):
     def deep(x, depth):
         for _ in range(depth):
             x = knp.tanh(x @ x)
         return x
 
+    setting("cpu_threads", 2)  # Each thread has a room in it.
     square = np.ones((64, 64), "float32")
     shallow, deeper = (keel.jit(deep, static_argnums=1).lower(square, n).compile().workspace_bytes for n in (4, 40))
     assert shallow == deeper <= 3 * square.nbytes
