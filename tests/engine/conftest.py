@@ -35,7 +35,7 @@ def tiny_thresholds(monkeypatch, setting):
         sizing: {"WORTH_SHARING": 0.01, "_BLOCK_BYTES": 16, "_FEWEST_ROWS": 1, "_LINE": 4},
         reductions: {"_LARGE": 4, "_FEWEST_TERMS": 2, "_FEWEST_ELEMENTS": 2},
         products: {"SMALL": 4, "_SHARED": 8, "_SHORTEST_PART": 2},
-        tiles: {"DEPTH": 8, "HEIGHT": 8},
+        tiles: {"DEPTH": 8, "HEIGHT": 8, "STACKED_BYTES": 512},
         spreading: {"_LONG_PASS": 0, "_GRANULE": 1},
         transposes: {"_LARGE": 1},
         vectors: {"_MUCH_WORK": 1},

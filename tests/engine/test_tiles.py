@@ -1,6 +1,7 @@
 """Products, convolutions and transpositions at ragged sizes, planned for each kind of processor."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import keel
 from keel import lax
 from keel import numpy as knp
+from keel._compiler.cpu.module import render
 from keel._core.loops import Packing, Product
 from tests.engine.checks import assert_same
 from tests.engine.guarded import MACHINES, check_guarded
@@ -160,3 +162,11 @@ def test_a_large_gradient_takes_no_copy_for_each_of_many_threads():
     x = keel.ShapeDtypeStruct((16384, 4096), "float32")
     with keel.config.overriding("cpu_threads", 64):
         assert keel.jit(lambda x, y: x.T @ y).lower(x, x).compile().workspace_bytes < 2 * 4 * x.size
+
+
+@every_machine
+@pytest.mark.parametrize("rows", [2, 19])
+def test_a_product_needs_little_of_a_threads_stack(rows, machine):
+    plan = check_guarded(lambda x, y: x @ y.T, whole_numbers((rows, 640), (448, 640)), machine, 0)
+    for function in render(plan, machine).text.split("define "):
+        assert sum(map(int, re.findall(r"alloca \[(\d+) x i8\]", function))) < 48 << 10

@@ -116,7 +116,7 @@ def reuse_donated(
 
     free = defaultdict(list)
     # Of inputs that are read last by the same step, the first is at the end, and so is chosen first.
-    for buffer in sorted(donated[::-1], key=last_read):
+    for buffer in sorted(donated, key=last_read, reverse=True)[::-1]:
         free[buffer.dtype, buffer.size].append(buffer)
     names = {}
     # Outputs that are written early have the fewest inputs to choose from, so they choose first.

@@ -55,7 +55,7 @@ def into_blocks(group: Sequence[Rows], private: Collection[Buffer], machine: Mac
     rounded = -(-block // granule) * granule
     if -(-units // rounded) >= 8 * threads or rounded <= 1.03 * block:
         block = rounded
-    staging = max((tiles.staging_bytes(step, machine) for step in steps if isinstance(step, Product)), default=0)
+    staging = max((tiles.room_bytes(step, machine) for step in steps if isinstance(step, Product)), default=0)
     if block >= units:
         return Band(steps, room_bytes=staging)
     threads = min(threads, -(-units // block))

@@ -18,6 +18,8 @@ HEIGHT = 192
 """So many rows of the left operand, by `DEPTH`, stay in the L2 cache while the panels pass."""
 CACHED_BYTES = 1 << 18
 """A right operand of this size stays in the L2 cache beside them."""
+STACKED_BYTES = 40 << 10
+"""No larger panel lies on the stack, since the caller may be a thread that was given little."""
 
 # Each row needs a general register for its address.
 _TALLEST, _WIDEST = 8, 8
@@ -114,3 +116,16 @@ def staging_pitch(product: Product, machine: Machine) -> int:
 def staging_bytes(product: Product, machine: Machine) -> int:
     rows = min(extent(product.rows), HEIGHT + _TALLEST)
     return rows * staging_pitch(product, machine) * product.left.dtype.itemsize
+
+
+def panel_bytes(product: Product, machine: Machine) -> int:
+    """The size of the panel that a product packs for itself, if it does."""
+    if product.panel or reads_in_place(product, machine):
+        return 0
+    return depth_of(product, machine) * tile_of(product, machine).columns * product.right.dtype.itemsize
+
+
+def room_bytes(product: Product, machine: Machine) -> int:
+    """What it needs of a thread's room: the staged rows, and then a panel that is too large for the stack."""
+    panel = panel_bytes(product, machine)
+    return staging_bytes(product, machine) + panel * (panel > STACKED_BYTES)

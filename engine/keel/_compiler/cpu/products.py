@@ -122,7 +122,7 @@ class ProductRenderer(StepFunction):
                 offset = b.integer("mul", offset_of(b, inner, b.add(start, term.index)), dtype.itemsize)
                 b.store(offset, b.address(along, term.index, INT64))
         in_place = not step.panel and tiles.reads_in_place(step, self._machine)
-        panel = "" if in_place or step.panel else b.stack(depth * width * dtype.itemsize)
+        panel = "" if in_place or step.panel else self._own_panel(step)
         ahead = terms * step.panel * dtype.itemsize * (terms * extent(step.columns) * dtype.itemsize > FETCHED_FROM)
         for number, columns in self._panels(step, width):
             column, down = b.integer("mul", number, width), width
@@ -137,6 +137,12 @@ class ProductRenderer(StepFunction):
             strip = Strip(dtype, self._machine.register(dtype), height, columns, not in_place, len(inner) > 1, ahead)
             addresses = [left, panel, b.address(result, column, dtype)]
             self._strips(strip, run, addresses, [count, start, along, down * dtype.itemsize])
+
+    def _own_panel(self, step: Product) -> str:
+        nbytes = tiles.panel_bytes(step, self._machine)
+        if nbytes <= tiles.STACKED_BYTES:
+            return self.builder.stack(nbytes)
+        return self.builder.address(self.pointer(ROOM), tiles.staging_bytes(step, self._machine))
 
     def _stage(self, step: Product, left: str, run: _Run, terms: Count, pitch: int) -> str:
         """Copy a stretch of the left operand's rows into the thread's room."""
