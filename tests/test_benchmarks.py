@@ -56,11 +56,11 @@ def test_a_disagreement_names_keel_and_the_peer():
     assert sentence.startswith("cubic, stated size, keel disagrees with JAX: output is off by 0.001")
 
 
-def test_the_ratio_is_to_the_best_median_of_any_peer():
+def test_the_ratio_is_to_the_best_round_of_any_peer():
     comparisons = compare(
         [
-            *(taken("mlp", "keel", time) for time in (2, 1, 30)),
-            *(taken("mlp", "jax", time) for time in (1, 20, 20)),
+            *(taken("mlp", "keel", time) for time in (3, 2, 30)),
+            *(taken("mlp", "jax", time) for time in (17, 20, 20)),
             taken("mlp", "torch", 18),
             taken("mlp", "torch", 16, variant="compiled", tuned=True),
             taken("cubic", "keel", 2),

@@ -14,7 +14,7 @@ _WITHIN = 1.6
 
 @dataclass(frozen=True)
 class Figures:
-    """An entry's medians over the rounds."""
+    """An entry's best round. Whatever else the machine does only adds time, to keel and to its peers alike."""
 
     entry: Entry
     time: float | None
@@ -72,9 +72,9 @@ def compare(measurements: Iterable[Measurement]) -> list[Comparison]:
     grouped = defaultdict(list)
     for entry, taken in rounds.items():
         times = [each.median for each in taken if each.median is not None]
-        first_call = statistics.median(each.first_call for each in taken)
+        first_call = min(each.first_call for each in taken)
         peak_memory = statistics.median(each.peak_memory for each in taken)
-        figures = Figures(entry, statistics.median(times) if times else None, first_call, peak_memory)
+        figures = Figures(entry, min(times, default=None), first_call, peak_memory)
         grouped[entry.workload, entry.size].append(figures)
     return [Comparison(workload, size, figures) for (workload, size), figures in grouped.items()]
 

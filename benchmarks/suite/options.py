@@ -20,7 +20,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--sizes", choices=["stated", "odd", "both"], default="both")
     add("--frameworks", default=",".join(FRAMEWORKS), metavar="LIST", help="default: %(default)s")
     add("--seconds", type=float, default=1.0, help="time spent measuring each entry after its warm-up (default: 1)")
-    add("--rounds", type=int, default=3, help="turns that keel and the best peers take; medians count (default: 3)")
+    add("--rounds", type=int, default=3, help="turns that keel and the best peers take; the best counts (default: 3)")
     add("--no-scaling", action="store_true", help="leave out the first calls of the deeper networks")
     add("--json", type=Path, metavar="FILE", help="write every process's figures here")
     options = parser.parse_args(arguments)
