@@ -39,8 +39,10 @@ class UnexpectedTracerError(TypeError):
 
 
 class OutOfMemoryError(MemoryError, RuntimeError):
-    """A GPU has no room. The process can go on, without the arguments that it had donated. Sizes are in bytes."""
+    """A GPU has no room. The process can go on. Sizes are in bytes."""
 
     requested: int = 0
     in_use: int = 0
     limit: int = 0
+    used_up_arguments: bool = False
+    """Donated arguments are kept, unless the call had begun to compute in them when a callback or a loop ran short."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 import keel
@@ -12,6 +12,7 @@ from keel._core.devices import CPU, Device
 from keel._core.dtypes import NDArray
 from keel._core.types import ArrayType
 from keel._cuda.runtime import Memory
+from keel.errors import OutOfMemoryError
 
 
 class DeviceArray(ConcreteArray):
@@ -82,3 +83,32 @@ def delete_anywhere(leaves: Iterable[Any]) -> None:
     for leaf in leaves:
         if isinstance(leaf, ConcreteArray):
             leaf.delete()
+
+
+def run_donating(
+    run: Callable[[list[Memory]], list[Memory]], data: list[Memory], donated: Sequence[Any], positions: Sequence[int]
+) -> list[Memory]:
+    """Call `run(data)` and delete the `donated` leaves, whose values are at `positions`. With no room, they are kept.
+
+    During the call no leaf refers to its memory in `data`, which is how `run` knows that it may overwrite that.
+    """
+    emptied, others = [], []
+    for leaf, position in zip(donated, positions, strict=True):
+        if type(leaf) is DeviceArray and leaf.memory is data[position]:
+            leaf.delete()
+            emptied.append((leaf, position))
+        elif isinstance(leaf, ConcreteArray):
+            leaf.copies = None
+            others.append(leaf)
+    try:
+        return run(data)
+    except OutOfMemoryError as error:
+        if not error.used_up_arguments:
+            others.clear()
+            for array, position in emptied:
+                array.__class__ = DeviceArray
+                array.memory = data[position]
+            data.clear()  # Or the traceback would hold them, and a second attempt would have to copy them.
+        raise
+    finally:
+        delete_anywhere(others)

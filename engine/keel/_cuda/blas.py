@@ -15,7 +15,7 @@ _DATA_TYPES = {"float32": 0, "float64": 1, "float16": 2, "bfloat16": 14}
 _COMPUTE_32F, _COMPUTE_64F, _COMPUTE_32F_FAST_TF32 = 68, 70, 77
 _DISALLOW_REDUCED_PRECISION_REDUCTION = 16
 _DEFAULT_ALGORITHM = -1
-_ALLOCATION_FAILED = 3
+_NOT_INITIALIZED, _ALLOCATION_FAILED = 1, 3
 
 # One and zero, in the type of the sums.
 _SINGLES, _DOUBLES = (ctypes.c_float * 2)(1, 0), (ctypes.c_double * 2)(1, 0)
@@ -75,6 +75,7 @@ class Blas:
             describe = self._library.cublasGetStatusName
             describe.restype = ctypes.c_char_p
             failure = f"{name} failed with {describe(status).decode()}."
-            if status == _ALLOCATION_FAILED:
-                raise OutOfMemoryError(f"{failure} cuBLAS needs a little of the card: set a lower gpu_memory_limit.")
+            # On a full card, making a handle fails in either way.
+            if status == _ALLOCATION_FAILED or (name, status) == ("cublasCreate_v2", _NOT_INITIALIZED):
+                raise OutOfMemoryError(failure)
             raise RuntimeError(failure)

@@ -79,7 +79,7 @@ class Context:
 
     def load(self, source: str, names: Sequence[str], user: object) -> dict[str, int]:
         """Kernels that stay loaded while `user` lives."""
-        module, kernels = self.card.load(machine_code(source, self.card.architecture), names)
+        module, kernels = self.allocator.with_room(self.card.load, machine_code(source, self.card.architecture), names)
         self.outlive(user, module)
         return kernels
 
@@ -89,7 +89,8 @@ class Context:
             if stream not in self._blas:
                 if self._blas_workspace is None:
                     self._blas_workspace = self.allocator.new(workspace_bytes(self.card.architecture))
-                self._blas[stream] = Blas(stream, self._blas_workspace.address, self._blas_workspace.nbytes)
+                workspace = self._blas_workspace
+                self._blas[stream] = self.allocator.with_room(Blas, stream, workspace.address, workspace.nbytes)
             return self._blas[stream]
 
     def outlive(self, user: object, thing: object) -> None:

@@ -3,13 +3,15 @@
 Streams and device memory are plain addresses. The methods of a `Card` expect to be called inside its `current()`.
 """
 
+import contextlib
 import ctypes
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from keel._core.dtypes import DType
 from keel._core.types import Shape
+from keel.errors import OutOfMemoryError
 
 Event: TypeAlias = Any
 """A point in a stream, with `done` and `synchronize()`."""
@@ -21,6 +23,7 @@ TO_DEVICE, TO_HOST, WITHIN_DEVICE = 1, 2, 3
 _MAJOR, _MINOR = 75, 76
 _DEVICE_MEMORY, _MANAGED_MEMORY = 2, 3
 _RELAXED_CAPTURE = 2
+_NO_MEMORY = 2
 
 
 def _cupy() -> Any:
@@ -30,6 +33,11 @@ def _cupy() -> Any:
         raise RuntimeError(
             "CuPy is installed but does not load. Install the one extra, cuda12 or cuda13, that suits the driver, or "
             f"set KEEL_PLATFORMS=cpu. CuPy says: {error}"
+        ) from error
+    except OSError as error:
+        raise RuntimeError(
+            "CuPy does not load. It makes a folder for its kernels as it is imported, by default in the home folder. "
+            f"If it cannot write there, set CUPY_CACHE_DIR to a folder of your own. CuPy says: {error}"
         ) from error
 
 
@@ -165,8 +173,18 @@ class Card:
     def load(self, image: bytes, names: Sequence[str]) -> tuple[object, dict[str, int]]:
         """The module, which is unloaded when it is dropped, and its kernels."""
         module = self._cuda.Module()
-        module.load(image)
-        return module, {name: module.get_function(name).ptr for name in names}
+        with self._reporting_shortage():
+            module.load(image)
+            return module, {name: module.get_function(name).ptr for name in names}
+
+    @contextlib.contextmanager
+    def _reporting_shortage(self) -> Iterator[None]:
+        try:
+            yield
+        except self._cuda.driver.CUDADriverError as error:
+            if error.status != _NO_MEMORY:
+                raise
+            raise OutOfMemoryError("CUDA has no room for a kernel's code.") from error
 
     def launch(self, kernel: int, blocks: int, threads: int, stream: int, parameters: int) -> None:
         """`parameters` is the address of an array of pointers to the values, which are read at once."""
@@ -195,7 +213,8 @@ class Card:
         return self._cupy.ndarray(shape, dtype, pointer, strides)
 
     def apply(self, ufunc: str, operands: Sequence[Any], result: Any, stream: int) -> None:
-        with self._streams[stream]:
+        """The first call for a dtype loads its code."""
+        with self._streams[stream], self._reporting_shortage():
             getattr(self._cupy, ufunc)(*operands, out=result)
 
     def pack(self, target: Any, source: Any, stream: int) -> None:

@@ -14,6 +14,7 @@ from keel._cuda.context import Context
 from keel._cuda.memory import Memory
 from keel._cuda.profiled import Profiled
 from keel._cuda.walker import Code, Walker, launches
+from keel.errors import OutOfMemoryError
 
 
 def _references(items: Sequence[object], position: int) -> int:
@@ -81,16 +82,20 @@ class Executable:
         if profile is None and self._replayer is not None and self._replayer.replayed(addresses, tf32):
             return
         workspace = context.allocator.workspace(self.plan.workspace_bytes)
-        if profile is not None:
-            self._profiled.call(context, profile, addresses, workspace.address, tf32)
-            return
         idle = self._idle[tf32]
         try:
             walker = idle.pop()
         except IndexError:
             walker = None
         walker = walker or Walker(context, self._code, context.main, tf32)
-        walker.run(addresses, workspace.address)
+        try:
+            if profile is None:
+                walker.run(addresses, workspace.address)
+            else:
+                self._profiled.call(context, profile, addresses, workspace.address, tf32)
+        except OutOfMemoryError as error:
+            error.used_up_arguments = bool(self.overwritten)
+            raise
         idle.append(walker)
 
     def cost(self) -> Counter[str]:

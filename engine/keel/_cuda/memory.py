@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from keel._core.config import config
 from keel._core.source import user_line
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from keel._core.types import ArrayType
     from keel._cuda.driver import Card, Event
     from keel._cuda.runtime import Gpu
+
+T = TypeVar("T")
 
 _LARGE = 1 << 20
 
@@ -97,6 +100,24 @@ class Allocator:
         self._count += 1
         self._peak = max(self._peak, card.bytes_in_use())
         return Memory(self._gpu, block.ptr, nbytes, block)
+
+    def with_room(self, function: Callable[..., T], *args: Any) -> T:
+        """Call something for which CUDA itself allocates. It cannot use the pool's free blocks, which may be all."""
+        with contextlib.suppress(OutOfMemoryError):
+            return function(*args)
+        self._make_room()
+        self._card.release_unused()
+        try:
+            return function(*args)
+        except OutOfMemoryError as cause:
+            in_use, free = self._card.bytes_in_use(), self._card.bytes_free()
+            error = OutOfMemoryError(
+                f"{user_line()}: GPU {self._gpu.id} ({self._gpu.kind}) is out of memory: {cause} keel has "
+                f"{_amount(in_use)} in use, and {_amount(free)} of the card is free. Drop arrays that are no longer "
+                "needed, or leave CUDA some room with gpu_memory_limit."
+            )
+            error.in_use, error.limit = in_use, self.limit()
+            raise error from None
 
     def stats(self) -> dict[str, int]:
         return {

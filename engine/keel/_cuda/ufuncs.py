@@ -52,5 +52,6 @@ def apply(context: Context, name: str, operands: Sequence[Operand], result_type:
         ]
     result = context.allocator.new(bytes_of(result_type))
     if result.nbytes:
-        card.apply(ufunc, values, card.array(result.address, result_type.shape, result_type.dtype, None), context.main)
+        out = card.array(result.address, result_type.shape, result_type.dtype, None)
+        context.allocator.with_room(card.apply, ufunc, values, out, context.main)
     return result

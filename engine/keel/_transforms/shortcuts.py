@@ -12,7 +12,7 @@ import numpy as np
 from keel._core import devices
 from keel._core.array import Array, HostArray, as_array, delete_each, type_of
 from keel._core.config import config
-from keel._core.device_array import DeviceArray, delete_anywhere
+from keel._core.device_array import DeviceArray, run_donating
 from keel._core.devices import CPU, Device
 from keel._core.dtypes import NDArray
 from keel._core.places import Place, memory_on
@@ -125,7 +125,8 @@ def make_shortcut(
     if place.device is CPU and place.committed:
         return None
     device, on_gpu = place.device, place.device is not CPU
-    compiled = executable(traced.program, tuple(len(traced.captured) + n for n in donated), device=device)
+    positions = tuple(len(traced.captured) + n for n in donated)
+    compiled = executable(traced.program, positions, device=device)
     source = Source()
     name = source.constant
     leaves = _check_arguments(source, signature, options)
@@ -145,11 +146,13 @@ def make_shortcut(
         f"if not ({' and '.join(usual)}): return {name(DECLINED)}",
         *["try:", *(f" {line}" for line in checks), f"except Exception: return {name(DECLINED)}"],
     ]
-    if donated:
-        delete = delete_anywhere if on_gpu else delete_each
-        source.lines.append(f"{name(delete)}([{', '.join(leaves[n] for n in donated)}])")
+    call, given_up = f"{name(compiled.run)}(data)", f"[{', '.join(leaves[n] for n in donated)}]"
+    if donated and on_gpu:
+        call = f"{name(run_donating)}({name(compiled.run)}, data, {given_up}, {name(positions)})"
+    elif donated:
+        source.lines.append(f"{name(delete_each)}({given_up})")
     values = [source.variable() for _ in compiled.result_types]
-    source.lines.append(f"[{', '.join(values)}] = {name(compiled.run)}(data)")
+    source.lines.append(f"[{', '.join(values)}] = {call}")
     results = []
     for value, type in zip(values, compiled.result_types, strict=True):
         results.append(result := source.assign(f"{name(object.__new__)}({name(DeviceArray if on_gpu else HostArray)})"))

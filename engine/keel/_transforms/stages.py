@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from keel._core.array import Array, HostArray, as_array, delete_each
-from keel._core.device_array import delete_anywhere
+from keel._core.device_array import delete_anywhere, run_donating
 from keel._core.devices import CPU, Device
 from keel._core.places import Place, memory_on, place_of
 from keel._core.primitive import EAGER, current_trace, host_data, user_line
@@ -27,10 +27,14 @@ def place_for(leaves: list[Any], name: str, device: Device | None) -> Place:
 
 def _run_at(place: Place, traced: Traced, leaves: list[Any], donated: tuple[int, ...]) -> list[Array]:
     device, offset = place.device, len(traced.captured)
-    compiled = executable(traced.program, tuple([offset + n for n in donated]), device=device)
+    positions, given_up = tuple([offset + n for n in donated]), [leaves[n] for n in donated]
+    compiled = executable(traced.program, positions, device=device)
     arrays = (as_array(x, copy=False) for x in traced.captured + leaves)
-    data = [host_data(x) if device is CPU else memory_on(x, device) for x in arrays]
-    delete_anywhere([leaves[n] for n in donated])
+    if device is not CPU:
+        memories = [memory_on(x, device) for x in arrays]
+        return place.arrays(run_donating(compiled.run, memories, given_up, positions), compiled.result_types)
+    data = [host_data(x) for x in arrays]
+    delete_anywhere(given_up)
     return place.arrays(compiled.run(data), compiled.result_types)
 
 

@@ -16,11 +16,13 @@ from tests.engine.gpu.fake_cuda import require
 
 _DTYPES = {0: "float32", 1: "float64", 2: "float16", 14: "bfloat16"}
 _COMPUTE_TYPES = {"float32": (68, 77), "float64": (70,), "float16": (68,), "bfloat16": (68,)}
-_TF32, _INVALID_VALUE = 77, 7
+_TF32, _ALLOCATION_FAILED, _INVALID_VALUE = 77, 3, 7
 _handles = {}
 
 
 def create(place):
+    if cuda.current().is_full():
+        raise MemoryError
     handle = ctypes.c_uint64.from_address(place).value = cuda.new_handle()
     _handles[handle] = SimpleNamespace(device=cuda.current(), stream=0, workspace=None, mode=0)
 
@@ -81,6 +83,8 @@ def gemm(handle, a_turned, b_turned, m, n, k, batch, alpha, beta, compute, algor
 def _forward(name, arguments, count):
     try:
         cuda.entry(globals()[name.decode()])(*arguments[:count])
+    except MemoryError:
+        return _ALLOCATION_FAILED
     except Exception:
         traceback.print_exc()
         return _INVALID_VALUE

@@ -121,6 +121,10 @@ class Device:
         self.legacy = Queue(self, blocking=False)
         self.blocking = []
 
+    def is_full(self):
+        """Code and cuBLAS's handles need memory too, from outside any pool."""
+        return self.taken >= CAPACITY
+
     def queues(self):
         return [self.legacy, *(queue for queue in streams.values() if queue.device is self)]
 

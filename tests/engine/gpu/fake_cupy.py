@@ -280,8 +280,19 @@ class nvrtc:
 _built = functools.cache(HostModule)
 
 
+class CUDADriverError(RuntimeError):
+    def __init__(self, status):
+        self.status = status
+
+
+def _require_room_for_code():
+    if cuda.current().is_full():
+        raise CUDADriverError(2)
+
+
 class Module:
     def load(self, cubin):
+        _require_room_for_code()
         require(cuda.thread.has_context, "CUDA_ERROR_INVALID_CONTEXT")
         architecture, _, source = cubin.rstrip(b"\0").decode().partition("\n")
         require(architecture == f"sm_{8 + cuda.thread.device}0", "CUDA_ERROR_NO_BINARY_FOR_GPU")
@@ -296,6 +307,8 @@ class Module:
 
 
 class driver:
+    CUDADriverError = CUDADriverError
+
     @staticmethod
     @entry
     def launchKernel(
@@ -442,6 +455,7 @@ def _flushed(x):
 def _apply(ufunc, *operands, out):
     result, *values = _views([out, *operands])
     assert np.broadcast_shapes(result.shape, *(x.shape for x in values)) == result.shape
+    _require_room_for_code()
     counts["ufuncs"] += 1
 
     def run():

@@ -100,6 +100,14 @@ def test_cupy_wraps_an_address_and_opens_a_capsule(cupy, name):
     assert card.from_dlpack(foreign.__dlpack__(stream=-1, max_version=(1, 0)))[1:] == layout
 
 
+def test_a_home_in_which_cupy_cannot_write_is_named_as_the_cause(cupy, tmp_path):
+    (home := tmp_path / "a file").touch()
+    environment = {name: value for name, value in os.environ.items() if name != "CUPY_CACHE_DIR"} | {"HOME": str(home)}
+    command = [sys.executable, "-c", "from keel._cuda import driver; driver.nvrtc_version()"]
+    errors = subprocess.run(command, env=environment, text=True, capture_output=True, check=False).stderr
+    assert re.search(r"^RuntimeError: CuPy does not load\..* set CUPY_CACHE_DIR .*a file", errors, re.M)
+
+
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
 def test_nvrtc_gives_a_whole_image_of_the_copying_kernels(cupy, architecture):
     image = context.machine_code(graphs.SOURCE, architecture)
@@ -129,11 +137,14 @@ def test_the_constants_and_prototypes_are_those_of_the_headers_of_cublas(cupy):
         "CUBLAS_COMPUTE_32F_FAST_TF32": blas._COMPUTE_32F_FAST_TF32,
         "CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION": blas._DISALLOW_REDUCED_PRECISION_REDUCTION,
         "CUBLAS_GEMM_DEFAULT": blas._DEFAULT_ALGORITHM,
+        "CUBLAS_STATUS_NOT_INITIALIZED": blas._NOT_INITIALIZED,
         "CUBLAS_STATUS_ALLOC_FAILED": blas._ALLOCATION_FAILED,
+        "CUDA_ERROR_OUT_OF_MEMORY": driver._NO_MEMORY,
         "cudaDevAttrComputeCapabilityMajor": driver._MAJOR,
         "cudaDevAttrComputeCapabilityMinor": driver._MINOR,
     }
-    lines = ["#include <cublas_v2.h>", *(f"_Static_assert({name} == {x});" for name, x in constants.items())]
+    lines = ["#include <cublas_v2.h>", "#include <cuda.h>"]
+    lines += [f"_Static_assert({name} == {x});" for name, x in constants.items()]
     # A definition that disagrees with a header's declaration is an error.
     lines += ["#define WITH_HEADERS", Path(fake_cublas.__file__).with_name("fake_libraries.c").read_text()]
     command = ["gcc", "-fsyntax-only", "-x", "c", "-", *(f"-I{folder}" for folder in folders)]
