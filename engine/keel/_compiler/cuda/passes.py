@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from keel._compiler.collapse import collapse_axes
 from keel._compiler.cuda.groups import FEW_ROWS, separate_reductions
+from keel._compiler.cuda.parameters import within_limit
 from keel._compiler.cuda.products import lower_products
 from keel._compiler.reductions import split_reductions
 from keel._core import loops
@@ -30,7 +31,7 @@ def _with_flat_reductions(step: Step) -> Step:
 
 
 def arrange(steps: Sequence[Step]) -> list[Band]:
-    return [Band((step,)) for step in separate_reductions(steps)]
+    return [Band((step,)) for step in within_limit(separate_reductions(steps))]
 
 
 def _ordered(kernel: Kernel) -> Iterator[Kernel]:
