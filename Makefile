@@ -23,12 +23,12 @@ run: .venv/run.stamp $(PAGES)
 test: .venv/dev.stamp $(PAGES)
 	@$(GPU_PACKAGES)
 	$(NPM) test
-	$(BIN)/pytest --hide-gpus -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # The engine's tests spread over the cores. The others start servers and installers, and take turns (tests/conftest.py).
 test-slow: .venv/dev.stamp $(PAGES)
 	@$(GPU_PACKAGES)
-	$(BIN)/pytest --hide-gpus -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
 lint: openapi $(PACKAGES)
 	$(BIN)/ruff check .

@@ -9,6 +9,9 @@ import pytest
 _COMPILED_CODE = tempfile.TemporaryDirectory(prefix="keel-", ignore_cleanup_errors=True)
 os.environ["KEEL_COMPILATION_CACHE_DIR"] = _COMPILED_CODE.name
 
+_HIDDEN_GPUS = []
+_EMULATION = "tests.engine.gpu.emulate"
+
 pytest.register_assert_rewrite("tests.support")
 # On a machine with a GPU, `python -m benchmarks.gpu` runs some of the engine's tests with nothing else installed.
 pytest_plugins = ["tests.support.fixtures"] if importlib.util.find_spec("django") else []
@@ -23,15 +26,22 @@ def real_data():
     return Path(folder)
 
 
-def pytest_addoption(parser):
-    parser.addoption("--hide-gpus", action="store_true", help="Use no real GPU. Most tests expect the CPU by default.")
+@pytest.fixture(scope="session")
+def hidden_gpus():
+    """The machine's own GPUs, for the tests that want them."""
+    return _HIDDEN_GPUS
 
 
-def pytest_configure(config):
-    if config.getoption("--hide-gpus"):
-        from keel._cuda import runtime
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session):
+    """Tests and their processes expect the CPU by default. By now xdist's workers have the environment as it was."""
+    from keel import config
+    from keel._cuda import runtime
 
-        runtime._found = []
+    if config.platforms not in ("gpu", "cuda") and not session.config.pluginmanager.has_plugin(_EMULATION):
+        # CUDA reads the variable once, as it starts, so this process can still reach them.
+        _HIDDEN_GPUS[:], runtime._found = runtime.gpus(), []
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 def pytest_unconfigure():

@@ -36,6 +36,8 @@ class Processes:
         self._paths = [ROOT / "engine", ROOT, *([_EMULATION] if emulate else [])]
         self._running: set[subprocess.Popen[bytes]] = set()
         self._closed = False
+        # The emulated driver heeds the variable too, which may be hiding real GPUs.
+        self._visible = {"CUDA_VISIBLE_DEVICES": "0"} if emulate else {}
 
     def __enter__(self) -> Self:
         self._folder = tempfile.TemporaryDirectory(prefix="keel-gpu-", ignore_cleanup_errors=True)
@@ -77,6 +79,7 @@ class Processes:
     def _environment(self) -> dict[str, str]:
         paths = [*map(str, self._paths), *filter(None, [os.environ.get("PYTHONPATH")])]
         return os.environ | {
+            **self._visible,
             "PYTHONPATH": os.pathsep.join(paths),
             "KEEL_COMPILATION_CACHE_DIR": str(self.scratch / "keel"),
             "TORCHINDUCTOR_CACHE_DIR": str(self.scratch / "inductor"),

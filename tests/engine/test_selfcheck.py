@@ -22,7 +22,8 @@ def selfcheck(*options, **variables):
 
 def on_two_gpus(folder, *faults, options=()):
     require_program("g++")
-    result = selfcheck("--json", *options, PYTHONPATH=faulty.python_path(folder, *faults), KEEL_PLATFORMS="")
+    path = faulty.python_path(folder, *faults)
+    result = selfcheck("--json", *options, PYTHONPATH=path, CUDA_VISIBLE_DEVICES="0,1", KEEL_PLATFORMS="")
     return result.returncode, json.loads(result.stdout)
 
 
@@ -77,6 +78,12 @@ def test_a_crash_and_a_hang_each_get_their_own_verdict(tmp_path):
     assert [hung["passed"], crashed["passed"]] == [False, False]
     assert hung["reason"] == "element-wise: the process did not finish within 15 s."
     assert re.fullmatch(r"element-wise: the process was killed by signal 9 \(.*\)\.", crashed["reason"])
+
+
+@pytest.mark.slow
+def test_a_first_gpu_that_cannot_start_does_not_fail_the_second(tmp_path):
+    _, report = on_two_gpus(tmp_path, "crash", None)
+    assert [(each["id"], each["passed"]) for each in report["devices"][1:]] == [(0, False), (1, True)]
 
 
 @pytest.mark.slow

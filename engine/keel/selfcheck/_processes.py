@@ -59,7 +59,7 @@ def check(timeout: float = TIMEOUT) -> Report:
     """Checks the CPU and every visible GPU, all at once. This process touches no GPU itself."""
     with ThreadPoolExecutor(max_workers=256) as pool:
         running = [pool.submit(_verdict, "cpu", 0, "cpu", timeout)]
-        listing, fault = _ask(["list"], timeout)
+        listing, fault = _ask("list", timeout)
         kinds = listing.get("kinds", [])
         running += [pool.submit(_verdict, "gpu", id, kind, timeout) for id, kind in enumerate(kinds)]
         problem = f"The process that lists the GPUs {fault}" if fault else listing["problem"]
@@ -68,7 +68,10 @@ def check(timeout: float = TIMEOUT) -> Report:
 
 def _verdict(platform: str, id: int, kind: str, timeout: float) -> Verdict:
     start = time.monotonic()
-    state, fault = _ask([platform, str(id)], timeout)
+    # A process that uses a later GPU also starts CUDA on the first that it sees, which may be the broken one.
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    alone = {"CUDA_VISIBLE_DEVICES": visible.split(",")[id].strip() if visible else str(id)}
+    state, fault = _ask(platform, timeout, **(alone if platform == "gpu" else {}))
     failures = state.get("failures", [])
     if fault:
         failures.append(f"{state['running']}: the process {fault}" if state.get("running") else f"The process {fault}")
@@ -76,16 +79,16 @@ def _verdict(platform: str, id: int, kind: str, timeout: float) -> Verdict:
     return Verdict(platform, id, kind, not failures, reason, round(time.monotonic() - start, 2))
 
 
-def _ask(question: list[str], timeout: float) -> tuple[dict[str, Any], str]:
+def _ask(question: str, timeout: float, **variables: str) -> tuple[dict[str, Any], str]:
     """The last state that a worker wrote, and how it ended if that was badly."""
     paths = [str(_SOURCE_ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
     # The compiler is among the things checked, so nothing comes from its cache.
-    environment = os.environ | {"KEEL_ENABLE_COMPILATION_CACHE": "0"}
+    environment = os.environ | variables | {"KEEL_ENABLE_COMPILATION_CACHE": "0"}
     if "site-packages" not in _SOURCE_ROOT.parts:
         environment["PYTHONPATH"] = os.pathsep.join(paths)
     with tempfile.TemporaryDirectory(prefix="keel-selfcheck-") as folder:
         file, log = Path(folder) / "state.json", Path(folder) / "log"
-        command = [sys.executable, "-P", "-m", "keel.selfcheck._worker", str(file), str(timeout), *question]
+        command = [sys.executable, "-P", "-m", "keel.selfcheck._worker", str(file), str(timeout), question]
         with log.open("wb") as output:
             process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         try:

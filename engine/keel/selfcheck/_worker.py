@@ -1,4 +1,4 @@
-"""Answers one question in this process: `FILE TIMEOUT list`, or `FILE TIMEOUT PLATFORM ID`.
+"""Answers one question in this process: `FILE TIMEOUT list`, or `FILE TIMEOUT PLATFORM` for its first device.
 
 The answer so far is written to FILE before each program, so that a crash can be laid at that program's door.
 """
@@ -36,11 +36,11 @@ def _list(file: Path) -> None:
     _write(file, kinds=kinds, problem=problem, finished=True)
 
 
-def _check(file: Path, platform: str, id: int) -> None:
+def _check(file: Path, platform: str) -> None:
     if platform == "cpu":
         keel.config.update("platforms", "cpu")
     keel.config.update("default_matmul_precision", "highest")
-    device = keel.devices(platform)[id]
+    device = keel.devices(platform)[0]
     failures: list[str] = []
     for program in PROGRAMS:
         _write(file, running=program.name, failures=failures)
@@ -54,13 +54,13 @@ def _check(file: Path, platform: str, id: int) -> None:
     _write(file, programs=len(PROGRAMS), failures=failures, finished=True)
 
 
-def main(file: str, timeout: str, platform: str, id: str = "0") -> None:
+def main(file: str, timeout: str, platform: str) -> None:
     # Should the parent be killed, a hung worker still ends.
     signal.alarm(math.ceil(float(timeout)) + _SLACK)
     if platform == "list":
         _list(Path(file))
     else:
-        _check(Path(file), platform, int(id))
+        _check(Path(file), platform)
 
 
 if __name__ == "__main__":

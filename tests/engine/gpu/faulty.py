@@ -19,14 +19,21 @@ def install(*faults):
     from tests.engine.gpu import emulate, fake_cuda, fake_cupy
 
     emulate.install()
-    load = fake_cupy.Module.load
+    load, start = fake_cupy.Module.load, fake_cupy.runtime.setDevice
+
+    def fault_of(device):
+        return faults[int(os.environ.get("CUDA_VISIBLE_DEVICES", "0,1").split(",")[device])]
+
+    def start_with_fault(device):
+        """Choosing a device starts CUDA on it."""
+        if fault_of(device) == "crash":
+            os.kill(os.getpid(), signal.SIGKILL)
+        start(device)
 
     def load_with_fault(self, cubin):
-        fault = faults[fake_cuda.thread.device]
-        if fault == "crash":
-            os.kill(os.getpid(), signal.SIGKILL)
+        fault = fault_of(fake_cuda.thread.device)
         if fault == "hang":
             time.sleep(600)
         load(self, cubin.replace(b"tanhf(", b"sinf(") if fault == "wrong" else cubin)
 
-    fake_cupy.Module.load = load_with_fault
+    fake_cupy.Module.load, fake_cupy.runtime.setDevice = load_with_fault, staticmethod(start_with_fault)

@@ -17,7 +17,9 @@ from tests.engine.gpu.variants import LARGER, Variant, in_32_bits, in_64_bits, j
 
 
 @pytest.fixture
-def gpu():
+def gpu(hidden_gpus, monkeypatch):
+    if hidden_gpus:
+        monkeypatch.setattr(runtime, "_found", hidden_gpus)
     with contextlib.nullcontext() if runtime.gpus() else emulated():
         yield keel.devices("gpu")[0]
 

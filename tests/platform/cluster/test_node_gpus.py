@@ -53,7 +53,7 @@ def join(*passed):
 def test_a_gpu_that_computes_wrongly_is_shown_but_never_handed_out(
     machine, tmp_path, submit, seen_by, site_admin, caplog
 ):
-    machine(None, "wrong")
+    machine("wrong", None)
     with Agent("first", tmp_path / "work") as agent:
         (node,) = site_admin.get("/nodes")["items"]
         assert (node["gpus"], node["gpus_simulated"], node["gpu_problem"]) == (1, False, "")
