@@ -8,20 +8,16 @@ import subprocess
 import sys
 import time
 
-import numpy as np
 import psutil
 import pytest
 
-import keel
 from benchmarks.gpu import primitives, report, timing
 from benchmarks.gpu.entries import COPY, CUBIC, MIXED, MLP, PEERS, STEPS, TRANSFORMER, Entry, Measurement, schedule
 from benchmarks.gpu.options import PARTS, parse
 from benchmarks.gpu.processes import ROOT, Processes
 from benchmarks.gpu.targets import targets
-from benchmarks.suite import functional, inputs
+from benchmarks.suite import functional
 from benchmarks.suite.agreement import observe
-from benchmarks.suite.models import Models
-from benchmarks.suite.workloads import problem_of
 from tests.support.requirements import require_program
 from tests.support.site import is_alive
 from tests.support.waiting import eventually
@@ -146,19 +142,6 @@ def test_the_mixed_step_rounds_to_bfloat16_and_keeps_float32_weights():
         for mixed in (False, True)
     )
     assert 1e-5 < abs(mixed / plain - 1) < 2e-2
-
-
-@pytest.mark.slow
-def test_the_mixed_step_compiles_with_nvrtc_at_its_full_size(monkeypatch):
-    from tests.engine.gpu.test_nvrtc import assert_compiles
-
-    monkeypatch.setattr(inputs, "_normal", lambda rng, *shape, scale=1: np.broadcast_to(np.float32(0), shape))
-    problem = problem_of("transformer", "card")
-    models = Models(keel, problem.depth, problem.heads)
-    p, data = keel.tree.map(lambda x: keel.ShapeDtypeStruct(x.shape, x.dtype), (problem.parameters, problem.data))
-    state = p, p, p, keel.ShapeDtypeStruct((), "float32")
-    program = keel.make_jaxpr(models.step(models.mixed(models.transformer)))(state, *data)
-    assert_compiles([program], tuple(range(3 * len(p) + 1)))
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import keel
+from benchmarks.gpu.entries import MIXED
 from benchmarks.suite import inputs
 from benchmarks.suite.models import Models
 from benchmarks.suite.workloads import WORKLOADS, problem_of
@@ -64,7 +65,9 @@ def test_the_kernels_of_the_benchmark(name, size, monkeypatch):
         assert_compiles([keel.make_jaxpr(model)(*[p] * bool(p), *data)])
         return
     state = p, p, p, keel.ShapeDtypeStruct((), "float32")
-    assert_compiles([keel.make_jaxpr(models.step(model))(state, *data)], tuple(range(3 * len(p) + 1)))
+    forms = [model, *[models.mixed(model)] * (name == MIXED.workload)]
+    steps = [keel.make_jaxpr(models.step(form))(state, *data) for form in forms]
+    assert_compiles(steps, tuple(range(3 * len(p) + 1)))
 
 
 @pytest.mark.parametrize(

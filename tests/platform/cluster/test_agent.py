@@ -1,6 +1,7 @@
 """A real agent and real processes, with programs that end in every way."""
 
 import asyncio
+import importlib.util
 import json
 
 import psutil
@@ -86,6 +87,15 @@ def test_a_program_keeps_compiled_code_in_its_own_folder(agent, submit, until, m
     for name in ("HOME", "XDG_CACHE_HOME", "KEEL_COMPILATION_CACHE_DIR"):
         monkeypatch.setenv(name, str(tmp_path / "the-workers-own"))
     program = "import keel; keel.jit(abs)(-1); print(any(workspace.folder.rglob('*.code')))"
+    assert until(submit(program), ended)["log"].strip() == "True"
+    assert not (tmp_path / "the-workers-own").exists()
+
+
+@pytest.mark.skipif(importlib.util.find_spec("cupy") is None, reason="needs CuPy, which is made for Linux")
+def test_cupy_keeps_its_kernels_in_the_folder_of_the_program_too(agent, submit, until, monkeypatch, tmp_path):
+    for name in ("HOME", "CUPY_CACHE_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / "the-workers-own"))
+    program = "import cupy; print(any(workspace.folder.rglob('kernel_cache')))"
     assert until(submit(program), ended)["log"].strip() == "True"
     assert not (tmp_path / "the-workers-own").exists()
 

@@ -12,6 +12,7 @@ _INHERITED = (
 
 
 def process_variables(folder: Path) -> dict[str, str]:
+    """keel, CuPy and CUDA keep machine code under HOME. With one of its own, no process runs what another wrote."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     return inherited | {"HOME": str(folder), "TMPDIR": str(folder / "tmp"), "PYTHONUTF8": "1"}
 
