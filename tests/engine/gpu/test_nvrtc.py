@@ -24,7 +24,7 @@ if not os.environ.get("CI") and importlib.util.find_spec("cupy") is None:
 SHARDS = 16
 
 
-def assert_compiles(programs, donated=()):
+def assert_compiles(programs, donated=(), options=()):
     """Kernels that several programs share are compiled once."""
     texts = (
         text
@@ -34,7 +34,7 @@ def assert_compiles(programs, donated=()):
     kernels = dict.fromkeys(re.sub(r" kernel\d+\(", " NAME(", text) for text in texts)
     source = "\n".join([prelude(), *(text.replace("NAME", f"kernel{n}") for n, text in enumerate(kernels))])
     for architecture in ("sm_80", "sm_90"):
-        image = driver.cubin(source, [*NVRTC_OPTIONS, f"--gpu-architecture={architecture}"])
+        image = driver.cubin(source, [*NVRTC_OPTIONS, *options, f"--gpu-architecture={architecture}"])
         assert image.startswith(b"\x7fELF")
         assert {int(n) for n in re.findall(rb"\.text\.kernel(\d+)", image)} == set(range(len(kernels)))
 
@@ -50,7 +50,9 @@ def test_the_kernels_of_the_primitive_suite(shard):
     cases = CASES[shard * len(CASES) // SHARDS : (shard + 1) * len(CASES) // SHARDS]
     programs = [traced(in_32_bits(case)) for case in cases]
     with keel.enable_x64():
-        assert_compiles([*programs, *(traced(in_64_bits(case)) for case in cases)])
+        programs += [traced(in_64_bits(case)) for case in cases]
+        # There are thousands of kernels, and optimising them in full takes four times as long.
+        assert_compiles(programs, options=["--Ofast-compile=min"])
 
 
 @pytest.mark.slow
