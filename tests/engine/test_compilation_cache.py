@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import llvmlite.binding as llvm
 import numpy as np
 import pytest
 
@@ -206,6 +207,14 @@ def test_a_module_compiled_in_parts_gives_the_same_bits(folder, monkeypatch, set
         found.append([result.tobytes() for result in keel.jit(lambda x: function(x))(x)])
     assert found[0] == found[1] == found[2]
     assert (counts.count(3), counts[0]) == (1, 1)
+
+
+@pytest.mark.skipif(not native.host().triple.startswith("x86_64"), reason="reads x86 assembly")
+def test_a_part_finds_the_functions_of_another_at_any_distance(monkeypatch):
+    monkeypatch.setattr(codegen, "CHARACTERS_PER_PART", 10)
+    text = "define internal void @far() {\nret void\n}\ndefine ptr @address_of_it() {\nret ptr @far\n}"
+    machine = llvm.Target.from_triple(native.host().triple).create_target_machine(reloc="pic", codemodel="small")
+    assert "far@GOTPCREL" in machine.emit_assembly(llvm.parse_assembly(codegen.split(text, 2)[0]))
 
 
 def test_an_error_in_any_part_reaches_the_caller(monkeypatch):

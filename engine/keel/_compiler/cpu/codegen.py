@@ -44,11 +44,11 @@ def split(text: str, threads: int) -> list[str]:
     for function in sorted(functions, key=lambda function: -len(function[0])):
         chosen = sizes.index(min(sizes))
         sizes[chosen] += len(function[0])
-        # Hidden, so that calls between the parts are direct and the names stay inside the library.
-        visibility = "hidden " if function[0].startswith("define internal ") else ""
+        # Neither internal nor hidden: the parts may be loaded further apart than a direct reference reaches.
         for n, part in enumerate(parts):
-            definition = f"define {visibility}{text[function.start(1) : function.end()]}"
-            part.append(definition if n == chosen else f"declare {visibility}{function[1]}")
+            part.append(
+                f"define {text[function.start(1) : function.end()]}" if n == chosen else f"declare {function[1]}"
+            )
     return ["\n".join([*part, shared]) for part in parts]
 
 
