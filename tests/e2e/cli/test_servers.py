@@ -40,6 +40,7 @@ def deployment(site, tmp_path_factory):
     return steps.deploy_flowers(site, tmp_path_factory.mktemp("flowers"))[1]
 
 
+@pytest.mark.slow
 def test_real_data_meets_its_targets_on_redis_and_postgresql(real_data, site, database, broker, tmp_path):
     for name in steps.REAL_TARGETS:
         steps.assert_meets_its_target(site, name, real_data, tmp_path)

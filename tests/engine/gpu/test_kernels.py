@@ -96,6 +96,7 @@ def test_a_softmax_of_a_layer_norm_is_one_kernel_of_warps_or_blocks(shape, threa
     assert kernels(module).count("across<") == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(100_003,), (1009, 67), (3, 20_011), (20_011, 3), (7, 33, 205)])
 def test_reductions_along_every_axis(shape):
     def reductions(x):

@@ -45,7 +45,9 @@ def full_card():
 
 
 @pytest.mark.parametrize("earlier_calls", [0, 3])
-@pytest.mark.parametrize("home", ["this GPU", "another GPU", "cpu"])
+@pytest.mark.parametrize(
+    "home", ["this GPU", *(pytest.param(x, marks=pytest.mark.slow) for x in ("another GPU", "cpu"))]
+)
 @pytest.mark.parametrize("short_of", ["a result", "the workspace"])
 def test_a_call_that_finds_no_room_leaves_its_donated_arguments(gpu, short_of, home, earlier_calls):
     def step(w):
