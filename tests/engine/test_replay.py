@@ -31,7 +31,7 @@ def test_a_replay_gives_the_same_bits_for_other_values(case, monkeypatch):
         case.ours(*case.sample(seed))
     args = case.sample(REPEATS)
     replayed = case.ours(*args)
-    monkeypatch.setattr(replay, "current_trace", lambda: None)
+    monkeypatch.setattr(replay, "EAGER", None)  # No call then counts as eager, so none is replayed.
     assert bits(replayed) == bits(case.ours(*args))
 
 

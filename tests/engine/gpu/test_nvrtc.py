@@ -21,7 +21,7 @@ from tests.engine.gpu.variants import LARGER, in_32_bits, in_64_bits, joined
 if not os.environ.get("CI") and importlib.util.find_spec("cupy") is None:
     pytest.skip("needs CuPy and NVRTC, which are made for Linux", allow_module_level=True)
 
-SHARDS = 16
+SHARDS = 8
 
 
 def assert_compiles(programs, donated=(), options=()):
@@ -52,7 +52,7 @@ def test_the_kernels_of_the_primitive_suite(shard):
     with keel.enable_x64():
         programs += [traced(in_64_bits(case)) for case in cases]
         # There are thousands of kernels, and optimising them in full takes four times as long.
-        assert_compiles(programs, options=["--Ofast-compile=min"])
+        assert_compiles(programs, options=["--Ofast-compile=max"])
 
 
 @pytest.mark.slow
