@@ -25,6 +25,11 @@ class Workspace:
         return self.folder / "outputs"
 
     @property
+    def checkpoints(self) -> Path:
+        """What an attempt leaves here, the next one finds here, on whichever node."""
+        return self.folder / "checkpoints"
+
+    @property
     def failure_file(self) -> Path:
         return self.folder / "failure.txt"
 

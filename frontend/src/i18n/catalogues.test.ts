@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 
-import en from "./en.json";
-import zh from "./zh.json";
+import en from "./en";
+import zh from "./zh";
 
 function flatten(tree: object, prefix = ""): [string, string][] {
   return Object.entries(tree).flatMap(([key, value]: [string, unknown]) =>

@@ -1,9 +1,9 @@
 import i18next from "i18next";
 import { initReactI18next } from "react-i18next";
 
-import en from "./en.json";
+import en from "./en";
 import serverZh from "./server.zh.json";
-import zh from "./zh.json";
+import zh from "./zh";
 
 declare module "i18next" {
   interface CustomTypeOptions {

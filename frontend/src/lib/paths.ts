@@ -7,6 +7,13 @@ export const paths = {
   password: "/account/password",
   users: "/admin/users",
   nodes: "/admin/nodes",
+  cluster: "/admin/cluster",
+  quotas: "/admin/quotas",
+  audit: "/admin/audit",
+  teams: "/teams",
+  team: (id: string) => `/teams/${id}`,
+  queue: "/queue",
+  usage: "/usage",
 };
 
 export function projectPaths(projectId: string) {
@@ -18,6 +25,10 @@ export function projectPaths(projectId: string) {
     datasets: `${home}/datasets`,
     newDataset: `${home}/datasets/new`,
     dataset: (id: string, version?: number) => `${home}/datasets/${id}${at(version)}`,
+    connections: `${home}/connections`,
+    connection: (id: string) => `${home}/connections/${id}`,
+    jobs: `${home}/jobs`,
+    job: (id: string) => `${home}/jobs/${id}`,
     pipelines: `${home}/pipelines`,
     pipeline: (id: string) => `${home}/pipelines/${id}`,
     layers: (id: string, node: string) => `${home}/pipelines/${id}/layers/${node}`,

@@ -19,18 +19,18 @@ _WORKLOADS = Workload.objects.select_related("owner")
 
 @router.get("/projects/{project_id}/workloads", response=Page[schemas.WorkloadOut])
 def list_workloads(request: UserRequest, project_id: str, listing: Query[Listing]) -> dict[str, Any]:
-    return listing.page(_WORKLOADS.filter(project=access.find_project(request.auth, project_id)))
+    return listing.page(_WORKLOADS.filter(project=access.find_project(request, project_id)))
 
 
 @router.get("/workloads/{workload_id}", response=schemas.WorkloadOut)
 def get_workload(request: UserRequest, workload_id: str) -> Workload:
-    return access.find(request.auth, _WORKLOADS, workload_id)
+    return access.find(request, _WORKLOADS, workload_id)
 
 
 @router.get("/workloads/{workload_id}/logs", response=schemas.LogOut)
 def read_log(request: UserRequest, workload_id: str, after: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
     # The state is read first: once it is final, no chunk can follow those read below.
-    workload = access.find(request.auth, _WORKLOADS, workload_id)
+    workload = access.find(request, _WORKLOADS, workload_id)
     chunks = list(workload.log.filter(pk__gt=after).order_by("pk")[:_CHUNKS_PER_READ])
     more = len(chunks) == _CHUNKS_PER_READ
     return {
@@ -44,7 +44,7 @@ def read_log(request: UserRequest, workload_id: str, after: Annotated[int, Field
 @router.post("/workloads/{workload_id}/cancel", response=schemas.WorkloadOut)
 def cancel_workload(request: UserRequest, workload_id: str) -> Workload:
     """Does nothing to work that has ended. The state becomes `cancelled` once the process is gone."""
-    workload = access.find(request.auth, _WORKLOADS, workload_id)
+    workload = access.find(request, _WORKLOADS, workload_id)
     workloads.cancel(workload.pk, f"Cancelled by {request.auth.username}.")
     return _WORKLOADS.get(pk=workload.pk)
 

@@ -18,6 +18,12 @@ class Kind(ABC):
     serves: ClassVar[bool] = False
     """A server counts as running once its socket accepts, and is restarted whenever it exits after that."""
 
+    users_code: ClassVar[bool] = False
+    """Its process runs what a user wrote."""
+
+    personal: ClassVar[bool] = False
+    """It is one person's session, and is cancelled when they are deactivated."""
+
     @abstractmethod
     def stage(self, workload: Workload, inputs: Path) -> None:
         """Writes what the process reads."""

@@ -8,11 +8,11 @@ from django.db.models import ProtectedError
 
 from modelyard import tables
 from modelyard.accounts.models import User
-from modelyard.core import files
 from modelyard.core.errors import Conflict, Invalid
 from modelyard.datasets.models import Dataset, DatasetVersion
 from modelyard.projects import services as projects
 from modelyard.projects.models import Project
+from modelyard.storage import files
 from modelyard.tables import samples
 
 

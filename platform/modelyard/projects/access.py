@@ -7,31 +7,31 @@ from typing import TypeVar
 
 from django.db.models import Model, QuerySet
 
-from modelyard.accounts.models import User
+from modelyard.accounts.auth import UserRequest
 from modelyard.core.errors import Forbidden, NotFound
 from modelyard.projects.models import Project
 
 M = TypeVar("M", bound=Model)
 
 
-def projects_of(user: User) -> QuerySet[Project]:
-    return Project.objects.filter(memberships__user=user).select_related("owner")
+def projects_of(request: UserRequest) -> QuerySet[Project]:
+    return Project.objects.filter(memberships__user=request.auth).select_related("owner")
 
 
-def find_project(user: User, project_id: str) -> Project:
-    return _one(projects_of(user), project_id)
+def find_project(request: UserRequest, project_id: str) -> Project:
+    return _one(projects_of(request), project_id)
 
 
-def find_owned_project(user: User, project_id: str) -> Project:
-    project = find_project(user, project_id)
-    if project.owner_id != user.pk:
+def find_owned_project(request: UserRequest, project_id: str) -> Project:
+    project = find_project(request, project_id)
+    if project.owner_id != request.auth.pk:
         raise Forbidden(f'Only {project.owner.username}, who owns "{project.name}", may do this.')
     return project
 
 
-def find(user: User, rows: QuerySet[M], row_id: str, *, project: str = "project") -> M:
+def find(request: UserRequest, rows: QuerySet[M], row_id: str, *, project: str = "project") -> M:
     """The row with this id, if it lies in one of the user's projects. `project` is the lookup that leads there."""
-    return _one(rows.filter(**{f"{project}__memberships__user": user}), row_id)
+    return _one(rows.filter(**{f"{project}__memberships__user": request.auth}), row_id)
 
 
 def _one(rows: QuerySet[M], row_id: str) -> M:

@@ -2,11 +2,13 @@ from django.db import models
 
 from modelyard.accounts.models import User
 from modelyard.core.models import Record
+from modelyard.teams.models import Team
 
 
 class Project(Record):
     name = models.CharField(max_length=100)
     owner = models.ForeignKey(User, models.PROTECT, related_name="owned_projects")
+    team = models.ForeignKey(Team, models.PROTECT, related_name="projects")
     personal = models.BooleanField(default=False)
 
     class Meta:

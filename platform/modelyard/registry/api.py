@@ -15,9 +15,9 @@ _MODELS = Model.objects.select_related("latest")
 
 @router.get("/projects/{project_id}/models", response=Page[schemas.ModelOut])
 def list_models(request: UserRequest, project_id: str, listing: Query[Listing]) -> dict[str, Any]:
-    return listing.page(_MODELS.filter(project=access.find_project(request.auth, project_id)))
+    return listing.page(_MODELS.filter(project=access.find_project(request, project_id)))
 
 
 @router.get("/models/{model_id}", response=schemas.ModelDetail)
 def get_model(request: UserRequest, model_id: str) -> Model:
-    return access.find(request.auth, _MODELS.prefetch_related("versions__datasets__dataset"), model_id)
+    return access.find(request, _MODELS.prefetch_related("versions__datasets__dataset"), model_id)

@@ -6,11 +6,11 @@ from django.db import transaction
 
 from modelyard.bundle import Manifest, read_manifest
 from modelyard.cluster.models import Workload
-from modelyard.core import files
 from modelyard.datasets.models import DatasetVersion
 from modelyard.projects import services as projects
 from modelyard.projects.models import Project
 from modelyard.registry.models import Model, ModelVersion
+from modelyard.storage import files
 
 
 @dataclass(frozen=True)

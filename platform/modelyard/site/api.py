@@ -45,12 +45,19 @@ api = Api(title="Modelyard", version=modelyard.__version__, auth=USER_AUTH, pars
 
 for app in (
     "modelyard.accounts",
+    "modelyard.audit",
+    "modelyard.notices",
+    "modelyard.teams",
     "modelyard.projects",
     "modelyard.cluster",
+    "modelyard.usage",
     "modelyard.datasets",
+    "modelyard.connections",
+    "modelyard.images",
     "modelyard.registry",
     "modelyard_training.pipelines",
     "modelyard_training.runs",
+    "modelyard_training.jobs",
     "modelyard_serving.endpoints",
 ):
     api.add_router("", f"{app}.api.router")

@@ -17,19 +17,19 @@ router = Router(tags=["endpoints"])
 
 
 def _find(request: UserRequest, endpoint_id: str) -> Endpoint:
-    return access.find(request.auth, endpoints_with_replicas(), endpoint_id)
+    return access.find(request, endpoints_with_replicas(), endpoint_id)
 
 
 @router.get("/projects/{project_id}/endpoints", response=Page[schemas.EndpointOut])
 def list_endpoints(request: UserRequest, project_id: str, listing: Query[Listing]) -> dict[str, Any]:
-    return listing.page(endpoints_with_replicas().filter(project=access.find_project(request.auth, project_id)))
+    return listing.page(endpoints_with_replicas().filter(project=access.find_project(request, project_id)))
 
 
 @router.post("/projects/{project_id}/endpoints", response={201: schemas.DeploymentOut})
 def deploy_model(request: UserRequest, project_id: str, body: schemas.DeployIn) -> Status[dict[str, Any]]:
     """A model has one endpoint. Deploying again moves it to another version, at the same address."""
-    project = access.find_project(request.auth, project_id)
-    model = access.find(request.auth, Model.objects.filter(project=project), body.model_id)
+    project = access.find_project(request, project_id)
+    model = access.find(request, Model.objects.filter(project=project), body.model_id)
     endpoint, key = services.deploy(model, body.version, request.auth)
     return Status(201, {"endpoint": _find(request, endpoint.pk), "key": key})
 

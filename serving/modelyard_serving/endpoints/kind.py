@@ -4,7 +4,7 @@ from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
-from modelyard.core import files
+from modelyard.storage import files
 from modelyard_serving.endpoints import services
 from modelyard_serving.replica.protocol import BUNDLE_FILE, IDENTITY_FILE, Identity
 

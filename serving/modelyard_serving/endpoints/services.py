@@ -1,6 +1,7 @@
 from django.db import IntegrityError, transaction
 
 from modelyard.accounts.models import User
+from modelyard.cluster.hardware import Needs
 from modelyard.cluster.models import ACTIVE, State
 from modelyard.cluster.services import workloads
 from modelyard.core.credentials import digest, new_secret
@@ -47,7 +48,7 @@ def start(endpoint: Endpoint, user: User) -> None:
         if replica.is_live and replica.workload.state != State.RUNNING:
             workloads.cancel(replica.pk, "Replaced before it had started.")
     name = f"{endpoint.name} v{endpoint.version.number}"
-    workload = workloads.submit(endpoint.project, user, kind=KIND, name=name, millicpus=_MILLICPUS)
+    workload = workloads.submit(endpoint.project, user, kind=KIND, name=name, needs=Needs(_MILLICPUS))
     Replica.objects.create(workload=workload, endpoint=endpoint, version=endpoint.version)
 
 

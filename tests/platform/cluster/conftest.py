@@ -1,5 +1,6 @@
 import pytest
 
+from modelyard.cluster.hardware import Needs
 from modelyard.cluster.services import workloads
 
 
@@ -8,8 +9,8 @@ def submit(settings, project, owner):
     kinds = {name: f"tests.platform.cluster.kinds.{name}" for name in ("Script", "Server", "Unstageable")}
     settings.WORKLOAD_KINDS = kinds
 
-    def submit(program="", kind="Script", millicpus=1000, gpus=0):
-        return workloads.submit(project, owner.user, kind=kind, name=program, millicpus=millicpus, gpus=gpus)
+    def submit(program="", kind="Script", millicpus=1000, **needs):
+        return workloads.submit(project, owner.user, kind=kind, name=program, needs=Needs(millicpus, **needs))
 
     return submit
 

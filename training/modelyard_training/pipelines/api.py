@@ -27,39 +27,39 @@ def list_templates(request: UserRequest) -> list[Template]:
 @router.post("/projects/{project_id}/analysis", response=Analysis)
 def analyse_graph(request: UserRequest, project_id: str, body: schemas.AnalysisIn) -> Analysis:
     """A graph's problems, columns and shapes, without saving or running it."""
-    return analyse(body.graph, lookup_in(access.find_project(request.auth, project_id).pk))
+    return analyse(body.graph, lookup_in(access.find_project(request, project_id).pk))
 
 
 @router.get("/projects/{project_id}/pipelines", response=Page[schemas.PipelineOut])
 def list_pipelines(request: UserRequest, project_id: str, listing: Query[Listing]) -> dict[str, Any]:
-    project = access.find_project(request.auth, project_id)
+    project = access.find_project(request, project_id)
     return listing.page(Pipeline.objects.filter(project=project).defer("graph"))
 
 
 @router.post("/projects/{project_id}/pipelines", response={201: schemas.PipelineDetail})
 def create_pipeline(request: UserRequest, project_id: str, body: schemas.PipelineIn) -> Status[Pipeline]:
-    return Status(201, services.create(access.find_project(request.auth, project_id), body.name, body.graph))
+    return Status(201, services.create(access.find_project(request, project_id), body.name, body.graph))
 
 
 @router.post("/projects/{project_id}/pipelines/template", response={201: schemas.PipelineDetail})
 def create_from_template(request: UserRequest, project_id: str, body: schemas.TemplateIn) -> Status[Pipeline]:
     """Makes an ordinary pipeline that is ready to run, or says why this dataset and target cannot give one."""
-    project = access.find_project(request.auth, project_id)
+    project = access.find_project(request, project_id)
     return Status(201, services.create_from_template(project, **body.model_dump()))
 
 
 @router.get("/pipelines/{pipeline_id}", response=schemas.PipelineDetail)
 def get_pipeline(request: UserRequest, pipeline_id: str) -> Pipeline:
-    return access.find(request.auth, Pipeline.objects.all(), pipeline_id)
+    return access.find(request, Pipeline.objects.all(), pipeline_id)
 
 
 @router.put("/pipelines/{pipeline_id}", response=schemas.PipelineDetail)
 def save_pipeline(request: UserRequest, pipeline_id: str, body: schemas.PipelineEdit) -> Pipeline:
-    pipeline = access.find(request.auth, Pipeline.objects.all(), pipeline_id)
+    pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
     return services.save(pipeline, name=body.name, graph=body.graph, revision=body.revision)
 
 
 @router.delete("/pipelines/{pipeline_id}", response={204: None})
 def delete_pipeline(request: UserRequest, pipeline_id: str) -> Status[None]:
-    services.delete(access.find(request.auth, Pipeline.objects.all(), pipeline_id))
+    services.delete(access.find(request, Pipeline.objects.all(), pipeline_id))
     return Status(204, None)

@@ -8,10 +8,10 @@ from modelyard import tables
 from modelyard.accounts.auth import UserRequest
 from modelyard.cluster.auth import AttemptAuth, AttemptRequest
 from modelyard.cluster.models import Workload
-from modelyard.core import files
 from modelyard.core.errors import Forbidden, NotFound
 from modelyard.core.schemas import Page
 from modelyard.projects import access
+from modelyard.storage import files
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.runner.protocol import Progress
 from modelyard_training.runs import progress, schemas, services
@@ -26,30 +26,30 @@ _RUNS = (
 @router.post("/pipelines/{pipeline_id}/runs", response={201: schemas.RunDetail})
 def start_run(request: UserRequest, pipeline_id: str, body: schemas.RunIn | None = None) -> Status[Workload]:
     """Queues the pipeline as it is saved now. The run's id is also its workload's, for logs and cancelling."""
-    pipeline = access.find(request.auth, Pipeline.objects.all(), pipeline_id)
+    pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
     return Status(201, services.start(pipeline, request.auth, gpus=body.gpus if body else 0).workload)
 
 
 @router.get("/projects/{project_id}/runs", response=Page[schemas.RunOut])
 def list_runs(request: UserRequest, project_id: str, listing: Query[schemas.RunListing]) -> dict[str, Any]:
-    runs = _RUNS.filter(project=access.find_project(request.auth, project_id)).defer("run__graph")
+    runs = _RUNS.filter(project=access.find_project(request, project_id)).defer("run__graph")
     return listing.page(runs if listing.pipeline_id is None else runs.filter(run__pipeline=listing.pipeline_id))
 
 
 @router.get("/runs/{run_id}", response=schemas.RunDetail)
 def get_run(request: UserRequest, run_id: str) -> Workload:
-    return access.find(request.auth, _RUNS, run_id)
+    return access.find(request, _RUNS, run_id)
 
 
 @router.get("/runs/{run_id}/curves", response=list[schemas.CurveOut])
 def list_curves(request: UserRequest, run_id: str) -> list[dict[str, Any]]:
-    return progress.curves(access.find(request.auth, _RUNS, run_id))
+    return progress.curves(access.find(request, _RUNS, run_id))
 
 
 @router.get("/runs/{run_id}/nodes/{node}/predictions.csv")
 def download_predictions(request: UserRequest, run_id: str, node: str) -> HttpResponse:
     """The rows that an evaluate node judged, each with the model's prediction, as CSV."""
-    run = access.find(request.auth, _RUNS, run_id).run
+    run = access.find(request, _RUNS, run_id).run
     evaluation = run.evaluations.filter(node=node).first()
     if evaluation is None:
         raise NotFound(f'This run has no finished evaluation called "{node}".')

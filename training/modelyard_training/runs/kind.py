@@ -5,8 +5,8 @@ from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
-from modelyard.core import files
 from modelyard.registry import services as registry
+from modelyard.storage import files
 from modelyard_training.graph import RESULTS_FILE, Results
 from modelyard_training.runner.protocol import PLAN_FILE, Plan, StagedDataset
 from modelyard_training.runs.models import Run

@@ -1,6 +1,7 @@
 from django.db import transaction
 
 from modelyard.accounts.models import User
+from modelyard.cluster.hardware import Needs
 from modelyard.cluster.services import attempts, workloads
 from modelyard.projects import services as projects
 from modelyard_training.graph import Graph, pin_datasets
@@ -26,7 +27,7 @@ def start(pipeline: Pipeline, user: User, *, gpus: int = 0) -> Run:
         versions = {find_version(project.pk, dataset.id, dataset.version) for dataset in datasets}
         if None in versions:
             pipelines.require_runnable(graph, lookup_in(project.pk))
-        workload = workloads.submit(project, user, kind=KIND, name=pipeline.name, millicpus=_MILLICPUS, gpus=gpus)
+        workload = workloads.submit(project, user, kind=KIND, name=pipeline.name, needs=Needs(_MILLICPUS, gpus=gpus))
         run = Run.objects.create(workload=workload, pipeline=pipeline, graph=graph.model_dump(mode="json"))
         RunInput.objects.bulk_create(RunInput(run=run, version=version) for version in versions if version)
     return run

@@ -1,6 +1,14 @@
 import { Divider, Stack, Text, Tooltip } from "@mantine/core";
 import {
   type Icon,
+  IconAdjustments,
+  IconChartBar,
+  IconHistory,
+  IconHourglass,
+  IconLayoutGrid,
+  IconPlugConnected,
+  IconTerminal2,
+  IconUsersGroup,
   IconBroadcast,
   IconCube,
   IconDatabase,
@@ -22,19 +30,30 @@ import classes from "./shell.module.css";
 const PROJECT_PAGES = [
   ["home", IconHome],
   ["datasets", IconDatabase],
+  ["connections", IconPlugConnected],
   ["pipelines", IconSitemap],
   ["runs", IconPlayerPlay],
+  ["jobs", IconTerminal2],
   ["models", IconCube],
   ["endpoints", IconBroadcast],
   ["members", IconUsers],
 ] as const;
 
-const ADMIN_PAGES = [
-  ["users", IconUserCog],
-  ["nodes", IconServer],
+const SITE_PAGES = [
+  ["teams", IconUsersGroup],
+  ["queue", IconHourglass],
+  ["usage", IconChartBar],
 ] as const;
 
-type PageName = (typeof PROJECT_PAGES | typeof ADMIN_PAGES)[number][0];
+const ADMIN_PAGES = [
+  ["cluster", IconLayoutGrid],
+  ["nodes", IconServer],
+  ["quotas", IconAdjustments],
+  ["users", IconUserCog],
+  ["audit", IconHistory],
+] as const;
+
+type PageName = (typeof PROJECT_PAGES | typeof SITE_PAGES | typeof ADMIN_PAGES)[number][0];
 
 export function Navigation({ projectId, compact }: { projectId: string | undefined; compact: boolean }) {
   const { t } = useTranslation();
@@ -55,6 +74,8 @@ export function Navigation({ projectId, compact }: { projectId: string | undefin
   return (
     <Stack component="nav" aria-label={t("shell.navigation")} gap={2}>
       {PROJECT_PAGES.map(([name, icon]) => link(name, icon, projectId ? projectPaths(projectId)[name] : paths.root))}
+      <Divider my="xs" color="var(--line)" />
+      {SITE_PAGES.map(([name, icon]) => link(name, icon, paths[name]))}
       {admin && compact && <Divider my="xs" color="var(--line)" />}
       {admin && !compact && (
         <Text size="xs" c="dimmed" fw={560} px={10} mt="md" mb={4}>

@@ -1,20 +1,26 @@
 """What users do to workloads."""
 
+from dataclasses import asdict
+
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from modelyard.accounts.models import User
+from modelyard.cluster.hardware import Needs
 from modelyard.cluster.models import ACTIVE, Node, Outcome, State, Workload
 from modelyard.cluster.services import attempts
 from modelyard.core.errors import Invalid
 from modelyard.projects.models import Project
 
 
-def submit(project: Project, owner: User, *, kind: str, name: str, millicpus: int, gpus: int = 0) -> Workload:
+def submit(project: Project, owner: User, *, kind: str, name: str, needs: Needs) -> Workload:
+    gpus = needs.gpus
     if gpus and gpus > (most := Node.objects.aggregate(most=Max("gpus"))["most"] or 0):
         raise Invalid(f"This asks for {gpus} of one node's GPUs, and no node has more than {most}.")
-    return Workload.objects.create(project=project, owner=owner, kind=kind, name=name, millicpus=millicpus, gpus=gpus)
+    return Workload.objects.create(
+        project=project, owner=owner, kind=kind, name=name, team_id=project.team_id, **asdict(needs)
+    )
 
 
 @transaction.atomic

@@ -1,13 +1,19 @@
 """Django's and Celery's settings. Everything that can be changed is a variable; docs/operations.md lists them."""
 
 import os
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import dj_database_url
 
 from modelyard.site import environment
+from modelyard.site.settings.accounts import *
+from modelyard.site.settings.connections import *
+from modelyard.site.settings.data import *
+from modelyard.site.settings.mail import *
+from modelyard.site.settings.nodes import *
+from modelyard.site.settings.scheduling import *
+from modelyard.site.settings.usage import *
 
 DATA_DIR = environment.data_dir()
 SECRET_KEY = environment.secret_key()
@@ -17,14 +23,9 @@ HOST = os.environ.get("MODELYARD_HOST", "127.0.0.1")
 PORT = int(os.environ.get("MODELYARD_WEB_PORT", "8000"))
 INFERENCE_PORT = int(os.environ.get("MODELYARD_INFERENCE_PORT", "8001"))
 GRPC_PORT = int(os.environ.get("MODELYARD_GRPC_PORT", "8002"))
-SIMULATED_GPUS = int(os.environ.get("MODELYARD_SIMULATED_GPUS", "0"))
 
 LOCAL_HOST = environment.url_host(HOST)
 INFERENCE_URL = os.environ.get("MODELYARD_INFERENCE_URL", "").rstrip("/")
-NODE_NAME = os.environ.get("MODELYARD_NODE_NAME", "local")
-LEASE = timedelta(seconds=environment.positive_number("MODELYARD_LEASE_SECONDS", 30))
-CPU_OVERSUBSCRIPTION = environment.positive_number("MODELYARD_CPU_OVERSUBSCRIPTION", 2)
-MAX_UPLOAD_BYTES = round(environment.positive_number("MODELYARD_MAX_UPLOAD_MB", 1024) * 2**20)
 
 WORKLOAD_KINDS = {
     "run": "modelyard_training.runs.kind.PipelineRun",
@@ -38,13 +39,23 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.headless",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "modelyard.audit",
     "modelyard.accounts",
+    "modelyard.notices",
+    "modelyard.teams",
     "modelyard.projects",
+    "modelyard.storage",
     "modelyard.cluster",
+    "modelyard.usage",
     "modelyard.datasets",
+    "modelyard.connections",
+    "modelyard.images",
     "modelyard.registry",
     "modelyard_training.pipelines",
     "modelyard_training.runs",
+    "modelyard_training.jobs",
     "modelyard_serving.endpoints",
 ]
 
@@ -73,8 +84,6 @@ _LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
 _NAMED_HOSTS = os.environ.get("MODELYARD_ALLOWED_HOSTS", "").replace(",", " ").split()
 ALLOWED_HOSTS = [*_LOOPBACK, LOCAL_HOST, *_NAMED_HOSTS] if _NAMED_HOSTS or HOST in (*_LOOPBACK, "::1") else ["*"]
 CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in _NAMED_HOSTS]
-# Logins are throttled by address, and behind a proxy everyone would share the proxy's.
-ALLAUTH_TRUSTED_PROXY_COUNT = int(os.environ.get("MODELYARD_BEHIND_PROXY", "").lower() in ("1", "true", "yes"))
 
 
 def _database() -> dict[str, Any]:
@@ -98,23 +107,8 @@ DATABASES = {"default": _database()}
 
 MEDIA_ROOT = DATA_DIR / "files"
 STATIC_URL = "/static/"
-STATIC_ROOT = Path(__file__).parent / "static"
+STATIC_ROOT = Path(__file__).parent.parent / "static"
 WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/assets/"  # Vite puts a hash of the content in these names.
-
-AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
-]
-# Cookies ignore ports, so a general name would collide with other Django sites on the same host.
-SESSION_COOKIE_NAME = "modelyard_session"
-ACCOUNT_ADAPTER = "modelyard.accounts.adapter.ClosedSignups"
-ACCOUNT_LOGIN_METHODS = {"username"}
-ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
-ACCOUNT_EMAIL_VERIFICATION = "none"
-HEADLESS_ONLY = True
-HEADLESS_CLIENTS = ["browser"]
 
 BROKER_DIR = DATA_DIR / "broker"
 CELERY_BROKER_URL = os.environ.get("MODELYARD_BROKER_URL") or "filesystem://localhost"

@@ -1,0 +1,37 @@
+import { WIDE } from "@/app/shell/Shell";
+import { EndpointPage } from "@/features/endpoints/pages/EndpointPage";
+import { EndpointsPage } from "@/features/endpoints/pages/EndpointsPage";
+import { ModelPage } from "@/features/models/pages/ModelPage";
+import { ModelsPage } from "@/features/models/pages/ModelsPage";
+import { PipelinesPage } from "@/features/pipelines/pages/PipelinesPage";
+import { RunsPage } from "@/features/runs/pages/RunsPage";
+
+import type { Routes } from "./routes";
+
+// The pages that draw a canvas are fetched on first use, and React Flow with them.
+export const modelling: Routes = {
+  project: [
+    { path: "pipelines", Component: PipelinesPage },
+    {
+      path: "pipelines/:pipelineId",
+      handle: WIDE,
+      lazy: { Component: async () => (await import("@/features/pipelines/pages/PipelinePage")).PipelinePage },
+      children: [
+        {
+          index: true,
+          lazy: { Component: async () => (await import("@/features/pipelines/pages/CanvasPage")).CanvasPage },
+        },
+        {
+          path: "layers/:nodeId",
+          lazy: { Component: async () => (await import("@/features/pipelines/pages/LayersPage")).LayersPage },
+        },
+      ],
+    },
+    { path: "runs", Component: RunsPage },
+    { path: "runs/:runId", lazy: { Component: async () => (await import("@/features/runs/pages/RunPage")).RunPage } },
+    { path: "models", Component: ModelsPage },
+    { path: "models/:modelId", Component: ModelPage },
+    { path: "endpoints", Component: EndpointsPage },
+    { path: "endpoints/:endpointId", Component: EndpointPage },
+  ],
+};

@@ -1,0 +1,21 @@
+import cluster from "./cluster.json";
+import connections from "./connections.json";
+import datasets from "./datasets.json";
+import images from "./images.json";
+import jobs from "./jobs.json";
+import modelling from "./modelling.json";
+import people from "./people.json";
+import quotas from "./quotas.json";
+import shell from "./shell.json";
+
+export default {
+  ...cluster,
+  ...connections,
+  ...datasets,
+  ...images,
+  ...jobs,
+  ...modelling,
+  ...people,
+  ...quotas,
+  ...shell,
+};

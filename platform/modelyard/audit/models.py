@@ -1,0 +1,21 @@
+from django.conf import settings
+from django.db import models
+
+
+class Entry(models.Model):
+    """Names are copied in, so that an entry reads the same after its subjects are renamed or deleted."""
+
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    actor_name = models.CharField(max_length=150, blank=True)
+    action = models.CharField(max_length=60, db_index=True)
+    target_id = models.CharField(max_length=64, blank=True)
+    target_name = models.CharField(max_length=300)
+    team_id = models.CharField(max_length=12, blank=True, db_index=True)
+    details = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.actor_name} {self.action} {self.target_name}"

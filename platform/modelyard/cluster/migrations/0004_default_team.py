@@ -1,0 +1,14 @@
+from django.apps.registry import Apps
+from django.db import migrations
+
+
+def charge_the_default_team(apps: Apps, editor: object) -> None:
+    apps.get_model("cluster", "workload").objects.update(
+        team=apps.get_model("teams", "Team").objects.get(is_default=True)
+    )
+
+
+class Migration(migrations.Migration):
+    # On its own, because PostgreSQL cannot alter a table in the transaction that changed its foreign keys.
+    dependencies = [("cluster", "0003_teams_and_quotas"), ("teams", "0002_default_team")]
+    operations = [migrations.RunPython(charge_the_default_team)]

@@ -1,0 +1,20 @@
+from modelyard.cluster.models.ledger import LedgerEntry
+from modelyard.cluster.models.nodes import SIMULATED_MODEL, Gpu, Node
+from modelyard.cluster.models.quotas import GpuQuota, TeamLimits
+from modelyard.cluster.models.workloads import ACTIVE, WHOLE, Attempt, LogChunk, Outcome, State, Workload
+
+__all__ = [
+    "ACTIVE",
+    "SIMULATED_MODEL",
+    "WHOLE",
+    "Attempt",
+    "Gpu",
+    "GpuQuota",
+    "LedgerEntry",
+    "LogChunk",
+    "Node",
+    "Outcome",
+    "State",
+    "TeamLimits",
+    "Workload",
+]

@@ -1,0 +1,118 @@
+from django.db import models
+
+from modelyard.accounts.models import User
+from modelyard.cluster.models.nodes import Node
+from modelyard.core.models import Record
+from modelyard.projects.models import InProject
+from modelyard.teams.models import Team
+
+# Shares of a GPU are counted in quarters, so that their sums are exact.
+WHOLE = 4
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    STARTING = "starting"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (State.QUEUED, State.STARTING, State.RUNNING)
+
+
+class Outcome(models.TextChoices):
+    """How an attempt ended. The last three put its workload back in the queue."""
+
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    CRASHED = "crashed"  # The process died, and the workload itself may be the cause.
+    LOST = "lost"  # The node or its agent went away.
+    PREEMPTED = "preempted"  # The scheduler took its hardware back, for a team's guarantee or to drain a node.
+
+
+class Workload(InProject):
+    """Anything that holds hardware. Its `kind` says what to run; see `kinds.Kind`."""
+
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=20)
+    name = models.CharField(max_length=200)
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+", help_text="Its project's, when it was submitted.")
+    workers = models.PositiveIntegerField(default=1, help_text="Processes that start together, on one node or several.")
+    # What each worker asks for.
+    millicpus = models.PositiveIntegerField()
+    memory_mb = models.PositiveIntegerField(default=0, help_text="0 reserves none and sets no limit.")
+    gpus = models.PositiveIntegerField(default=0)
+    gpu_quarters = models.PositiveSmallIntegerField(default=WHOLE, help_text="Its share of each: 1, 2 or 4.")
+    gpu_model = models.CharField(max_length=100, blank=True, help_text="Any, if empty.")
+    priority = models.SmallIntegerField(default=0, help_text="Higher goes first.")
+    preemptible = models.BooleanField(default=False)
+    time_limit = models.DurationField(null=True, help_text="For each attempt.")
+    needs_sandbox = models.BooleanField(
+        default=False, help_text="It runs a user's code, and the user is no site admin."
+    )
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    reason = models.TextField(blank=True)
+    place = models.PositiveIntegerField(null=True, help_text="In the queue, from 1.")
+    estimated_start = models.DateTimeField(null=True)
+    attempt = models.PositiveIntegerField(default=0, help_text="The number of the latest attempt.")
+    cancel_requested = models.BooleanField(default=False)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [models.Index(fields=["project", "kind", "-created_at"])]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class Attempt(Record):
+    """One stay of one of a workload's workers on a node. It may write only while `ended_at` is empty."""
+
+    workload = models.ForeignKey(Workload, models.CASCADE, related_name="attempts")
+    number = models.PositiveIntegerField()
+    rank = models.PositiveIntegerField(default=0, help_text="Workers that were placed together share a number.")
+    node = models.ForeignKey(Node, models.PROTECT, related_name="attempts")
+    gpu_indices = models.JSONField(default=list)
+    gpu_model = models.CharField(max_length=100, blank=True)
+    nudged_at = models.DateTimeField()
+    claimed_at = models.DateTimeField(null=True)
+    token_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    lease_expires_at = models.DateTimeField()
+    stop_reason = models.TextField(blank=True, help_text="Why the scheduler wants its hardware back.")
+    stop_by = models.DateTimeField(
+        null=True, help_text="Once set, the process is signalled; at this time it is killed."
+    )
+    charged_until = models.DateTimeField(null=True, help_text="The ledger holds its use from its creation to then.")
+    # The agent's latest readings.
+    cores_busy = models.FloatField(null=True)
+    memory_used_mb = models.PositiveIntegerField(null=True)
+    gpu_utilisation = models.FloatField(null=True, help_text="The mean over its GPUs, from 0 to 1.")
+    gpu_idle_since = models.DateTimeField(null=True, help_text="Empty while its GPUs are in use.")
+    ended_at = models.DateTimeField(null=True)
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workload", "number", "rank"], name="attempts_are_numbered"),
+            models.UniqueConstraint(
+                fields=["workload", "rank"], condition=models.Q(ended_at=None), name="one_live_attempt"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"attempt {self.number} of {self.workload_id}"
+
+
+class LogChunk(models.Model):
+    """A piece of a workload's output. Readers resume from the last id that they saw."""
+
+    workload = models.ForeignKey(Workload, models.CASCADE, related_name="log")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,1 @@
+"""Databases and object stores that datasets are read from and results are written to."""

@@ -1,0 +1,1 @@
+"""What the site tells its users, in the app and by email."""

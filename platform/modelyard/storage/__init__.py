@@ -1,0 +1,1 @@
+"""Projects' stored files, and what they count against a team's limit."""

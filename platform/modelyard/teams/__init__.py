@@ -1,0 +1,1 @@
+"""Teams: who belongs to them, and in what role. Every project charges one."""
