@@ -65,7 +65,8 @@ class Execution(threading.Thread):
 
         def stage() -> None:
             shutil.rmtree(workspace.folder, ignore_errors=True)
-            for folder in (workspace.inputs, workspace.outputs, workspace.folder / "tmp", workspace.sockets):
+            own = (workspace.inputs, workspace.outputs, workspace.checkpoints, workspace.folder / "tmp")
+            for folder in (*own, workspace.sockets):
                 folder.mkdir(parents=True, exist_ok=True)
             kind.stage(attempt.workload, workspace.inputs)
 
@@ -90,7 +91,17 @@ class Execution(threading.Thread):
 
     def _environment(self, attempt: Attempt) -> dict[str, str]:
         devices = [] if attempt.node.gpus_simulated else [self._gpus[index] for index in attempt.gpu_indices]
-        return process_variables(self._workspace.folder) | gpu_variables(devices) | self._workspace.to_environment()
+        identity = {
+            "KEEL_CHECKPOINT_DIR": str(self._workspace.checkpoints),
+            "MODELYARD_CHECKPOINT_DIR": str(self._workspace.checkpoints),
+            "MODELYARD_PROJECT": attempt.workload.project_id,
+            "MODELYARD_WORKLOAD": attempt.workload_id,
+            "MODELYARD_ATTEMPT": str(attempt.number),
+            "MODELYARD_RANK": str(attempt.rank),
+            "MODELYARD_WORKERS": str(attempt.workload.workers),
+        }
+        given = process_variables(self._workspace.folder) | gpu_variables(devices) | self._workspace.to_environment()
+        return given | identity
 
     def _supervise(self, child: Child, kind: Kind, output: Output) -> None:
         while child.process.poll() is None and not self._stop_reason:
