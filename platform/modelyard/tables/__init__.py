@@ -1,21 +1,40 @@
 """Reading tables as people save them, and reading a model's inputs by the same rules."""
 
+from modelyard.tables.exports import export
 from modelyard.tables.inputs import from_rows, input_columns, read_inputs
 from modelyard.tables.layout import Layout
+from modelyard.tables.options import Limits, ReadOptions
+from modelyard.tables.profiling import Profile, profile
 from modelyard.tables.read import read_table
-from modelyard.tables.schema import Column, ColumnType, Field, Notation, Table, TableError
+from modelyard.tables.results import Format, Ingested, Preview, Progress
+from modelyard.tables.schema import Ambiguity, Choice, Column, ColumnType, Field, Notation, Table, TableError
+from modelyard.tables.store import ingest, ingest_frames, preview
 from modelyard.tables.write import to_rows, write_csv
 
 __all__ = [
+    "Ambiguity",
+    "Choice",
     "Column",
     "ColumnType",
     "Field",
+    "Format",
+    "Ingested",
     "Layout",
+    "Limits",
     "Notation",
+    "Preview",
+    "Profile",
+    "Progress",
+    "ReadOptions",
     "Table",
     "TableError",
+    "export",
     "from_rows",
+    "ingest",
+    "ingest_frames",
     "input_columns",
+    "preview",
+    "profile",
     "read_inputs",
     "read_table",
     "to_rows",

@@ -28,6 +28,23 @@ class Column(BaseModel):
     spellings: dict[str, str] | None = None
 
 
+class Choice(BaseModel):
+    """One way to read a column: "Day first", under which "03/04/2024 is 3 April 2024"."""
+
+    notation: Notation
+    label: str
+    example: str
+
+
+class Ambiguity(BaseModel):
+    """A column that the file does not settle. `ReadOptions.notations` makes the choice."""
+
+    column: str
+    message: str
+    choices: list[Choice]
+    assumed: Notation
+
+
 class Field(BaseModel):
     """One input of a model."""
 
