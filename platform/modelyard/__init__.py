@@ -1,3 +1,16 @@
 """Modelyard: a machine-learning platform that a team hosts itself."""
 
+TYPE_CHECKING = False  # Every workload's process imports this package, and most never need `typing`.
+if TYPE_CHECKING:
+    from modelyard.client import Client, ModelyardError, Unreachable
+
+__all__ = ["Client", "ModelyardError", "Unreachable"]
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'modelyard' has no attribute {name!r}")
+    from modelyard import client
+
+    return getattr(client, name)

@@ -1,5 +1,9 @@
 """Requests to a site, with every failure turned into a `ModelyardError`."""
 
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -10,6 +14,7 @@ from modelyard.client.errors import ModelyardError, Unreachable
 Json = dict[str, Any]
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_PAGE = 200
 
 
 def segment(text: str) -> str:
@@ -34,28 +39,63 @@ class Api:
             raise ModelyardError(f'"{url}" is not the address of a site: {error}.') from error
 
     def get(self, path: str, **query: Any) -> Json:
-        return self.request("GET", path, params=query)
+        return self.request("GET", path, params=_given(query))
 
     def post(self, path: str, **body: Any) -> Json:
         return self.request("POST", path, json=body)
 
+    def put(self, path: str, **body: Any) -> Json:
+        return self.request("PUT", path, json=body)
+
+    def patch(self, path: str, **body: Any) -> Json:
+        return self.request("PATCH", path, json=body)
+
+    def delete(self, path: str) -> None:
+        self.request("DELETE", path)
+
     def request(self, method: str, path: str, **options: Any) -> Json:
+        """The object that a route answers with, which is empty for a 204. `options` are httpx's."""
+        return dict(self._answer(dict, method, path, **options))
+
+    def get_list(self, path: str, **query: Any) -> list[Any]:
+        """For a route that answers with a bare list."""
+        return list(self._answer(list, "GET", path, params=_given(query)))
+
+    def items(self, path: str, *, limit: int | None = None, **query: Any) -> Iterator[Json]:
+        """The items of a paged list: all of them, or the first `limit`."""
+        offset = 0
+        while limit is None or offset < limit:
+            size = _PAGE if limit is None else min(_PAGE, limit - offset)
+            page = self.get(path, limit=size, offset=offset, **query)
+            yield from page["items"]
+            offset += len(page["items"])
+            if not page["items"] or offset >= page["count"]:
+                return
+
+    @contextmanager
+    def stream(self, path: str, **query: Any) -> Iterator[httpx.Response]:
+        """A successful response whose body is not yet read: see its `iter_bytes`."""
+        with self._translating(), self._http.stream("GET", path, params=_given(query)) as response:
+            if not response.is_success:
+                response.read()
+                raise self._failure(response)
+            yield response
+
+    def download(self, path: str, destination: Path, **query: Any) -> Path:
+        """Streams a file to `destination`, which is replaced only once the whole file has arrived."""
+        partial = destination.with_name(f".{secrets.token_hex(8)}.part")
         try:
-            response = self._http.request(method, path, **options)
-        except httpx.TransportError as error:
-            raise Unreachable(f"{self.url} does not answer ({error}). Is `modelyard up` running there?") from error
-        except UnicodeError as error:
-            raise ModelyardError("An argument is not valid text in this terminal's encoding.") from error
-        try:
-            body = response.json()
-        except ValueError:
-            body = None
-        if isinstance(body, dict) and response.is_success:
-            return body
-        failure = Unreachable if response.status_code in (502, 503, 504) else ModelyardError
-        if isinstance(body, dict) and "detail" in body:
-            raise failure(body["detail"])
-        raise failure(f"{self.url} did not answer as a Modelyard site does (HTTP {response.status_code}).")
+            with self.stream(path, **query) as response, partial.open("xb") as file:
+                file.writelines(response.iter_bytes())
+            return partial.replace(destination)
+        except OSError as error:
+            raise ModelyardError(f"{destination} cannot be written: {error.strerror}.") from error
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+    def close(self) -> None:
+        self._http.close()
 
     def find(self, collection: str, noun: str, name_or_id: str) -> Json:
         """The item of a list that has this name or, failing that, this id."""
@@ -70,3 +110,39 @@ class Api:
 
     def project(self, name_or_id: str | None) -> Json:
         return self.find("/projects", "project", name_or_id) if name_or_id else self.get("/me/project")
+
+    def _answer(self, shape: type, method: str, path: str, **options: Any) -> Any:
+        with self._translating():
+            response = self._http.request(method, path, **options)
+        if response.status_code == 204:
+            return shape()
+        if response.is_success and isinstance(body := _json(response), shape):
+            return body
+        raise self._failure(response)
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.TransportError as error:
+            raise Unreachable(f"{self.url} does not answer ({error}). Is `modelyard up` running there?") from error
+        except UnicodeError as error:
+            raise ModelyardError("An argument is not valid text in this terminal's encoding.") from error
+
+    def _failure(self, response: httpx.Response) -> ModelyardError:
+        status, body = response.status_code, _json(response)
+        failure = Unreachable if status in (502, 503, 504) else ModelyardError
+        if isinstance(body, dict) and "detail" in body:
+            return failure(body["detail"], status)
+        return failure(f"{self.url} did not answer as a Modelyard site does (HTTP {status}).", status)
+
+
+def _given(query: Json) -> Json:
+    return {name: value for name, value in query.items() if value is not None}
+
+
+def _json(response: httpx.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        return None

@@ -35,8 +35,12 @@ def save(login: Login) -> None:
         raise ModelyardError(f"The login cannot be saved in {login_file()}: {error.strerror}.") from error
 
 
-def current() -> Login:
-    url, token = os.environ.get("MODELYARD_URL"), os.environ.get("MODELYARD_TOKEN")
+def current(url: str | None = None, token: str | None = None) -> Login:
+    named = os.environ.get("MODELYARD_URL")
+    # Like a saved token, one from the environment is for the site that is named beside it.
+    if not (url and named) or normalise_url(url) == normalise_url(named):
+        token = token or os.environ.get("MODELYARD_TOKEN")
+    url = url or named
     saved = None if url and token else _saved()
     url = normalise_url(url or (saved.url if saved else DEFAULT_URL))
     # A saved token is never sent to any site but its own.

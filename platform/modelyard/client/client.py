@@ -1,0 +1,58 @@
+"""The SDK's entry point."""
+
+import os
+from functools import cached_property
+from typing import Self
+
+from modelyard.client import login
+from modelyard.client.api import Api
+from modelyard.client.endpoints import Endpoints
+from modelyard.client.jobs import Jobs
+from modelyard.client.models import Models
+from modelyard.client.resource import Project, Scope
+from modelyard.client.runs import Runs
+
+
+class Client:
+    """One project of a site.
+
+    What is left out comes from MODELYARD_URL, MODELYARD_TOKEN and MODELYARD_PROJECT, which a workload has, and then
+    from what `modelyard login` saved. `project` is a name or an id; by default it is the user's personal project.
+    """
+
+    def __init__(self, url: str | None = None, token: str | None = None, project: str | None = None) -> None:
+        current = login.current(url, token)
+        self.api = Api(current.url, current.token)
+        self._scope = Scope(self.api, project or os.environ.get("MODELYARD_PROJECT"))
+
+    @property
+    def project(self) -> Project:
+        return self._scope.project
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        return Jobs(self._scope)
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs(self._scope)
+
+    @cached_property
+    def models(self) -> Models:
+        return Models(self._scope)
+
+    @cached_property
+    def endpoints(self) -> Endpoints:
+        return Endpoints(self._scope)
+
+    def close(self) -> None:
+        self.api.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Client({self.api.url!r})"
