@@ -7,14 +7,18 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from modelyard.accounts.models import ApiToken, SetupLink, User
+from modelyard.core import hooks
 from modelyard.core.credentials import digest, new_secret
 from modelyard.core.errors import Conflict, Forbidden, Invalid
 
 _LAST_USED_PRECISION = timedelta(minutes=1)
 
 
+@transaction.atomic
 def create_user(username: str, password: str, *, is_admin: bool = False) -> User:
-    return _save_login(User(is_superuser=is_admin), username, password)
+    user = _save_login(User(is_superuser=is_admin), username, password)
+    hooks.run("user_created", user)
+    return user
 
 
 def _save_login(user: User, username: str, password: str) -> User:

@@ -1,37 +1,143 @@
 """The one place that decides whether a user may reach a project or something in it.
 
-What a user may not see is reported exactly like what does not exist.
+What a user may not see is reported exactly like what does not exist. A request that only reads needs a viewer, and any
+other a member; `role` overrides that. A request with a `project_scope` comes from a workload, and to it only that
+project exists.
 """
 
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import F, Model, OuterRef, Q, QuerySet, Subquery, Value
 
 from modelyard.accounts.auth import UserRequest
+from modelyard.accounts.models import User
 from modelyard.core.errors import Forbidden, NotFound
-from modelyard.projects.models import Project
+from modelyard.projects.models import Membership, Project, Visibility
+from modelyard.teams.models import Role, TeamMember
 
 M = TypeVar("M", bound=Model)
 
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One user's rights in one project."""
+
+    granted: Role
+    may_spend: bool
+
+    @property
+    def role(self) -> Role:
+        """Work and data are charged to the project's team, so whoever may not spend its quota only reads."""
+        return self.granted if self.may_spend else Role.VIEWER
+
+    @property
+    def manages(self) -> bool:
+        """It costs the team nothing, and is how an owner who has left the team moves the project out of it."""
+        return self.granted == Role.ADMIN
+
 
 def projects_of(request: UserRequest) -> QuerySet[Project]:
-    return Project.objects.filter(memberships__user=request.auth).select_related("owner")
+    """Each carries what `standing_in` reads."""
+    user = request.auth
+    listed = Membership.objects.filter(project=OuterRef("pk"), user=user).values("role")
+    in_team = TeamMember.objects.filter(team=OuterRef("team"), user=user).values("role")
+    return (
+        _visible(request)
+        .select_related("owner", "team")
+        .annotate(
+            caller_id=Value(user.pk),
+            caller_is_site_admin=Value(user.is_superuser),
+            listed_role=Subquery(listed),
+            team_role=Subquery(in_team),
+        )
+    )
 
 
-def find_project(request: UserRequest, project_id: str) -> Project:
-    return _one(projects_of(request), project_id)
+def standing_in(project: Any) -> Standing:
+    """That of the user for whom `projects_of` found the project."""
+    grants = [Role.ADMIN if project.owner_id == project.caller_id else project.listed_role]
+    if project.visibility == Visibility.TEAM:
+        grants.append(project.team_role)
+    return Standing(
+        granted=Role(max(filter(None, grants), key=Role.values.index)),
+        may_spend=project.caller_is_site_admin or project.team_role in Role.MEMBER.and_above(),
+    )
 
 
-def find_owned_project(request: UserRequest, project_id: str) -> Project:
-    project = find_project(request, project_id)
-    if project.owner_id != request.auth.pk:
-        raise Forbidden(f'Only {project.owner.username}, who owns "{project.name}", may do this.')
+def find_project(request: UserRequest, project_id: str, *, role: Role | None = None) -> Project:
+    project = _one(projects_of(request), project_id)
+    _require(project, role or _role_for(request))
     return project
 
 
-def find(request: UserRequest, rows: QuerySet[M], row_id: str, *, project: str = "project") -> M:
+def find_owned_project(request: UserRequest, project_id: str) -> Project:
+    """For changing its settings or its members."""
+    project = find_project(request, project_id, role=Role.VIEWER)
+    if _scope(request) is not None:
+        raise Forbidden("A workload's token cannot change a project's settings or members.")
+    if not standing_in(project).manages:
+        raise Forbidden(f'Only {project.owner.username}, who owns "{project.name}", or an admin of it may do this.')
+    return project
+
+
+def find(
+    request: UserRequest, rows: QuerySet[M], row_id: str, *, project: str = "project", role: Role | None = None
+) -> M:
     """The row with this id, if it lies in one of the user's projects. `project` is the lookup that leads there."""
-    return _one(rows.filter(**{f"{project}__memberships__user": request.auth}), row_id)
+    reachable = rows.filter(**{f"{project}__in": _visible(request)})
+    row = _one(reachable.annotate(guarding_project_id=F(project)), row_id)
+    if (role or _role_for(request)) != Role.VIEWER:
+        find_project(request, row.guarding_project_id, role=role)
+    return row
+
+
+def find_overseen(request: UserRequest, rows: QuerySet[M], row_id: str) -> M:
+    """Like `find`, for a workload's state and for cancelling it, but never for its log or its results.
+
+    The admins of the team that it charges reach it too, and site admins, and its owner whatever their role now is.
+    """
+    user = request.auth
+    if _scope(request) is None:
+        overseen = rows if user.is_superuser else rows.filter(Q(owner=user) | Q(team__in=_teams(user, Role.ADMIN)))
+        if row := overseen.filter(pk=row_id).first():
+            return row
+    return find(request, rows, row_id)
+
+
+def _visible(request: UserRequest) -> QuerySet[Project]:
+    user = request.auth
+    listed = Q(pk__in=Membership.objects.filter(user=user).values("project"))
+    projects = Project.objects.filter(listed | Q(visibility=Visibility.TEAM, team__in=_teams(user, Role.VIEWER)))
+    scope = _scope(request)
+    return projects if scope is None else projects.filter(pk=scope)
+
+
+def _teams(user: User, role: Role) -> QuerySet[TeamMember, Any]:
+    return TeamMember.objects.filter(user=user, role__in=role.and_above()).values("team")
+
+
+def _scope(request: UserRequest) -> str | None:
+    return getattr(request, "project_scope", None)
+
+
+def _role_for(request: UserRequest) -> Role:
+    return Role.VIEWER if request.method in _SAFE_METHODS else Role.MEMBER
+
+
+def _require(project: Project, role: Role) -> None:
+    standing = standing_in(project)
+    if standing.role.covers(role):
+        return
+    if standing.granted.covers(role):
+        remedy = "Move it to one of your teams, or ask" if standing.manages else "Ask"
+        raise Forbidden(
+            f'"{project.name}" charges the team "{project.team.name}", and you are not a member there, so you can only '
+            f"read it. {remedy} an admin of that team to make you a member."
+        )
+    raise Forbidden(f'You are a {standing.role} of "{project.name}", and this needs the role "{role}".')
 
 
 def _one(rows: QuerySet[M], row_id: str) -> M:

@@ -12,7 +12,7 @@ router = Router(tags=["projects"])
 
 @router.get("/me/project", response=schemas.ProjectOut)
 def get_personal_project(request: UserRequest) -> Project:
-    return services.personal_project(request.auth)
+    return access.find_project(request, services.personal_project(request.auth).pk)
 
 
 @router.get("/projects", response=Page[schemas.ProjectOut])
@@ -23,7 +23,8 @@ def list_projects(request: UserRequest, listing: Query[Listing]) -> dict[str, An
 
 @router.post("/projects", response={201: schemas.ProjectOut})
 def create_project(request: UserRequest, body: schemas.ProjectIn) -> Status[Project]:
-    return Status(201, services.create_project(request.auth, body.name))
+    project = services.create_project(request.auth, body.name)
+    return Status(201, access.find_project(request, project.pk))
 
 
 @router.get("/projects/{project_id}", response=schemas.ProjectOut)

@@ -2,7 +2,12 @@ from django.db import models
 
 from modelyard.accounts.models import User
 from modelyard.core.models import Record
-from modelyard.teams.models import Team
+from modelyard.teams.models import Role, Team
+
+
+class Visibility(models.TextChoices):
+    PRIVATE = "private"  # To its listed members.
+    TEAM = "team"  # To its team too, by their roles there.
 
 
 class Project(Record):
@@ -10,11 +15,15 @@ class Project(Record):
     owner = models.ForeignKey(User, models.PROTECT, related_name="owned_projects")
     team = models.ForeignKey(Team, models.PROTECT, related_name="projects")
     personal = models.BooleanField(default=False)
+    visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
 
     class Meta:
         ordering = ["-personal", "name", "pk"]
         constraints = [
             models.UniqueConstraint(fields=["owner"], condition=models.Q(personal=True), name="one_personal_project"),
+            models.CheckConstraint(
+                condition=models.Q(personal=False) | models.Q(visibility="private"), name="personal_is_private"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -22,10 +31,11 @@ class Project(Record):
 
 
 class Membership(Record):
-    """The owner has one too, so that access is always this one join."""
+    """A listed member. The owner has one too, and is an admin whatever its role says."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
 
     class Meta:
         ordering = ["created_at"]

@@ -1,9 +1,12 @@
 from datetime import datetime
 
 from ninja import Schema
+from pydantic import Field
 
 from modelyard.core.schemas import Input, Name
-from modelyard.projects.models import Membership, Project
+from modelyard.projects.access import standing_in
+from modelyard.projects.models import Membership, Project, Visibility
+from modelyard.teams.models import Role
 
 
 class ProjectIn(Input):
@@ -15,11 +18,24 @@ class ProjectOut(Schema):
     name: str
     personal: bool
     owner: str
+    team_id: str
+    team_name: str = Field(alias="team.name")
+    visibility: Visibility
+    role: Role = Field(description="The caller's. Only members of the project's team are more than viewers.")
+    can_manage: bool = Field(description="Whether the caller may change its settings and its members.")
     created_at: datetime
 
     @staticmethod
     def resolve_owner(project: Project) -> str:
         return project.owner.username
+
+    @staticmethod
+    def resolve_role(project: Project) -> Role:
+        return standing_in(project).role
+
+    @staticmethod
+    def resolve_can_manage(project: Project) -> bool:
+        return standing_in(project).manages
 
 
 class MemberIn(Input):

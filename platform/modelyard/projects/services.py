@@ -2,16 +2,25 @@ from django.db import IntegrityError, transaction
 
 from modelyard.accounts.models import User
 from modelyard.core.errors import Conflict, Invalid, NotFound
-from modelyard.projects.models import Membership, Project
+from modelyard.projects.models import Membership, Project, Visibility
 from modelyard.teams.models import Team
 from modelyard.teams.services import default_team
 
 
 @transaction.atomic
-def create_project(owner: User, name: str, *, personal: bool = False, team: Team | None = None) -> Project:
+def create_project(
+    owner: User,
+    name: str,
+    *,
+    personal: bool = False,
+    team: Team | None = None,
+    visibility: Visibility = Visibility.PRIVATE,
+) -> Project:
     if not personal and Project.objects.filter(owner=owner, name=name).exists():
         raise Conflict(f'You already own a project called "{name}".')
-    project = Project.objects.create(owner=owner, name=name, personal=personal, team=team or default_team())
+    project = Project.objects.create(
+        owner=owner, name=name, personal=personal, team=team or default_team(), visibility=visibility
+    )
     Membership.objects.create(project=project, user=owner)
     return project
 

@@ -15,7 +15,6 @@ def find_team(user: User, team_id: str, role: Role = Role.VIEWER) -> Team:
     team = teams_of(user).filter(pk=team_id).first()
     if team is None:
         raise NotFound(f'There is no team "{team_id}" that you can see.')
-    enough = Role.values[Role.values.index(role) :]
-    if not user.is_superuser and not team.members.filter(user=user, role__in=enough).exists():
+    if not user.is_superuser and not team.members.filter(user=user, role__in=role.and_above()).exists():
         raise Forbidden(f'This needs the role "{role}" in the team "{team.name}".')
     return team

@@ -11,6 +11,12 @@ class Role(models.TextChoices):
     MEMBER = "member"
     ADMIN = "admin"
 
+    def covers(self, other: "Role") -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+    def and_above(self) -> list["Role"]:
+        return [role for role in Role if role.covers(self)]
+
 
 class Team(Record):
     name = models.CharField(max_length=100, unique=True)

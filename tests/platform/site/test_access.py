@@ -1,97 +1,89 @@
-"""Generated from the API's own description, so that a new route cannot go unchecked."""
+"""Generated from the API's own description, so that a new route cannot go unchecked. See `routes/__init__.py`."""
 
 import re
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from modelyard.projects.models import Project, Visibility
 from modelyard.site.api import api
-from tests.support.fixtures import PASSWORD, Caller
+from modelyard.teams import services as teams
+from modelyard.teams.models import Role
+from tests.platform.site.routes import World, listed, subjects
+from tests.support.fixtures import Caller
 
 _PATHS = api.get_openapi_schema(path_prefix="/")["paths"]
-ROUTES = [(method.upper(), path) for path, operations in _PATHS.items() for method in operations]
+ROUTES = [f"{method.upper()} {path}" for path, operations in _PATHS.items() for method in operations]
 
-PUBLIC = {("GET", "/session"), ("POST", "/setup"), ("POST", "/login")}
-FOR_ADMINS = {("GET", "/users"), ("POST", "/users"), ("GET", "/nodes")}
-FOR_PROCESSES = {("POST", "/attempt/progress"), ("GET", "/gateway/routes")}
-# These give only the caller's own things, or what is the same for everyone.
-FOR_ANY_USER = {
-    *(("GET", path) for path in ("/me", "/me/project", "/tokens", "/projects", "/samples", "/catalogue", "/templates")),
-    ("POST", "/tokens"),
-    ("POST", "/projects"),
+OK = "answered"
+# What each caller gets. The outsider is an admin of another team, and the site admin is in neither.
+CLASSES = {
+    "FOR_ANY_USER": {"outsider": OK},
+    "FOR_ITS_USER": {"outsider": 404, "viewer": 404, "site admin": 404, "owner": OK},
+    "FOR_ADMINS": {"outsider": 403, "viewer": 403, "team admin": 403, "site admin": OK},
+    "FOR_PROCESSES": {"viewer": 401, "site admin": 401},
+    "FOR_TEAM": {"outsider": 404, "viewer": OK, "site admin": OK},
+    "FOR_TEAM_ADMINS": {"outsider": 404, "viewer": 403, "member": 403, "team admin": OK, "site admin": OK},
+    "FOR_VIEWERS": {"outsider": 404, "site admin": 404, "viewer": OK},
+    "FOR_MEMBERS": {"outsider": 404, "site admin": 404, "viewer": 403},
+    "FOR_PROJECT_ADMINS": {"outsider": 404, "site admin": 404, "viewer": 403, "member": 403, "team admin": OK},
 }
-GUARDED = [route for route in ROUTES if route not in PUBLIC | FOR_ADMINS | FOR_PROCESSES | FOR_ANY_USER]
+LISTED = {name: listed(name) for name in [*CLASSES, "PUBLIC", "OVERSEEN", "NOT_READY"]}
+
+
+def expected(route):
+    if route in LISTED["PUBLIC"]:
+        return {}
+    default = "FOR_VIEWERS" if route.startswith("GET ") else "FOR_MEMBERS"
+    answers = {"stranger": 401, "wrong token": 401} | CLASSES[next((c for c in CLASSES if route in LISTED[c]), default)]
+    if route in LISTED["OVERSEEN"]:
+        answers["site admin"] = OK
+    return {who: answer for who, answer in answers.items() if answer != OK or route not in LISTED["NOT_READY"]}
 
 
 @pytest.fixture
-def send(owner, teammate, project, dataset, pipeline, register):
-    """Sends a well-formed request about the owner's things, so that only the sender's rights can refuse it."""
-    run = owner.post(f"/pipelines/{pipeline['id']}/runs")
-    model = register().model
-    endpoint = owner.post(f"/projects/{project.pk}/endpoints", model_id=model.pk)["endpoint"]
-    ids = {
-        "project_id": project.pk,
-        "user_id": teammate.user.pk,
-        "token_id": owner.user.tokens.get().pk,
-        "dataset_id": dataset["id"],
-        "number": 1,
-        "pipeline_id": pipeline["id"],
-        "run_id": run["id"],
-        "workload_id": run["id"],
-        "node": "evaluate",
-        "model_id": model.pk,
-        "endpoint_id": endpoint["id"],
-        "key_id": owner.get(f"/endpoints/{endpoint['id']}/keys")["items"][0]["id"],
-    }
-    bodies = {
-        "members": {"username": "ada"},
-        "users": {"username": "new", "password": PASSWORD},
-        "sample": {"sample": "iris"},
-        "analysis": {"graph": {}},
-        "template": {"dataset_id": dataset["id"], "target": "species", "model_name": "m"},
-        "{pipeline_id}": {"name": "n", "graph": {}, "revision": 1},
-        "runs": {},
-        "endpoints": {"model_id": model.pk},
-        "predict": {"rows": []},
-    }
-
-    def send(caller, method, path):
-        if (method, path) == ("POST", "/projects/{project_id}/datasets"):
-            return caller.upload(project, b"a,b\n1,2\n")
-        body = bodies.get(path.rpartition("/")[2], {"name": "n"}) if method in ("POST", "PUT") else None
-        return caller.call(method, path.format(**ids), body)
-
-    return send
+def world(request, owner, project):
+    team = teams.create_team("Botanists")
+    for user in (owner.user, request.getfixturevalue("teammate").user):
+        teams.set_member(team, user)
+    Project.objects.filter(pk=project.pk).update(team=team, visibility=Visibility.TEAM)
+    project.refresh_from_db()
+    world = World(request.getfixturevalue, owner, team, project)
+    for subject in subjects():
+        if hasattr(subject, "prepare"):
+            subject.prepare(world)
+    return world
 
 
-def statuses(send, caller, routes):
-    return {route: send(caller, *route).status_code for route in routes}
+@pytest.fixture
+def callers(world, person, outsider, site_admin):
+    teams.set_member(teams.create_team("Zoologists"), outsider.user, Role.ADMIN)
+    callers = {"stranger": Caller(), "wrong token": Caller(token="myt_wrong"), "outsider": outsider}
+    for who, role in (("viewer", Role.VIEWER), ("member", Role.MEMBER), ("team admin", Role.ADMIN)):
+        callers[who] = person(f"the-{role}")
+        teams.set_member(world.team, callers[who].user, role)
+    return callers | {"site admin": site_admin, "owner": world.owner}
 
 
-@pytest.mark.parametrize("token", [None, "myt_wrong"])
-def test_every_route_but_the_public_ones_refuses_a_stranger(send, token):
-    routes = [route for route in ROUTES if route not in PUBLIC]
-    assert statuses(send, Caller(token=token), routes) == dict.fromkeys(routes, 401)
+def test_a_listed_route_exists_and_has_one_class():
+    assert set().union(*LISTED.values()) - set(ROUTES) == set()
+    assert [route for route in ROUTES if sum(route in LISTED[name] for name in [*CLASSES, "PUBLIC"]) > 1] == []
 
 
-def test_to_an_outsider_nothing_in_the_project_exists(send, outsider):
-    assert len(GUARDED) > 30
-    assert statuses(send, outsider, GUARDED) == dict.fromkeys(GUARDED, 404)
-
-
-def test_a_teammate_reads_what_the_outsider_could_not(send, teammate):
-    routes = [(method, path) for method, path in GUARDED if method == "GET" and not path.endswith(".csv")]
-    assert statuses(send, teammate, routes) == dict.fromkeys(routes, 200)
-
-
-def test_only_admins_reach_the_admin_routes(send, owner, site_admin):
-    assert set(statuses(send, owner, FOR_ADMINS).values()) == {403}
-    assert set(statuses(send, site_admin, FOR_ADMINS).values()) == {200, 201}
-
-
-def test_no_user_reaches_the_routes_of_the_sites_own_processes(send, site_admin):
-    assert set(statuses(send, site_admin, FOR_PROCESSES).values()) == {401}
+def test_every_route_answers_those_it_should_and_refuses_the_rest(world, callers):
+    faults = []
+    for route in ROUTES:
+        for who, wanted in expected(route).items():
+            with transaction.atomic():
+                response = world.send(callers[who], route)
+                transaction.set_rollback(True)
+            status = response.status_code
+            # A conflict comes from a service, and so from behind the guard.
+            if wanted != (OK if status < 400 or status == 409 else status):
+                faults.append(f"{route} as {who}: {status}, not {wanted}. {getattr(response, 'content', b'')[:150]}")
+    assert len(ROUTES) > 40
+    assert not faults, "\n".join(faults)
 
 
 def test_a_graph_cannot_read_another_projects_dataset(outsider, pipeline):
@@ -108,24 +100,30 @@ def test_another_projects_model_cannot_be_deployed(outsider, register):
     assert outsider.call("POST", path, {"model_id": register().model_id}).status_code == 404
 
 
-def test_a_longer_list_takes_no_more_queries(send, owner, project, dataset, pipeline, register, person):
-    lists = [path for method, path in ROUTES if method == "GET" and re.fullmatch(r"/projects/{project_id}/\w+", path)]
+def test_a_longer_list_takes_no_more_queries(world, owner, project, pipeline, register, person):
+    pattern = r"GET /(projects|teams|users|audit|(projects/{project_id}|teams/{team_id})/\w+)"
+    lists = [route for route in ROUTES if re.fullmatch(pattern, route) and route not in LISTED["NOT_READY"]]
+    owner.user.is_superuser = True
+    owner.user.save()
 
     def count_queries():
         counts = {}
-        for path in lists:
+        for route in lists:
             with CaptureQueriesContext(connection) as queries:
-                send(owner, "GET", path)
-            counts[path] = len(queries)
+                assert world.send(owner, route).status_code == 200
+            counts[route] = len(queries)
         return counts
 
+    owner.get("/me/project")
     before = count_queries()
     for name in ("second", "third"):
-        person(name)
+        teams.set_member(world.team, person(name).user)
+        teams.create_team(name)
+        owner.post("/projects", name=name)
         owner.post(f"/projects/{project.pk}/members", username=name)
         owner.upload(project, b"a,b\n1,2\n", name=name)
         owner.post(f"/projects/{project.pk}/pipelines", name=name)
         owner.post(f"/pipelines/{pipeline['id']}/runs")
         owner.post(f"/projects/{project.pk}/endpoints", model_id=register(name).model_id)
-    assert len(lists) == 7
+    assert len(lists) >= 9
     assert count_queries() == before

@@ -5,6 +5,7 @@ from ninja import Query, Router, Status
 from modelyard.accounts.auth import UserRequest
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
+from modelyard.teams.models import Role
 from modelyard_training.graph import Analysis, Catalogue, analyse, catalogue
 from modelyard_training.pipelines import schemas, services
 from modelyard_training.pipelines.datasets import lookup_in
@@ -27,7 +28,7 @@ def list_templates(request: UserRequest) -> list[Template]:
 @router.post("/projects/{project_id}/analysis", response=Analysis)
 def analyse_graph(request: UserRequest, project_id: str, body: schemas.AnalysisIn) -> Analysis:
     """A graph's problems, columns and shapes, without saving or running it."""
-    return analyse(body.graph, lookup_in(access.find_project(request, project_id).pk))
+    return analyse(body.graph, lookup_in(access.find_project(request, project_id, role=Role.VIEWER).pk))
 
 
 @router.get("/projects/{project_id}/pipelines", response=Page[schemas.PipelineOut])

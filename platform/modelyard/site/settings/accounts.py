@@ -19,3 +19,7 @@ HEADLESS_CLIENTS = ["browser"]
 
 # Logins are throttled by address, and behind a proxy everyone would share the proxy's.
 ALLAUTH_TRUSTED_PROXY_COUNT = int(os.environ.get("MODELYARD_BEHIND_PROXY", "").lower() in ("1", "true", "yes"))
+
+HOOKS = {
+    "user_created": ["modelyard.teams.services.enrol"],
+}

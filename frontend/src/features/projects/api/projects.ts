@@ -1,14 +1,13 @@
-import { keepPreviousData, skipToken, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, unwrap } from "@/api/client";
 import { hasStatus } from "@/api/errors";
 import { useUser } from "@/features/auth/api/session";
 import { lastProject } from "@/features/projects/lastProject";
 import type { ListQuery } from "@/lib/listing";
+import { getProject, useProject } from "@/lib/project";
 
-function getProject(project_id: string) {
-  return unwrap(api.GET("/api/v1/projects/{project_id}", { params: { path: { project_id } } }));
-}
+export { useProject };
 
 export function useProjects(query: ListQuery) {
   return useQuery({
@@ -16,10 +15,6 @@ export function useProjects(query: ListQuery) {
     queryFn: () => unwrap(api.GET("/api/v1/projects", { params: { query } })),
     placeholderData: keepPreviousData,
   });
-}
-
-export function useProject(id: string | undefined) {
-  return useQuery({ queryKey: ["project", id], queryFn: id ? () => getProject(id) : skipToken, staleTime: 30_000 });
 }
 
 /** The project that this user last opened in this browser or, failing that, their personal one. */

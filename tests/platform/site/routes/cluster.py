@@ -1,0 +1,1 @@
+FOR_ADMINS = {"GET /nodes"}

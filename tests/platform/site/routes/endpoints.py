@@ -1,0 +1,10 @@
+FOR_PROCESSES = {"GET /gateway/routes"}
+
+
+def prepare(world):
+    model = world.fixture("register")().model
+    endpoint = world.owner.post(f"/projects/{world.project.pk}/endpoints", model_id=model.pk)["endpoint"]
+    key = world.owner.get(f"/endpoints/{endpoint['id']}/keys")["items"][0]
+    world.ids |= {"model_id": model.pk, "endpoint_id": endpoint["id"], "key_id": key["id"]}
+    world.bodies["POST /projects/{project_id}/endpoints"] = {"model_id": model.pk}
+    world.bodies["POST /endpoints/{endpoint_id}/predict"] = {"rows": []}
