@@ -2,10 +2,12 @@ from django.urls import include, path, re_path
 
 from modelyard.site import views
 from modelyard.site.api import api
+from modelyard.usage.views import metrics
 
 # Only the allauth routes that need no e-mail server are reachable.
 urlpatterns = [
     path("healthz", views.health),
+    path("metrics", metrics),
     path("api/v1/", api.urls),
     re_path(r"^_allauth/(?!browser/v1/(?:auth/login|auth/session|account/password/change)\Z)", views.not_found),
     path("_allauth/", include("allauth.headless.urls")),

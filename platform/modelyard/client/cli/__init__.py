@@ -3,7 +3,7 @@
 import typer
 
 import modelyard
-from modelyard.client.cli import account, datasets, jobs, models
+from modelyard.client.cli import account, datasets, jobs, models, usage
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(account.login)
@@ -12,6 +12,7 @@ app.command()(models.train)
 app.add_typer(jobs.app, name="job")
 app.command()(models.deploy)
 app.command()(models.predict)
+app.command()(usage.usage)
 
 
 @app.callback(invoke_without_command=True)
