@@ -1,12 +1,18 @@
 """The credentials of workloads, and of those who connect to them."""
 
+from collections.abc import Callable
+
 from django.conf import settings
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
+from modelyard.accounts.models import User
+from modelyard.cluster.kinds import kind_of
 from modelyard.cluster.models import Attempt
 from modelyard.core.credentials import derive, digest
-from modelyard.core.errors import Unauthenticated
+from modelyard.core.errors import Forbidden, Unauthenticated
+
+_PREFIX = "myw_"
 
 
 class AttemptRequest(HttpRequest):
@@ -17,10 +23,41 @@ class AttemptAuth(HttpBearer):
     """The token that the agent hands to a workload's process. It ends with the attempt."""
 
     def authenticate(self, request: HttpRequest, token: str) -> Attempt:
-        attempt = Attempt.objects.select_related("workload").filter(token_digest=digest(token), ended_at=None).first()
-        if attempt is None:
-            raise Unauthenticated("This is not the token of a live attempt.")
-        return attempt
+        return _live_attempt(token)
+
+
+class WorkloadAuth(HttpBearer):
+    """The same token, when the process runs a user's code: it then acts as the owner, within the workload's project.
+
+    `opens` says whether a request is about a project's contents. `projects.access` keeps it to the one project.
+    """
+
+    def __init__(self, opens: Callable[[HttpRequest], bool]) -> None:
+        super().__init__()
+        self._opens = opens
+
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        if not token.startswith(_PREFIX):
+            return None
+        workload = _live_attempt(token).workload
+        if not kind_of(workload).users_code:
+            raise Unauthenticated(f"The token of a {workload.kind} opens only the routes that it reports to.")
+        if not workload.owner.is_active:
+            raise Unauthenticated("This workload's owner has been deactivated.")
+        if not self._opens(request):
+            raise Forbidden("A workload's token opens only the contents of its own project. Use an API token for this.")
+        request.project_scope = workload.project_id  # type: ignore[attr-defined]
+        # Only this copy changes, and no route that the token opens saves a user.
+        workload.owner.is_superuser = False
+        return workload.owner
+
+
+def _live_attempt(token: str) -> Attempt:
+    live = Attempt.objects.select_related("workload__owner").filter(ended_at=None)
+    attempt = live.filter(token_digest=digest(token)).first()
+    if attempt is None:
+        raise Unauthenticated("This is not the token of a live attempt.")
+    return attempt
 
 
 def relay_ticket(attempt_id: str) -> str:

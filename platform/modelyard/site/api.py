@@ -15,8 +15,10 @@ from ninja.operation import Operation
 
 import modelyard
 from modelyard.accounts.auth import USER_AUTH
+from modelyard.cluster.auth import WorkloadAuth
 from modelyard.core.errors import Refusal
 from modelyard.site.json_bodies import StorableJson
+from modelyard.site.workload_routes import is_about_contents
 from modelyard_training.graph import Architecture
 
 logger = logging.getLogger(__name__)
@@ -40,8 +42,10 @@ class Api(NinjaAPI):
         return schema
 
 
+_AUTH = [WorkloadAuth(is_about_contents), *USER_AUTH]
+
 # A route needs a user unless it says otherwise. Swagger's page is off because it loads from another host.
-api = Api(title="Modelyard", version=modelyard.__version__, auth=USER_AUTH, parser=StorableJson(), docs_url=None)
+api = Api(title="Modelyard", version=modelyard.__version__, auth=_AUTH, parser=StorableJson(), docs_url=None)
 
 for app in (
     "modelyard.accounts",

@@ -29,6 +29,7 @@ INFERENCE_URL = os.environ.get("MODELYARD_INFERENCE_URL", "").rstrip("/")
 
 WORKLOAD_KINDS = {
     "run": "modelyard_training.runs.kind.PipelineRun",
+    "job": "modelyard_training.jobs.kind.ScriptJob",
     "replica": "modelyard_serving.endpoints.kind.EndpointReplica",
 }
 

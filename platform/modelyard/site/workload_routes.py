@@ -1,0 +1,18 @@
+"""The routes that the token of a user's workload opens. Whatever is not listed here is closed to it."""
+
+import re
+
+from django.http import HttpRequest
+
+_ID = r"<[^/]+>"
+_CONTENTS = "datasets|endpoints|jobs|models|pipelines|runs|workloads"
+
+# Each finds its object through `projects.access`, which applies the token's project, or is the same for everyone.
+_ANY_METHOD = re.compile(rf"(projects/{_ID}/({_CONTENTS}|analysis)|({_CONTENTS})/{_ID})(/.+)?")
+_READING = re.compile(rf"projects(/{_ID})?|catalogue|templates|samples")
+
+
+def is_about_contents(request: HttpRequest) -> bool:
+    """Looks at the pattern that the request has matched, in which the caller has no say."""
+    route = request.resolver_match.route.removeprefix("api/v1/") if request.resolver_match else ""
+    return bool(_ANY_METHOD.fullmatch(route) or (request.method == "GET" and _READING.fullmatch(route)))
