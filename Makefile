@@ -12,6 +12,8 @@ PAGE_SOURCES := $(shell find frontend -mindepth 1 \( -name node_modules -o -name
 DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
 # It runs after every install, since the development packages hold a CuPy that may not suit the driver.
 GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-slow lint format openapi bench bench-eager bench-memory gpu wheel lock
 

@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import tempfile
@@ -8,6 +9,8 @@ import pytest
 # Before anything imports keel, and in the environment so that the processes which tests start use it too.
 _COMPILED_CODE = tempfile.TemporaryDirectory(prefix="keel-", ignore_cleanup_errors=True)
 os.environ["KEEL_COMPILATION_CACHE_DIR"] = _COMPILED_CODE.name
+# JAX is only an oracle here, for thousands of tiny programs, which its older code generator compiles twice as fast.
+os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1")
 
 _HIDDEN_GPUS = []
 _EMULATION = "tests.engine.gpu.emulate"
@@ -42,6 +45,11 @@ def pytest_collection(session):
         # CUDA reads the variable once, as it starts, so this process can still reach them.
         _HIDDEN_GPUS[:], runtime._found = runtime.gpus(), []
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+def pytest_collection_finish():
+    """Spares each full garbage collection a walk through every module and every test."""
+    gc.freeze()
 
 
 def pytest_unconfigure():

@@ -23,23 +23,30 @@ def run(*command, **options):
     return result.stdout
 
 
-def build_wheel(checkout, folder):
-    run("git", "clone", "--quiet", checkout, folder / "clone")
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, folder / "clone")
-    (wheel,) = folder.glob("*.whl")
-    assert "modelyard/site/static/index.html" in zipfile.ZipFile(wheel).namelist()
-    return wheel
+def install(folder, *arguments):
+    """Gives the folder of the new environment's programs."""
+    programs = folder / "environment" / "bin"
+    run(sys.executable, "-m", "venv", "--without-pip", programs.parent)
+    run(sys.executable, "-m", "pip", "--python", programs / "python", "install", "--quiet", *arguments, cwd=folder)
+    return programs
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_journey(source, tmp_path, request):
-    for program in ("chromium", "curl", "git", "npm"):
+@pytest.fixture(scope="module")
+def wheel(request, tmp_path_factory):
+    for program in ("git", "npm"):
         require_program(program)
-    checkout, programs = request.config.rootpath, tmp_path / "environment" / "bin"
-    package = build_wheel(checkout, tmp_path) if source == "wheel" else f"git+{checkout.as_uri()}"
-    run(sys.executable, "-m", "venv", programs.parent)
-    pins = checkout / "requirements" / "run.txt"
-    run(programs / "pip", "install", "--quiet", "--constraint", pins, package, cwd=tmp_path)
+    folder = tmp_path_factory.mktemp("wheel")
+    run("git", "clone", "--quiet", request.config.rootpath, folder / "clone")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, folder / "clone")
+    (built,) = folder.glob("*.whl")
+    return built
+
+
+def test_an_installed_wheel_runs_the_journey(wheel, tmp_path, request):
+    for program in ("chromium", "curl"):
+        require_program(program)
+    checkout = request.config.rootpath
+    programs = install(tmp_path, "--constraint", checkout / "requirements" / "run.txt", wheel)
     assert str(tmp_path) in run(programs / "python", "-c", "import keel; print(keel.__file__)", cwd=tmp_path)
 
     variables = os.environ | {"MODELYARD_TEST_COMMAND": str(programs / "modelyard")}
@@ -47,3 +54,14 @@ def test_an_installed_copy_runs_the_journey(source, tmp_path, request):
         sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *JOURNEYS, cwd=checkout, env=variables
     )
     assert "skipped" not in summary
+
+
+def test_git_installs_the_wheels_very_files_and_requirements(wheel, tmp_path, request):
+    programs = install(tmp_path, "--no-deps", "--no-compile", f"git+{request.config.rootpath.as_uri()}")
+    (packages,) = programs.parent.glob("lib/python*/site-packages")
+    with zipfile.ZipFile(wheel) as archive:
+        # These two describe the installation and the tool that built it.
+        names = [name for name in archive.namelist() if not name.endswith(("/RECORD", "/WHEEL"))]
+        assert "modelyard/site/static/index.html" in names
+        assert [name for name in names if (packages / name).read_bytes() != archive.read(name)] == []
+    assert (programs / "modelyard").is_file()

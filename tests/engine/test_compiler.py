@@ -83,31 +83,6 @@ def test_the_listing_shows_the_loops():
     ]
 
 
-SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1.0, -1.0, 1e-45, -1e-45, 88.72, 88.73, -103.9, 3.4e38, -3.4e38]
-
-
-@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "tanh"])
-@pytest.mark.parametrize("stride", [4099, pytest.param(61, marks=pytest.mark.slow)])
-def test_vector_functions_are_within_three_ulp_over_all_of_float32(name, stride):
-    function = keel.jit(getattr(knp, name))
-    assert_within_three_ulp(function, name, np.array(SPECIAL, "float32"))
-    for start in range(0, 2**32, stride << 20):
-        bits = np.arange(start, min(start + (stride << 20), 2**32), stride).astype("uint32")
-        assert_within_three_ulp(function, name, bits.view("float32"))
-
-
-def assert_within_three_ulp(function, name, x):
-    ours = np.asarray(function(x))
-    with np.errstate(all="ignore"):
-        exact = getattr(np, name)(x.astype("float64"))
-        rounded = exact.astype("float32")
-    finite = np.isfinite(rounded)
-    np.testing.assert_array_equal(ours[~finite], rounded[~finite])
-    np.testing.assert_array_equal(np.signbit(ours[finite]), np.signbit(rounded[finite]))
-    ulp = np.spacing(np.minimum(np.abs(rounded[finite]), np.float32(3e38)))
-    assert (np.abs(ours[finite] - exact[finite]) / ulp).max(initial=0) <= 3
-
-
 @pytest.mark.parametrize("wrap", [lambda f: f, keel.jit], ids=["eager", "jit"])
 def test_long_sums_stay_accurate(wrap):
     x = np.full((2_000_003, 2), 0.1, "float32")
@@ -127,7 +102,8 @@ def test_no_integer_operation_traps_or_differs_from_eager(dtype, x64):
     limits = np.iinfo(dtype)
     edges = [value for value in (limits.min, -1, 0, 1, 7, limits.bits, limits.max) if value >= limits.min]
     x, y = np.array(list(itertools.product(edges, edges)), dtype).T
-    floats = np.array([*SPECIAL, 2.9, -2.9, limits.max, limits.min], "float32")
+    special = [0.0, -0.0, np.inf, -np.inf, np.nan, 1.0, -1.0, 1e-45, -1e-45, 88.72, 88.73, -103.9, 3.4e38, -3.4e38]
+    floats = np.array([*special, 2.9, -2.9, limits.max, limits.min], "float32")
 
     def operations(x, y, floats):
         return lax.div(x, y), lax.rem(x, y), knp.left_shift(x, y), knp.right_shift(x, y), knp.astype(floats, dtype)

@@ -37,9 +37,10 @@ def largest_error(compiled, reference, x):
         rounded = exact.astype("float32")
     finite = np.isfinite(rounded)
     np.testing.assert_array_equal(ours[~finite], rounded[~finite])
-    np.testing.assert_array_equal(np.signbit(ours[finite]), np.signbit(rounded[finite]))
-    ulp = np.spacing(np.minimum(np.abs(rounded[finite]), np.float32(3e38)))
-    return (np.abs(ours[finite] - exact[finite]) / ulp).max(initial=0)
+    assert not x[(np.signbit(ours) != np.signbit(rounded)) & finite].tolist(), "wrong signs"
+    with np.errstate(invalid="ignore"):
+        ulp = np.spacing(np.minimum(np.abs(rounded), np.float32(3e38)))
+        return (np.abs(ours - exact) / ulp).max(initial=0, where=finite)
 
 
 def floats(start, stop, stride):

@@ -10,6 +10,9 @@ from tests.support.waiting import eventually
 TOKEN = "the-tests-admin-token"
 SETOSA = {"sepal length": 5.1, "sepal width": 3.5, "petal length": 1.4, "petal width": 0.2, "bed": "north"}
 
+# Making a client loads every certificate, which costs more than a prediction. Each call has a new connection.
+_HTTP = httpx.Client(timeout=90, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
+
 # File, target, how to score, and the least that the score may be.
 REAL_TARGETS = {
     "penguins": ("species", accuracy_score, 0.95),
@@ -26,7 +29,7 @@ def deploy_flowers(site, folder, name="flowers"):
 
 def call(deployment, key=None, **request):
     headers = {"Authorization": f"Bearer {key or deployment['key']}", **request.pop("headers", {})}
-    return httpx.post(deployment["predict_url"], headers=headers, timeout=90, trust_env=False, **request)
+    return _HTTP.post(deployment["predict_url"], headers=headers, **request)
 
 
 def species_of(deployment, row=SETOSA):

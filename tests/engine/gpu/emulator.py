@@ -72,6 +72,8 @@ class HostModule:
             "-fno-strict-aliasing",
             f"-fsanitize={UNDEFINED}",
             "-fsanitize-undefined-trap-on-error",
+            # Linking C++'s library would take as long as compiling does.
+            *("-fno-exceptions", "-fno-asynchronous-unwind-tables", "-nostdlib", "-lgcc", "-lm"),
         ]
         with _lock:
             text = "\n".join([(HERE / "emulator.h").read_text(), source, *callers])
