@@ -39,6 +39,10 @@ class Kind(ABC):
         return None
 
 
-def kind_of(workload: Workload) -> Kind:
-    kind: Kind = import_string(settings.WORKLOAD_KINDS[workload.kind])()
+def kind_named(name: str) -> Kind:
+    kind: Kind = import_string(settings.WORKLOAD_KINDS[name])()
     return kind
+
+
+def kind_of(workload: Workload) -> Kind:
+    return kind_named(workload.kind)

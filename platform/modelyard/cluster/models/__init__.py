@@ -1,3 +1,5 @@
+from modelyard.cluster.models.checkpoints import Checkpoint
+from modelyard.cluster.models.doorbell import Doorbell
 from modelyard.cluster.models.ledger import LedgerEntry
 from modelyard.cluster.models.nodes import SIMULATED_MODEL, Gpu, Node
 from modelyard.cluster.models.quotas import GpuQuota, TeamLimits
@@ -8,6 +10,8 @@ __all__ = [
     "SIMULATED_MODEL",
     "WHOLE",
     "Attempt",
+    "Checkpoint",
+    "Doorbell",
     "Gpu",
     "GpuQuota",
     "LedgerEntry",

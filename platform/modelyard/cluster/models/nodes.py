@@ -7,6 +7,9 @@ SIMULATED_MODEL = "Simulated"
 
 class Node(Record):
     name = models.CharField(max_length=100, unique=True)
+    identity = models.CharField(
+        max_length=64, blank=True, help_text="Tells a restarted agent from another that takes its name."
+    )
     millicpus = models.PositiveIntegerField(help_text="What the node hands out, after oversubscription.")
     cores = models.PositiveIntegerField()
     memory_mb = models.PositiveIntegerField(default=0, help_text="What the node hands out.")

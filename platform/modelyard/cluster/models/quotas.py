@@ -29,6 +29,9 @@ class TeamLimits(models.Model):
     user_gpu_quarters = models.PositiveIntegerField(null=True)
     user_millicpus = models.PositiveIntegerField(null=True)
     user_memory_mb = models.PositiveIntegerField(null=True)
+    priority_ceiling = models.SmallIntegerField(
+        default=0, help_text="Against other teams' work, a higher priority counts as this."
+    )
 
     def __str__(self) -> str:
         return f"limits of {self.team}"

@@ -57,6 +57,9 @@ class Workload(InProject):
     reason = models.TextField(blank=True)
     place = models.PositiveIntegerField(null=True, help_text="In the queue, from 1.")
     estimated_start = models.DateTimeField(null=True)
+    senior_since = models.DateTimeField(null=True, help_text="When it became its team's longest-waiting workload.")
+    reclaimed_at = models.DateTimeField(null=True, help_text="When work was preempted for it, until it starts.")
+    borrowing = models.BooleanField(default=False, help_text="It holds GPUs beyond its team's guarantee.")
     attempt = models.PositiveIntegerField(default=0, help_text="The number of the latest attempt.")
     cancel_requested = models.BooleanField(default=False)
     started_at = models.DateTimeField(null=True)
@@ -79,8 +82,10 @@ class Attempt(Record):
     node = models.ForeignKey(Node, models.PROTECT, related_name="attempts")
     gpu_indices = models.JSONField(default=list)
     gpu_model = models.CharField(max_length=100, blank=True)
+    ahead_of = models.JSONField(default=list, help_text="The workloads whose reservations it uses, and gives way to.")
     nudged_at = models.DateTimeField()
     claimed_at = models.DateTimeField(null=True)
+    running_at = models.DateTimeField(null=True)
     token_digest = models.CharField(max_length=64, blank=True, db_index=True)
     lease_expires_at = models.DateTimeField()
     stop_reason = models.TextField(blank=True, help_text="Why the scheduler wants its hardware back.")
@@ -95,6 +100,7 @@ class Attempt(Record):
     gpu_idle_since = models.DateTimeField(null=True, help_text="Empty while its GPUs are in use.")
     ended_at = models.DateTimeField(null=True)
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    reason = models.TextField(blank=True, help_text="Why it ended, unless it succeeded.")
 
     class Meta:
         constraints = [

@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from modelyard.cluster.kinds import kind_of
 from modelyard.cluster.models import Attempt, LogChunk, Node, Outcome, State, Workload
+from modelyard.cluster.services import endings
 from modelyard.core.credentials import digest, new_secret
 from modelyard.core.errors import Conflict
 
-MAX_CRASHES = 3
+MAX_CRASHES = endings.MAX_CRASHES
 
 
 class StaleAttempt(Conflict):
@@ -39,6 +40,7 @@ def place(workload_id: str, node_id: str, gpu_indices: Sequence[int], now: datet
         number=workload.attempt,
         node=node,
         gpu_indices=list(gpu_indices),
+        gpu_model=node.devices.get(index=gpu_indices[0]).model if gpu_indices else "",
         nudged_at=now,
         lease_expires_at=now + settings.LEASE,
     )
@@ -84,20 +86,25 @@ def append_log(attempt_id: str, text: str) -> None:
 
 
 def mark_running(attempt_id: str) -> None:
+    """The workload is running once all of its workers are."""
     with writing(attempt_id) as attempt:
-        workload = attempt.workload
-        workload.state, workload.started_at = State.RUNNING, workload.started_at or timezone.now()
+        workload, now = attempt.workload, timezone.now()
+        attempt.running_at = attempt.running_at or now
+        attempt.save(update_fields=["running_at"])
+        if workload.attempts.filter(number=attempt.number, running_at=None).exclude(outcome=Outcome.SUCCEEDED).exists():
+            return
+        workload.state, workload.started_at = State.RUNNING, workload.started_at or now
         if not workload.cancel_requested:
-            workload.reason = ""
+            workload.reason = attempt.stop_reason
             kind_of(workload).on_running(workload)
         workload.save()
 
 
 def finish(attempt_id: str, outcome: Outcome, reason: str = "", record: Callable[[], None] | None = None) -> bool:
-    """Ends the attempt and moves its workload on. False, with nothing written, if it had already ended."""
+    """Ends the attempt, and with its last worker the workload moves on. False, with nothing written, if it had ended."""
     try:
         with writing(attempt_id) as attempt:
-            _end(attempt, outcome, reason, record)
+            endings.end(attempt, outcome, reason, record)
     except StaleAttempt:
         return False
     return True
@@ -108,26 +115,19 @@ def expire(attempt_id: str, reason: str, now: datetime) -> None:
     try:
         with writing(attempt_id) as attempt:
             if attempt.lease_expires_at <= now:
-                _end(attempt, Outcome.LOST, reason, None)
+                endings.end(attempt, Outcome.LOST, reason)
     except StaleAttempt:
         return
 
 
-def _end(attempt: Attempt, outcome: Outcome, reason: str, record: Callable[[], None] | None) -> None:
-    workload, now = attempt.workload, timezone.now()
-    if workload.cancel_requested:
-        outcome, reason = Outcome.CANCELLED, workload.reason
-    elif outcome == Outcome.CRASHED and workload.attempts.filter(outcome=outcome).count() + 1 >= MAX_CRASHES:
-        outcome, reason = Outcome.FAILED, f"{reason} That has happened {MAX_CRASHES} times."
-    elif outcome == Outcome.SUCCEEDED and record is not None:
-        record()
-
-    attempt.ended_at, attempt.outcome = now, outcome
-    attempt.save(update_fields=["ended_at", "outcome"])
-    if outcome in (Outcome.LOST, Outcome.CRASHED):
-        workload.state, workload.reason = State.QUEUED, f"{reason} It will start again."
-    else:
-        workload.state, workload.reason, workload.finished_at = State(outcome.value), reason, now
-    workload.save()
-    if reason:
-        LogChunk.objects.create(workload=workload, text=f"[attempt {attempt.number}] {workload.reason}\n")
+@transaction.atomic
+def ask_back(workload_id: str, number: int, reason: str, stop_by: datetime) -> None:
+    """Has the agents signal every worker of this attempt, and kill them at `stop_by`. Asking again changes nothing."""
+    workload = Workload.objects.select_for_update().filter(pk=workload_id, cancel_requested=False).first()
+    if workload is None:
+        return
+    live = workload.attempts.filter(number=number, ended_at=None)
+    if live.filter(stop_by=None).update(stop_reason=reason, stop_by=stop_by):
+        Workload.objects.filter(pk=workload_id).update(reason=reason)
+        if unclaimed := live.filter(claimed_at=None).first():
+            finish(unclaimed.pk, Outcome.PREEMPTED, reason)

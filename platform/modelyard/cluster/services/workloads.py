@@ -1,38 +1,76 @@
 """What users do to workloads."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
 from modelyard.accounts.models import User
+from modelyard.audit import services as audit
 from modelyard.cluster.hardware import Needs
-from modelyard.cluster.models import ACTIVE, Node, Outcome, State, Workload
-from modelyard.cluster.services import attempts
+from modelyard.cluster.kinds import kind_named
+from modelyard.cluster.models import ACTIVE, Attempt, Outcome, State, Workload
+from modelyard.cluster.scheduler import reading
+from modelyard.cluster.scheduler.feasibility import Feasibility
+from modelyard.cluster.services import alerts, attempts, doorbell
 from modelyard.core.errors import Invalid
 from modelyard.projects.models import Project
 
 
+def shown() -> QuerySet[Workload]:
+    """Workloads with all that `WorkloadOut` reads, in a fixed number of queries."""
+    history = Attempt.objects.select_related("node").order_by("number", "rank")
+    return Workload.objects.select_related("owner", "team").prefetch_related(Prefetch("attempts", history))
+
+
 def submit(project: Project, owner: User, *, kind: str, name: str, needs: Needs) -> Workload:
-    gpus = needs.gpus
-    if gpus and gpus > (most := Node.objects.aggregate(most=Max("gpus"))["most"] or 0):
-        raise Invalid(f"This asks for {gpus} of one node's GPUs, and no node has more than {most}.")
-    return Workload.objects.create(
-        project=project, owner=owner, kind=kind, name=name, team_id=project.team_id, **asdict(needs)
-    )
+    """Refuses work that no amount of waiting would start."""
+    if kind_named(kind).users_code and not owner.is_superuser:
+        needs = replace(needs, needs_sandbox=True)
+    workload = Workload(project=project, owner=owner, kind=kind, name=name, team_id=project.team_id, **asdict(needs))
+    if obstacle := Feasibility(reading.nodes(), reading.teams()).obstacle(reading.ask_of(workload)):
+        raise Invalid(obstacle)
+    workload.save()
+    doorbell.ring()
+    return workload
 
 
 @transaction.atomic
-def cancel(workload_id: str, reason: str) -> None:
-    """Ends waiting work at once. Work that has a process keeps its hardware until the agent has killed it."""
+def cancel(workload_id: str, reason: str) -> bool:
+    """Ends waiting work at once. Work that has a process keeps its hardware until the agent has killed it.
+
+    False if it had ended, or been cancelled, already.
+    """
     workload = Workload.objects.select_for_update().get(pk=workload_id)
     if workload.state not in ACTIVE or workload.cancel_requested:
-        return
+        return False
     workload.cancel_requested, workload.reason = True, reason
     if workload.state == State.QUEUED:
         workload.state, workload.finished_at = State.CANCELLED, timezone.now()
+        workload.place = workload.estimated_start = None
     workload.save()
     # Should an agent claim it just now, the agent finds the attempt ended and kills what it has started.
     if unclaimed := workload.attempts.filter(claimed_at=None, ended_at=None).first():
         attempts.finish(unclaimed.pk, Outcome.CANCELLED)
+    doorbell.ring()
+    return True
+
+
+@transaction.atomic
+def stop(workload: Workload, *, by: User, why: str = "") -> None:
+    """An admin's cancel of someone's work, of which they are told."""
+    if not cancel(workload.pk, f"Stopped by {by.username}: {why}" if why else f"Stopped by {by.username}."):
+        return
+    workload.refresh_from_db(fields=["reason", "attempt"])
+    audit.record(by, "workload.stop", workload, team_id=workload.team_id, owner=workload.owner.username, reason=why)
+    if workload.owner_id != by.pk:
+        alerts.stopped(workload)
+
+
+def end_sessions_of_deactivated_users() -> None:
+    personal = [name for name in settings.WORKLOAD_KINDS if kind_named(name).personal]
+    sessions = Workload.objects.filter(state__in=ACTIVE, kind__in=personal, cancel_requested=False)
+    for workload_id in list(sessions.filter(owner__is_active=False).values_list("pk", flat=True)):
+        cancel(workload_id, "Its owner was deactivated.")

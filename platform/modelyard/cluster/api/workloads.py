@@ -1,0 +1,63 @@
+from typing import Annotated, Any
+
+from ninja import Body, Query, Router
+from pydantic import Field
+
+from modelyard.accounts.auth import UserRequest
+from modelyard.cluster.api.queue import entries
+from modelyard.cluster.models import ACTIVE, Workload
+from modelyard.cluster.schemas.workloads import EntryOut, LogOut, StopIn, WorkloadOut
+from modelyard.cluster.services import workloads
+from modelyard.core.errors import Forbidden, NotFound
+from modelyard.core.schemas import Listing, Page
+from modelyard.projects import access
+from modelyard.teams.access import teams_of
+
+router = Router()
+
+_CHUNKS_PER_READ = 100
+
+
+@router.get("/projects/{project_id}/workloads", response=Page[WorkloadOut])
+def list_workloads(request: UserRequest, project_id: str, listing: Query[Listing]) -> dict[str, Any]:
+    return listing.page(workloads.shown().filter(project=access.find_project(request, project_id)))
+
+
+@router.get("/workloads/{workload_id}", response=WorkloadOut)
+def get_workload(request: UserRequest, workload_id: str) -> Workload:
+    return access.find_overseen(request, workloads.shown(), workload_id)
+
+
+@router.get("/workloads/{workload_id}/logs", response=LogOut)
+def read_log(request: UserRequest, workload_id: str, after: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
+    # The state is read first: once it is final, no chunk can follow those read below.
+    workload = access.find(request, Workload.objects.all(), workload_id)
+    chunks = list(workload.log.filter(pk__gt=after).order_by("pk")[:_CHUNKS_PER_READ])
+    more = len(chunks) == _CHUNKS_PER_READ
+    return {
+        "text": "".join(chunk.text for chunk in chunks),
+        "cursor": chunks[-1].pk if chunks else after,
+        "more": more,
+        "finished": workload.state not in ACTIVE and not more,
+    }
+
+
+@router.post("/workloads/{workload_id}/cancel", response=WorkloadOut)
+def cancel_workload(request: UserRequest, workload_id: str) -> Workload:
+    """Does nothing to work that has ended. The state becomes `cancelled` once the process is gone."""
+    workload = access.find_overseen(request, Workload.objects.all(), workload_id)
+    workloads.cancel(workload.pk, f"Cancelled by {request.auth.username}.")
+    return workloads.shown().get(pk=workload.pk)
+
+
+@router.post("/workloads/{workload_id}/stop", response=EntryOut)
+def stop_workload(request: UserRequest, workload_id: str, body: StopIn | None = Body(None)) -> Workload:  # type: ignore[type-arg]  # noqa: B008
+    """For site admins and the admins of the team that it charges, whatever its project. Its owner gets a notice."""
+    rows = entries(request).filter(pk=workload_id)
+    workload = rows.filter(team__in=teams_of(request.auth)).first()
+    if workload is None:
+        raise NotFound(f'There is no workload "{workload_id}" that you can see.')
+    if not workload.can_stop:
+        raise Forbidden(f'Only an admin of the team "{workload.team.name}" or of the site may stop its workloads.')
+    workloads.stop(workload, by=request.auth, why=(body and body.reason) or "")
+    return rows.get()  # type: ignore[no-any-return]

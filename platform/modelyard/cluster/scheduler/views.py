@@ -1,0 +1,139 @@
+"""The snapshot: all that a scheduling decision depends on, as plain values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+WHOLE = 4
+"""A GPU, in quarters."""
+
+NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class NodeView:
+    id: str
+    name: str
+    millicpus: int
+    memory_mb: int
+    gpus: Sequence[str]  # Each one's model, by index.
+    lease_expires_at: datetime
+    cordoned: bool = False
+    draining: bool = False
+    sandbox_problem: str = ""
+
+
+@dataclass(frozen=True)
+class Quota:
+    """In whole GPUs: a card that a team uses a part of is of no use to any other. None is no limit."""
+
+    guaranteed: int = 0
+    borrow: int | None = None
+    monthly_hours: float | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each field is the `TeamLimits` field of its name."""
+
+    millicpus: int | None = None
+    memory_mb: int | None = None
+    user_gpu_quarters: int | None = None
+    user_millicpus: int | None = None
+    user_memory_mb: int | None = None
+    priority_ceiling: int = 0
+
+
+@dataclass(frozen=True)
+class TeamView:
+    id: str
+    name: str
+    is_default: bool = False
+    quotas: Mapping[str, Quota] = field(default_factory=dict)  # By GPU model.
+    limits: Limits = Limits()
+
+
+class Size(NamedTuple):
+    """The hardware of each worker, and how many there are. A fraction of a GPU has one worker and one GPU."""
+
+    millicpus: int
+    memory_mb: int = 0
+    gpus: int = 0
+    gpu_quarters: int = WHOLE
+    gpu_model: str = ""
+    workers: int = 1
+    needs_sandbox: bool = False
+
+    @property
+    def cards(self) -> int:
+        return self.gpus * self.workers
+
+    @property
+    def quarters(self) -> int:
+        return self.gpus * self.workers * self.gpu_quarters
+
+
+class Ask(NamedTuple):
+    """Workloads that ask alike get the same answer, which a pass works out once."""
+
+    team: str
+    user: str
+    size: Size
+    preemptible: bool = False
+
+
+class Work(NamedTuple):
+    id: str
+    ask: Ask
+    priority: int = 0
+    time_limit: timedelta | None = None
+    serves: bool = False  # Without a time limit, it cannot be expected ever to end.
+    senior_since: datetime | None = None
+    reclaimed_at: datetime | None = None
+
+
+class Seat(NamedTuple):
+    """Where one worker is."""
+
+    node: str
+    gpu_indices: tuple[int, ...] = ()
+
+
+class Holding(NamedTuple):
+    """A workload that has hardware."""
+
+    work: Work
+    seats: Sequence[Seat]
+    since: datetime
+    attempt: int = 1
+    leaving_by: datetime | None = None  # Set once it has been told to stop.
+    ahead_of: Sequence[str] = ()
+    borrowing: bool = False  # As last recorded.
+
+
+class AttemptView(NamedTuple):
+    id: str
+    node_id: str
+    claimed: bool
+    nudged_at: datetime
+    lease_expires_at: datetime
+
+
+@dataclass(frozen=True)
+class Usage:
+    hours_this_month: Mapping[tuple[str, str], float] = field(default_factory=dict)  # By team and GPU model.
+    decayed_hours: Mapping[tuple[str, str], float] = field(default_factory=dict)  # By team and user.
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    nodes: Sequence[NodeView]
+    teams: Mapping[str, TeamView]
+    holdings: Sequence[Holding] = ()
+    queue: Sequence[Work] = ()  # Oldest first.
+    usage: Usage = Usage()
+    attempts: Sequence[AttemptView] = ()
+    patience: timedelta = timedelta(hours=6)
+    # Whatever stopped the scheduler may have stopped renewals too, so after an outage nodes get time to catch up.
+    expire_nothing_before: datetime = NEVER

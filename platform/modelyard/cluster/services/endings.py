@@ -1,0 +1,95 @@
+"""What the end of one worker's attempt means for the others, and for their workload."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from django.utils import timezone
+
+from modelyard.cluster.models import Attempt, LogChunk, Outcome, State, Workload
+from modelyard.cluster.services import alerts, doorbell, ledger
+
+MAX_CRASHES = 3
+
+_FAULTS = (Outcome.LOST, Outcome.CRASHED, Outcome.FAILED)
+
+
+def end(attempt: Attempt, outcome: Outcome, reason: str, record: Callable[[], None] | None = None) -> None:
+    """The caller has locked the workload and the attempt, which is live."""
+    workload, now = attempt.workload, timezone.now()
+    others = list(workload.attempts.filter(number=attempt.number).exclude(pk=attempt.pk))
+    # A worker succeeds a second time if another made the whole workload start again.
+    recorded = workload.attempts.filter(rank=attempt.rank, outcome=Outcome.SUCCEEDED)
+    if outcome == Outcome.SUCCEEDED and record is not None and not recorded.exists():
+        record()
+    _close(attempt, *_what_happened(attempt, others, outcome, reason), now)
+    if attempt.outcome != Outcome.SUCCEEDED:
+        _stop_the_others(attempt, others, now)
+    if all(other.ended_at for other in others):
+        _move_on(workload, [attempt, *others], now)
+    doorbell.ring()
+
+
+def _what_happened(attempt: Attempt, others: Sequence[Attempt], outcome: Outcome, reason: str) -> tuple[Outcome, str]:
+    """An agent knows only that a process was stopped, or that it failed as its peers went away."""
+    workload = attempt.workload
+    # A process that ran to its own end before a cancel reached it was not cancelled.
+    if outcome == Outcome.SUCCEEDED or (outcome == Outcome.FAILED and not others):
+        return outcome, reason
+    if workload.cancel_requested:
+        return Outcome.CANCELLED, workload.reason
+    if any(other.outcome in _FAULTS for other in others):
+        return (Outcome.CANCELLED, attempt.stop_reason) if outcome == Outcome.PREEMPTED else (outcome, reason)
+    if attempt.stop_by is not None and outcome != Outcome.LOST:
+        return Outcome.PREEMPTED, attempt.stop_reason or reason
+    return outcome, reason
+
+
+def _close(attempt: Attempt, outcome: Outcome, reason: str, now: datetime) -> None:
+    # Clocks differ between machines, and the ledger must never hold more than the attempt's span.
+    attempt.ended_at = max(now, attempt.charged_until or attempt.created_at)
+    attempt.outcome, attempt.reason = outcome, reason
+    attempt.save(update_fields=["ended_at", "outcome", "reason"])
+    ledger.charge([attempt], now)
+
+
+def _stop_the_others(attempt: Attempt, others: Sequence[Attempt], now: datetime) -> None:
+    reason = f"Stopped with worker {attempt.rank}, which did not finish."
+    for other in others:
+        if other.ended_at is None and other.claimed_at is None:
+            _close(other, Outcome.CANCELLED, reason, now)
+        elif other.ended_at is None and other.stop_by is None:
+            Attempt.objects.filter(pk=other.pk).update(stop_reason=reason, stop_by=now)
+
+
+def _move_on(workload: Workload, workers: Sequence[Attempt], now: datetime) -> None:
+    cause = min(workers, key=_blame)
+    outcome, reason = Outcome(cause.outcome), cause.reason
+    if outcome in _FAULTS and len(workers) > 1:
+        reason = f"Worker {cause.rank}: {reason}"
+    if workload.cancel_requested and outcome not in (Outcome.SUCCEEDED, Outcome.FAILED):
+        outcome, reason = Outcome.CANCELLED, workload.reason
+    elif outcome == Outcome.CRASHED and _crashes(workload) >= MAX_CRASHES:
+        outcome, reason = Outcome.FAILED, f"{reason} That has happened {MAX_CRASHES} times."
+
+    if outcome in (Outcome.LOST, Outcome.CRASHED, Outcome.PREEMPTED):
+        workload.state, workload.reason = State.QUEUED, f"{reason} It will start again."
+    else:
+        workload.state, workload.reason, workload.finished_at = State(outcome.value), reason, now
+    workload.borrowing = False
+    workload.save()
+    if reason:
+        LogChunk.objects.create(workload=workload, text=f"[attempt {cause.number}] {workload.reason}\n")
+    if outcome == Outcome.FAILED:
+        alerts.failed(workload)
+    elif outcome == Outcome.PREEMPTED:
+        alerts.preempted(workload)
+
+
+def _blame(attempt: Attempt) -> tuple[int, datetime | None]:
+    """A worker whose peer dies tends to fail, and may be heard of first, so deaths come before failures."""
+    order = (*_FAULTS, Outcome.PREEMPTED, Outcome.CANCELLED, Outcome.SUCCEEDED)
+    return order.index(Outcome(attempt.outcome)), attempt.ended_at
+
+
+def _crashes(workload: Workload) -> int:
+    return workload.attempts.filter(outcome=Outcome.CRASHED).values("number").distinct().count()
