@@ -1,1 +1,1 @@
-"""Uploaded tables and their immutable versions."""
+"""Datasets, their immutable versions, and the uploads and imports that make them."""

@@ -6,6 +6,7 @@ from typing import Any, cast
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import get_resolver
+from django.utils.module_loading import import_string
 
 from modelyard.asgi_server import Application, Receive, Scope, Send, header, send_json
 from modelyard.site.environment import setup_django
@@ -16,6 +17,7 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 setup_django()
 _django = cast(Application, ASGIHandler())
 get_resolver().check()  # Imports every view now, so that a healthy site is also a quick one.
+import_string("modelyard.datasets.upkeep.start")()
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -27,11 +29,11 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         nonlocal received
         message = await receive()
         received += len(message.get("body", b""))
-        return message if received <= settings.MAX_UPLOAD_BYTES else {"type": "http.disconnect"}
+        return message if received <= settings.MAX_BODY_BYTES else {"type": "http.disconnect"}
 
-    if size <= settings.MAX_UPLOAD_BYTES:
+    if size <= settings.MAX_BODY_BYTES:
         await _django(scope, receive_within_limit, send)
-    if max(size, received) > settings.MAX_UPLOAD_BYTES:
-        limit = f"{settings.MAX_UPLOAD_BYTES / 2**20:g} MB"
+    if max(size, received) > settings.MAX_BODY_BYTES:
+        limit = f"{settings.MAX_BODY_BYTES / 2**20:g} MB"
         detail = f"The upload is over this site's limit of {limit}. Its admin can raise MODELYARD_MAX_UPLOAD_MB."
         await send_json(send, 413, json.dumps({"detail": detail}).encode())

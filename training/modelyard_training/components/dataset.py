@@ -23,6 +23,10 @@ def _preview(draft: Draft, params: DatasetParams) -> TableSketch:
             raise Fault(f"There is no dataset {quote(params.dataset)} in this project. Pick another.", param="dataset")
         message = f"{quote(latest.name)} has no version {params.version}; its latest is {latest.version}."
         raise Fault(message, param="version")
+    if info.kind != "table":
+        raise Fault(
+            f"{quote(info.name)} holds {info.kind}, and a pipeline reads only tables. Pick a table.", param="dataset"
+        )
     draft.summary = f"{info.name} v{info.version} · {count(info.rows, 'row')}"
     return TableSketch(info.columns, info.rows)
 

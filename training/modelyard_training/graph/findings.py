@@ -15,6 +15,7 @@ class DatasetInfo(BaseModel):
     version: int
     rows: int
     columns: list[Column]
+    kind: str = "table"
 
 
 # Finds a dataset by its id and version; a version of None means the latest.

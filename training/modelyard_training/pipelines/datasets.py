@@ -15,7 +15,12 @@ def find_version(project_id: str, dataset_id: str, number: int | None) -> Datase
 def describe(version: DatasetVersion) -> DatasetInfo:
     dataset = version.dataset
     return DatasetInfo(
-        id=dataset.pk, name=dataset.name, version=version.number, rows=version.rows, columns=version.columns
+        id=dataset.pk,
+        name=dataset.name,
+        version=version.number,
+        rows=version.rows,
+        columns=version.columns,
+        kind=dataset.kind,
     )
 
 

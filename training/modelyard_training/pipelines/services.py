@@ -24,6 +24,8 @@ def create_from_template(
     dataset = datasets(dataset_id, None)
     if dataset is None:
         raise Invalid(f'This project has no dataset "{dataset_id}".')
+    if dataset.kind != "table":
+        raise Invalid(f'"{dataset.name}" holds {dataset.kind}, and a pipeline reads only tables. Pick a table.')
     graph = templates.build(
         template, dataset=dataset, target=target, model_name=model_name, budget_seconds=budget_seconds
     )

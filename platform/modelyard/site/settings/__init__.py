@@ -31,6 +31,7 @@ WORKLOAD_KINDS = {
     "run": "modelyard_training.runs.kind.PipelineRun",
     "job": "modelyard_training.jobs.kind.ScriptJob",
     "replica": "modelyard_serving.endpoints.kind.EndpointReplica",
+    "import": "modelyard.datasets.workload.DatasetImport",
 }
 
 INSTALLED_APPS = [

@@ -13,26 +13,29 @@ import { VersionSelect } from "@/components/VersionSelect";
 import { useDataset, useDatasetVersion } from "@/features/datasets/api/datasets";
 import { Columns } from "@/features/datasets/components/Columns";
 import { Rows } from "@/features/datasets/components/Rows";
+import type { Kinds } from "@/features/datasets/kinds";
 import { useProjectPaths, useRouteParam, useVersionParam } from "@/lib/route";
 import { useFormat } from "@/lib/useFormat";
 
 interface Props {
+  kinds: Kinds;
   /** What can be done with the latest version. The features that offer it depend on this one. */
   action: (datasetId: string) => ReactNode;
 }
 
-export function DatasetPage({ action }: Props) {
+export function DatasetPage({ kinds, action }: Props) {
   return (
     <Loaded query={useDataset(useRouteParam("datasetId"))} page>
-      {(dataset) => <Dataset dataset={dataset} action={action} />}
+      {(dataset) => <Dataset dataset={dataset} kinds={kinds} action={action} />}
     </Loaded>
   );
 }
 
-function Dataset({ dataset, action }: Props & { dataset: Schemas["DatasetDetail"] }) {
+function Dataset({ dataset, kinds, action }: Props & { dataset: Schemas["DatasetDetail"] }) {
   const { t } = useTranslation();
   const format = useFormat();
   const to = useProjectPaths();
+  const views = kinds[dataset.kind];
   const number = useVersionParam() ?? dataset.latest.number;
   return (
     <Loaded query={useDatasetVersion(dataset.id, number)} page>
@@ -64,7 +67,7 @@ function Dataset({ dataset, action }: Props & { dataset: Schemas["DatasetDetail"
               </List>
             </Alert>
           )}
-          <Contents datasetId={dataset.id} version={version} />
+          {views ? <views.Contents dataset={dataset} version={version} /> : <Contents datasetId={dataset.id} version={version} />}
         </Page>
       )}
     </Loaded>

@@ -3,11 +3,6 @@ import pytest
 from tests.support.attempts import at_once
 
 
-@pytest.fixture
-def stored_files(settings, project):
-    return lambda: list((settings.MEDIA_ROOT / "projects" / project.pk).glob("*"))
-
-
 def test_an_upload_shows_its_columns_and_rows(owner, project):
     dataset = owner.upload(project, b"city,people\nOslo,700000\nBern,\nLima,9000000\n", "cities.csv").json()
     assert dataset["name"] == "cities"
@@ -36,8 +31,9 @@ def test_simultaneous_uploads_get_a_version_each(owner, project):
 
 
 @pytest.mark.parametrize(("content", "cause"), [(b"", "empty"), (bytes(range(256)) * 8, "binary")], ids=["0", "1"])
-def test_an_unreadable_file_is_refused_and_leaves_nothing(owner, project, stored_files, content, cause):
-    response = owner.upload(project, content, "broken.csv")
+def test_an_unreadable_file_is_refused_and_leaves_nothing(owner, project, stored_files, committing, content, cause):
+    with committing():
+        response = owner.upload(project, content, "broken.csv")
     assert response.status_code == 422
     assert response.json()["detail"].startswith("broken.csv: ")
     assert cause in response.json()["detail"]

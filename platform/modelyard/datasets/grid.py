@@ -1,0 +1,101 @@
+"""A page of a stored table, in any column's order, in memory that does not grow with the table.
+
+A sort would hold a whole column. Instead a sample of the column gives two values that almost surely bracket the page,
+one pass counts the rows before them, and another gathers the few between.
+"""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from modelyard import tables
+
+_SORTED_WHOLE = 200_000
+_SAMPLE = 40_000
+# The rank of a sampled value is off by a standard deviation of at most half the root of the sample's size.
+_DEVIATIONS = 4
+_COMPARED_CHARACTERS = 100
+_READ_TOGETHER = 8
+_LARGEST_EXACT = 2**53 - 1
+
+_VALUE, _ROW = pl.col("value"), pl.col("row")
+
+
+def page(path: Path, offset: int, limit: int, sort: str | None, descending: bool) -> tuple[pl.DataFrame, list[int]]:
+    """The rows, and their positions in the table. Ties keep the table's order, and missing values come last."""
+    table = pl.scan_parquet(path, glob=False)
+    if sort is None:
+        rows = table.slice(offset, limit).collect()
+        return rows, list(range(offset, offset + rows.height))
+    schema = table.collect_schema()
+    value = pl.nth(schema.names().index(sort))
+    if schema[sort] in (pl.String, pl.Categorical, pl.Enum):
+        value = value.cast(pl.String).str.head(_COMPARED_CHARACTERS)
+    keys = table.select(value=value).with_row_index("row")
+    present = _run(keys.select(_VALUE.count())).item()
+    stop = offset + limit
+    positions = _ranked(keys.drop_nulls(), present, offset, min(stop, present), descending) if offset < present else []
+    if stop > present:
+        missing = keys.filter(_VALUE.is_null()).slice(max(offset - present, 0), limit - len(positions))
+        positions += _run(missing)["row"].to_list()
+    return _gather(table, positions), positions
+
+
+def to_json(rows: pl.DataFrame, exact: bool) -> list[dict[str, Any]]:
+    items = tables.to_rows(rows)
+    return [{name: _exactly(value) for name, value in row.items()} for row in items] if exact else items
+
+
+def _exactly(value: object) -> object:
+    return str(value) if isinstance(value, int) and abs(value) > _LARGEST_EXACT else value
+
+
+def _run(query: pl.LazyFrame) -> pl.DataFrame:
+    return query.collect(engine="streaming")
+
+
+def _ranked(keys: pl.LazyFrame, count: int, start: int, stop: int, descending: bool) -> list[int]:
+    def in_order(some: pl.LazyFrame) -> pl.DataFrame:
+        return _run(some).sort("value", "row", descending=[descending, False])
+
+    def precedes(pivot: pl.DataFrame) -> pl.Expr:
+        value, row = pl.lit(pivot["value"]).first(), pl.lit(pivot["row"][0])
+        return ((value < _VALUE) if descending else (value > _VALUE)) | ((value == _VALUE) & (pivot["row"][0] > _ROW))
+
+    if count <= _SORTED_WHOLE:
+        return in_order(keys)["row"][start:stop].to_list()
+    sample = in_order(keys.filter(_ROW.hash() % (count // _SAMPLE) == 0))
+    margin = math.ceil(_DEVIATIONS * math.sqrt(sample.height) / 2) + 1
+    while True:
+        low, high = start * sample.height // count - margin, stop * sample.height // count + margin
+        between, before = keys, 0
+        if low >= 0:
+            before = _run(keys.select(precedes(sample[low]).sum())).item()
+            between = between.filter(~precedes(sample[low]))
+        if high < sample.height:
+            between = between.filter(precedes(sample[high]))
+        window = in_order(between)
+        if before <= start and stop <= before + window.height:
+            return window["row"][start - before : stop - before].to_list()
+        margin *= 4
+
+
+def _gather(table: pl.LazyFrame, positions: list[int]) -> pl.DataFrame:
+    """Rows that lie close together are read as one slice, and only a few slices at a time."""
+    spans: list[list[int]] = []
+    for position in sorted(positions):
+        if spans and position - spans[-1][0] < 20_000:
+            spans[-1].append(position)
+        else:
+            spans.append([position])
+    slices = [
+        table.slice(span[0], span[-1] - span[0] + 1).select(pl.all().gather([each - span[0] for each in span]))
+        for span in spans
+    ]
+    frames = [table.head(0).collect()]
+    for first in range(0, len(slices), _READ_TOGETHER):
+        frames += pl.collect_all(slices[first : first + _READ_TOGETHER])
+    places = {position: place for place, position in enumerate(sorted(positions))}
+    return pl.concat(frames)[[places[position] for position in positions]]

@@ -1,0 +1,1 @@
+"""Every write to datasets, uploads and imports."""
