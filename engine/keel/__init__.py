@@ -68,6 +68,9 @@ else:
         return sorted({*globals(), *__all__})
 
 
+if config.checkpoint_dir:
+    _importlib.import_module("keel._core.termination").listen()
+
 float0, jacobian, remat = _FLOAT0, jacrev, checkpoint
 
 __all__ = [

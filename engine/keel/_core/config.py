@@ -47,6 +47,12 @@ class Config(threading.local):
     persistent_cache_min_entry_size_bytes: int = 0
     """Nor is code that is smaller than this."""
 
+    checkpoint_dir: str | None = None
+    """A folder in which every `fit` saves by itself, also on SIGTERM, and from which it resumes."""
+
+    checkpoint_seconds: float = 60.0
+    """How often it saves there."""
+
     platforms: str | None = None
     """With "cpu", keel does not look for GPUs."""
 
@@ -97,6 +103,8 @@ _CHOICES: dict[str, tuple[str | None, ...]] = {
 _SETTINGS: dict[str, Any] = dict(Config.__annotations__)
 _UNLIMITED_AT_MINUS_ONE = ("compilation_cache_max_size", "persistent_cache_min_entry_size_bytes")
 _FROM_THE_ENVIRONMENT = (
+    "checkpoint_dir",
+    "checkpoint_seconds",
     "cpu_threads",
     "platforms",
     "gpu_memory_limit",
@@ -127,7 +135,7 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
         if hasattr(value, "device_kind") or value in (None, "cpu", "gpu", "cuda"):
             return key, value
         wanted = "one of keel.devices(), 'cpu', 'gpu' or None"
-    elif key == "compilation_cache_dir":
+    elif key in ("checkpoint_dir", "compilation_cache_dir"):
         if value is None or isinstance(value, str | os.PathLike):
             return key, os.fsdecode(value) if value else None
         wanted = "the path of a folder, or None"

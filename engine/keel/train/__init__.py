@@ -2,8 +2,9 @@
 
 from keel.train._callbacks import Callback, EarlyStopping, TimeLimit
 from keel.train._checkpoints import Checkpoints
-from keel.train._fit import DivergedError, fit
+from keel.train._fit import fit
 from keel.train._inference import evaluate, predict
+from keel.train._loop import DivergedError
 from keel.train._precision import LossScale
 from keel.train._progress import ProgressBar
 from keel.train._run import Run

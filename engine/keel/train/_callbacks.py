@@ -72,20 +72,28 @@ class EarlyStopping(Callback):
 
 
 class TimeLimit(Callback):
-    """Stops after this many seconds of one call of `fit`. With checkpoints, the next call goes on from there."""
+    """Stops after this many seconds of one call of `fit`. With checkpoints, the next call goes on from there.
+
+    A call that is resumed from `config.checkpoint_dir` is the same call, and has only what was left of its time.
+    """
 
     def __init__(self, seconds: float) -> None:
         if not seconds > 0:
             raise ValueError(f"TimeLimit needs a positive number of seconds, but got {seconds}.")
-        self.seconds, self._started = seconds, time.monotonic()
+        self.seconds, self._started, self._before = seconds, time.monotonic(), 0.0
 
     @property
     def spent(self) -> float:
         """The share of the time that has passed."""
-        return (time.monotonic() - self._started) / self.seconds
+        return (self._before + time.monotonic() - self._started) / self.seconds
 
     def on_start(self, run: Run) -> None:
-        self._started = time.monotonic()
+        self._started, self._before = time.monotonic(), 0.0
+
+    def on_epoch_start(self, run: Run) -> None:
+        self._before = run._seconds_before
+
+    on_end = on_epoch_start  # A call that had finished has no epoch left to start.
 
     def on_step(self, run: Run) -> None:
         if self.spent > 1:

@@ -24,6 +24,7 @@ class Run:
     def __init__(self, state: State, scoring: Scoring, epochs: int, batches: int | None, *, validates: bool) -> None:
         self._state, self._scoring = state, scoring
         self._layout, self._reshaped = _layout(state.model), False
+        self._seconds_before = 0.0  # What this call had taken when its program was interrupted.
         self.epochs = epochs
         self.batches_per_epoch = batches
         """None if the data does not know its length."""
