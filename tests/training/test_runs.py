@@ -96,3 +96,24 @@ def test_the_reporter_keeps_what_the_web_app_missed():
     assert len(delivered) == 1
     assert b"0.25" in delivered[0]
     assert b"succeeded" in delivered[0]
+
+
+def test_a_run_takes_hardware_and_is_preemptible_unless_it_says_otherwise(owner, pipeline, run, node):
+    path = f"/pipelines/{pipeline['id']}/runs"
+    asked = {"cpus": 0.5, "memory_gb": 1, "gpus": 0.5, "priority": 3, "preemptible": False, "time_limit_seconds": 60}
+    assert owner.post(path, **asked)["hardware"] == asked | {"gpu_model": "", "workers": 1}
+    assert run["hardware"]["preemptible"]
+    assert owner.refusal("POST", path, {"workers": 2}) == (
+        422,
+        "workers: a pipeline runs in one process, so it takes one worker.",
+    )
+
+
+def test_a_preempted_runs_curve_stands_until_the_next_attempt_reports_its_own(owner, run, node):
+    attempt, token = start(run["id"], node)
+    report(token, values=[0.9, 0.5])
+    attempts.finish(attempt.pk, Outcome.PREEMPTED)
+    _, token = start(run["id"], node)
+    assert [curve["values"] for curve in owner.get(f"/runs/{run['id']}/curves")] == [[0.9, 0.5]]
+    report(token, values=[0.9, 0.4, 0.3])
+    assert [curve["values"] for curve in owner.get(f"/runs/{run['id']}/curves")] == [[0.9, 0.4, 0.3]]

@@ -5,11 +5,13 @@ import re
 from django.http import HttpRequest
 
 _ID = r"<[^/]+>"
-_CONTENTS = "datasets|endpoints|jobs|models|pipelines|runs|workloads"
+_CONTENTS = "datasets|endpoints|images|imports|jobs|models|pipelines|runs|uploads"
 
 # Each finds its object through `projects.access`, which applies the token's project, or is the same for everyone.
-_ANY_METHOD = re.compile(rf"(projects/{_ID}/({_CONTENTS}|analysis)|({_CONTENTS})/{_ID})(/.+)?")
-_READING = re.compile(rf"projects(/{_ID})?|catalogue|templates|samples")
+_ANY_METHOD = re.compile(
+    rf"(projects/{_ID}/({_CONTENTS}|analysis|workloads)|({_CONTENTS})/{_ID})(/.+)?|workloads/{_ID}(/logs|/cancel)?"
+)
+_READING = re.compile(rf"projects(/{_ID})?|catalogue|hardware|templates|samples")
 
 
 def is_about_contents(request: HttpRequest) -> bool:

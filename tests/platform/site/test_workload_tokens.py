@@ -6,22 +6,24 @@ from django.db import transaction
 from modelyard.accounts.models import User
 from modelyard.cluster.models import Outcome
 from modelyard.cluster.services import attempts
+from modelyard.teams.models import Role, TeamMember
 from tests.platform.site.test_access import LISTED, ROUTES, world  # noqa: F401 - a fixture
 from tests.support.attempts import start
 from tests.support.fixtures import Caller
 
 # The classes of routes that are about something other than a project's contents, with the few exceptions.
 _ELSEWHERE = ("FOR_ANY_USER", "FOR_ITS_USER", "FOR_ADMINS", "FOR_TEAM", "FOR_TEAM_ADMINS", "FOR_PROJECT_ADMINS")
-_HARMLESS = {"GET /projects", "GET /catalogue", "GET /templates", "GET /samples"}
+_HARMLESS = {"GET /projects", "GET /catalogue", "GET /hardware", "GET /templates", "GET /samples"}
 _TRIED = [route for route in ROUTES if route not in LISTED["PUBLIC"]]
 
 
 @pytest.fixture
 def job_in(owner, node):
-    """Starts a job of the owner's, who is also a site admin, and gives its attempt and its process's view."""
+    """Gives a running job's attempt and its process's view. Its owner is an admin of the site and of every team."""
     User.objects.filter(pk=owner.user.pk).update(is_superuser=True)
 
     def job_in(project_id):
+        TeamMember.objects.filter(user=owner.user).update(role=Role.ADMIN)
         attempt, token = start(owner.post(f"/projects/{project_id}/jobs", script="pass")["id"], node)
         return attempt, Caller(owner.user, token)
 
@@ -42,7 +44,8 @@ def answered(world, caller):  # noqa: F811
 def test_a_jobs_token_opens_its_projects_contents_and_nothing_else(world, job_in):  # noqa: F811
     opened = answered(world, job_in(world.project.pk)[1])
     elsewhere = set().union(*(LISTED[name] for name in (*_ELSEWHERE, "FOR_PROCESSES")))
-    assert opened & elsewhere == _HARMLESS
+    # An upload is one user's, but lies in a project.
+    assert {route for route in opened & elsewhere if "/uploads/" not in route} == _HARMLESS
     assert [route for route in opened if any(word in route for word in ("member", "quota", "token"))] == []
     assert opened >= {
         "GET /datasets/{dataset_id}/rows",

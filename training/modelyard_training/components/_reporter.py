@@ -19,10 +19,21 @@ class Reporter(Callback):
         self._step, self._budget = step, budget
         self._remedy = f"Lower the learning rate, now {learning_rate:g}; 0.003 suits most networks."
         self._logged_at = -math.inf
-        self._out_of_time = False
+        self._out_of_time = self._caught_up = False
 
     def diverged(self, epoch: int) -> Fault:
         return Fault(f"The loss became NaN or infinite in epoch {epoch:,}. {self._remedy}")
+
+    def on_epoch_start(self, run: Run) -> None:
+        """Each attempt has curves of its own, so a resumed one first reports the epochs that came before it."""
+        if self._caught_up or run.resumed_from is None:
+            return
+        self._caught_up = True
+        self._out_of_time = run.stop_reason is not None and self._budget.spent > 1
+        self._step.log(f"resumed from step {run.resumed_from:,}, with {count(run.epoch, 'epoch')} done.")
+        for name, values in run.history.items():
+            for epoch, value in enumerate(values, 1):
+                self._step.metric(name, epoch, value)
 
     def on_epoch_end(self, run: Run) -> None:
         losses = run.latest()
@@ -45,6 +56,7 @@ class Reporter(Callback):
         self._step.progress(min(max(run.epoch / run.epochs, self._budget.spent), 1.0))
 
     def on_end(self, run: Run) -> None:
+        self.on_epoch_start(run)
         if self._out_of_time:
             self._step.log(f"stopped in epoch {run.epoch:,}: {run.stop_reason}.")
         elif run.stop_reason:

@@ -1,35 +1,40 @@
+import io
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from ninja import Query, Router, Status
 
 from modelyard.accounts.auth import UserRequest
-from modelyard.cluster.hardware import Needs
 from modelyard.cluster.models import Workload
+from modelyard.cluster.services import workloads
 from modelyard.core.errors import NotFound
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
-from modelyard_training.jobs import downloads, schemas, services
+from modelyard.storage import responses
+from modelyard_training.jobs import schemas, services
 
 router = Router(tags=["jobs"])
 
-_JOBS = Workload.objects.filter(kind=services.KIND).select_related("owner", "job").defer("job__script")
+_JOBS = workloads.shown().filter(kind=services.KIND).select_related("job").defer("job__script")
 
 
 @router.post("/projects/{project_id}/jobs", response={201: schemas.JobOut})
 def submit_job(request: UserRequest, project_id: str, body: schemas.JobIn) -> Status[Workload]:
     """Queues a Python script. The job's id is also its workload's, for logs and cancelling."""
+    project = access.find_project(request, project_id)
+    if body.memory_gb is None:
+        body.memory_gb = services.default_memory_gb(with_gpus=body.gpus > 0)
     job = services.submit(
-        access.find_project(request, project_id),
+        project,
         request.auth,
         name=body.name or body.filename,
         filename=body.filename,
         script=body.script,
         arguments=body.arguments,
-        needs=Needs(1000, gpus=body.gpus, needs_sandbox=not request.auth.is_superuser),
+        needs=body.to_needs(),
     )
-    return Status(201, job.workload)
+    return Status(201, _JOBS.get(pk=job.pk))
 
 
 @router.get("/jobs/{job_id}", response=schemas.JobOut)
@@ -38,10 +43,10 @@ def get_job(request: UserRequest, job_id: str) -> Workload:
 
 
 @router.get("/jobs/{job_id}/script")
-def download_script(request: UserRequest, job_id: str) -> HttpResponse:
+def download_script(request: UserRequest, job_id: str) -> StreamingHttpResponse:
     job = access.find(request, _JOBS, job_id).job
     source = services.encode(job.script)
-    return HttpResponse(source, headers=downloads.headers(job.filename, len(source)))
+    return responses.download(request, responses.file_blocks(io.BytesIO(source)), job.filename, size=len(source))
 
 
 @router.get("/jobs/{job_id}/outputs", response=Page[schemas.OutputOut])
@@ -55,4 +60,12 @@ def download_output(request: UserRequest, job_id: str, path: str) -> StreamingHt
     output = access.find(request, _JOBS, job_id).job.outputs.filter(path=path).first()
     if output is None:
         raise NotFound(f'This job has no output "{path}".')
-    return downloads.stored(request, output.key, PurePosixPath(output.path).name, output.size)
+    blocks = responses.stored_blocks([output.key])
+    return responses.download(request, blocks, PurePosixPath(output.path).name, size=output.size)
+
+
+@router.delete("/jobs/{job_id}/outputs", response={204: None})
+def delete_outputs(request: UserRequest, job_id: str) -> Status[None]:
+    """Frees their storage. The job, its script and its log stay."""
+    services.delete_outputs(access.find(request, _JOBS, job_id))
+    return Status(204, None)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 _DEEPEST = 32
-_LONGEST_PATH = 1000
+_LONGEST_PATH = 990
 # Each entry is opened relative to its parent's descriptor, so swapping a part of its path for a link gains nothing.
 # Opening a named pipe would otherwise wait for a writer.
 _FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY

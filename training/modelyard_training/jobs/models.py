@@ -20,7 +20,6 @@ class Output(Record):
     """A file that a job left in its outputs folder."""
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="outputs")
-    attempt = models.PositiveIntegerField(help_text="The number of the attempt that wrote it.")
     path = models.CharField(max_length=1000, help_text="Within the folder, with / between its parts.")
     size = models.PositiveBigIntegerField()
     key = models.CharField(max_length=200)

@@ -18,7 +18,10 @@ def main() -> None:
     workspace = Workspace.from_environment()
     filename, *arguments = json.loads((workspace.inputs / COMMAND_FILE).read_bytes())
     script = workspace.inputs / CODE_FOLDER / filename
-    os.environ["MODELYARD_OUTPUT_DIR"] = str(workspace.outputs)
+    outputs = workspace.outputs
+    if os.environ.get("MODELYARD_WORKERS", "1") != "1":
+        (outputs := outputs / f"worker-{os.environ['MODELYARD_RANK']}").mkdir()
+    os.environ["MODELYARD_OUTPUT_DIR"] = str(outputs)
 
     # As `python SCRIPT` leaves them, so that pickle and multiprocessing find what the script defines.
     module = sys.modules["__main__"] = ModuleType("__main__")

@@ -4,8 +4,8 @@ from ninja import Schema
 from pydantic import AfterValidator, Field
 
 from modelyard.cluster.models import Workload
-from modelyard.cluster.schemas import WorkloadOut
-from modelyard.core.schemas import Input, Name
+from modelyard.cluster.schemas import HardwareIn, WorkloadOut
+from modelyard.core.schemas import Name
 
 LONGEST_SCRIPT = 2**20
 
@@ -16,12 +16,17 @@ def _file_name(name: str) -> str:
     return name
 
 
-class JobIn(Input):
+class JobIn(HardwareIn):
     script: str = Field(min_length=1, max_length=LONGEST_SCRIPT, description="The source of a Python program.")
     filename: Annotated[Name, AfterValidator(_file_name)] = "script.py"
     arguments: list[Annotated[str, Field(max_length=10_000)]] = Field([], max_length=1000)
     name: Name | None = Field(None, description="By default the file's.")
-    gpus: int = 0
+    memory_gb: float | None = Field(  # type: ignore[assignment]
+        None,
+        ge=0,
+        le=65536,
+        description="By default 4, or 16 with GPUs, but at most a quarter of the largest node's. 0 sets no limit.",
+    )
 
 
 class JobOut(WorkloadOut):

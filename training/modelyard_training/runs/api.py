@@ -8,6 +8,7 @@ from modelyard import tables
 from modelyard.accounts.auth import UserRequest
 from modelyard.cluster.auth import AttemptAuth, AttemptRequest
 from modelyard.cluster.models import Workload
+from modelyard.cluster.services import workloads
 from modelyard.core.errors import Forbidden, NotFound
 from modelyard.core.schemas import Page
 from modelyard.projects import access
@@ -18,16 +19,15 @@ from modelyard_training.runs import progress, schemas, services
 
 router = Router(tags=["runs"])
 
-_RUNS = (
-    Workload.objects.filter(kind=services.KIND).select_related("owner", "run").prefetch_related("model_versions__model")
-)
+_RUNS = workloads.shown().filter(kind=services.KIND).select_related("run").prefetch_related("model_versions__model")
 
 
 @router.post("/pipelines/{pipeline_id}/runs", response={201: schemas.RunDetail})
 def start_run(request: UserRequest, pipeline_id: str, body: schemas.RunIn | None = None) -> Status[Workload]:
     """Queues the pipeline as it is saved now. The run's id is also its workload's, for logs and cancelling."""
     pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
-    return Status(201, services.start(pipeline, request.auth, gpus=body.gpus if body else 0).workload)
+    run = services.start(pipeline, request.auth, (body or schemas.RunIn.model_validate({})).to_needs())
+    return Status(201, _RUNS.get(pk=run.pk))
 
 
 @router.get("/projects/{project_id}/runs", response=Page[schemas.RunOut])

@@ -1,10 +1,13 @@
 """How far a run's latest attempt has come."""
 
+from functools import reduce
 from itertools import groupby
-from operator import itemgetter
+from operator import itemgetter, or_
 from typing import Any
 
-from modelyard.cluster.models import ACTIVE, State, Workload
+from django.db.models import Max, Q
+
+from modelyard.cluster.models import ACTIVE, Outcome, State, Workload
 from modelyard_training.runs.models import MetricPoint, NodeProgress
 
 _MAX_POINTS_PER_CURVE = 2000
@@ -31,8 +34,12 @@ def node_states(workload: Workload) -> dict[str, dict[str, Any]]:
 
 
 def curves(workload: Workload) -> list[dict[str, Any]]:
-    points = MetricPoint.objects.filter(attempt__workload=workload, attempt__number=workload.attempt)
-    ordered = points.order_by("node", "name", "step").values_list("node", "name", "step", "value")
+    """A preempted attempt's curves stand until the next one, which resumes them, has reported its own."""
+    kept_attempts = workload.attempts.filter(Q(number=workload.attempt) | Q(outcome=Outcome.PREEMPTED))
+    points = MetricPoint.objects.filter(attempt__in=kept_attempts)
+    newest = points.values_list("node").annotate(number=Max("attempt__number"))
+    wanted = reduce(or_, (Q(node=node, attempt__number=number) for node, number in newest), Q(pk=None))
+    ordered = points.filter(wanted).order_by("node", "name", "step").values_list("node", "name", "step", "value")
     found = []
     for (node, name), rows in groupby(ordered, itemgetter(0, 1)):
         kept = _thin([(step, value) for _, _, step, value in rows])

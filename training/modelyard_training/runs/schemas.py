@@ -1,19 +1,26 @@
 from typing import Any, Literal
 
 from ninja import Schema
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from modelyard.cluster.models import Workload
-from modelyard.cluster.schemas import WorkloadOut
-from modelyard.core.schemas import Input, Listing
+from modelyard.cluster.schemas import HardwareIn, WorkloadOut
+from modelyard.core.schemas import Listing
 from modelyard.registry.models import ModelVersion
 from modelyard.registry.schemas import ModelRef
 from modelyard_training.graph import Graph, Report
 from modelyard_training.runs import progress
 
 
-class RunIn(Input):
-    gpus: int = Field(0, ge=0, le=1024, description="GPUs to hold, all on one node.")
+class RunIn(HardwareIn):
+    preemptible: bool = Field(True, description="It may borrow idle GPUs. If it is preempted, it resumes later.")
+
+    @field_validator("workers")
+    @classmethod
+    def _is_one(cls, workers: int) -> int:
+        if workers != 1:
+            raise ValueError("a pipeline runs in one process, so it takes one worker")
+        return workers
 
 
 class RunListing(Listing):

@@ -12,10 +12,9 @@ from modelyard_training.runner.protocol import Progress
 from modelyard_training.runs.models import MetricPoint, NodeProgress, Run, RunInput
 
 KIND = "run"
-_MILLICPUS = 1000
 
 
-def start(pipeline: Pipeline, user: User, *, gpus: int = 0) -> Run:
+def start(pipeline: Pipeline, user: User, needs: Needs) -> Run:
     project, graph = pipeline.project, Graph.model_validate(pipeline.graph)
     lookup = lookup_in(project.pk)
     pipelines.require_runnable(graph, lookup)
@@ -27,7 +26,7 @@ def start(pipeline: Pipeline, user: User, *, gpus: int = 0) -> Run:
         versions = {find_version(project.pk, dataset.id, dataset.version) for dataset in datasets}
         if None in versions:
             pipelines.require_runnable(graph, lookup_in(project.pk))
-        workload = workloads.submit(project, user, kind=KIND, name=pipeline.name, needs=Needs(_MILLICPUS, gpus=gpus))
+        workload = workloads.submit(project, user, kind=KIND, name=pipeline.name, needs=needs)
         run = Run.objects.create(workload=workload, pipeline=pipeline, graph=graph.model_dump(mode="json"))
         RunInput.objects.bulk_create(RunInput(run=run, version=version) for version in versions if version)
     return run
