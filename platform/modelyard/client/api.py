@@ -73,7 +73,7 @@ class Api:
                 return
 
     @contextmanager
-    def stream(self, path: str, **query: Any) -> Iterator[httpx.Response]:
+    def stream(self, path: str, /, **query: Any) -> Iterator[httpx.Response]:
         """A successful response whose body is not yet read: see its `iter_bytes`."""
         with self._translating(), self._http.stream("GET", path, params=_given(query)) as response:
             if not response.is_success:
@@ -81,7 +81,7 @@ class Api:
                 raise self._failure(response)
             yield response
 
-    def download(self, path: str, destination: Path, **query: Any) -> Path:
+    def download(self, path: str, destination: Path, /, **query: Any) -> Path:
         """Streams a file to `destination`, which is replaced only once the whole file has arrived."""
         partial = destination.with_name(f".{secrets.token_hex(8)}.part")
         try:

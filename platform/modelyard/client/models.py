@@ -1,5 +1,6 @@
 """The registry's models."""
 
+import builtins
 from datetime import datetime
 from typing import Any
 
@@ -34,9 +35,9 @@ class Models(Resource):
     def get(self, name_or_id: str) -> Model:
         return Model.model_validate(self._api.find(f"{self._home}/models", "model", name_or_id))
 
-    def versions(self, name_or_id: str) -> list[ModelVersion]:
+    def versions(self, name_or_id: str) -> builtins.list[ModelVersion]:
         versions = self._api.get(f"/models/{self.get(name_or_id).id}")["versions"]
         return [ModelVersion.model_validate(version) for version in versions]
 
-    def list(self) -> list[Model]:
+    def list(self) -> builtins.list[Model]:
         return [Model.model_validate(item) for item in self._api.items(f"{self._home}/models")]

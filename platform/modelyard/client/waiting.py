@@ -20,6 +20,16 @@ def poll(api: Api, path: str, until: Callable[[Json], bool]) -> Iterator[Json]:
         time.sleep(_INTERVAL)
 
 
+def wait(api: Api, path: str, until: Callable[[Json], bool], timeout: float | None) -> Json:
+    started = time.monotonic()
+    for reading in poll(api, path, until):
+        if timeout is not None and time.monotonic() - started >= timeout and not until(reading):
+            raise TimeoutError(
+                f"{reading['name']} is {reading['state']} after {timeout:g} s. {reading['reason']}".strip()
+            )
+    return reading
+
+
 def read_log(api: Api, workload_id: str, *, follow: bool) -> Iterator[str]:
     """The log so far, or with `follow` up to the workload's end. A quiet spell gives empty pieces."""
     path = f"/workloads/{segment(workload_id)}/logs"

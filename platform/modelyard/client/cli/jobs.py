@@ -1,24 +1,65 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from modelyard.client import waiting
-from modelyard.client.api import Api, Json, segment
-from modelyard.client.cli import output
-from modelyard.client.cli.options import AsJson, Project, connect
+from modelyard.client import Client
+from modelyard.client.api import Json
+from modelyard.client.cli import hardware, output
+from modelyard.client.cli.options import AsJson, Detach, Project
+from modelyard.client.cli.watching import local_time, watch
+from modelyard.client.jobs import Job
 
-app = typer.Typer(help="Watch and cancel runs, replicas and any other workload.", no_args_is_help=True)
+app = typer.Typer(help="Submit scripts; watch and cancel them and any other workload.", no_args_is_help=True)
 
 Id = Annotated[str, typer.Argument(metavar="ID")]
 
-_ENDED = ("succeeded", "failed", "cancelled")
+_SUMMARY = {"id", "kind", "name", "state", "reason", "attempt", "place", "estimated_start"}
+
+
+@app.command()
+def submit(
+    script: Annotated[Path, typer.Argument(help="A Python file.")],
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[-- ARGS]", help="The script's own.")] = None,
+    name: Annotated[str | None, typer.Option(help="By default the file's.")] = None,
+    cpus: hardware.Cpus = None,
+    memory: hardware.Memory = None,
+    gpus: hardware.Gpus = None,
+    gpu_model: hardware.GpuModel = None,
+    workers: hardware.Workers = None,
+    priority: hardware.Priority = None,
+    time_limit: hardware.TimeLimit = None,
+    preemptible: hardware.Preemptible = False,
+    project: Project = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a script on the cluster, and show its log until it ends."""
+    client = Client(project=project)
+    job = client.jobs.submit(
+        script,
+        arguments or (),
+        name=name,
+        cpus=cpus,
+        memory_gb=memory,
+        gpus=gpus,
+        gpu_model=gpu_model,
+        workers=workers,
+        priority=priority,
+        time_limit_seconds=time_limit,
+        preemptible=preemptible,
+    )
+    output.progress(f"Job {job.id}: {client.api.url}/projects/{job.project_id}/jobs/{job.id}")
+    if detach:
+        _show(job, as_json)
+    else:
+        _see_out(client, job.id, as_json)
 
 
 @app.command("list")
 def list_jobs(project: Project = None, as_json: AsJson = False) -> None:
     """List a project's latest workloads."""
-    api = connect()
-    jobs = [_summary(job) for job in api.get(f"/projects/{api.project(project)['id']}/workloads")["items"]]
+    jobs = [_summary(job) for job in Client(project=project).jobs.list()]
     if as_json:
         output.show({"jobs": jobs}, as_json=True)
     else:
@@ -28,16 +69,14 @@ def list_jobs(project: Project = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def show(id: Id, as_json: AsJson = False) -> None:
-    """Show a workload's state."""
-    output.show(_summary(connect().get(f"/workloads/{segment(id)}")), as_json=as_json)
+    """Show a workload's state, and why it waits."""
+    _show(Client().jobs.get(id), as_json)
 
 
 @app.command()
 def wait(id: Id, as_json: AsJson = False) -> None:
     """Wait until a workload has ended. Exits non-zero unless it succeeded."""
-    job = watch(connect(), id)
-    output.show(_summary(job), as_json=as_json)
-    require_success(job)
+    _see_out(Client(), id, as_json)
 
 
 @app.command()
@@ -47,11 +86,11 @@ def logs(
     as_json: AsJson = False,
 ) -> None:
     """Print a workload's log."""
-    api = connect()
-    pieces = waiting.read_log(api, id, follow=follow)
+    client = Client()
+    pieces = client.jobs.logs(id, follow=follow)
     if as_json:
         log = "".join(pieces)
-        output.show(_summary(waiting.read_workload(api, id)) | {"log": log}, as_json=True)
+        output.show(_summary(client.jobs.get(id)) | {"log": log}, as_json=True)
     else:
         for piece in pieces:
             print(output.plain(piece), end="", flush=True)
@@ -60,31 +99,61 @@ def logs(
 @app.command()
 def cancel(id: Id, as_json: AsJson = False) -> None:
     """Cancel a workload, and wait until its process is gone."""
-    api, path = connect(), f"/workloads/{segment(id)}"
-    if not api.post(f"{path}/cancel")["cancel_requested"]:
+    job = Client().jobs.cancel(id)
+    if not job.cancel_requested:
         output.progress("It had already ended.")
-    *_, job = waiting.poll(api, path, until=lambda job: job["state"] in _ENDED)
-    output.show(_summary(job), as_json=as_json)
+    _show(job, as_json)
 
 
-def watch(api: Api, id: str) -> Json:
-    """Shows the log, and why the workload waits, until it has ended."""
-    reason = ""
-    try:
-        for piece in waiting.read_log(api, id, follow=True):
-            output.progress(piece, end="")
-            if not piece and (job := waiting.read_workload(api, id))["state"] == "queued" and job["reason"] != reason:
-                output.progress(reason := job["reason"])
-    except KeyboardInterrupt:
-        output.progress(f"\nIt goes on without you. `modelyard job cancel {id}` stops it.")
-        raise
-    return waiting.read_workload(api, id)
+@app.command()
+def outputs(id: Id, as_json: AsJson = False) -> None:
+    """List the files that a job has left in its outputs folder."""
+    found = Client().jobs.outputs(id)
+    if as_json:
+        output.show({"outputs": [file.model_dump() for file in found]}, as_json=True)
+    else:
+        output.show_table(["path", "bytes"], ([file.path, f"{file.size:,}"] for file in found))
 
 
-def require_success(job: Json) -> None:
-    if job["state"] != "succeeded":
-        output.fail(f"{job['name']} {'failed' if job['state'] == 'failed' else 'was cancelled'}. {job['reason']}")
+@app.command()
+def download(
+    id: Id,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="By default all of them.")] = None,
+    to: Annotated[Path | None, typer.Option(metavar="FOLDER", help="By default outputs-ID.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Download a job's outputs."""
+    saved = [str(path) for path in Client().jobs.download(id, to or Path(f"outputs-{id}"), paths or None)]
+    if as_json:
+        output.show({"files": saved}, as_json=True)
+    elif saved:
+        print(output.plain("\n".join(saved)))
+    else:
+        output.progress("This job has no outputs. They appear when it ends.")
 
 
-def _summary(job: Json) -> Json:
-    return {key: job[key] for key in ("id", "kind", "name", "state", "reason", "attempt")}
+def _see_out(client: Client, id: str, as_json: bool) -> None:
+    job = watch(client, id)
+    _show(job, as_json)
+    job.require_success()
+
+
+def _summary(job: Job) -> Json:
+    return job.model_dump(mode="json", include=_SUMMARY | {"hardware", "simulated", "attempts"})
+
+
+def _show(job: Job, as_json: bool) -> None:
+    if as_json:
+        output.show(_summary(job), as_json=True)
+        return
+    facts = job.model_dump(include=_SUMMARY) | {"hardware": _describe_hardware(job)}
+    facts["estimated_start"] = job.estimated_start and local_time(job.estimated_start)
+    output.show(facts, as_json=False)
+
+
+def _describe_hardware(job: Job) -> str:
+    asked = job.hardware
+    gpus = f"{asked.gpus:g} × {'simulated GPU' if job.simulated else asked.gpu_model or 'GPU'}"
+    parts = [f"{asked.cpus:g} CPU", asked.memory_gb and f"{asked.memory_gb:.3g} GB", asked.gpus and gpus]
+    parts += [asked.workers > 1 and f"for each of {asked.workers} workers", asked.preemptible and "preemptible"]
+    return ", ".join(str(part) for part in (*parts, job.borrowing and "borrowing") if part)

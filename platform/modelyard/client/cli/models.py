@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from modelyard.client import waiting
-from modelyard.client.api import Api, Json
-from modelyard.client.cli import jobs
+from modelyard.client import Client
+from modelyard.client.cli import hardware
 from modelyard.client.cli.options import AsJson, Detach, Project, connect, read_file
-from modelyard.client.cli.output import fail, plain, progress, show
+from modelyard.client.cli.output import plain, progress, show
+from modelyard.client.cli.watching import watch
+from modelyard.client.endpoints import Endpoint
 from modelyard.client.errors import ModelyardError
 
 
@@ -20,7 +21,13 @@ def train(
     name: Annotated[str, typer.Option(help="The model's name in the registry.")],
     template: Annotated[str, typer.Option(help="The pipeline to build.")] = "mlp",
     budget: Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop training after this long.")] = None,
-    gpus: Annotated[int, typer.Option(min=0, help="GPUs to hold.")] = 0,
+    cpus: hardware.Cpus = None,
+    memory: hardware.Memory = None,
+    gpus: hardware.Gpus = None,
+    gpu_model: hardware.GpuModel = None,
+    priority: hardware.Priority = None,
+    time_limit: hardware.TimeLimit = None,
+    preemptible: hardware.Preemptible = True,
     project: Project = None,
     detach: Detach = False,
     as_json: AsJson = False,
@@ -28,26 +35,29 @@ def train(
     """Build a pipeline from a template, run it, and register the model."""
     if budget is not None and not 0 < budget < float("inf"):
         raise ModelyardError("--budget must be a number of seconds above zero.")
-    api = connect()
-    home = f"/projects/{api.project(project)['id']}"
-    pipeline = api.post(
-        f"{home}/pipelines/template",
-        template=template,
-        dataset_id=api.find(f"{home}/datasets", "dataset", dataset)["id"],
+    client = Client(project=project)
+    run = client.runs.train(
+        dataset,
         target=target,
-        model_name=name,
+        name=name,
+        template=template,
         budget_seconds=budget,
+        cpus=cpus,
+        memory_gb=memory,
+        gpus=gpus,
+        gpu_model=gpu_model,
+        priority=priority,
+        time_limit_seconds=time_limit,
+        preemptible=preemptible,
     )
-    run = api.post(f"/pipelines/{pipeline['id']}/runs", gpus=gpus)
-    progress(f"Run {run['id']}: {api.url}{home}/runs/{run['id']}")
+    progress(f"Run {run.id}: {client.api.url}/projects/{run.project_id}/runs/{run.id}")
     if not detach:
-        jobs.watch(api, run["id"])
-        run = api.get(f"/runs/{run['id']}")
-    made = run["models"][0] if run["models"] else {"number": None, "metrics": {}}
-    outcome = {key: run[key] for key in ("id", "state", "reason")}
-    show(outcome | {"model": name, "version": made["number"], "metrics": made["metrics"]}, as_json=as_json)
+        run = client.runs.get(watch(client, run.id).id)
+    version, metrics = (run.models[0].number, run.models[0].metrics) if run.models else (None, {})
+    outcome = {"id": run.id, "state": run.state, "reason": run.reason}
+    show(outcome | {"model": name, "version": version, "metrics": metrics}, as_json=as_json)
     if not detach:
-        jobs.require_success(run)
+        run.require_success()
 
 
 def deploy(
@@ -58,36 +68,28 @@ def deploy(
     as_json: AsJson = False,
 ) -> None:
     """Put a model behind its endpoint, and make an API key for it."""
-    api = connect()
-    home = f"/projects/{api.project(project)['id']}"
-    deployment = api.post(
-        f"{home}/endpoints", model_id=api.find(f"{home}/models", "model", model)["id"], version=version
-    )
-    endpoint, key = deployment["endpoint"], deployment["key"]
-    if not detach:
-        endpoint = _wait_until_ready(api, endpoint)
-    result = {"endpoint": endpoint["name"], "version": endpoint["version"]["number"], "key": key}
-    show(result | {name: endpoint[name] for name in ("id", "state", "url", "grpc_url", "predict_url")}, as_json=as_json)
+    client = Client(project=project)
+    deployment = client.endpoints.deploy(model, version=version)
+    endpoint = deployment.endpoint if detach else _wait_until_ready(client, deployment.endpoint)
+    result = {"endpoint": endpoint.name, "version": endpoint.version.number, "key": deployment.key}
+    show(result | endpoint.model_dump(include={"id", "state", "url", "grpc_url", "predict_url"}), as_json=as_json)
     if not as_json:
-        print(f"\nThe key is shown only this once. To try it:\n{plain(_curl_line(endpoint, key))}")
+        print(f"\nThe key is shown only this once. To try it:\n{plain(_curl_line(client, endpoint, deployment.key))}")
 
 
-def _wait_until_ready(api: Api, endpoint: Json) -> Json:
-    path, said = f"/endpoints/{endpoint['id']}", ""
-    for endpoint in waiting.poll(api, path, until=lambda now: now["state"] not in ("starting", "updating")):
-        if (line := f"{endpoint['name']}: {endpoint['state']}. {endpoint['reason']}".strip()) != said:
+def _wait_until_ready(client: Client, endpoint: Endpoint) -> Endpoint:
+    said = ""
+    for now in client.endpoints.watch(endpoint.id):
+        if (line := f"{now.name}: {now.state}. {now.reason}".strip()) != said:
             progress(said := line)
-    if endpoint["state"] != "ready":
-        fail(f"{endpoint['name']} did not start. {endpoint['reason']}")
-    return endpoint
+    return client.endpoints.wait(endpoint.id)
 
 
-def _curl_line(endpoint: Json, key: str) -> str:
-    row = {field["name"]: field["example"] for field in endpoint["manifest"]["inputs"]}
+def _curl_line(client: Client, endpoint: Endpoint, key: str) -> str:
+    inputs = client.api.get(f"/endpoints/{endpoint.id}")["manifest"]["inputs"]
+    rows = json.dumps({"rows": [{field["name"]: field["example"] for field in inputs}]}, ensure_ascii=False)
     headers = ["-H", f"Authorization: Bearer {key}", "-H", "Content-Type: application/json"]
-    return shlex.join(
-        ["curl", endpoint["predict_url"], *headers, "-d", json.dumps({"rows": [row]}, ensure_ascii=False)]
-    )
+    return shlex.join(["curl", endpoint.predict_url, *headers, "-d", rows])
 
 
 def predict(
