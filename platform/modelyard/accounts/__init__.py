@@ -1,1 +1,1 @@
-"""Users, their API tokens, and the link that creates the first admin."""
+"""Users, and how they prove who they are: passwords, API tokens and links."""

@@ -6,7 +6,7 @@ from ninja.utils import check_csrf
 
 from modelyard.accounts import services
 from modelyard.accounts.models import User
-from modelyard.core.errors import Forbidden, Unauthenticated
+from modelyard.core.errors import Forbidden
 
 
 class UserRequest(HttpRequest):
@@ -17,10 +17,9 @@ class UserRequest(HttpRequest):
 
 class TokenAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User:
-        user = services.use_token(token)
-        if user is None:
-            raise Unauthenticated("This API token is wrong or has been revoked. `modelyard login` makes a new one.")
-        return user
+        found = services.use_token(token)
+        request.api_token = found  # type: ignore[attr-defined]
+        return found.user
 
 
 class BrowserAuth(SessionAuth):

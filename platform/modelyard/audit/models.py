@@ -1,4 +1,5 @@
 from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 
@@ -8,11 +9,15 @@ class Entry(models.Model):
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     actor_name = models.CharField(max_length=150, blank=True)
+    address = models.CharField(max_length=45, blank=True, help_text="Where the request came from.")
     action = models.CharField(max_length=60, db_index=True)
-    target_id = models.CharField(max_length=64, blank=True)
+    target_id = models.CharField(max_length=64, blank=True, db_index=True)
     target_name = models.CharField(max_length=300)
     team_id = models.CharField(max_length=12, blank=True, db_index=True)
-    details = models.JSONField(default=dict)
+    team_name = models.CharField(max_length=100, blank=True)
+    project_name = models.CharField(max_length=100, blank=True)
+    details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    times = models.PositiveIntegerField(default=1, help_text="Repeats within a few minutes share an entry.")
 
     class Meta:
         ordering = ["-pk"]

@@ -25,5 +25,9 @@ class Conflict(Refusal):
     status = 409
 
 
+class Throttled(Refusal):
+    status = 429
+
+
 class Unavailable(Refusal):
     status = 503

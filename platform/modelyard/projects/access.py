@@ -6,12 +6,13 @@ project exists.
 """
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.db.models import F, Model, OuterRef, Q, QuerySet, Subquery, Value
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.accounts.models import User
+from modelyard.audit import trail
 from modelyard.core.errors import Forbidden, NotFound
 from modelyard.projects.models import Membership, Project, Visibility
 from modelyard.teams.models import Role, TeamMember
@@ -27,6 +28,7 @@ class Standing:
 
     granted: Role
     may_spend: bool
+    is_private: bool
 
     @property
     def role(self) -> Role:
@@ -35,8 +37,8 @@ class Standing:
 
     @property
     def manages(self) -> bool:
-        """It costs the team nothing, and is how an owner who has left the team moves the project out of it."""
-        return self.granted == Role.ADMIN
+        """An owner who has left the team can still move a private project out of it, but not an open one."""
+        return self.granted == Role.ADMIN and (self.may_spend or self.is_private)
 
 
 def projects_of(request: UserRequest) -> QuerySet[Project]:
@@ -45,7 +47,7 @@ def projects_of(request: UserRequest) -> QuerySet[Project]:
     listed = Membership.objects.filter(project=OuterRef("pk"), user=user).values("role")
     in_team = TeamMember.objects.filter(team=OuterRef("team"), user=user).values("role")
     return (
-        _visible(request)
+        visible(request)
         .select_related("owner", "team")
         .annotate(
             caller_id=Value(user.pk),
@@ -64,18 +66,21 @@ def standing_in(project: Any) -> Standing:
     return Standing(
         granted=Role(max(filter(None, grants), key=Role.values.index)),
         may_spend=project.caller_is_site_admin or project.team_role in Role.MEMBER.and_above(),
+        is_private=project.visibility == Visibility.PRIVATE,
     )
 
 
 def find_project(request: UserRequest, project_id: str, *, role: Role | None = None) -> Project:
     project = _one(projects_of(request), project_id)
     _require(project, role or _role_for(request))
+    _note(project, project, role)
     return project
 
 
 def find_owned_project(request: UserRequest, project_id: str) -> Project:
     """For changing its settings or its members."""
-    project = find_project(request, project_id, role=Role.VIEWER)
+    project = _one(projects_of(request), project_id)
+    _note(project, project, None)
     if _scope(request) is not None:
         raise Forbidden("A workload's token cannot change a project's settings or members.")
     if not standing_in(project).manages:
@@ -87,10 +92,12 @@ def find(
     request: UserRequest, rows: QuerySet[M], row_id: str, *, project: str = "project", role: Role | None = None
 ) -> M:
     """The row with this id, if it lies in one of the user's projects. `project` is the lookup that leads there."""
-    reachable = rows.filter(**{f"{project}__in": _visible(request)})
-    row = _one(reachable.annotate(guarding_project_id=F(project)), row_id)
+    reachable = rows.filter(**{f"{project}__in": visible(request)})
+    row = cast(M, _one(reachable.annotate(guarding_project_id=F(project)), row_id))
     if (role or _role_for(request)) != Role.VIEWER:
-        find_project(request, row.guarding_project_id, role=role)
+        _note(row, find_project(request, row.guarding_project_id, role=role), role)  # type: ignore[attr-defined]
+    else:
+        trail.current().reads = True
     return row
 
 
@@ -103,11 +110,12 @@ def find_overseen(request: UserRequest, rows: QuerySet[M], row_id: str) -> M:
     if _scope(request) is None:
         overseen = rows if user.is_superuser else rows.filter(Q(owner=user) | Q(team__in=_teams(user, Role.ADMIN)))
         if row := overseen.filter(pk=row_id).first():
+            trail.concerns(row, team_id=row.team_id)  # type: ignore[attr-defined]
             return row
     return find(request, rows, row_id)
 
 
-def _visible(request: UserRequest) -> QuerySet[Project]:
+def visible(request: UserRequest) -> QuerySet[Project]:
     user = request.auth
     listed = Q(pk__in=Membership.objects.filter(user=user).values("project"))
     projects = Project.objects.filter(listed | Q(visibility=Visibility.TEAM, team__in=_teams(user, Role.VIEWER)))
@@ -125,6 +133,14 @@ def _scope(request: UserRequest) -> str | None:
 
 def _role_for(request: UserRequest) -> Role:
     return Role.VIEWER if request.method in _SAFE_METHODS else Role.MEMBER
+
+
+def _note(row: Model, project: Project, role: Role | None) -> None:
+    """Tells the audit log what the request is about. What a viewer may do changes nothing."""
+    if role == Role.VIEWER:
+        trail.current().reads = True
+    else:
+        trail.concerns(row, team_id=project.team_id, project_name=project.name)
 
 
 def _require(project: Project, role: Role) -> None:

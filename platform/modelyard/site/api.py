@@ -15,6 +15,7 @@ from ninja.operation import Operation
 
 import modelyard
 from modelyard.accounts.auth import USER_AUTH
+from modelyard.audit.fallback import record_changes
 from modelyard.cluster.auth import WorkloadAuth
 from modelyard.core.errors import Refusal
 from modelyard.site.json_bodies import StorableJson
@@ -47,9 +48,11 @@ _AUTH = [WorkloadAuth(is_about_contents), *USER_AUTH]
 # A route needs a user unless it says otherwise. Swagger's page is off because it loads from another host.
 api = Api(title="Modelyard", version=modelyard.__version__, auth=_AUTH, parser=StorableJson(), docs_url=None)
 
+api.add_decorator(record_changes)
+
 for app in (
     "modelyard.accounts",
-    "modelyard.audit",
+    "modelyard.sso",
     "modelyard.notices",
     "modelyard.teams",
     "modelyard.projects",

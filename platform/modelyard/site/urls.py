@@ -2,6 +2,7 @@ from django.urls import include, path, re_path
 
 from modelyard.site import views
 from modelyard.site.api import api
+from modelyard.sso import flow as sso
 from modelyard.usage.views import metrics
 
 # Only the allauth routes that need no e-mail server are reachable.
@@ -10,6 +11,7 @@ urlpatterns = [
     path("metrics", metrics),
     path("api/v1/", api.urls),
     re_path(r"^_allauth/(?!browser/v1/(?:auth/login|auth/session|account/password/change)\Z)", views.not_found),
+    path("sso/callback", sso.callback),
     path("_allauth/", include("allauth.headless.urls")),
     re_path(r"^(?:api|static)/", views.not_found),
     re_path(r"", views.application),

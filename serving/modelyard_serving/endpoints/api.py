@@ -4,10 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router, Status
 
 from modelyard.accounts.auth import UserRequest
+from modelyard.audit import services as audit
 from modelyard.core.errors import NotFound
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
 from modelyard.registry.models import Model
+from modelyard.teams.models import Role
 from modelyard_serving.endpoints import gateway, schemas, services
 from modelyard_serving.endpoints.models import Endpoint
 from modelyard_serving.endpoints.status import endpoints_with_replicas
@@ -31,6 +33,7 @@ def deploy_model(request: UserRequest, project_id: str, body: schemas.DeployIn) 
     project = access.find_project(request, project_id)
     model = access.find(request, Model.objects.filter(project=project), body.model_id)
     endpoint, key = services.deploy(model, body.version, request.auth)
+    audit.record(request.auth, "endpoint.deploy", endpoint, version=endpoint.version.number)
     return Status(201, {"endpoint": _find(request, endpoint.pk), "key": key})
 
 
@@ -59,8 +62,9 @@ def stop_endpoint(request: UserRequest, endpoint_id: str) -> Endpoint:
 
 @router.post("/endpoints/{endpoint_id}/predict", response=PredictionsOut)
 def predict(request: UserRequest, endpoint_id: str, body: schemas.RowsIn) -> HttpResponse:
-    """Calls the endpoint through the gateway as a member of its project, who needs no key."""
-    answer = gateway.predict(_find(request, endpoint_id), body.model_dump_json().encode())
+    """Calls the endpoint through the gateway for anyone in its project, who needs no key."""
+    endpoint = access.find(request, endpoints_with_replicas(), endpoint_id, role=Role.VIEWER)
+    answer = gateway.predict(endpoint, body.model_dump_json().encode())
     return HttpResponse(answer, content_type="application/json")
 
 
@@ -72,6 +76,7 @@ def list_keys(request: UserRequest, endpoint_id: str, listing: Query[Listing]) -
 @router.post("/endpoints/{endpoint_id}/keys", response={201: schemas.NewKeyOut})
 def create_key(request: UserRequest, endpoint_id: str, body: schemas.KeyIn) -> Status[dict[str, Any]]:
     key, secret = services.create_key(_find(request, endpoint_id), body.name)
+    audit.record(request.auth, "key.create", key, endpoint=key.endpoint.name)
     return Status(201, {"key": key, "secret": secret})
 
 
@@ -81,6 +86,7 @@ def revoke_key(request: UserRequest, endpoint_id: str, key_id: str) -> Status[No
     key = _find(request, endpoint_id).keys.filter(pk=key_id).first()
     if key is None:
         raise NotFound(f'This endpoint has no key "{key_id}".')
+    audit.record(request.auth, "key.revoke", key, endpoint=key.endpoint.name)
     services.revoke_key(key)
     return Status(204, None)
 

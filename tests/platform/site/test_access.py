@@ -25,6 +25,7 @@ CLASSES = {
     "FOR_PROCESSES": {"viewer": 401, "site admin": 401},
     "FOR_TEAM": {"outsider": 404, "viewer": OK, "site admin": OK},
     "FOR_TEAM_ADMINS": {"outsider": 404, "viewer": 403, "member": 403, "team admin": OK, "site admin": OK},
+    "FOR_ANY_TEAMS_ADMIN": {"viewer": 403, "member": 403, "team admin": OK, "site admin": OK},
     "FOR_VIEWERS": {"outsider": 404, "site admin": 404, "viewer": OK},
     "FOR_MEMBERS": {"outsider": 404, "site admin": 404, "viewer": 403},
     "FOR_PROJECT_ADMINS": {"outsider": 404, "site admin": 404, "viewer": 403, "member": 403, "team admin": OK},

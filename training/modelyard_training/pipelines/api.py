@@ -3,6 +3,7 @@ from typing import Any
 from ninja import Query, Router, Status
 
 from modelyard.accounts.auth import UserRequest
+from modelyard.audit import services as audit
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
 from modelyard.teams.models import Role
@@ -46,7 +47,9 @@ def create_pipeline(request: UserRequest, project_id: str, body: schemas.Pipelin
 def create_from_template(request: UserRequest, project_id: str, body: schemas.TemplateIn) -> Status[Pipeline]:
     """Makes an ordinary pipeline that is ready to run, or says why this dataset and target cannot give one."""
     project = access.find_project(request, project_id)
-    return Status(201, services.create_from_template(project, **body.model_dump()))
+    pipeline = services.create_from_template(project, **body.model_dump())
+    audit.record(request.auth, "pipeline.create", pipeline, template=body.template)
+    return Status(201, pipeline)
 
 
 @router.get("/pipelines/{pipeline_id}", response=schemas.PipelineDetail)

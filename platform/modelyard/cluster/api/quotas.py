@@ -20,7 +20,7 @@ _MOST_EFFECTS = 100
 @router.get("/quotas", response=QuotasOut)
 def list_quotas(request: UserRequest) -> dict[str, Any]:
     require_admin(request.auth)
-    teams = list(Team.objects.all())
+    teams = list(Team.objects.filter(deleted_at=None))
     standings = Standings(timezone.now())
     return {"capacity": standings.capacity(), "teams": [standings.of(team) for team in teams]}
 

@@ -72,6 +72,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "modelyard.audit.trail.middleware",
 ]
 
 ROOT_URLCONF = "modelyard.site.urls"

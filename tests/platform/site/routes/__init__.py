@@ -10,6 +10,7 @@ project: a viewer may GET, only a member may do anything else, and to everyone e
     FOR_PROCESSES       the site's own processes, and no user
     FOR_TEAM            anyone in the team, and site admins
     FOR_TEAM_ADMINS     the team's admins, and site admins
+    FOR_ANY_TEAMS_ADMIN gives a team's admin what concerns their own teams
     FOR_VIEWERS         guards a project, and a viewer may call it although it is no GET
     FOR_MEMBERS         guards a project, and a viewer may not call it although it is a GET
     FOR_PROJECT_ADMINS  guards a project, and a member may not call it

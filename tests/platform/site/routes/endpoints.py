@@ -1,4 +1,5 @@
 FOR_PROCESSES = {"GET /gateway/routes"}
+FOR_VIEWERS = NOT_READY = {"POST /endpoints/{endpoint_id}/predict"}
 
 
 def prepare(world):

@@ -1,30 +1,9 @@
 import pytest
-from django.test import Client
 
 from modelyard.accounts import services
 from modelyard.accounts.models import ApiToken, User
+from tests.platform.people.browser import Browser
 from tests.support.fixtures import PASSWORD, Caller
-
-
-class Browser:
-    def __init__(self):
-        self.http = Client(enforce_csrf_checks=True)
-        self.session()
-
-    def session(self):
-        return self.http.get("/api/v1/session").json()
-
-    def post(self, path, **body):
-        headers = {"X-CSRFToken": self.http.cookies["csrftoken"].value}
-        return self.http.post(path, body, content_type="application/json", headers=headers)
-
-    def set_up(self, token, username="ada", password=PASSWORD):
-        return self.post("/api/v1/setup", token=token, username=username, password=password)
-
-
-@pytest.fixture
-def browser(person):
-    return Browser()
 
 
 def test_the_setup_link_creates_the_admin_once(browser):
