@@ -17,6 +17,7 @@ _SAMPLE = 40_000
 # The rank of a sampled value is off by a standard deviation of at most half the root of the sample's size.
 _DEVIATIONS = 4
 _COMPARED_CHARACTERS = 100
+_SPAN = 20_000
 _READ_TOGETHER = 8
 _LARGEST_EXACT = 2**53 - 1
 
@@ -62,7 +63,7 @@ def _ranked(keys: pl.LazyFrame, count: int, start: int, stop: int, descending: b
 
     def precedes(pivot: pl.DataFrame) -> pl.Expr:
         value, row = pl.lit(pivot["value"]).first(), pl.lit(pivot["row"][0])
-        return ((value < _VALUE) if descending else (value > _VALUE)) | ((value == _VALUE) & (pivot["row"][0] > _ROW))
+        return ((value < _VALUE) if descending else (value > _VALUE)) | ((value == _VALUE) & (row > _ROW))
 
     if count <= _SORTED_WHOLE:
         return in_order(keys)["row"][start:stop].to_list()
@@ -86,7 +87,7 @@ def _gather(table: pl.LazyFrame, positions: list[int]) -> pl.DataFrame:
     """Rows that lie close together are read as one slice, and only a few slices at a time."""
     spans: list[list[int]] = []
     for position in sorted(positions):
-        if spans and position - spans[-1][0] < 20_000:
+        if spans and position - spans[-1][0] < _SPAN:
             spans[-1].append(position)
         else:
             spans.append([position])
