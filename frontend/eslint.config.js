@@ -11,6 +11,8 @@ const FEATURES = {
   admin: ["auth"],
   projects: ["auth"],
   workloads: [],
+  jobs: ["workloads"],
+  notices: [],
   datasets: [],
   catalogue: ["datasets"],
   graph: ["catalogue"],

@@ -12,6 +12,7 @@ export const paths = {
   audit: "/admin/audit",
   teams: "/teams",
   team: (id: string) => `/teams/${id}`,
+  notices: "/notices",
   queue: "/queue",
   usage: "/usage",
 };

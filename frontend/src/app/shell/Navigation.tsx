@@ -72,13 +72,13 @@ export function Navigation({ projectId, compact }: { projectId: string | undefin
   }
 
   return (
-    <Stack component="nav" aria-label={t("shell.navigation")} gap={2}>
+    <Stack component="nav" aria-label={t("shell.navigation")} gap={1} className={classes.navigation}>
       {PROJECT_PAGES.map(([name, icon]) => link(name, icon, projectId ? projectPaths(projectId)[name] : paths.root))}
-      <Divider my="xs" color="var(--line)" />
+      <Divider my={6} color="var(--line)" />
       {SITE_PAGES.map(([name, icon]) => link(name, icon, paths[name]))}
-      {admin && compact && <Divider my="xs" color="var(--line)" />}
+      {admin && compact && <Divider my={6} color="var(--line)" />}
       {admin && !compact && (
-        <Text size="xs" c="dimmed" fw={560} px={10} mt="md" mb={4}>
+        <Text size="xs" c="dimmed" fw={560} px={10} mt="xs" mb={2}>
           {t("nav.admin")}
         </Text>
       )}

@@ -4,6 +4,7 @@ import { Link, Outlet, ScrollRestoration, useMatches, useParams } from "react-ro
 
 import { Logo } from "@/components/Logo";
 import { Preferences } from "@/components/Preferences";
+import { Bell } from "@/features/notices/components/Bell";
 import { useDefaultProject, useProject } from "@/features/projects/api/projects";
 import { ProjectSwitcher } from "@/features/projects/components/ProjectSwitcher";
 import { paths } from "@/lib/paths";
@@ -28,9 +29,12 @@ export function Shell() {
         {t("shell.skip")}
       </Anchor>
       <div className={classes.sidebar} data-compact={compact || undefined}>
-        <Box component={Link} to={paths.root} px={5} py={2} td="none">
-          <Logo size={28} markOnly={compact} />
-        </Box>
+        <Flex justify="space-between" align="center" gap={6} direction={compact ? "column" : "row"}>
+          <Box component={Link} to={paths.root} px={5} py={2} td="none">
+            <Logo size={28} markOnly={compact} />
+          </Box>
+          <Bell />
+        </Flex>
         <ProjectSwitcher project={project} compact={compact} />
         <Navigation projectId={project?.id ?? projectId} compact={compact} />
         <Flex mt="auto" gap={compact ? 4 : 0} align="center" direction={compact ? "column-reverse" : "row"}>

@@ -6,9 +6,8 @@ import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
 import { Headline } from "@/features/reports/components/Headline";
+import { Duration } from "@/features/workloads/components/Duration";
 import { useProjectPaths } from "@/lib/route";
-
-import { Duration } from "./components/Duration";
 
 export function useRunColumns(): Column<Schemas["RunOut"]>[] {
   const { t } = useTranslation();
@@ -18,7 +17,11 @@ export function useRunColumns(): Column<Schemas["RunOut"]>[] {
     { title: t("common.state"), cell: ({ state }) => <StateBadge state={state} /> },
     { title: t("common.score"), cell: ({ models }) => <Headline metrics={models[0]?.metrics} /> },
     { title: t("runs.owner"), cell: ({ owner }) => owner },
-    { title: t("runs.duration"), align: "right", cell: (run) => <Duration run={run} /> },
+    {
+      title: t("runs.duration"),
+      align: "right",
+      cell: (run) => <Duration from={run.started_at} to={run.finished_at} />,
+    },
     { title: t("runs.submitted"), align: "right", cell: (run) => <TimeAgo time={run.created_at} /> },
   ];
 }

@@ -3,6 +3,8 @@ import { IconAlertCircle, IconInfoCircle } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
 import type { Endpoint } from "@/features/endpoints/api/endpoints";
+import { useWorkload } from "@/features/workloads/api/workloads";
+import { Waiting } from "@/features/workloads/components/Waiting";
 
 const BUSY = { color: "blue", icon: <Loader size={16} color="blue" /> };
 
@@ -14,14 +16,25 @@ const LOOKS = {
 };
 
 /** Why an endpoint is not simply ready. */
-export function EndpointNotice({ endpoint: { state, reason, serving_version } }: { endpoint: Endpoint }) {
+export function EndpointNotice({ endpoint }: { endpoint: Endpoint }) {
+  return endpoint.state === "ready" ? null : <Unready endpoint={endpoint} state={endpoint.state} />;
+}
+
+function Unready({ endpoint, state }: { endpoint: Endpoint; state: keyof typeof LOOKS }) {
   const { t } = useTranslation();
-  if (state === "ready") return null;
+  const { reason, serving_version, workload_id } = endpoint;
+  const replica = useWorkload(workload_id).data;
+  const queued = replica?.state === "queued" && (state === "starting" || state === "updating");
   const serving =
     state !== "stopped" && serving_version !== null && t("endpoints.stillServing", { number: serving_version });
   return (
-    <Alert {...LOOKS[state]} role="status" py="sm">
-      {[t(`endpoints.notice.${state}`), reason, serving].filter(Boolean).join(" ")}
-    </Alert>
+    <>
+      {(!queued || serving) && (
+        <Alert {...LOOKS[state]} role="status" py="sm">
+          {[t(`endpoints.notice.${state}`), !queued && reason, serving].filter(Boolean).join(" ")}
+        </Alert>
+      )}
+      {queued && <Waiting workload={replica} />}
+    </>
   );
 }

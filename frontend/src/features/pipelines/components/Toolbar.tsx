@@ -1,13 +1,13 @@
 import { Anchor, Button, Group, Loader, Text, Title } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import { IconArrowLeft, IconCloudCheck, IconCloudOff, IconPencil, IconPlayerPlayFilled } from "@tabler/icons-react";
+import { IconArrowLeft, IconCloudCheck, IconCloudOff, IconPencil } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
-import { Link, useNavigate } from "react-router";
+import { Link } from "react-router";
 
 import { IconButton } from "@/components/IconButton";
 import { NameDialog } from "@/components/NameDialog";
 import type { PipelineDraft } from "@/features/pipelines/usePipelineDraft";
-import { useStartRun } from "@/features/runs/api/runs";
+import { RunButton } from "@/features/runs/components/RunButton";
 import { useProjectPaths } from "@/lib/route";
 
 interface Props {
@@ -26,11 +26,10 @@ const STATUS_ICONS = {
 export function Toolbar({ draft: { id, document, status, edit, flush }, inside }: Props) {
   const { t } = useTranslation();
   const to = useProjectPaths();
-  const navigate = useNavigate();
   const [renaming, rename] = useDisclosure();
-  const start = useStartRun(id, async () => {
+  async function save() {
     if (!(await flush())) throw new Error(t("editor.runUnsaved"));
-  });
+  }
   const slash = <Text c="dimmed">/</Text>;
   return (
     <Group
@@ -86,14 +85,7 @@ export function Toolbar({ draft: { id, document, status, edit, flush }, inside }
           {t("pipelines.runs")}
         </Button>
       )}
-      <Button
-        flex="none"
-        leftSection={<IconPlayerPlayFilled size={14} />}
-        loading={start.isPending}
-        onClick={() => start.mutate(undefined, { onSuccess: (run) => void navigate(to.run(run.id)) })}
-      >
-        {t("editor.run")}
-      </Button>
+      <RunButton pipelineId={id} save={save} />
       {renaming && (
         <NameDialog
           title={t("editor.rename")}

@@ -2,6 +2,7 @@ import { keepPreviousData, skipToken, useMutation, useQuery } from "@tanstack/re
 
 import { api, type Schemas, unwrap } from "@/api/client";
 import { isActive, LIVE_INTERVAL } from "@/features/workloads/api/workloads";
+import { type Choice, toRequest } from "@/features/workloads/choice";
 import type { ListQuery } from "@/lib/listing";
 
 export type Run = Schemas["RunDetail"];
@@ -24,15 +25,18 @@ export function useRun(run_id: string | null) {
 }
 
 /** A run takes the pipeline as the server holds it, so `save` goes first. */
-export function useStartRun(pipeline_id: string, save: () => Promise<void>) {
+export function useStartRun(pipeline_id: string, save: () => Promise<void>, { inlineError = false } = {}) {
   return useMutation({
-    mutationFn: async () => {
+    mutationFn: async (choice: Choice) => {
       await save();
       return unwrap(
-        api.POST("/api/v1/pipelines/{pipeline_id}/runs", { params: { path: { pipeline_id } }, body: { gpus: 0 } }),
+        api.POST("/api/v1/pipelines/{pipeline_id}/runs", {
+          params: { path: { pipeline_id } },
+          body: { memory_gb: 0, ...toRequest(choice) },
+        }),
       );
     },
-    meta: { invalidates: ["runs"] },
+    meta: { inlineError, invalidates: ["runs"] },
   });
 }
 

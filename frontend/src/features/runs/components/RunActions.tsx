@@ -1,17 +1,15 @@
 import { Button } from "@mantine/core";
-import { IconCube, IconPlayerStopFilled } from "@tabler/icons-react";
+import { IconCube } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
 import type { Run } from "@/features/runs/api/runs";
-import { isActive, useCancelWorkload } from "@/features/workloads/api/workloads";
+import { CancelButton } from "@/features/workloads/components/CancelButton";
 import { useProjectPaths } from "@/lib/route";
 
 export function RunActions({ run }: { run: Run }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
-  const cancel = useCancelWorkload(run.id);
-  const cancelling = run.cancel_requested || cancel.isPending || cancel.isSuccess;
   return (
     <>
       {run.pipeline_id && (
@@ -19,17 +17,7 @@ export function RunActions({ run }: { run: Run }) {
           {t("runs.editPipeline")}
         </Button>
       )}
-      {isActive(run) && (
-        <Button
-          color="red"
-          variant="light"
-          leftSection={<IconPlayerStopFilled size={14} />}
-          disabled={cancelling}
-          onClick={() => cancel.mutate()}
-        >
-          {t(cancelling ? "runs.cancelling" : "runs.cancel")}
-        </Button>
-      )}
+      <CancelButton workload={run} label={t("runs.cancel")} />
       {run.models.map(({ model_id, name, number }) => (
         <Button
           key={`${model_id} ${number}`}

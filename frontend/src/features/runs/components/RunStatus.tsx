@@ -12,7 +12,7 @@ export function RunStatus({ run, titleOf }: { run: Run; titleOf: (node: string) 
   const format = useFormat();
   const nodes = Object.entries(run.nodes);
 
-  if (run.state === "succeeded") return null;
+  if (run.state === "succeeded" || run.state === "queued") return null;
   if (!isActive(run)) {
     const failed = run.state === "failed";
     const culprit = nodes.find(([, node]) => node.state === "failed")?.[0];
@@ -36,7 +36,7 @@ export function RunStatus({ run, titleOf }: { run: Run; titleOf: (node: string) 
   const done = nodes.filter(([, { state }]) => state === "succeeded").length;
   const label = current
     ? t("runs.step", { number: done + 1, total: nodes.length, title: titleOf(current) })
-    : run.reason || t(run.state === "queued" ? "runs.queued" : done ? "runs.finishing" : "runs.starting");
+    : run.reason || t(done ? "runs.finishing" : "runs.starting");
   const progress = node?.progress;
   return (
     <Paper withBorder px="md" py="sm">

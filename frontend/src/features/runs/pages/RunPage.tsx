@@ -5,18 +5,21 @@ import { Facts } from "@/components/Facts";
 import { Loaded } from "@/components/Loaded";
 import { Page } from "@/components/Page";
 import { StateBadge } from "@/components/StateBadge";
+import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
 import { useCatalogue } from "@/features/catalogue/api/catalogue";
 import type { Catalogue } from "@/features/catalogue/types";
 import { titleOf } from "@/features/graph/ports";
 import { type Run, useRun } from "@/features/runs/api/runs";
 import { Curves } from "@/features/runs/components/Curves";
-import { Duration } from "@/features/runs/components/Duration";
 import { Evaluation } from "@/features/runs/components/Evaluation";
 import { RunActions } from "@/features/runs/components/RunActions";
 import { RunGraph } from "@/features/runs/components/RunGraph";
 import { RunStatus } from "@/features/runs/components/RunStatus";
+import { Duration } from "@/features/workloads/components/Duration";
+import { Gpus } from "@/features/workloads/components/Gpus";
 import { Log } from "@/features/workloads/components/Log";
+import { Waiting } from "@/features/workloads/components/Waiting";
 import { useProjectPaths, useRouteParam } from "@/lib/route";
 
 export function RunPage() {
@@ -46,8 +49,10 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
         <Facts>
           {t("runs.startedBy", { name: run.owner })}
           <TimeAgo time={run.created_at} />
-          {run.started_at && <Duration run={run} />}
+          {run.started_at && <Duration from={run.started_at} to={run.finished_at} />}
           {run.attempt > 1 && t("runs.attempt", { number: run.attempt })}
+          {run.gpus > 0 && <Gpus workload={run} />}
+          <TextLink to={to.job(run.id)}>{t("jobs.details")}</TextLink>
         </Facts>
       }
     >
@@ -57,6 +62,7 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
       >
         <RunGraph run={run} catalogue={catalogue} />
         <Stack>
+          <Waiting workload={run} />
           <RunStatus run={run} titleOf={title} />
           {run.reports.map((report) => (
             <Evaluation

@@ -11,9 +11,11 @@ interface Props {
   title: string;
   workloadId: string;
   interval?: number;
+  /** The most that the text may take, in pixels. */
+  height?: number;
 }
 
-export function Log({ title, workloadId, interval }: Props) {
+export function Log({ title, workloadId, interval, height = 216 }: Props) {
   const { t } = useTranslation();
   const log = useLog(workloadId, interval);
   return (
@@ -26,7 +28,7 @@ export function Log({ title, workloadId, interval }: Props) {
       <Loaded query={log}>
         {({ text, finished }) =>
           text ? (
-            <Tail label={title} text={text} />
+            <Tail label={title} text={text} height={height} />
           ) : (
             <Text c="dimmed" px="md" pb="md">
               {t(finished ? "log.empty" : "log.waiting")}
@@ -39,7 +41,7 @@ export function Log({ title, workloadId, interval }: Props) {
 }
 
 /** Follows the end of the text, unless the reader has scrolled away from it. */
-function Tail({ label, text }: { label: string; text: string }) {
+function Tail({ label, text, height }: { label: string; text: string; height: number }) {
   const box = useRef<HTMLPreElement>(null);
   const following = useRef(true);
   useLayoutEffect(() => {
@@ -56,7 +58,7 @@ function Tail({ label, text }: { label: string; text: string }) {
       m={0}
       px="md"
       py="sm"
-      mah={216}
+      mah={height}
       fz={12}
       lh={1.6}
       ff="monospace"

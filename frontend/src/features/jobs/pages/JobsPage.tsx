@@ -1,0 +1,93 @@
+import { Alert, Code, Text } from "@mantine/core";
+import { IconPlus, IconShieldOff, IconTerminal2 } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+
+import type { Column } from "@/components/DataTable";
+import { DialogButton } from "@/components/DialogButton";
+import { Empty } from "@/components/Empty";
+import { ForMembers } from "@/components/ForMembers";
+import { Page } from "@/components/Page";
+import { PagedList } from "@/components/PagedList";
+import { StateBadge } from "@/components/StateBadge";
+import { TextLink } from "@/components/TextLink";
+import { TimeAgo } from "@/components/TimeAgo";
+import { SubmitDialog } from "@/features/jobs/components/SubmitDialog";
+import { useKindName } from "@/features/jobs/useKindName";
+import { useOffer } from "@/features/workloads/api/hardware";
+import { useWorkloads, type Workload } from "@/features/workloads/api/workloads";
+import { Duration } from "@/features/workloads/components/Duration";
+import { Gpus } from "@/features/workloads/components/Gpus";
+import { useListing } from "@/lib/listing";
+import { useProjectId, useProjectPaths } from "@/lib/route";
+
+export function JobsPage() {
+  const { t } = useTranslation();
+  const project = useProjectId();
+  const listing = useListing();
+  const offer = useOffer().data;
+  const submit = (
+    <ForMembers>
+      <DialogButton
+        leftSection={<IconPlus size={16} />}
+        disabled={offer?.can_run_code === false}
+        dialog={(close) => <SubmitDialog onClose={close} />}
+      >
+        {t("jobs.submit")}
+      </DialogButton>
+    </ForMembers>
+  );
+  return (
+    <Page title={t("nav.jobs")} description={t("jobs.description")} actions={submit}>
+      {offer && !offer.sandboxed && (
+        <Alert
+          color="yellow"
+          icon={<IconShieldOff />}
+          title={t(offer.can_run_code ? "jobs.unsandboxed" : "jobs.cannotRun")}
+        >
+          {offer.sandbox_problem} {t("jobs.unsandboxedText")}
+        </Alert>
+      )}
+      <PagedList
+        listing={listing}
+        query={useWorkloads(project, listing.query)}
+        columns={useColumns()}
+        empty={
+          <Empty icon={IconTerminal2} title={t("jobs.empty")} text={t("jobs.emptyText")}>
+            <Code>modelyard job submit --project {project} train.py</Code>
+          </Empty>
+        }
+      />
+    </Page>
+  );
+}
+
+function useColumns(): Column<Workload>[] {
+  const { t } = useTranslation();
+  const to = useProjectPaths();
+  const kindName = useKindName();
+  return [
+    {
+      title: t("common.name"),
+      cell: ({ id, name, state, reason }) => (
+        <>
+          <TextLink to={to.job(id)}>{name}</TextLink>
+          {state !== "cancelled" && reason && (
+            <Text size="xs" c="dimmed" lineClamp={2} title={reason}>
+              {reason}
+            </Text>
+          )}
+        </>
+      ),
+    },
+    { title: t("common.type"), cell: ({ kind }) => kindName(kind) },
+    { title: t("common.state"), cell: ({ state }) => <StateBadge state={state} /> },
+    { title: t("hardware.gpus"), cell: (workload) => <Gpus workload={workload} /> },
+    { title: t("runs.owner"), cell: ({ owner }) => owner },
+    {
+      title: t("runs.duration"),
+      align: "right",
+      cell: ({ started_at, finished_at }) => <Duration from={started_at} to={finished_at} />,
+    },
+    { title: t("runs.submitted"), align: "right", cell: ({ created_at }) => <TimeAgo time={created_at} /> },
+  ];
+}

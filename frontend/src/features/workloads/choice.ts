@@ -1,0 +1,40 @@
+/** A hardware form's fields. An empty number field holds "". */
+export interface Choice {
+  cpus: number | string;
+  memoryGb: number | string;
+  gpus: number;
+  gpuModel: string;
+  workers: number | string;
+  priority: number | string;
+  minutes: number | string;
+  preemptible: boolean;
+}
+
+export const USUAL: Choice = {
+  cpus: 1,
+  memoryGb: "",
+  gpus: 0,
+  gpuModel: "",
+  workers: 1,
+  priority: 0,
+  minutes: "",
+  preemptible: false,
+};
+
+/** The request's fields. Memory is left out when it is empty, so that the site chooses. */
+export function toRequest(choice: Choice) {
+  return {
+    cpus: choice.cpus === "" ? 1 : Number(choice.cpus),
+    ...(choice.memoryGb !== "" && { memory_gb: Number(choice.memoryGb) }),
+    gpus: choice.gpus,
+    gpu_model: choice.gpus ? choice.gpuModel : "",
+    workers: Number(choice.workers) || 1,
+    priority: Number(choice.priority) || 0,
+    preemptible: choice.preemptible,
+    time_limit_seconds: choice.minutes === "" ? null : Math.ceil(Number(choice.minutes) * 60),
+  };
+}
+
+export function gpuAmount(gpus: number): string {
+  return gpus === 0.25 ? "¼" : gpus === 0.5 ? "½" : String(gpus);
+}
