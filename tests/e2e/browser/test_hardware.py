@@ -1,0 +1,33 @@
+from playwright.sync_api import expect
+
+
+def test_a_run_takes_the_hardware_chosen_on_the_canvas_and_has_a_page_as_a_job(tab, project):
+    pipeline = project.pipeline(epochs=100_000, patience=100_000)
+    tab.page.goto(project.address_of(pipeline))
+    tab.button("Hardware: CPU").click()
+    tab.field("CPUs").fill("4000")
+    tab.expect_refusal(422)
+    tab.button("Run", tab.dialog).click()
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("4,000")
+    tab.field("CPUs").fill("0.5")
+    tab.field("Time limit (min)").fill("5")
+    tab.photograph("run-hardware")
+    tab.button("Run", tab.dialog).click()
+
+    tab.link("Hardware and attempts").click()
+    expect(tab.section("Request")).to_contain_text("CPUs0.5")
+    expect(tab.section("Request")).to_contain_text("Time limit5m")
+    tab.button("Cancel the job").click()
+    tab.expect_state("cancelled")
+    tab.photograph("job-of-a-run")
+
+
+def test_an_admin_sees_every_link_in_a_low_window(tab, project):
+    tab.page.set_viewport_size({"width": 1280, "height": 720})
+    for name, address in {"wide": f"{project.path}/jobs", "compact": project.address_of(project.pipeline())}.items():
+        tab.page.goto(address)
+        links = tab.page.get_by_role("navigation").get_by_role("link")
+        expect(tab.link("Audit log")).to_be_visible()
+        for control in [*links.all(), tab.button("Account: ada"), tab.page.get_by_role("button", name="Notices")]:
+            expect(control).to_be_in_viewport(ratio=1, timeout=5000)
+        tab.photograph(f"navigation-{name}")
