@@ -3,22 +3,37 @@ import { commonHeaders } from "./headers";
 
 interface Options {
   signal: AbortSignal;
-  onProgress: (fraction: number) => void;
+  onProgress: (bytes: number) => void;
 }
 
-/** Posts a form through XMLHttpRequest, since `fetch` cannot report how much has been sent. */
-export function upload<T>(url: string, form: FormData, { signal, onProgress }: Options): Promise<T> {
+/** A connection that has dropped without a word is given up after this long with no byte sent and no answer. */
+const STALLED_MS = 90_000;
+
+/** Puts bytes through XMLHttpRequest, since `fetch` cannot report how much has been sent. */
+export function putBytes(url: string, body: ArrayBuffer, { signal, onProgress }: Options): Promise<void> {
   return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
     const request = new XMLHttpRequest();
-    request.open("POST", url);
+    const abort = () => request.abort();
+    let watchdog = setTimeout(abort, STALLED_MS);
+    request.open("PUT", url);
     request.responseType = "json";
+    request.setRequestHeader("Content-Type", "application/octet-stream");
     for (const [name, value] of Object.entries(commonHeaders())) request.setRequestHeader(name, value);
-    request.upload.onprogress = (event) => onProgress(event.total ? event.loaded / event.total : 0);
-    request.onload = () =>
-      request.status < 300 ? resolve(request.response as T) : reject(failure(request.status, request.response));
-    request.onerror = () => reject(unreachable());
-    request.onabort = () => reject(new DOMException("The upload was cancelled.", "AbortError"));
-    signal.addEventListener("abort", () => request.abort());
-    request.send(form);
+    request.upload.onprogress = (event) => {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(abort, STALLED_MS);
+      onProgress(event.loaded);
+    };
+    request.onloadend = () => {
+      clearTimeout(watchdog);
+      signal.removeEventListener("abort", abort);
+      if (signal.aborted) reject(new DOMException("The upload was stopped.", "AbortError"));
+      else if (request.status === 0) reject(unreachable());
+      else if (request.status < 300) resolve();
+      else reject(failure(request.status, request.response));
+    };
+    signal.addEventListener("abort", abort);
+    request.send(body);
   });
 }

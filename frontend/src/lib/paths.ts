@@ -25,6 +25,10 @@ export function projectPaths(projectId: string) {
     members: `${home}/members`,
     datasets: `${home}/datasets`,
     newDataset: `${home}/datasets/new`,
+    upload: (query: { name?: string | null; upload?: string | null }) =>
+      `${home}/datasets/new?${new URLSearchParams(Object.entries(query).flatMap(([key, value]) => (value ? [[key, value]] : [])))}`,
+    import: (id: string) => `${home}/datasets/imports/${id}`,
+    reread: (id: string, version: number) => `${home}/datasets/${id}/reread${at(version)}`,
     dataset: (id: string, version?: number) => `${home}/datasets/${id}${at(version)}`,
     connections: `${home}/connections`,
     connection: (id: string) => `${home}/connections/${id}`,

@@ -1,6 +1,8 @@
 import { DatasetPage } from "@/features/datasets/pages/DatasetPage";
 import { DatasetsPage } from "@/features/datasets/pages/DatasetsPage";
+import { ImportPage } from "@/features/datasets/pages/ImportPage";
 import { NewDatasetPage } from "@/features/datasets/pages/NewDatasetPage";
+import { RereadPage } from "@/features/datasets/pages/RereadPage";
 import { TrainButton } from "@/features/pipelines/components/TrainButton";
 
 import { datasetKinds } from "./datasetKinds";
@@ -9,7 +11,12 @@ import type { Routes } from "./routes";
 export const datasets: Routes = {
   project: [
     { path: "datasets", Component: DatasetsPage },
-    { path: "datasets/new", Component: NewDatasetPage },
-    { path: "datasets/:datasetId", element: <DatasetPage kinds={datasetKinds} action={(dataset) => <TrainButton datasetId={dataset} />} /> },
+    { path: "datasets/new", element: <NewDatasetPage kinds={datasetKinds} /> },
+    { path: "datasets/imports/:importId", Component: ImportPage },
+    { path: "datasets/:datasetId/reread", element: <RereadPage kinds={datasetKinds} /> },
+    {
+      path: "datasets/:datasetId",
+      element: <DatasetPage kinds={datasetKinds} action={(dataset) => <TrainButton datasetId={dataset} />} />,
+    },
   ],
 };

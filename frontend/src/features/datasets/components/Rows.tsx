@@ -1,73 +1,76 @@
-import { Table, Text } from "@mantine/core";
+import { Group, Text, UnstyledButton } from "@mantine/core";
+import { IconArrowDown, IconArrowsSort, IconArrowUp } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
+import { useSearchParams } from "react-router";
 
-import type { Schemas } from "@/api/client";
 import { Loaded } from "@/components/Loaded";
 import { Pager } from "@/components/Pager";
 import { useRows } from "@/features/datasets/api/datasets";
+import type { VersionProps } from "@/features/datasets/kinds";
 import { isNumeric } from "@/lib/columns";
-import { plainText } from "@/lib/format";
 import { useListing } from "@/lib/listing";
 
-export function Rows({ datasetId, version }: { datasetId: string; version: Schemas["DatasetVersionOut"] }) {
+import { ColumnName, Grid } from "./Grid";
+
+const ARROWS = { ascending: IconArrowUp, descending: IconArrowDown, none: IconArrowsSort };
+
+export function Rows({ dataset, version }: VersionProps) {
   const { t } = useTranslation();
   const { page, setPage, query } = useListing();
-  const rows = useRows(datasetId, { version: version.number, limit: query.limit, offset: query.offset });
-  const align = (column: Schemas["Column"]) => (isNumeric(column) ? "right" : undefined);
+  const [params, setParams] = useSearchParams();
+  const sort = version.columns.find(({ name }) => name === params.get("sort"))?.name;
+  const descending = params.get("order") === "descending";
+  const { limit, offset } = query;
+  const rows = useRows(dataset.id, { version: version.number, limit, offset, sort, descending });
+  const sortOf = ({ name }: { name: string }) => (name !== sort ? undefined : descending ? "descending" : "ascending");
+
+  /** Ascending, descending, and then the file's own order again. */
+  function cycle(name: string) {
+    const next = new URLSearchParams(params);
+    for (const key of ["sort", "order", "page"]) next.delete(key);
+    if (name !== sort || !descending) next.set("sort", name);
+    if (name === sort && !descending) next.set("order", "descending");
+    setParams(next);
+  }
+
   return (
     <Loaded query={rows}>
-      {({ items, count }) => (
+      {({ items, count, positions }) => (
         <>
-          <Table.ScrollContainer minWidth={0} type="native" tabIndex={0}>
-            <Table verticalSpacing={4} horizontalSpacing="sm" fz={13} highlightOnHover style={{ whiteSpace: "nowrap" }}>
-              <Table.Thead>
-                <Table.Tr>
-                  <Table.Th w={1} ta="right" pl="md">
-                    #
-                  </Table.Th>
-                  {version.columns.map((column) => (
-                    <Table.Th key={column.name} ta={align(column)} py={8}>
-                      <Text inherit c="var(--mantine-color-text)" fw={600}>
-                        {column.name}
-                      </Text>
-                      <Text fz={11}>{t(`types.${column.type}`)}</Text>
-                    </Table.Th>
-                  ))}
-                </Table.Tr>
-              </Table.Thead>
-              <Table.Tbody>
-                {items.map((row, index) => (
-                  <Table.Tr key={index}>
-                    <Table.Td c="dimmed" ta="right" pl="md">
-                      {query.offset + index + 1}
-                    </Table.Td>
-                    {version.columns.map((column) => (
-                      <Cell key={column.name} value={row[column.name]} align={align(column)} />
-                    ))}
-                  </Table.Tr>
-                ))}
-              </Table.Tbody>
-            </Table>
-          </Table.ScrollContainer>
+          <Grid
+            columns={version.columns}
+            rows={items}
+            positions={positions}
+            stale={rows.isPlaceholderData}
+            sortOf={sortOf}
+            heading={(column) => {
+              const Arrow = ARROWS[sortOf(column) ?? "none"];
+              const sorted = column.name === sort;
+              return (
+                <UnstyledButton
+                  fz="inherit"
+                  ta="inherit"
+                  aria-label={t("datasets.sortBy", { name: column.name })}
+                  onClick={() => cycle(column.name)}
+                >
+                  <ColumnName name={column.name} />
+                  <Group gap={4} wrap="nowrap" justify={isNumeric(column) ? "flex-end" : undefined}>
+                    <Text fz={11} c="dimmed">
+                      {t(`types.${column.type}`)}
+                    </Text>
+                    <Arrow
+                      size={12}
+                      opacity={sorted ? 1 : 0.35}
+                      color={sorted ? "var(--mantine-color-anchor)" : undefined}
+                    />
+                  </Group>
+                </UnstyledButton>
+              );
+            }}
+          />
           <Pager count={count} page={page} onChange={setPage} />
         </>
       )}
     </Loaded>
-  );
-}
-
-const CLIPPED = { maxWidth: 360, overflow: "hidden", textOverflow: "ellipsis" };
-
-function Cell({ value, align }: { value: unknown; align?: "right" }) {
-  const { t } = useTranslation();
-  const text = plainText(value);
-  return value == null ? (
-    <Table.Td ta={align} c="dimmed" fs="italic">
-      {t("datasets.missingValue")}
-    </Table.Td>
-  ) : (
-    <Table.Td ta={align} style={CLIPPED} title={text.length > 40 ? text : undefined}>
-      {text}
-    </Table.Td>
   );
 }

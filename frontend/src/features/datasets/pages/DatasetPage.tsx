@@ -1,92 +1,118 @@
-import { Alert, List, Paper, Tabs } from "@mantine/core";
-import { IconAlertTriangle } from "@tabler/icons-react";
+import { Anchor, Paper, Tabs } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
-import { useSearchParams } from "react-router";
+import { Link, useSearchParams } from "react-router";
 
-import type { Schemas } from "@/api/client";
 import { Facts } from "@/components/Facts";
-import { Loaded } from "@/components/Loaded";
+import { ForMembers } from "@/components/ForMembers";
 import { Page } from "@/components/Page";
 import { TimeAgo } from "@/components/TimeAgo";
 import { VersionSelect } from "@/components/VersionSelect";
-import { useDataset, useDatasetVersion } from "@/features/datasets/api/datasets";
-import { Columns } from "@/features/datasets/components/Columns";
+import { LoadedVersion } from "@/features/datasets/components/LoadedVersion";
+import { Correlations } from "@/features/datasets/components/profile/Correlations";
+import { Profile } from "@/features/datasets/components/profile/Profile";
 import { Rows } from "@/features/datasets/components/Rows";
-import type { Kinds } from "@/features/datasets/kinds";
-import { useProjectPaths, useRouteParam, useVersionParam } from "@/lib/route";
+import { Uses } from "@/features/datasets/components/Uses";
+import { ChangeMenu, DownloadMenu } from "@/features/datasets/components/VersionMenus";
+import { Versions } from "@/features/datasets/components/Versions";
+import { Warnings } from "@/features/datasets/components/Warnings";
+import type { Kinds, KindViews, VersionProps } from "@/features/datasets/kinds";
+import { useProjectPaths } from "@/lib/route";
 import { useFormat } from "@/lib/useFormat";
 
 interface Props {
   kinds: Kinds;
-  /** What can be done with the latest version. The features that offer it depend on this one. */
+  /** What a member can do with the latest version of a table. The features that offer it depend on this one. */
   action: (datasetId: string) => ReactNode;
 }
 
-export function DatasetPage({ kinds, action }: Props) {
-  return (
-    <Loaded query={useDataset(useRouteParam("datasetId"))} page>
-      {(dataset) => <Dataset dataset={dataset} kinds={kinds} action={action} />}
-    </Loaded>
-  );
+const TABS = {
+  contents: null,
+  rows: Rows,
+  profile: Profile,
+  correlations: Correlations,
+  uses: Uses,
+  versions: Versions,
+};
+type Tab = keyof typeof TABS;
+
+export function DatasetPage(props: Props) {
+  return <LoadedVersion>{(found) => <Dataset {...props} {...found} />}</LoadedVersion>;
 }
 
-function Dataset({ dataset, kinds, action }: Props & { dataset: Schemas["DatasetDetail"] }) {
+function Dataset({ kinds, action, ...found }: Props & VersionProps) {
   const { t } = useTranslation();
   const format = useFormat();
   const to = useProjectPaths();
+  const { dataset, version } = found;
   const views = kinds[dataset.kind];
-  const number = useVersionParam() ?? dataset.latest.number;
+  const unsettled = version.ambiguities.map(({ message }) => message);
   return (
-    <Loaded query={useDatasetVersion(dataset.id, number)} page>
-      {(version) => (
-        <Page
-          title={dataset.name}
-          parent={{ label: t("nav.datasets"), to: to.datasets }}
-          description={
-            <Facts>
-              {t("datasets.rowCount", { count: version.rows })}
-              {t("datasets.columnCount", { count: version.columns.length })}
-              {`${version.filename} (${format.bytes(version.size)})`}
-              <TimeAgo time={version.created_at} />
-            </Facts>
-          }
-          actions={
-            <>
-              <VersionSelect numbers={dataset.versions.map((one) => one.number)} value={number} />
-              {number === dataset.latest.number && action(dataset.id)}
-            </>
-          }
-        >
-          {version.warnings.length > 0 && (
-            <Alert color="yellow" role="status" icon={<IconAlertTriangle size={18} />} title={t("datasets.warnings")}>
-              <List size="sm">
-                {version.warnings.map((warning) => (
-                  <List.Item key={warning}>{warning}</List.Item>
-                ))}
-              </List>
-            </Alert>
-          )}
-          {views ? <views.Contents dataset={dataset} version={version} /> : <Contents datasetId={dataset.id} version={version} />}
-        </Page>
-      )}
-    </Loaded>
+    <Page
+      title={dataset.name}
+      parent={{ label: t("nav.datasets"), to: to.datasets }}
+      description={
+        <Facts>
+          {views?.Size ? <views.Size {...found} /> : t("datasets.rowCount", { count: version.rows })}
+          {!views?.Size && t("datasets.columnCount", { count: version.columns.length })}
+          {version.source || `${version.filename} (${format.bytes(version.size)})`}
+          <TimeAgo time={version.created_at} />
+        </Facts>
+      }
+      actions={
+        <>
+          <VersionSelect numbers={dataset.versions.map((one) => one.number)} value={version.number} />
+          <DownloadMenu {...found} />
+          {views?.Actions && <views.Actions {...found} />}
+          <ForMembers>
+            {dataset.kind === "table" && version.number === dataset.latest.number && action(dataset.id)}
+            <ChangeMenu {...found} />
+          </ForMembers>
+        </>
+      }
+    >
+      <Warnings title={t("datasets.warnings")} messages={[...unsettled, ...version.warnings]}>
+        {version.has_original && (
+          <ForMembers>
+            <Anchor
+              component={Link}
+              to={to.reread(dataset.id, version.number)}
+              fz="sm"
+              fw={540}
+              mt={6}
+              display="inline-block"
+            >
+              {t("datasets.reread")}
+            </Anchor>
+          </ForMembers>
+        )}
+      </Warnings>
+      <Contents key={version.number} views={views} {...found} />
+    </Page>
   );
 }
 
-function Contents({ datasetId, version }: { datasetId: string; version: Schemas["DatasetVersionOut"] }) {
+function Contents({ views, ...found }: VersionProps & { views?: KindViews }) {
   const { t } = useTranslation();
   const [params, setParams] = useSearchParams();
-  const tab = params.get("tab") === "columns" ? "columns" : "rows";
+  const tabs: [Tab, ...Tab[]] = views
+    ? ["contents", "uses", "versions"]
+    : ["rows", "profile", "correlations", "uses", "versions"];
+  const asked = params.get("tab") === "columns" ? "profile" : params.get("tab");
+  const tab = tabs.find((each) => each === asked) ?? tabs[0];
+  const View = TABS[tab] ?? views?.Contents ?? Rows;
   return (
     <Paper withBorder>
-      <Tabs value={tab} onChange={(next) => setParams({ version: String(version.number), tab: next ?? "" })}>
+      <Tabs value={tab} onChange={(next) => setParams({ version: String(found.version.number), tab: next ?? "" })}>
         <Tabs.List px={4} pt={4}>
-          <Tabs.Tab value="rows">{t("datasets.rows")}</Tabs.Tab>
-          <Tabs.Tab value="columns">{t("datasets.columns")}</Tabs.Tab>
+          {tabs.map((each) => (
+            <Tabs.Tab key={each} value={each}>
+              {t(`datasets.tabs.${each}`)}
+            </Tabs.Tab>
+          ))}
         </Tabs.List>
         <Tabs.Panel value={tab}>
-          {tab === "rows" ? <Rows datasetId={datasetId} version={version} /> : <Columns version={version} />}
+          <View {...found} />
         </Tabs.Panel>
       </Tabs>
     </Paper>
