@@ -5,12 +5,11 @@ one pass counts the rows before them, and another gathers the few between.
 """
 
 import math
+import threading
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-
-from modelyard import tables
 
 _SORTED_WHOLE = 200_000
 _SAMPLE = 40_000
@@ -23,6 +22,9 @@ _LARGEST_EXACT = 2**53 - 1
 
 _VALUE, _ROW = pl.col("value"), pl.col("row")
 
+# Each uses every core, so more at once would only take more memory.
+_sorts = threading.BoundedSemaphore(2)
+
 
 def page(path: Path, offset: int, limit: int, sort: str | None, descending: bool) -> tuple[pl.DataFrame, list[int]]:
     """The rows, and their positions in the table. Ties keep the table's order, and missing values come last."""
@@ -30,6 +32,12 @@ def page(path: Path, offset: int, limit: int, sort: str | None, descending: bool
     if sort is None:
         rows = table.slice(offset, limit).collect()
         return rows, list(range(offset, offset + rows.height))
+    with _sorts:
+        positions = _positions(table, offset, limit, sort, descending)
+        return _gather(table, positions), positions
+
+
+def _positions(table: pl.LazyFrame, offset: int, limit: int, sort: str, descending: bool) -> list[int]:
     schema = table.collect_schema()
     value = pl.nth(schema.names().index(sort))
     if schema[sort] in (pl.String, pl.Categorical, pl.Enum):
@@ -41,12 +49,12 @@ def page(path: Path, offset: int, limit: int, sort: str | None, descending: bool
     if stop > present:
         missing = keys.filter(_VALUE.is_null()).slice(max(offset - present, 0), limit - len(positions))
         positions += _run(missing)["row"].to_list()
-    return _gather(table, positions), positions
+    return positions
 
 
-def to_json(rows: pl.DataFrame, exact: bool) -> list[dict[str, Any]]:
-    items = tables.to_rows(rows)
-    return [{name: _exactly(value) for name, value in row.items()} for row in items] if exact else items
+def exactly(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With the integers that JavaScript would round as text."""
+    return [{name: _exactly(value) for name, value in row.items()} for row in rows]
 
 
 def _exactly(value: object) -> object:

@@ -109,7 +109,7 @@ class Chunk(models.Model):
 
 
 class Import(InProject):
-    """The making of one version. It shares its id with its workload; one that was over at once has none."""
+    """The making of one version. It shares its id with its workload or, if it was over at once, with its upload."""
 
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     workload = models.OneToOneField(Workload, models.CASCADE, null=True, related_name="+")

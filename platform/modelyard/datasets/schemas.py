@@ -130,6 +130,7 @@ class PreviewIn(RereadIn):
 
 class PreviewOut(Schema):
     kind: str | None = Field(description="Null until enough of the file has arrived.")
+    too_large: bool = Field(False, description="It is not text, and too large to unpack for a preview.")
     table: Preview | None = None
     other: dict[str, Any] | None = Field(None, description="The preview of a kind that is not a table.")
 

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
-from modelyard.cluster.models import Workload
+from modelyard.cluster.models import ACTIVE, Workload
 from modelyard.cluster.services.attempts import StaleAttempt
 from modelyard.core.errors import Conflict, Refusal
 from modelyard.datasets.models import Import
 from modelyard.datasets.reading.contract import JOB_FILE, RESULT_FILE, SOURCE, Progress, Reading
 from modelyard.datasets.services import imports, results
 from modelyard.datasets.sources import source_named
+from modelyard.storage import files
 
 _INTERVAL = 0.5
 
@@ -30,12 +31,16 @@ class DatasetImport(Kind):
 
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
         task = Import.objects.get(workload=workload)
-        # Unsettled again, in case a cancel has ended the import already: what is stored now must not be forgotten.
-        Import.objects.filter(pk=task.pk).update(share=None, step="Storing the version", settled=False)
+        Import.objects.filter(pk=task.pk).update(share=None, step="Storing the version")
         with _noting_refusals(task):
             reading = Reading.model_validate_json(results.output(outputs, RESULT_FILE).read_bytes())
             source = outputs.with_name("inputs") / SOURCE
-            return results.keep(task, source, outputs, reading, imports.results_holder(task))
+            try:
+                return results.keep(task, source, outputs, reading, imports.results_holder(task))
+            finally:
+                # If the import has ended meanwhile, it may have been tidied up before these files were stored.
+                if not Workload.objects.filter(pk=workload.pk, state__in=ACTIVE).exists():
+                    files.release(imports.results_holder(task))
 
 
 def _progress_of(task: Import, attempt: int) -> Progress:

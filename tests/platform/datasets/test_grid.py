@@ -53,6 +53,5 @@ def test_rows_are_sorted_through_the_api_and_long_integers_keep_their_digits(own
 
 
 def test_only_integers_that_a_double_cannot_hold_become_text():
-    frame = pl.DataFrame({"n": [2**53 - 1, 2**63 - 1, -(2**53)], "yes": [True] * 3})
-    assert [row["n"] for row in grid.to_json(frame, exact=True)] == [2**53 - 1, str(2**63 - 1), str(-(2**53))]
-    assert grid.to_json(frame, exact=False)[1] == {"n": 2**63 - 1, "yes": True}
+    row = {"safe": 2**53 - 1, "large": 2**63 - 1, "negative": -(2**53), "float": 1e30}
+    assert grid.exactly([row]) == [row | {"large": "9223372036854775807", "negative": "-9007199254740992"}]

@@ -29,6 +29,7 @@ def test_chunks_in_any_order_and_repeated_give_the_file(owner, project):
     assert owner.call("GET", f"{version}/download").getvalue() == TABLE
     assert owner.get(f"/datasets/{task['dataset_id']}/rows?offset=39")["items"] == [{"n": 39, "square": 1521}]
     assert owner.get(f"/projects/{project.pk}/uploads")["count"] == 0
+    assert owner.post(f"/uploads/{upload['id']}/import") == task
 
 
 def test_the_same_fingerprint_resumes_and_says_what_has_arrived(owner, teammate, project):
@@ -69,7 +70,7 @@ def test_chunks_may_arrive_at_the_same_time(owner, project, stored_files):
     assert (len(stored_files()), used_by(project.team)) == (CHUNKS, len(TABLE))
 
 
-def test_text_is_previewed_from_its_first_chunk_and_a_packed_file_when_whole(owner, project):
+def test_text_is_previewed_from_its_first_chunk_and_a_packed_file_when_whole(owner, project, settings):
     upload = uploads.begin(owner, project, TABLE)
     assert owner.post(f"/uploads/{upload['id']}/preview")["kind"] is None
     uploads.put(owner, upload, TABLE, 0)
@@ -82,6 +83,8 @@ def test_text_is_previewed_from_its_first_chunk_and_a_packed_file_when_whole(own
     assert owner.post(f"/uploads/{upload['id']}/preview")["kind"] is None
     upload = uploads.send(owner, project, packed, "table.csv.gz")
     assert len(owner.post(f"/uploads/{upload['id']}/preview")["table"]["rows"]) == 40
+    settings.MAX_PREVIEW_BYTES = 100
+    assert owner.post(f"/uploads/{upload['id']}/preview")["too_large"]
 
 
 def test_an_upload_that_is_left_expires_with_its_chunks(owner, project, stored_files, committing):

@@ -34,7 +34,8 @@ def list_rows(request: UserRequest, dataset_id: str, query: Query[schemas.RowsQu
         raise Invalid(f'{version} has no column "{query.sort}" to sort by.')
     with database_slots.given_up(), files.on_disk(version.parquet_key) as path:
         rows, positions = grid.page(path, query.offset, query.limit, query.sort, query.descending)
-    page = {"items": grid.to_json(rows, query.exact), "count": version.rows}
+    items = tables.to_rows(rows)
+    page = {"items": grid.exactly(items) if query.exact else items, "count": version.rows}
     return page | {"positions": positions} if query.positions else page
 
 

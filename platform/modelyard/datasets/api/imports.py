@@ -25,6 +25,9 @@ _IMPORTS = Import.objects.select_related("workload", "version", "created_by").de
 @router.post("/uploads/{upload_id}/import", response={201: schemas.ImportOut})
 def import_upload(request: UserRequest, upload_id: str, body: schemas.ImportIn) -> Status[Import]:
     """A small text file is read at once; anything else is queued. After a failure, the upload can be imported again."""
+    # A client that never saw the answer asks again, and by then the upload is gone.
+    if _IMPORTS.filter(pk=upload_id, created_by=request.auth).exists():
+        return Status(201, access.find(request, _IMPORTS, upload_id))
     upload = find_upload(request, upload_id)
     return Status(201, imports.from_upload(upload, body.name, body.kind, body.options, body.if_changed))
 

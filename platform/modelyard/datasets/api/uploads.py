@@ -1,12 +1,13 @@
 from typing import Annotated, Any
 
+from django.conf import settings
 from ninja import Query, Router, Status
 from pydantic import Field
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.core import database_slots
 from modelyard.core.schemas import Listing, Page
-from modelyard.datasets import schemas
+from modelyard.datasets import grid, schemas
 from modelyard.datasets.access import find_upload, find_version
 from modelyard.datasets.models import Upload
 from modelyard.datasets.reading.readers import TABLE
@@ -74,6 +75,10 @@ def preview_original(request: UserRequest, dataset_id: str, number: int, body: s
 
 
 def _preview(parts: list[str], filename: str, size: int, kind: str, options: dict[str, Any]) -> dict[str, Any]:
+    if size > settings.MAX_PREVIEW_BYTES and not uploads.starts_as_text(parts[0]):
+        return {"kind": None, "too_large": True}
     with database_slots.given_up():
         glance = uploads.preview(parts, filename, size, kind, options)
-    return {"kind": glance.kind, "table" if glance.kind == TABLE else "other": glance.preview}
+    if glance.kind != TABLE:
+        return {"kind": glance.kind, "other": glance.preview}
+    return {"kind": TABLE, "table": glance.preview | {"rows": grid.exactly(glance.preview["rows"])}}

@@ -1,12 +1,42 @@
 """The reader of tables."""
 
 import hashlib
-from dataclasses import fields
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from modelyard import tables
-from modelyard.datasets.reading.contract import TABLE_FILE, Job, Progress, Reader, Reading, Unreadable
+from modelyard.datasets.reading import members
+from modelyard.datasets.reading.contract import SOURCE, TABLE_FILE, Job, Progress, Reader, Reading, Unreadable
+from modelyard.datasets.reading.readers import is_plain_text
+
+Found = TypeVar("Found", tables.Preview, tables.Ingested)
+
+_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".ndjson")
+_PREVIEWED_BYTES = 8 * 2**20
+
+
+@dataclass(frozen=True)
+class _File:
+    """The one file that is read. `siblings` are all the tables of its folder or archive, if there are several."""
+
+    path: Path
+    name: str
+    options: tables.ReadOptions
+    truncated: bool = False
+    siblings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def noted_in(self, found: Found) -> Found:
+        if not self.siblings:
+            return found
+        options = found.options.model_copy(update={"sheet": self.name})
+        notes = {"sheets": list(self.siblings), "options": options, "warnings": [*self.warnings, *found.warnings]}
+        return found.model_copy(update=notes)
 
 
 class TableReader(Reader):
@@ -14,22 +44,48 @@ class TableReader(Reader):
         return True
 
     def preview(self, source: Path, job: Job) -> dict[str, Any]:
-        options = job.options_as(tables.ReadOptions)
-        found = tables.preview(source, options, limits_of(job), filename=job.filename, truncated=job.truncated)
-        return found.model_dump(mode="json")
+        with _file_in(source, job, start_only=True) as file:
+            found = tables.preview(
+                file.path, file.options, limits_of(job), filename=file.name, truncated=file.truncated
+            )
+        return file.noted_in(found).model_dump(mode="json")
 
     def read(self, source: Path, outputs: Path, job: Job, progress: Progress) -> Reading:
-        if source.is_dir():
-            raise Unreadable("This is a folder, and a table is one file.")
-        table = tables.ingest(
-            source,
-            outputs / TABLE_FILE,
-            job.options_as(tables.ReadOptions),
-            limits_of(job),
-            filename=job.filename,
-            progress=lambda share: progress(share, "Reading the table"),
-        )
-        return reading_of(table, outputs / TABLE_FILE)
+        with _file_in(source, job, start_only=False) as file:
+            table = tables.ingest(
+                file.path,
+                outputs / TABLE_FILE,
+                file.options,
+                limits_of(job),
+                filename=file.name,
+                progress=lambda share: progress(share, "Reading the table"),
+            )
+        return reading_of(file.noted_in(table), outputs / TABLE_FILE)
+
+
+@contextmanager
+def _file_in(source: Path, job: Job, *, start_only: bool) -> Iterator[_File]:
+    options = job.options_as(tables.ReadOptions)
+    if not members.has_members(source):
+        yield _File(source, job.filename, options, job.truncated)
+        return
+    with members.opened(source, job.limits) as files, tempfile.TemporaryDirectory(prefix="modelyard-") as folder:
+        names = [name for name in files if name.lower().removesuffix(".gz").endswith(_ENDINGS)] or list(files)
+        if not names:
+            raise Unreadable("It holds no files.")
+        name, warnings = names[0], []
+        if options.sheet in files:
+            name, options = options.sheet, options.model_copy(update={"sheet": None})
+        elif len(names) > 1 and options.sheet:
+            raise Unreadable(f'It holds no file "{options.sheet}". It holds: {", ".join(names[:10])}.')
+        elif len(names) > 1:
+            warnings.append(f'Only "{name}" was read, of {len(names):,} files. Choose the sheet to read another.')
+        path = Path(folder) / SOURCE
+        with files[name]() as content, path.open("wb") as copy:
+            copy.write(start := content.read(_PREVIEWED_BYTES))
+            if not (truncated := start_only and len(start) == _PREVIEWED_BYTES and is_plain_text(start)):
+                shutil.copyfileobj(content, copy, 2**20)
+        yield _File(path, name, options, truncated, tuple(names[:1000]) if len(names) > 1 else (), tuple(warnings))
 
 
 def limits_of(job: Job) -> tables.Limits:

@@ -51,7 +51,7 @@ def start(
 def from_upload(upload: Upload, name: str | None, kind: str, options: dict[str, Any], if_changed: bool) -> Import:
     """The upload stays until an import of it succeeds, so a failure can be tried again with other options."""
     task = _of_a_file(upload.project, upload.owner, upload.filename, name)
-    task.upload, task.parts = upload, uploads.parts_of(upload)
+    task.pk, task.upload, task.parts = upload.pk, upload, uploads.parts_of(upload)
     task.kind, task.options, task.if_changed = kind, options, if_changed
     return _now_or_queued(task, upload.size)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.db import transaction
 
-from modelyard.core.errors import Invalid
+from modelyard.core.errors import Conflict, Invalid
 from modelyard.datasets.kinds import kind_named
 from modelyard.datasets.models import Dataset, DatasetVersion, Import, Upload
 from modelyard.datasets.reading.contract import TABLE_FILE, Reading
@@ -51,6 +51,9 @@ def keep(task: Import, source: Path, outputs: Path, reading: Reading, holder: st
     @transaction.atomic
     def record() -> None:
         projects.lock(project)
+        upload = Upload.objects.filter(pk=task.upload_id).first() if task.upload_id else None
+        if task.upload_id and not upload and not task.workload_id:
+            raise Conflict(f"{task.filename} has been imported or discarded meanwhile.")
         version = _unchanged(task, reading)
         if version is None:
             version = versions.add(
@@ -58,7 +61,6 @@ def keep(task: Import, source: Path, outputs: Path, reading: Reading, holder: st
             )
             if attach:
                 attach(version)
-        upload = Upload.objects.filter(pk=task.upload_id).first() if task.upload_id else None
         task.version, task.upload, task.share, task.step, task.settled = version, None, 1, "", True
         task.save()
         if upload:

@@ -18,6 +18,8 @@ UPLOAD_CHUNK_BYTES = 8 * 2**20
 UPLOAD_LIFETIME = timedelta(hours=environment.positive_number("MODELYARD_UPLOAD_HOURS", 24))
 # Plain text up to this size is read while its request waits, and anything else by a workload.
 INSTANT_IMPORT_BYTES = 4 * 2**20
+# To preview anything but plain text, the web app has to join all of its chunks.
+MAX_PREVIEW_BYTES = 2**30
 
 FILE_CACHE_DIR = environment.data_dir() / "cache" / "files"
 FILE_CACHE_BYTES = round(environment.positive_number("MODELYARD_FILE_CACHE_GB", 10) * 2**30)

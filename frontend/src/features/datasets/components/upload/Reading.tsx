@@ -26,7 +26,7 @@ export function Reading({ query, kinds, options, onChange }: Props) {
   const [last, setLast] = useState(query.data);
   if (query.data && query.data !== last) setLast(query.data);
 
-  if (!query.error && !last?.kind) {
+  if (!query.error && !last?.kind && !last?.too_large) {
     return (
       <Paper withBorder>
         <Text c="dimmed" px="md" pt="md">
@@ -49,7 +49,7 @@ export function Reading({ query, kinds, options, onChange }: Props) {
   return (
     <>
       <ErrorNote error={query.error} />
-      <Section title={t("reading.title")} description={t("reading.description")}>
+      <Section title={t("reading.title")} description={t(last?.too_large ? "reading.tooLarge" : "reading.description")}>
         <TableOptions preview={last?.table} options={options} onChange={onChange} />
       </Section>
       {last?.table && <TablePreview preview={last.table} options={options} onChange={onChange} stale={stale} />}
