@@ -18,15 +18,11 @@ from pathlib import Path
 class Child:
     """A fresh interpreter that runs `module.main()`, in a process group of its own."""
 
-    def __init__(
-        self, module: str, environment: Mapping[str, str], *, folder: Path | None = None, capture: bool = False
-    ) -> None:
+    def __init__(self, module: str, environment: Mapping[str, str], *, folder: Path | None = None) -> None:
         self.process = subprocess.Popen(
             # -P keeps the working folder off the import path.
             [sys.executable, "-P", "-u", "-m", "modelyard.lifeline", module],
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE if capture else None,
-            stderr=subprocess.STDOUT if capture else None,
             env=environment,
             cwd=folder,
             start_new_session=True,

@@ -1,7 +1,8 @@
 """The contract between a node's agent and a workload's process. Free of Django, since both sides use it.
 
 The process starts in its work folder. It has no database, broker or secret key: only that folder, a socket that
-leads to the API, a token that ends with the attempt, and a path on which it may serve.
+leads to the API, a token that ends with the attempt, and a path on which it may serve. A sandbox shows it these at
+other paths than the agent's, and its inputs read-only.
 """
 
 import os

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-_PACKAGES = {"initdb": "postgresql"}
+_PACKAGES = {"bwrap": "bubblewrap", "initdb": "postgresql"}
 _OTHER_NAMES = {"chromium": ["chromium-browser"]}
 
 

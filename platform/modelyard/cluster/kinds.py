@@ -8,7 +8,7 @@ from typing import ClassVar
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from modelyard.cluster.models import Workload
+from modelyard.cluster.models import Attempt, Workload
 
 
 class Kind(ABC):
@@ -20,6 +20,9 @@ class Kind(ABC):
 
     users_code: ClassVar[bool] = False
     """Its process runs what a user wrote."""
+
+    collects_failures: ClassVar[bool] = False
+    """`collect` is also called for a process that failed, if it is its workload's only one."""
 
     personal: ClassVar[bool] = False
     """It is one person's session, and is cancelled when they are deactivated."""
@@ -37,6 +40,19 @@ class Kind(ABC):
         That step shares a transaction with the change to `succeeded`, so results appear exactly once.
         """
         return None
+
+
+class Errand(Kind):
+    """Work with no process of its own, because it needs the node's network or the site's secrets."""
+
+    module = ""
+
+    def stage(self, workload: Workload, inputs: Path) -> None:
+        pass
+
+    @abstractmethod
+    def perform(self, attempt: Attempt, scratch: Path) -> None:
+        """Runs in the agent, and again after an outage of the database. It must look out for its own cancel."""
 
 
 def kind_named(name: str) -> Kind:

@@ -1,13 +1,19 @@
-"""What `up` does before it starts any child: check the servers, migrate, and see to the first admin."""
+"""What `up` and `worker` do before they start any child: check the servers, migrate, and see to the first admin."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
 from kombu import Connection
 
 from modelyard.accounts import services as accounts
+from modelyard.cluster.services import nodes
+from modelyard.core.errors import Conflict
+from modelyard.site import environment, mark
 from modelyard.site.environment import StartupError
 
 _SHORTEST_ADMIN_TOKEN = 8
@@ -15,19 +21,56 @@ _SHORTEST_ADMIN_TOKEN = 8
 
 def prepare(admin_token: str) -> str | None:
     """Gives the secret of the setup link, if no admin can log in yet."""
-    if os.environ.get("MODELYARD_BROKER_URL"):
-        _check_broker(settings.CELERY_BROKER_URL)
-    try:
+    with _servers():
         call_command("migrate", verbosity=0, skip_checks=True)
+        mark.write()
+        _require_free_name()
         if admin_token:
             _check_admin_token(admin_token)
             accounts.create_first_admin(admin_token)
         return accounts.issue_setup_link()
+
+
+def check_for_worker() -> None:
+    """A worker changes nothing of the site's: only `up` migrates."""
+    with _servers():
+        _check_schema()
+        mark.check()
+        _require_free_name()
+
+
+@contextmanager
+def _servers() -> Iterator[None]:
+    if os.environ.get("MODELYARD_BROKER_URL"):
+        _check_broker(settings.CELERY_BROKER_URL)
+    try:
+        yield
     except DatabaseError as error:
         where = "at MODELYARD_DATABASE_URL" if connection.vendor == "postgresql" else f"in {settings.DATA_DIR}"
         raise StartupError(f"The database {where} cannot be used: {error}") from error
     finally:
         connection.close()
+
+
+def _check_schema() -> None:
+    loader = MigrationExecutor(connection).loader
+    applied, known = set(loader.applied_migrations), set(loader.disk_migrations)
+    if not applied:
+        raise StartupError("The database holds no site. Check MODELYARD_DATABASE_URL, and start `modelyard up` first.")
+    if newer := [name for app, name in applied - known if app in loader.migrated_apps]:
+        raise StartupError(f"The site runs a later Modelyard than this (it has {min(newer)}). Upgrade this machine.")
+    if missing := set(loader.graph.nodes) - applied:
+        raise StartupError(
+            f"The database is not migrated for this Modelyard (it lacks {'.'.join(min(missing))}). Upgrade the site "
+            "and start `modelyard up` first."
+        )
+
+
+def _require_free_name() -> None:
+    try:
+        nodes.require_free(settings.NODE_NAME, environment.node_identity(settings.NODE_DIR))
+    except Conflict as error:
+        raise StartupError(str(error)) from error
 
 
 def _check_broker(url: str) -> None:

@@ -1,5 +1,6 @@
-"""The `modelyard` command: the client's commands, and the two that run where the site does."""
+"""The `modelyard` command: the client's commands, and those that run where the site does."""
 
+import socket
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,45 @@ def up(
     from modelyard.site.up import run
 
     run(data_dir, host, port, inference_port, grpc_port, simulate_gpus)
+
+
+@app.command(rich_help_panel=_PANEL)
+def worker(
+    web_url: Annotated[
+        str | None, typer.Option(envvar="MODELYARD_WEB_URL", help="The web app's address, as this machine reaches it.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(envvar="MODELYARD_NODE_NAME", help="The node's name; by default the machine's.")
+    ] = None,
+    data_dir: Annotated[Path | None, typer.Option(help="Where scratch files and caches are kept.")] = None,
+    simulate_gpus: Annotated[int, typer.Option(min=0, max=1024, help="Declare GPUs whose work runs on the CPU.")] = 0,
+    cpus: Annotated[int | None, typer.Option(min=1, max=10_000, help="Cores to offer; by default all.")] = None,
+    oversubscription: Annotated[
+        float | None, typer.Option(min=0.01, max=100, help="CPUs handed out for each core; by default 2.")
+    ] = None,
+    memory_gb: Annotated[
+        float | None, typer.Option(min=0.01, max=100_000, help="Memory to hand out; by default all.")
+    ] = None,
+    relay: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Where to listen for the gateway; by default towards the web app.")
+    ] = "",
+    advertise: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Where the gateway finds the relay, if that differs.")
+    ] = "",
+) -> None:
+    """Join a running site as one more node."""
+    from modelyard.site.join import Options, run
+
+    name = name or socket.gethostname()
+    run(Options(web_url, name, data_dir, simulate_gpus, cpus, oversubscription, memory_gb, relay, advertise))
+
+
+@app.command(rich_help_panel=_PANEL)
+def check_gpu(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
+    """Check that NVML finds this machine's GPUs, and that keel works on each inside a sandbox."""
+    from modelyard.site.check_gpu import run
+
+    raise typer.Exit(0 if run(as_json=as_json) else 1)
 
 
 @app.command(

@@ -1,8 +1,11 @@
 """Where an installation keeps its files, and how it reads its variables. Free of Django."""
 
+import fcntl
 import math
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -33,6 +36,24 @@ def prepare_data_dir() -> Path:
     return folder
 
 
+@contextmanager
+def locked(folder: Path, complaint: str) -> Iterator[None]:
+    """The kernel releases the lock when this process dies, so none is ever stale."""
+    with (folder / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StartupError(complaint) from None
+        yield
+
+
+def node_identity(folder: Path) -> str:
+    """The same at each start from this folder. Its lock lets one agent at a time have it."""
+    if not (file := folder / "node_identity").is_file():
+        write_private(file, secrets.token_hex(16))
+    return file.read_text().strip()
+
+
 def secret_key() -> str:
     stored = data_dir() / "secret_key"
     return os.environ.get("MODELYARD_SECRET_KEY") or (stored.read_text().strip() if stored.is_file() else "")
@@ -47,6 +68,14 @@ def positive_number(variable: str, default: float) -> float:
     if not 0 < value <= _LARGEST:
         raise StartupError(f'{variable} must be a number above 0 and up to {_LARGEST:,}, not "{text}".')
     return value
+
+
+def folders(variable: str) -> list[Path]:
+    paths = [Path(entry) for entry in os.environ.get(variable, "").split(os.pathsep) if entry]
+    for path in paths:
+        if not path.is_absolute() or not os.access(path, os.R_OK):
+            raise StartupError(f'{variable}: "{path}" is not the full path of something that can be read.')
+    return paths
 
 
 def url_host(host: str) -> str:

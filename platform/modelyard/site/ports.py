@@ -1,6 +1,7 @@
-"""Choosing and checking the ports that `up` listens on."""
+"""Choosing and checking the ports that a site's processes listen on."""
 
 import errno
+import re
 import socket
 from collections.abc import Mapping
 
@@ -9,12 +10,24 @@ from modelyard.site.environment import StartupError
 _LAST_PORT = 65535
 
 
-def resolve(host: str) -> str:
+def split(text: str, flag: str) -> tuple[str, int]:
+    """Reads `host`, `host:port`, `[::1]:port` or `:port`. A missing host is empty, and a missing port is 0."""
+    parts = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]*))(?::([0-9]{1,5}))?", text)
+    if not parts or int(parts[3] or 0) > _LAST_PORT:
+        raise StartupError(f'{flag} takes HOST or HOST:PORT, with an IPv6 address in brackets, not "{text}".')
+    return parts[1] or parts[2], int(parts[3] or 0)
+
+
+def join(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def resolve(host: str, flag: str = "--host") -> str:
     """The address for a name such as `localhost`, with IPv4 first."""
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
-        raise StartupError(f'--host "{host}" is neither an address nor a known name.') from error
+        raise StartupError(f'{flag} "{host}" is neither an address nor a known name.') from error
     return str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
 
 
@@ -32,9 +45,16 @@ def choose(host: str, wanted: Mapping[str, int | None]) -> list[int]:
     following = range(next(iter(given)) + 1, _LAST_PORT + 1)
     free = (port for port in following if port not in given and _is_free(host, port))
     try:
-        return [port or next(free) for port in wanted.values()]
+        return [next(free) if port is None else port for port in wanted.values()]
     except StopIteration:
         raise StartupError(f"No port after {following.start - 1} is free. Set {' and '.join(wanted)}.") from None
+
+
+def address_towards(host: str) -> str:
+    """This machine's address on its route to `host`. Connecting a UDP socket sends nothing."""
+    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.connect((host, 1))
+        return str(probe.getsockname()[0])
 
 
 def accepts(host: str, port: int) -> bool:

@@ -1,8 +1,10 @@
-"""Keeps the children of `up` running, and stops them."""
+"""Keeps the children of `up` or `worker` running, and stops them."""
 
 import contextlib
+import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,6 +15,17 @@ from modelyard.site.environment import StartupError
 
 _RESTART_NO_SOONER = 2.0
 _STOP_PATIENCE = 8.0
+# An agent gives its preemptible workloads time to checkpoint, and then stores what they saved.
+WORKER_PATIENCE = 25.0
+
+
+def stop_on_signals() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # `nohup` ignores SIGHUP on purpose.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stopping.set())
+    return stopping
 
 
 @dataclass
@@ -20,6 +33,7 @@ class _Service:
     name: str
     module: str
     environment: Mapping[str, str]
+    patience: float
     child: Child | None = None
     started_at: float = 0.0
 
@@ -38,8 +52,9 @@ class Supervisor:
     def __init__(self) -> None:
         self._services: list[_Service] = []
 
-    def start(self, name: str, module: str, environment: Mapping[str, str]) -> None:
-        self._services.append(_Service(name, module, environment))
+    def start(self, name: str, module: str, environment: Mapping[str, str], patience: float = _STOP_PATIENCE) -> None:
+        """At the end it has `patience` seconds between SIGTERM and being killed."""
+        self._services.append(_Service(name, module, environment, patience))
         self._services[-1].start()
 
     def require_alive(self) -> None:
@@ -58,11 +73,11 @@ class Supervisor:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        children = [service.child for service in self._services if service.child]
-        for child in children:
+        children = [(service.child, service.patience) for service in self._services if service.child]
+        for child, _ in children:
             child.process.terminate()
-        deadline = time.monotonic() + _STOP_PATIENCE
-        for child in children:
+        asked_at = time.monotonic()
+        for child, patience in children:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                child.process.wait(max(0.0, deadline - time.monotonic()))
+                child.process.wait(max(0.0, asked_at + patience - time.monotonic()))
             child.kill()

@@ -1,12 +1,8 @@
 """`modelyard up`: the whole site on one machine."""
 
-import fcntl
 import os
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import httpx
@@ -14,7 +10,7 @@ import httpx
 from modelyard.cluster.agent.variables import gpu_variables
 from modelyard.site import environment, ports
 from modelyard.site.environment import StartupError
-from modelyard.site.supervisor import Supervisor
+from modelyard.site.supervisor import WORKER_PATIENCE, Supervisor, stop_on_signals
 
 _START_PATIENCE = 120.0
 _TICK = 0.05
@@ -26,7 +22,7 @@ def run(
     if data_dir is not None:
         os.environ["MODELYARD_DATA_DIR"] = str(data_dir)
     folder, host = environment.prepare_data_dir(), ports.resolve(host)
-    with _locked(folder):
+    with environment.locked(folder, f"Modelyard is already running on {folder}. Stop it, or change --data-dir."):
         wanted = {"--port": port, "--inference-port": inference_port, "--grpc-port": grpc_port}
         port, inference_port, grpc_port = ports.choose(host, wanted)
         os.environ.update(
@@ -46,27 +42,12 @@ def run(
         _serve(setup_secret)
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """The kernel releases the lock when this process dies, so none is ever stale."""
-    with (folder / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise StartupError(f"Modelyard is already running on {folder}. Stop it, or change --data-dir.") from None
-        yield
-
-
 def _serve(setup_secret: str | None) -> None:
     from django.conf import settings
 
     from modelyard_serving.endpoints.gateway import gateway_environment
 
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # `nohup` ignores SIGHUP on purpose.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_on_signals()
     url = f"http://{settings.LOCAL_HOST}:{settings.PORT}"
 
     with Supervisor() as supervisor:
@@ -82,7 +63,7 @@ def _serve(setup_secret: str | None) -> None:
         no_gpu = gpu_variables([])
         # The web app comes last, so that whoever finds it healthy can call the gateway too.
         supervisor.start("gateway", "modelyard_serving.gateway.process", gateway_environment() | no_gpu)
-        supervisor.start("worker", "modelyard.site.processes.worker", os.environ)
+        supervisor.start("worker", "modelyard.site.processes.worker", os.environ, WORKER_PATIENCE)
         supervisor.start("scheduler", "modelyard.site.processes.scheduler", os.environ | no_gpu)
         if not wait_for("gateway", lambda: ports.accepts(settings.LOCAL_HOST.strip("[]"), settings.INFERENCE_PORT)):
             return

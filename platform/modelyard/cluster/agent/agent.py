@@ -1,81 +1,112 @@
 """Holds a node's executions, renews their leases, and stops those that are no longer wanted."""
 
+import contextlib
 import logging
-import os
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import ClassVar, Self
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.utils import timezone
 
-from modelyard.cluster.agent import gpus
-from modelyard.cluster.agent.execution import Execution
+from modelyard import egress
+from modelyard.cluster.agent import gpus, machine, monitor
+from modelyard.cluster.agent.caches import CodeCaches
+from modelyard.cluster.agent.execution import Execution, short_grace
 from modelyard.cluster.agent.folders import NodeFolders
+from modelyard.cluster.agent.isolation import Isolation
+from modelyard.cluster.agent.launcher import Launcher
+from modelyard.cluster.agent.proxy import Proxy
 from modelyard.cluster.agent.relay import Relay
-from modelyard.cluster.services import attempts, nodes
+from modelyard.cluster.agent.stopping import Verdict
+from modelyard.cluster.models import Outcome
+from modelyard.cluster.services import attempts, checkpoints, nodes
 
 logger = logging.getLogger(__name__)
 
 _INTERVAL = 0.25
-_STOP_PATIENCE = 5.0
+# For saving the checkpoints and recording the ends, once the processes have had their grace.
+_STOP_PATIENCE = 12.0
+_UNWANTED = Verdict(Outcome.CANCELLED, "The attempt was no longer wanted.")
+
+
+def establish_isolation(*secret: Path) -> Isolation:
+    if not settings.SANDBOX:
+        return Isolation("It is switched off by MODELYARD_SANDBOX.")
+    folders = map(Path, (settings.DATA_DIR, settings.MEDIA_ROOT, settings.NODE_DIR, *secret))
+    return Isolation.establish(folders, settings.SANDBOX_PATHS)
 
 
 class Agent:
-    """A context manager. Workloads are killed when it is left, and die by themselves if its process does."""
+    """A context manager. Workloads are stopped when it is left, and die by themselves if its process does."""
 
     _current: ClassVar["Agent | None"] = None
 
-    def __init__(self, name: str, work_dir: Path) -> None:
-        self._name = name
+    def __init__(
+        self, name: str, work_dir: Path, *, identity: str = "", on_replaced: Callable[[], None] = lambda: None
+    ) -> None:
+        """`on_replaced` is called if another agent took the name while this one was out of touch."""
+        self._name, self._work_dir, self._identity, self._on_replaced = name, work_dir, identity, on_replaced
         self._folders = NodeFolders(work_dir)
-        self._relay = Relay(web_host=settings.LOCAL_HOST.strip("[]"), web_port=settings.PORT)
         self._executions: dict[str, Execution] = {}
         self._lock = threading.Lock()
-        self._leaving = threading.Event()
-        self._watcher = threading.Thread(target=self._watch, name="agent", daemon=True)
+        self._leaving, self._left = threading.Event(), threading.Event()
 
     @classmethod
     def current(cls) -> "Agent":
         if cls._current is None:
-            raise RuntimeError("This process has no agent; a node's worker is started by `modelyard up`.")
+            raise RuntimeError("This process has no agent; a node is started by `modelyard up` or `modelyard worker`.")
         return cls._current
 
     def __enter__(self) -> Self:
-        self._folders.reset()
-        self._gpus = gpus.Survey() if settings.SIMULATED_GPUS else gpus.survey()
-        for complaint in self._gpus.complaints:
-            logger.warning("%s", complaint)
-        self.node = nodes.join(
-            self._name,
-            cores=_cores(),
-            simulated_gpus=settings.SIMULATED_GPUS,
-            relay=self._relay.start(),
-            gpu_checks=[asdict(check) for check in self._gpus.checks],
-            gpu_problem=self._gpus.problem,
-        )
-        self._watcher.start()
+        with contextlib.ExitStack() as undo:
+            self._folders.reset()
+            undo.callback(self._folders.remove)
+            isolation = establish_isolation(self._work_dir)
+            if isolation.problem:
+                logger.warning("This node has no sandbox, so it runs only site admins' code. %s", isolation.problem)
+            survey = gpus.Survey() if settings.SIMULATED_GPUS else gpus.survey(sandboxed=not isolation.problem)
+            for complaint in survey.complaints:
+                logger.warning("%s", complaint)
+
+            web_url = settings.WEB_URL or f"http://{settings.LOCAL_HOST}:{settings.PORT}"
+            self.proxy = Proxy(egress.Rules(allowed=settings.EGRESS_ALLOW, denied=settings.EGRESS_DENY))
+            self._servers = _servers(web_url)
+            relay = Relay(web_url, self.proxy)
+            port = relay.start(settings.RELAY_HOST, settings.RELAY_PORT)
+            undo.callback(relay.stop)
+            self._join(survey, isolation, port)
+            self.proxy.servers = self._servers | nodes.relay_hosts()
+
+            meter = monitor.Monitor(survey.offered, settings.SIMULATED_GPUS)
+            caches = CodeCaches(settings.NODE_DIR / "cache" / "code", settings.CODE_CACHE_BYTES)
+            self._launcher = Launcher(isolation, survey.offered, relay, meter, caches)
+            meter.start()
+            undo.callback(meter.close)
+            for work in (self._watch, self._keep_house):
+                thread = threading.Thread(target=work, name=f"agent{work.__name__}", daemon=True)
+                thread.start()
+                undo.callback(thread.join, 2)
+            undo.callback(self._left.set)
+            self._undo = undo.pop_all()
         Agent._current = self
         return self
 
     def __exit__(self, *exception: object) -> None:
         Agent._current = None
-        self._leaving.set()
-        self._watcher.join(_STOP_PATIENCE)
-        try:
-            # First, or the scheduler would hand the requeued work straight back to this node.
-            nodes.leave(self.node.pk)
-        finally:
-            executions = self._unfinished().values()
-            for execution in executions:
-                execution.stop(f'The node "{self._name}" was shut down.')
-            for execution in executions:
-                execution.join(_STOP_PATIENCE)
-            self._relay.stop()
-            self._folders.remove()
+        with self._undo:
+            try:
+                # First, or the scheduler would hand the requeued work straight back to this node.
+                self._leaving.set()
+                nodes.leave(self.node)
+            finally:
+                self._stop_all()
 
     def launch(self, attempt_id: str) -> None:
         try:
@@ -83,11 +114,34 @@ class Agent:
         finally:
             connection.close()
         if token is not None:
-            workspace = self._folders.workspace(attempt_id, token)
-            execution = Execution(attempt_id, workspace, self._relay, self._gpus.offered)
+            execution = Execution(attempt_id, self._folders.workspace(attempt_id, token), self._launcher)
             with self._lock:
                 self._executions[attempt_id] = execution
                 execution.start()
+
+    def _join(self, survey: gpus.Survey, isolation: Isolation, port: int) -> None:
+        host, advertised_port = settings.RELAY_ADVERTISED
+        self.node = nodes.join(
+            self._name,
+            identity=self._identity,
+            cores=settings.NODE_CPUS or machine.cores(),
+            memory_mb=settings.NODE_MEMORY_MB or machine.memory_mb(),
+            simulated_gpus=settings.SIMULATED_GPUS,
+            devices=[nodes.Device(each.model, each.card.memory_mb if each.card else 0) for each in survey.offered],
+            relay=f"{host or settings.RELAY_HOST}:{advertised_port or port}",
+            gpu_checks=[asdict(check) for check in survey.checks],
+            gpu_problem=survey.problem,
+            sandbox_problem=isolation.problem,
+        )
+
+    def _stop_all(self) -> None:
+        executions = self._unfinished().values()
+        verdict = Verdict(Outcome.LOST, f'The node "{self._name}" was shut down.')
+        for execution in executions:
+            execution.stopper.stop(verdict, short_grace() if execution.preemptible else 0)
+        deadline = time.monotonic() + short_grace() + _STOP_PATIENCE
+        for execution in executions:
+            execution.join(max(0.0, deadline - time.monotonic()))
 
     def _unfinished(self) -> dict[str, Execution]:
         with self._lock:
@@ -96,14 +150,13 @@ class Agent:
 
     def _watch(self) -> None:
         renewed_at, reachable = time.monotonic(), True
-        while not self._leaving.wait(_INTERVAL):
+        while not self._left.wait(_INTERVAL):
             executions = self._unfinished()
             try:
                 if time.monotonic() - renewed_at >= settings.LEASE.total_seconds() / 6:
-                    nodes.renew(self.node.pk, executions)
+                    self._renew(executions)
                     renewed_at = time.monotonic()
-                for attempt_id in executions.keys() - nodes.still_wanted(executions):
-                    executions[attempt_id].stop("The attempt was no longer wanted.")
+                self._follow_orders(executions)
                 reachable = True
             except DatabaseError as error:
                 # The processes go on: a replica can still answer, and the outage may be the database's own.
@@ -113,6 +166,45 @@ class Agent:
                 connection.close()
         connection.close()
 
+    def _renew(self, executions: dict[str, Execution]) -> None:
+        nodes.renew_attempts(executions)
+        if self._leaving.is_set():
+            return
+        if not nodes.renew(self.node):
+            logger.error('Another agent has taken the name "%s", so this one stops.', self._name)
+            self._leaving.set()
+            self._on_replaced()
+        elif self._leaving.is_set():
+            nodes.leave(self.node)  # The renewal may have overtaken the farewell.
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    @staticmethod
+    def _follow_orders(executions: dict[str, Execution]) -> None:
+        wanted = nodes.still_wanted(executions)
+        for attempt_id, execution in executions.items():
+            if attempt_id not in wanted:
+                execution.stopper.stop(_UNWANTED)
+            elif recall := wanted[attempt_id]:
+                grace = (recall.stop_by - timezone.now()).total_seconds()
+                execution.stopper.stop(Verdict(Outcome.PREEMPTED, recall.reason), grace)
+
+    def _keep_house(self) -> None:
+        """What may be slow, and so is kept away from the leases."""
+        while not self._left.wait(monitor.READING_INTERVAL):
+            try:
+                if readings := self._launcher.monitor.latest:
+                    nodes.report(self.node.pk, readings)
+                self.proxy.servers = self._servers | nodes.relay_hosts()
+                checkpoints.discard_unneeded()
+                self._launcher.caches.trim()
+            except DatabaseError:
+                connection.close()
+            except Exception:
+                logger.exception("The agent's housekeeping failed, and will be repeated")
+        connection.close()
+
+
+def _servers(web_url: str) -> set[str]:
+    """The hosts of the platform's servers that this node is told of."""
+    hosts = {urlsplit(url).hostname for url in (web_url, settings.CELERY_BROKER_URL)}
+    hosts |= set(str(settings.DATABASES["default"].get("HOST", "")).split(","))
+    return {host for host in hosts if host and not host.startswith("/")}

@@ -5,17 +5,15 @@ import os
 import selectors
 import time
 from collections.abc import Callable
-
-from modelyard.lifeline import Child
+from typing import IO
 
 _CHUNK = 64 * 1024
 _MOST_HELD = 8 * 2**20
 
 
 class Output:
-    def __init__(self, child: Child) -> None:
-        assert child.process.stdout is not None
-        self._pipe = child.process.stdout
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self._pipe = pipe
         # `select.select` fails on descriptors above 1023, and a node with many replicas has that many.
         self._selector = selectors.PollSelector()
         self._selector.register(self._pipe, selectors.EVENT_READ)
@@ -41,7 +39,6 @@ class Output:
         if self._tail and not self._tail.endswith("\n"):
             self._held += "\n"
         self._selector.close()
-        self._pipe.close()
 
     def deliver(self, write: Callable[[str], None]) -> None:
         """What `write` fails on is kept for the next call."""

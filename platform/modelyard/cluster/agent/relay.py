@@ -1,54 +1,77 @@
-"""Carries bytes between workloads' sockets and the network, on an event loop of its own.
+"""Carries bytes between workloads and the network, on an event loop of its own.
 
-Outwards, each workload has a socket that leads to the web app and nowhere else. Inwards, the node has one port, on
-which a caller with the attempt's ticket is connected to the socket that the workload serves on.
+Outwards, each workload has a socket and a port that lead to the web app, and a port for the proxy. Inwards, the node
+has one port, on which a caller with the attempt's ticket is connected to the socket that the workload serves on.
 """
 
 import asyncio
 import contextlib
+import socket
+import ssl
 import threading
-from collections.abc import Awaitable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from modelyard import tunnel
+from modelyard.cluster.agent import streams
+from modelyard.cluster.agent.proxy import Proxy
 from modelyard.core.credentials import matches
-from modelyard.workspace import Workspace
+from modelyard.sandbox import untrusted
+from modelyard.sandbox.process import Process
 
 T = TypeVar("T")
+Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+
+# Each takes two of the agent's descriptors, which all workloads share.
+MOST_CONNECTIONS = 512
 
 
 class Relay:
-    def __init__(self, *, web_host: str, web_port: int) -> None:
-        self._web = (web_host, web_port)
-        self._loop = asyncio.new_event_loop()
+    def __init__(self, web_url: str, proxy: Proxy) -> None:
+        web = urlsplit(web_url)
+        self._tls = ssl.create_default_context() if web.scheme == "https" else None
+        self._web = (web.hostname, web.port or (443 if self._tls else 80))
+        self._proxy = proxy
         self._served: dict[str, tuple[str, Path]] = {}
 
-    def start(self) -> str:
-        """Gives the address to which the gateway connects."""
-        threading.Thread(target=self._loop.run_forever, name="relay", daemon=True).start()
-        self._server = self._call(asyncio.start_server(self._inwards, "127.0.0.1", 0))
-        host, port = self._server.sockets[0].getsockname()
-        return f"{host}:{port}"
+    def start(self, host: str, port: int) -> int:
+        """Gives the port to which the gateway connects."""
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        self._loop, self._stopped = asyncio.new_event_loop(), asyncio.Event()
+        threading.Thread(target=self._run, name="relay", daemon=True).start()
+        self._server = self._call(asyncio.start_server(self._inwards, sock=listener))
+        return int(listener.getsockname()[1])
 
     def stop(self) -> None:
         self._loop.call_soon_threadsafe(self._server.close)
+        self._loop.call_soon_threadsafe(self._stopped.set)
+        self._proxy.close()
 
     @contextlib.contextmanager
-    def attached(self, attempt_id: str, workspace: Workspace, ticket: str) -> Iterator[None]:
-        server = self._call(asyncio.start_unix_server(self._outwards, workspace.api_socket))
-        self._served[attempt_id] = (ticket, workspace.serve_socket)
+    def attached(
+        self, attempt_id: str, ticket: str, process: Process, api_socket: socket.socket, serve_socket: Path
+    ) -> Iterator[None]:
+        exits = _Exits()
         try:
+            handlers = {api_socket: self._to_web, process.api: self._to_web, process.proxy: self._proxy.serve}
+            self._call(exits.open(handlers))
+            self._served[attempt_id] = (ticket, serve_socket)
             yield
         finally:
-            del self._served[attempt_id]
-            self._loop.call_soon_threadsafe(server.close)
+            self._served.pop(attempt_id, None)
+            self._call(exits.close())
+
+    def _run(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._stopped.wait())
 
     def _call(self, coroutine: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
-    async def _outwards(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        await _join((reader, writer), asyncio.open_connection(*self._web))
+    async def _to_web(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        await streams.join((reader, writer), asyncio.open_connection(*self._web, ssl=self._tls))
 
     async def _inwards(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def admit() -> tunnel.Streams:
@@ -56,22 +79,38 @@ class Relay:
             expected, path = self._served.get(attempt_id, ("", None))
             if path is None or not matches(ticket, expected):
                 raise ConnectionRefusedError
-            streams = await asyncio.open_unix_connection(path)
+            with untrusted.socket_address(path) as address:
+                served = await asyncio.open_unix_connection(address)
             writer.write(tunnel.WELCOME)
-            return streams
+            return served
 
-        await _join((reader, writer), admit())
-
-
-async def _join(near: tunnel.Streams, opening: Awaitable[tunnel.Streams]) -> None:
-    """Copies both ways until either side ends. If the far side cannot be opened, the near one is just closed."""
-    with contextlib.closing(near[1]), contextlib.suppress(OSError):
-        far = await opening
-        await asyncio.gather(_copy(near[0], far[1]), _copy(far[0], near[1]))
+        await streams.join((reader, writer), admit())
 
 
-async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with contextlib.closing(writer), contextlib.suppress(OSError):
-        while data := await reader.read(256 * 1024):
-            writer.write(data)
-            await writer.drain()
+class _Exits:
+    """One workload's listeners and the connections that it has made to them."""
+
+    def __init__(self) -> None:
+        self._servers: list[asyncio.Server] = []
+        self._connections: set[asyncio.Future[None]] = set()
+
+    async def open(self, handlers: Mapping[socket.socket, Handler]) -> None:
+        for listener, handler in handlers.items():
+            self._servers.append(await asyncio.start_server(self._counted(handler), sock=listener))
+
+    async def close(self) -> None:
+        for server in self._servers:
+            server.close()
+        for connection in self._connections:
+            connection.cancel()
+
+    def _counted(self, handler: Handler) -> Callable[[asyncio.StreamReader, asyncio.StreamWriter], None]:
+        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            if len(self._connections) >= MOST_CONNECTIONS:
+                writer.close()
+                return
+            connection = asyncio.ensure_future(handler(reader, writer))
+            self._connections.add(connection)
+            connection.add_done_callback(self._connections.discard)
+
+        return accept

@@ -19,7 +19,8 @@ def end(attempt: Attempt, outcome: Outcome, reason: str, record: Callable[[], No
     others = list(workload.attempts.filter(number=attempt.number).exclude(pk=attempt.pk))
     # A worker succeeds a second time if another made the whole workload start again.
     recorded = workload.attempts.filter(rank=attempt.rank, outcome=Outcome.SUCCEEDED)
-    if outcome == Outcome.SUCCEEDED and record is not None and not recorded.exists():
+    has_results = outcome == Outcome.SUCCEEDED or (outcome == Outcome.FAILED and not others)
+    if has_results and record is not None and not recorded.exists():
         record()
     _close(attempt, *_what_happened(attempt, others, outcome, reason), now)
     if attempt.outcome != Outcome.SUCCEEDED:

@@ -2,15 +2,21 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import psutil
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from modelyard.cluster.models import SIMULATED_MODEL, Attempt, Node, Outcome
-from modelyard.cluster.services import attempts
+from modelyard.cluster.models import SIMULATED_MODEL, Attempt, Gpu, Node, Outcome
+from modelyard.cluster.services import attempts, doorbell
+from modelyard.core.errors import Conflict
+
+IDLE_BELOW = 0.05
 
 
 @dataclass(frozen=True)
@@ -21,12 +27,35 @@ class Device:
     memory_mb: int = 0
 
 
+@dataclass(frozen=True)
+class AttemptReading:
+    cores_busy: float
+    memory_used_mb: int
+    gpu_utilisation: float | None
+
+
+@dataclass(frozen=True)
+class Readings:
+    """`gpus` has the fields to write to each of the node's `Gpu` rows, in order."""
+
+    cores_busy: float
+    memory_used_mb: int
+    gpus: Sequence[Mapping[str, float | None]]
+    attempts: Mapping[str, AttemptReading]
+
+
+class Recall(NamedTuple):
+    stop_by: datetime
+    reason: str
+
+
 def join(
     name: str,
     *,
     cores: int,
     simulated_gpus: int,
     relay: str,
+    identity: str = "",
     memory_mb: int | None = None,
     devices: Sequence[Device] = (),
     gpu_checks: Sequence[Mapping[str, Any]] = (),
@@ -41,9 +70,11 @@ def join(
         devices = [Device(SIMULATED_MODEL)] * simulated_gpus
     devices = devices or [Device(check["name"]) for check in gpu_checks if check["passed"]]
     with transaction.atomic():
+        require_free(name, identity)
         node, _ = Node.objects.update_or_create(
             name=name,
             defaults={
+                "identity": identity,
                 "cores": cores,
                 "millicpus": round(1000 * cores * settings.CPU_OVERSUBSCRIPTION),
                 "memory_mb": psutil.virtual_memory().total // 2**20 if memory_mb is None else memory_mb,
@@ -63,19 +94,60 @@ def join(
         # One that is not yet claimed can still start, unless it was given a GPU that is no longer offered.
         if attempt.claimed_at or any(index >= node.gpus for index in attempt.gpu_indices):
             attempts.finish(attempt.pk, Outcome.LOST, f'The node "{name}" was restarted.')
+    doorbell.ring()
     return node
 
 
-def renew(node_id: str, attempt_ids: Collection[str]) -> None:
-    until = timezone.now() + settings.LEASE
-    Node.objects.filter(pk=node_id).update(lease_expires_at=until)
-    Attempt.objects.filter(pk__in=attempt_ids, ended_at=None).update(lease_expires_at=until)
+@transaction.atomic
+def require_free(name: str, identity: str) -> None:
+    live = Node.objects.filter(name=name, lease_expires_at__gt=timezone.now())
+    if identity and live.select_for_update(no_key=True).exclude(identity__in=["", identity]).exists():
+        raise Conflict(
+            f'A node named "{name}" is running already. Give this one another name, or if that one has just died, '
+            f"wait {settings.LEASE.total_seconds():g} seconds."
+        )
 
 
-def still_wanted(attempt_ids: Collection[str]) -> set[str]:
+def renew(node: Node) -> bool:
+    """False if another agent has taken the name."""
+    return bool(_ours(node).update(lease_expires_at=timezone.now() + settings.LEASE))
+
+
+def renew_attempts(attempt_ids: Collection[str]) -> None:
+    # One at a time: holding several rows' locks could deadlock with whoever ends a workload's workers.
+    for id in attempt_ids:
+        Attempt.objects.filter(pk=id, ended_at=None).update(lease_expires_at=timezone.now() + settings.LEASE)
+
+
+def still_wanted(attempt_ids: Collection[str]) -> dict[str, Recall | None]:
+    """The attempts that need not be killed at once, each with the scheduler's order to stop if it has given one."""
     live = Attempt.objects.filter(pk__in=attempt_ids, ended_at=None, workload__cancel_requested=False)
-    return set(live.values_list("pk", flat=True))
+    rows = live.values_list("pk", "stop_by", "stop_reason")
+    return {id: Recall(stop_by, reason) if stop_by else None for id, stop_by, reason in rows}
 
 
-def leave(node_id: str) -> None:
-    Node.objects.filter(pk=node_id).update(lease_expires_at=timezone.now())
+def relay_hosts() -> set[str]:
+    """Of the nodes that are online. One that has gone may have left its address to some other machine."""
+    relays = Node.objects.filter(lease_expires_at__gt=timezone.now() - settings.LEASE).values_list("relay", flat=True)
+    return {relay.rpartition(":")[0] for relay in relays}
+
+
+def report(node_id: str, readings: Readings) -> None:
+    Node.objects.filter(pk=node_id).update(cores_busy=readings.cores_busy, memory_used_mb=readings.memory_used_mb)
+    with transaction.atomic():
+        for index, fields in enumerate(readings.gpus):
+            Gpu.objects.filter(node=node_id, index=index).update(**fields)
+    for id, reading in readings.attempts.items():
+        idle = reading.gpu_utilisation is not None and reading.gpu_utilisation < IDLE_BELOW
+        idle_since = Coalesce("gpu_idle_since", Value(timezone.now())) if idle else None
+        Attempt.objects.filter(pk=id, ended_at=None).update(**asdict(reading), gpu_idle_since=idle_since)
+
+
+def leave(node: Node) -> None:
+    if _ours(node).update(lease_expires_at=timezone.now(), cores_busy=None, memory_used_mb=None):
+        node.devices.update(utilisation=None, memory_used_mb=None, temperature=None)
+        doorbell.ring()
+
+
+def _ours(node: Node) -> QuerySet[Node]:
+    return Node.objects.filter(pk=node.pk, identity=node.identity)

@@ -4,5 +4,9 @@ from modelyard.site.celery import create_app
 def main() -> None:
     create_app()
     from modelyard.cluster.scheduler.loop import Scheduler
+    from modelyard.notices import sender
+    from modelyard.usage import sampler
 
+    sampler.start()
+    sender.start()
     Scheduler().run()

@@ -108,7 +108,7 @@ def _database() -> dict[str, Any]:
 
 DATABASES = {"default": _database()}
 
-MEDIA_ROOT = DATA_DIR / "files"
+MEDIA_ROOT = Path(os.environ.get("MODELYARD_FILES_DIR") or DATA_DIR / "files").expanduser().resolve()
 STATIC_URL = "/static/"
 STATIC_ROOT = Path(__file__).parent.parent / "static"
 WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/assets/"  # Vite puts a hash of the content in these names.

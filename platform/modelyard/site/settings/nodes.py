@@ -1,9 +1,47 @@
 """A node and the processes that it starts."""
 
 import os
+from pathlib import Path
 
-from modelyard.site import environment
+from modelyard import egress
+from modelyard.site import environment, ports
+
+
+def _hosts(variable: str) -> tuple[egress.Hosts, ...]:
+    try:
+        return egress.parse_hosts(os.environ.get(variable, ""))
+    except ValueError as error:
+        raise environment.StartupError(f"{variable}: {error}") from error
+
+
+def _if_set(variable: str) -> float:
+    return environment.positive_number(variable, 1) if os.environ.get(variable) else 0
+
+
+def _sandbox() -> bool:
+    if (choice := os.environ.get("MODELYARD_SANDBOX") or "on") not in ("on", "off"):
+        raise environment.StartupError(f'MODELYARD_SANDBOX must be "on" or "off", not "{choice}".')
+    return choice == "on"
+
 
 NODE_NAME = os.environ.get("MODELYARD_NODE_NAME", "local")
 SIMULATED_GPUS = int(os.environ.get("MODELYARD_SIMULATED_GPUS", "0"))
 CPU_OVERSUBSCRIPTION = environment.positive_number("MODELYARD_CPU_OVERSUBSCRIPTION", 2)
+# With 0, all that the machine has.
+NODE_CPUS = round(_if_set("MODELYARD_NODE_CPUS"))
+NODE_MEMORY_MB = round(_if_set("MODELYARD_NODE_MEMORY_GB") * 1024)
+
+# `modelyard worker` sets these. Without them, the node is that of `up`, beside the web app and the gateway.
+NODE_DIR = Path(os.environ.get("MODELYARD_NODE_DIR") or environment.data_dir())
+WEB_URL = os.environ.get("MODELYARD_NODE_WEB_URL", "")
+RELAY_HOST, RELAY_PORT = ports.split(os.environ.get("MODELYARD_NODE_RELAY", "127.0.0.1"), "--relay")
+RELAY_ADVERTISED = ports.split(os.environ.get("MODELYARD_NODE_ADVERTISED", ""), "--advertise")
+
+SANDBOX = _sandbox()
+SANDBOX_PATHS = environment.folders("MODELYARD_SANDBOX_PATHS")
+EGRESS_ALLOW = _hosts("MODELYARD_EGRESS_ALLOW")
+EGRESS_DENY = _hosts("MODELYARD_EGRESS_DENY")
+
+CHECKPOINT_INTERVAL = environment.positive_number("MODELYARD_CHECKPOINT_SECONDS", 300)
+CHECKPOINT_BYTES = round(environment.positive_number("MODELYARD_CHECKPOINT_GB", 100) * 2**30)
+CODE_CACHE_BYTES = round(environment.positive_number("MODELYARD_CODE_CACHE_GB", 2) * 2**30)

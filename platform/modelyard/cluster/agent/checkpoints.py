@@ -1,0 +1,79 @@
+"""Keeps the stored copy of an attempt's checkpoint folder in step with the folder."""
+
+import contextlib
+import logging
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from modelyard.cluster.models import Attempt
+from modelyard.cluster.services import attempts, checkpoints
+from modelyard.sandbox import archive
+
+logger = logging.getLogger(__name__)
+
+_TRIES = 3
+_HEADER = 1024
+
+
+class Keeper:
+    def __init__(self, attempt: Attempt, folder: Path, scratch: Path) -> None:
+        """`scratch` is a folder that the workload cannot reach."""
+        self._attempt, self._folder, self._scratch = attempt, folder, scratch
+        self._stored: archive.Listing = {}
+        self._complaint = ""
+
+    def restore(self) -> None:
+        with checkpoints.reading(self._attempt) as stored:
+            if stored is not None:
+                archive.unpack(stored, self._folder)
+        self._stored = archive.listing(self._folder)
+
+    @contextlib.contextmanager
+    def saving_periodically(self) -> Iterator[None]:
+        done = threading.Event()
+
+        def repeat() -> None:
+            while not done.wait(settings.CHECKPOINT_INTERVAL):
+                with contextlib.suppress(DatabaseError, attempts.StaleAttempt):
+                    self.save()
+                connection.close()
+
+        thread = threading.Thread(target=repeat, name=f"checkpoints of {self._attempt.pk}", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+    def save(self) -> None:
+        """If it cannot, the earlier copy stays, and the workload's log says why."""
+        try:
+            complaint = self._save()
+        except (OSError, RecursionError) as error:
+            logger.warning("The checkpoint folder of attempt %s was not saved: %s", self._attempt.pk, error)
+            complaint = f"{getattr(error, 'strerror', None) or error}."
+        if complaint and complaint != self._complaint:
+            note = f"[attempt {self._attempt.number}] The checkpoint folder was not saved: {complaint}\n"
+            attempts.append_log(self._attempt.pk, note)
+        self._complaint = complaint
+
+    def _save(self) -> str:
+        for _ in range(_TRIES):
+            if (listing := archive.listing(self._folder)) == self._stored:
+                return ""
+            if sum(entry.size + _HEADER for entry in listing.values()) > settings.CHECKPOINT_BYTES:
+                return f"it holds more than the site's limit of {settings.CHECKPOINT_BYTES / 2**30:g} GB."
+            with tempfile.NamedTemporaryFile(dir=self._scratch) as copy, contextlib.suppress(archive.Changed):
+                archive.pack(self._folder, listing, copy)
+                copy.flush()
+                checkpoints.save(self._attempt, Path(copy.name))
+                self._stored = listing
+                return ""
+        return "its files kept changing. Keep logs elsewhere, and write a checkpoint under a new name."

@@ -1,0 +1,68 @@
+"""Gives an attempt's process its hardware, its variables and its ways out."""
+
+import contextlib
+import math
+import socket
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from modelyard.cluster.agent import gpus, variables
+from modelyard.cluster.agent.caches import CodeCaches
+from modelyard.cluster.agent.isolation import Isolation
+from modelyard.cluster.agent.monitor import Monitor
+from modelyard.cluster.agent.relay import Relay
+from modelyard.cluster.agent.stopping import Stopper
+from modelyard.cluster.auth import relay_ticket
+from modelyard.cluster.kinds import Kind
+from modelyard.cluster.models import WHOLE, Attempt
+from modelyard.sandbox.process import Process
+from modelyard.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Launcher:
+    isolation: Isolation
+    offered: Sequence[gpus.Offer]
+    relay: Relay
+    monitor: Monitor
+    caches: CodeCaches
+
+    @contextlib.contextmanager
+    def launched(self, attempt: Attempt, kind: Kind, workspace: Workspace, stopper: Stopper) -> Iterator[Process]:
+        workload = attempt.workload
+        offers = [] if attempt.node.gpus_simulated else [self.offered[index] for index in attempt.gpu_indices]
+        # Nothing that a member's script wrote is run by the project's endpoints.
+        owner = f"{workload.project_id}-{'scripts' if kind.users_code else 'built-in'}"
+        with (
+            socket.create_server(str(workspace.api_socket), family=socket.AF_UNIX) as api_socket,
+            self.caches.lent(owner) as cache,
+            self.isolation.start(
+                workspace,
+                kind.module,
+                self._variables(attempt, kind, self.isolation.seen(workspace), offers),
+                memory_mb=workload.memory_mb,
+                devices=gpus.device_files(offers),
+                cache=cache,
+            ) as process,
+            stopper.holding(process),
+            self.monitor.watching(attempt, process, stopper),
+            self.relay.attached(attempt.pk, relay_ticket(attempt.pk), process, api_socket, workspace.serve_socket),
+        ):
+            yield process
+
+    @staticmethod
+    def _variables(attempt: Attempt, kind: Kind, seen: Workspace, offers: Sequence[gpus.Offer]) -> dict[str, str]:
+        workload = attempt.workload
+        given = {
+            "KEEL_CHECKPOINT_DIR": str(seen.checkpoints),
+            "MODELYARD_CHECKPOINT_DIR": str(seen.checkpoints),
+            "MODELYARD_PROJECT": workload.project_id,
+            "MODELYARD_WORKLOAD": workload.pk,
+            "MODELYARD_ATTEMPT": str(attempt.number),
+            "MODELYARD_RANK": str(attempt.rank),
+            "MODELYARD_WORKERS": str(workload.workers),
+        }
+        # A built-in run asks for one CPU so that it is easy to place, and may use whatever else is idle.
+        if kind.users_code:
+            given |= variables.thread_variables(min(max(math.ceil(workload.millicpus / 1000), 1), attempt.node.cores))
+        return given | variables.gpu_variables([offer.selector for offer in offers], workload.gpu_quarters / WHOLE)

@@ -1,0 +1,42 @@
+"""Kinds of workload whose name is the path of the program, which may therefore be long."""
+
+import shutil
+from pathlib import Path
+
+from modelyard.cluster.kinds import Errand
+from modelyard.core.errors import Invalid
+from tests.platform.cluster.kinds import Script
+
+
+class BuiltIn(Script):
+    def stage(self, workload, inputs):
+        shutil.copy(workload.name, inputs / "program.py")
+
+
+class UsersCode(BuiltIn):
+    users_code = True
+
+
+class Service(BuiltIn):
+    serves = True
+
+
+class Collector(BuiltIn):
+    """Reads all that it is offered, as a careless kind would."""
+
+    def collect(self, workload, outputs):
+        raise Invalid(" ".join(f"{path.name}={path.read_text()}" for path in sorted(outputs.iterdir())) or "nothing")
+
+
+class Salvager(BuiltIn):
+    collects_failures = True
+
+    def collect(self, workload, outputs):
+        text = (outputs / "half").read_text()
+        return lambda: workload.log.create(text=f"kept {text}")
+
+
+class Chore(Errand):
+    def perform(self, attempt, scratch):
+        if "refuse" in Path(attempt.workload.name).read_text():
+            raise Invalid(f"Its empty folder holds {len(list(scratch.iterdir()))} files.")
