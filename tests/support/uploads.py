@@ -30,8 +30,8 @@ def send(caller, project, content, filename="table.csv"):
     return upload
 
 
-def work(caller, task, node, before_finishing=lambda: None):
-    """Does a queued import's work, and gives the import as it then is."""
+def work(caller, task, node, at=lambda step: None):
+    """Does a queued import's work, and gives the import as it then is. `at` is told before each step."""
     if task["state"] == "queued":
         attempt, _ = start(task["id"], node)
         workload = Workload.objects.get(pk=task["id"])
@@ -41,13 +41,14 @@ def work(caller, task, node, before_finishing=lambda: None):
             inputs.mkdir()
             outputs.mkdir()
             try:
+                at("stage")
                 kind.stage(workload, inputs)
                 reading = readers.read(
                     inputs / SOURCE, outputs, Job.model_validate_json((inputs / JOB_FILE).read_bytes())
                 )
                 (outputs / RESULT_FILE).write_text(reading.model_dump_json())
+                at("collect")
                 record = kind.collect(workload, outputs)
-                before_finishing()
                 attempts.finish(attempt.pk, Outcome.SUCCEEDED, "", record)
             except (Refusal, Unreadable) as error:
                 attempts.finish(attempt.pk, Outcome.FAILED, str(error))

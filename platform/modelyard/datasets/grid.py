@@ -67,6 +67,9 @@ def _run(query: pl.LazyFrame) -> pl.DataFrame:
 
 def _ranked(keys: pl.LazyFrame, count: int, start: int, stop: int, descending: bool) -> list[int]:
     def in_order(some: pl.LazyFrame) -> pl.DataFrame:
+        if some.collect_schema()["value"] == pl.String:
+            # Filtered text still points into the buffers of all the rows, and would keep them. A copy does not.
+            some = some.with_columns(pl.concat_str(_VALUE, pl.lit(" ")).str.strip_suffix(" "))
         return _run(some).sort("value", "row", descending=[descending, False])
 
     def precedes(pivot: pl.DataFrame) -> pl.Expr:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
-from modelyard.cluster.models import ACTIVE, Workload
-from modelyard.cluster.services.attempts import StaleAttempt
-from modelyard.core.errors import Conflict, Refusal
+from modelyard.cluster.models import ACTIVE, Attempt, Outcome, Workload
+from modelyard.cluster.services import attempts
+from modelyard.core.errors import Refusal
 from modelyard.datasets.models import Import
 from modelyard.datasets.reading.contract import JOB_FILE, RESULT_FILE, SOURCE, Progress, Reading
 from modelyard.datasets.services import imports, results
@@ -36,7 +36,9 @@ class DatasetImport(Kind):
             reading = Reading.model_validate_json(results.output(outputs, RESULT_FILE).read_bytes())
             source = outputs.with_name("inputs") / SOURCE
             try:
-                return results.keep(task, source, outputs, reading, imports.results_holder(task))
+                record = results.keep(task, source, outputs, reading, imports.results_holder(task))
+                _stop_if_unwanted(task, workload.attempt)
+                return record
             finally:
                 # If the import has ended meanwhile, it may have been tidied up before these files were stored.
                 if not Workload.objects.filter(pk=workload.pk, state__in=ACTIVE).exists():
@@ -51,20 +53,26 @@ def _progress_of(task: Import, attempt: int) -> Progress:
         if time.monotonic() - noted_at < _INTERVAL:
             return
         noted_at = time.monotonic()
-        if not Workload.objects.filter(pk=task.pk, attempt=attempt, attempts__ended_at=None).exists():
-            raise StaleAttempt
-        if Workload.objects.filter(pk=task.pk, cancel_requested=True).exists():
-            raise Conflict("The import was cancelled.")
+        _stop_if_unwanted(task, attempt)
         Import.objects.filter(pk=task.pk).update(share=share, step=step[:200])
 
     return progress
+
+
+def _stop_if_unwanted(task: Import, number: int) -> None:
+    """The agent can stop only a process, and staging and storing have none."""
+    live = Attempt.objects.select_related("workload").filter(workload=task.pk, number=number, ended_at=None).first()
+    if live and live.workload.cancel_requested:
+        attempts.finish(live.pk, Outcome.CANCELLED)
+    if not live or live.workload.cancel_requested:
+        raise attempts.StaleAttempt
 
 
 @contextmanager
 def _noting_refusals(task: Import) -> Iterator[None]:
     try:
         yield
-    except StaleAttempt:
+    except attempts.StaleAttempt:
         raise
     except Refusal as refusal:
         Import.objects.filter(pk=task.pk).update(refusal=str(refusal).replace("\0", ""))

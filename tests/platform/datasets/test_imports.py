@@ -54,10 +54,13 @@ def test_a_failed_import_keeps_only_its_upload_and_can_be_tried_again(owner, pro
     assert owner.get(f"/projects/{project.pk}/imports?unfinished=true")["count"] == 0
 
 
-def test_an_import_that_is_cancelled_at_the_last_moment_leaves_nothing(owner, project, node, stored_files, committing):
+@pytest.mark.parametrize("moment", ["stage", "collect"])
+def test_a_cancelled_import_leaves_nothing(owner, project, node, stored_files, committing, moment):
     task = begin_import(owner, project)
     with committing():
-        done = uploads.work(owner, task, node, lambda: owner.post(f"/imports/{task['id']}/cancel"))
+        done = uploads.work(
+            owner, task, node, lambda step: step == moment and owner.post(f"/imports/{task['id']}/cancel")
+        )
         owner.call("DELETE", f"/uploads/{task['upload_id']}")
         upkeep.tidy()
     assert (done["state"], done["reason"]) == ("cancelled", "Cancelled by olive.")
