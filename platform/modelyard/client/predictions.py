@@ -12,10 +12,16 @@ _CHARACTERS_PER_REQUEST = 1_000_000
 _CHARACTERS_PER_VALUE = 30
 
 
-def predict_file(api: Api, endpoint_id: str, content: bytes) -> pl.DataFrame:
+def predict_file(
+    api: Api,
+    endpoint_id: str,
+    content: bytes,
+    options: tables.ReadOptions | None = None,
+    warnings: list[str] | None = None,
+) -> pl.DataFrame:
     """The file is read here, whole, so that an error names its row in the file and not in one request."""
     manifest = Manifest.model_validate(api.get(f"/endpoints/{endpoint_id}")["manifest"])
-    frame = tables.read_inputs(content, manifest.inputs, manifest.layout)
+    frame = tables.read_inputs(content, manifest.inputs, manifest.layout, options=options, warnings=warnings)
     row_size = sum(len(field.name) + _CHARACTERS_PER_VALUE for field in manifest.inputs)
 
     predictions: list[Json] = []

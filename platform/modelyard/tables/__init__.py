@@ -1,14 +1,14 @@
 """Reading tables as people save them, and reading a model's inputs by the same rules."""
 
-from modelyard.tables.exports import export
+from modelyard.tables.exports import csv_blocks, export
 from modelyard.tables.inputs import from_rows, input_columns, read_inputs
 from modelyard.tables.layout import Layout
 from modelyard.tables.options import Limits, ReadOptions
 from modelyard.tables.profiling import Profile, profile
-from modelyard.tables.read import read_table
+from modelyard.tables.read import preview, read_table
 from modelyard.tables.results import Format, Ingested, Preview, Progress
 from modelyard.tables.schema import Ambiguity, Choice, Column, ColumnType, Field, Notation, Table, TableError
-from modelyard.tables.store import ingest, ingest_frames, preview
+from modelyard.tables.store import ingest, ingest_frames
 from modelyard.tables.write import to_rows, write_csv
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "ReadOptions",
     "Table",
     "TableError",
+    "csv_blocks",
     "export",
     "from_rows",
     "ingest",

@@ -1,68 +1,102 @@
-"""Whether the first row names the columns, and what they are called."""
+"""Whether a row names the columns, and what they are called."""
 
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
-from modelyard.tables.grid import Grid
-from modelyard.tables.values import MISSING, Ambiguous, is_missing_quantity, parse_moment, parse_number
+from modelyard.tables import moments, numerals
+from modelyard.tables.values import MISSING, is_missing_quantity
 from modelyard.tables.wording import quote
+from modelyard.tables.write import unguarded
 
 MAX_NAME_CHARACTERS = 200
 _SAMPLE_ROWS = 200
+_ONES = str.maketrans("0123456789", "1" * 10)
+_RULE = re.compile(r"[-=+|: ]*(?:---|===)[-=+|: ]*|```\w*")
 
 
-def has_header(grid: Grid) -> bool:
-    """Compare the first row with those below it. Without evidence either way, it is a header."""
-    first = grid.row(0)
-    below = grid.where(~grid.rows_equal_to(first)) if grid.height > 1 else grid.without_first_row()
-    if below.height == 0:
-        return not any(_is_quantity(cell) for cell in first)
+def has_header(first: list[str], rows: Sequence[list[str]], *, default: bool = True) -> bool:
+    """Compare a row with those below it. Without evidence either way, the answer is `default`."""
+    below = [row for row in rows if len(row) >= len(first) and row != first]
+    if not below:
+        return default and not any(map(is_quantity, first))
 
     like_data = like_names = 0
-    for cell, column in zip(first, below.columns, strict=True):
+    for index, cell in enumerate(first):
         if cell in MISSING:
             continue
-        values = [value for value in column.head(_SAMPLE_ROWS) if not is_missing_quantity(value)]
-        if values and sum(n for value, n in Counter(values).items() if _is_quantity(value)) >= 0.8 * len(values):
-            if not _is_quantity(cell) and not is_missing_quantity(cell):
+        column = [row[index] for row in below]
+        values = Counter(value for value in column[:_SAMPLE_ROWS] if not is_missing_quantity(value))
+        kinds: Counter[str | None] = Counter()
+        for value, times in values.items():
+            kinds[_kind(value)] += times
+        kind, agreeing = next(iter(kinds.most_common(1)), (None, 0))
+        if kind and agreeing >= 0.7 * values.total():
+            if _kind(cell) != kind and not is_missing_quantity(cell):
                 return True
             like_data += 1
-        elif (column == cell).any():
+        elif cell in column or _is_coded_like(cell, values):
             like_data += 1
-        elif len(values) >= 10 and (len(set(values)) * 5 <= len(values) or _is_word_above_prose(cell, values)):
+        elif values.total() >= 10 and (len(values) * 5 <= values.total() or _is_word_above_prose(cell, values)):
             like_names += 1
-    return like_data == 0 or like_names >= like_data or _counts_columns(first, below)
+    if like_data == 0:
+        return default
+    return like_names >= like_data or _counts_columns(first, below)
 
 
-def _is_quantity(text: str) -> bool:
-    for parse in (parse_number, parse_moment):
-        try:
-            if parse(text) is not None:
-                return True
-        except Ambiguous:
-            return True
-        except ValueError:
-            continue
-    return False
+def is_quantity(text: str) -> bool:
+    return _kind(text) in ("number", "date")
 
 
-def _is_word_above_prose(cell: str, values: list[str]) -> bool:
-    return " " not in cell and sum(value.count(" ") for value in values) > 3 * len(values)
+def _kind(text: str) -> str | None:
+    return _kind_of_shape(text.translate(_ONES)) if len(text) <= 80 else None
 
 
-def _counts_columns(first: list[str], below: Grid) -> bool:
-    """Whether the row's numbers are names: a run of years, or the 0, 1, 2… of an unnamed array."""
-    cells = [cell for cell in first if _is_quantity(cell)]
-    if len(cells) < 2 or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in cells):
+@lru_cache(maxsize=4096)
+def _kind_of_shape(shape: str) -> str | None:
+    if numerals.dissect(shape):
+        return "number"
+    if moments.dissect(shape.translate(numerals.ASCII_FORMS)):
+        return "date"
+    return "boolean" if shape.casefold() in ("true", "false") else None
+
+
+def _is_coded_like(cell: str, values: Counter[str]) -> bool:
+    """Whether the cell is one of a series such as K17, K18."""
+    shape = re.sub("[0-9]+", "1", cell)
+    return "1" in shape and len(values) > 1 and all(re.sub("[0-9]+", "1", value) == shape for value in values)
+
+
+def _is_word_above_prose(cell: str, values: Counter[str]) -> bool:
+    return " " not in cell and sum(value.count(" ") for value in values.elements()) > 3 * values.total()
+
+
+def _counts_columns(first: list[str], below: Sequence[list[str]]) -> bool:
+    """Whether the row's numbers are names: rising years, or the 0, 1, 2… of an unnamed array."""
+    at = [index for index, cell in enumerate(first) if is_quantity(cell)]
+    if len(at) < 2 or not all(re.fullmatch(r"[0-9]{1,4}", first[index]) for index in at):
         return False
-    numbers = [int(cell) for cell in cells]
-    if any(after != before + 1 for before, after in pairwise(numbers)):
-        return False
+    numbers = [int(first[index]) for index in at]
+    steps = {after - before for before, after in pairwise(numbers)}
     if numbers[0] == 0:
-        return len(numbers) > 2 or any("." in cell for cell in below.row(0))
-    return 1800 <= numbers[0] <= 2100
+        return steps == {1} and (len(numbers) > 2 or any("." in cell for cell in below[0]))
+    years_below = all(re.fullmatch(r"(1[89]|20)[0-9]{2}", row[at[0]]) for row in below[:20])
+    return (min(steps) > 0 or max(steps) < 0) and all(1800 <= year <= 2100 for year in numbers) and not years_below
+
+
+def is_rule(cells: list[str]) -> bool:
+    """Whether a row is a line drawn under a header, or the fence around a pasted table."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return bool(filled) and all(len(cell) < 5000 and _RULE.fullmatch(cell) for cell in filled)
+
+
+def names_found(cells: Sequence[str], wanted: Sequence[str]) -> int:
+    """How many of a model's inputs a row names."""
+    names = {loosely(unguarded(cell.strip()))[:MAX_NAME_CHARACTERS] for cell in cells}
+    return sum(loosely(name) in names for name in wanted)
 
 
 def default_names(width: int) -> list[str]:

@@ -3,16 +3,19 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from modelyard.tables.convert import NUMERIC, BadValue, convert_cells, convert_series, convert_values
-from modelyard.tables.decode import MAX_UNPACKED_BYTES, read_text
-from modelyard.tables.grid import Grid, split_cells
-from modelyard.tables.header import column_names, loosely
+from modelyard.tables.convert import BadValue, convert_series, convert_values
+from modelyard.tables.formats.opening import open_table
+from modelyard.tables.formats.source import Batch, Request, Restart, Source
+from modelyard.tables.header import column_names, default_names, loosely
+from modelyard.tables.input_cells import input_values
 from modelyard.tables.layout import Layout
-from modelyard.tables.notation import date_notation, decimal_marks, first_ambiguous_number, number_notation
+from modelyard.tables.options import Limits, ReadOptions
+from modelyard.tables.read import MAX_UNPACKED_BYTES, in_memory
 from modelyard.tables.schema import Field, TableError
-from modelyard.tables.wording import quote, quote_all, suggest
+from modelyard.tables.wording import quote_all, suggest
 from modelyard.tables.write import unguarded
 
 
@@ -21,37 +24,48 @@ def read_inputs(
     fields: Sequence[Field],
     layout: Layout | None = None,
     *,
+    options: ReadOptions | None = None,
+    limits: Limits | None = None,
     max_unpacked_bytes: int = MAX_UNPACKED_BYTES,
+    warnings: list[str] | None = None,
 ) -> pl.DataFrame:
-    """Read a CSV file by a model's signature. Columns may come in any order, and others are ignored.
+    """Read a file of any format by a model's signature. Columns may come in any order, and others are ignored.
 
     Only a model that has a `layout` takes a file without a header: otherwise nothing shows the columns' order.
+    What was guessed or left out is added to `warnings`.
     """
-    wanted = {field.name for field in fields}
-    grid = split_cells(read_text(source, [], max_unpacked_bytes), [], titles=layout is None)
-    names = column_names([name if name in wanted else unguarded(name) for name in grid.row(0)], [])
-    if layout and {loosely(field.name) for field in fields}.isdisjoint(map(loosely, grid.row(0))):
-        positions = layout.positions(grid, fields)
-    else:
-        found = _find(names, fields, "The file")
-        positions = [names.index(name) for name in found]
-        grid = grid.where(~grid.rows_equal_to(grid.row(0))) if len(names) > 1 else grid.without_first_row()
-    if grid.height == 0:
-        raise TableError("The file has a header but no rows.")
+    wanted = [field.name for field in fields]
+    limits = in_memory(limits, max_unpacked_bytes)
+    table = open_table(source, "", Request(options or ReadOptions(), limits, wanted=wanted, headerless=bool(layout)))
+    while True:
+        try:
+            grid = _cells(table, fields, layout)
+            break
+        except Restart:
+            continue
+    if warnings is not None:
+        warnings += [*table.warnings, *table.findings]
+    return input_values(grid, fields, table)
 
-    cells = [grid.columns[position] for position in positions]
-    marks = [
-        decimal_marks(column) if field.type in NUMERIC else set() for column, field in zip(cells, fields, strict=True)
-    ]
-    file_marks = set().union(*marks)
-    columns = {}
-    try:
-        for field, column, own in zip(fields, cells, marks, strict=True):
-            _refuse_a_likely_typo(grid, field, column, own or file_marks, file_marks)
-            columns[field.name] = convert_cells(column, _as_written(field, column, own or file_marks))
-    except BadValue as error:
-        raise TableError(f"Row {grid.lines[error.index]:,} of the file: {error}") from error
-    return pl.DataFrame(columns)
+
+def _cells(table: Source, fields: Sequence[Field], layout: Layout | None) -> Batch:
+    """Only the fields' columns are kept, once it is known which they are."""
+    positions = None
+    if table.header or not layout:
+        wanted = {field.name for field in fields}
+        written = table.header or default_names(table.width)
+        names = column_names([name if name in wanted else unguarded(name) for name in written], [])
+        index = {name: position for position, name in enumerate(names)}
+        positions = [index[name] for name in _find(names, fields, "The file")]
+    kept = positions or range(table.width)
+    batches = [Batch([batch.columns[position] for position in kept], batch.lines) for batch in table.batches()]
+    if not batches:
+        raise TableError("The file has a header but no rows.")
+    columns = [pl.concat(parts, rechunk=True) for parts in zip(*(batch.columns for batch in batches), strict=True)]
+    grid = Batch(columns, np.concatenate([batch.lines for batch in batches]))
+    if positions is None and layout:
+        return Batch([columns[position] for position in layout.positions(grid, fields)], grid.lines)
+    return grid
 
 
 def from_rows(rows: object, fields: Sequence[Field]) -> pl.DataFrame:
@@ -106,30 +120,3 @@ def _find(names: list[str], fields: Sequence[Field], holder: str) -> list[str]:
         hint = suggest(lacking[0], others).replace("Did you mean", "Is it misspelt as")
         raise TableError(f"{holder} lacks the column{'s' * (len(lacking) > 1)} {quote_all(lacking)}.{hint}")
     return found
-
-
-def _refuse_a_likely_typo(grid: Grid, field: Field, cells: pl.Series, marks: set[str], file_marks: set[str]) -> None:
-    """One mistyped cell is not enough to make all the others a thousand times larger or smaller."""
-    if field.type not in NUMERIC or len(marks) != 1:
-        return
-    (mark,) = marks
-    trained = "," if field.notation in ("decimal_comma", "point_thousands") else "."
-    suits_file = file_marks == marks and len(grid.columns) > 1 and (mark == ",") == (grid.separator == ";")
-    if mark != trained and not suits_file and (cell := first_ambiguous_number(cells)):
-        raise TableError(
-            f"Row {grid.lines.filter(cells == cell)[0]:,} of the file: {quote(cell)} in {quote(field.name)} has two "
-            f'meanings. The training data had "{trained}" as its decimal mark, but some numbers in this file have '
-            f'"{mark}". Write them all with "{trained}".'
-        )
-
-
-def _as_written(field: Field, cells: pl.Series, marks: set[str]) -> Field:
-    """The field with this file's notation where the file shows one, and otherwise with the training data's."""
-    if field.type in NUMERIC and len(marks) == 1:
-        return field.model_copy(update={"notation": number_notation(cells, *marks)})
-    if field.type in ("date", "datetime"):
-        try:
-            return field.model_copy(update={"notation": date_notation(cells.unique()) or field.notation})
-        except ValueError:
-            return field.model_copy(update={"notation": None})
-    return field

@@ -6,7 +6,7 @@ from typing import Self
 
 import pydantic
 
-from modelyard.tables.grid import Grid
+from modelyard.tables.formats.source import Batch
 from modelyard.tables.schema import Field, TableError
 from modelyard.tables.wording import count
 
@@ -30,7 +30,7 @@ class Layout(pydantic.BaseModel):
         numbers = [number for name in names if (number := number_of(name))]
         return cls(width=max(numbers), target=numbers[names.index(target)]) if len(numbers) == len(names) else None
 
-    def positions(self, grid: Grid, fields: Sequence[Field]) -> list[int]:
+    def positions(self, grid: Batch, fields: Sequence[Field]) -> list[int]:
         """Each field's index, in a file like the training file, like it less its target, or of the inputs alone."""
         numbers, width = [number_of(field.name) or 0 for field in fields], len(grid.columns)
         while width > self.width and _is_blank(grid, width):
@@ -50,5 +50,5 @@ class Layout(pydantic.BaseModel):
         )
 
 
-def _is_blank(grid: Grid, number: int) -> bool:
-    return number <= len(grid.columns) and (grid.columns[number - 1] == "").all()
+def _is_blank(grid: Batch, number: int) -> bool:
+    return number <= len(grid.columns) and not (grid.columns[number - 1] != "").any()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pydantic
 
-from modelyard.tables.schema import ColumnType, Notation
+from modelyard.tables.schema import ColumnType, Notation, TableError
 from modelyard.tables.wording import quote
 
 # A space stands for any run of spaces, as in aligned text.
@@ -64,5 +64,14 @@ class Limits:
     columns: int = 10_000
     cell_length: int = 1_000_000
     archive_entries: int = 10_000
-    # A workbook is read in memory, so it has a lower limit than text.
+    # For what is read in memory: a workbook, unpacked, and JSON that is not a list of rows.
     workbook_bytes: int = 2**30
+    # How many times its own size an archive may unpack to, once that is more than 100 MB.
+    expansion: int = 300
+
+    def check_columns(self, columns: int) -> None:
+        if columns > self.columns:
+            raise TableError(f"The table has {columns:,} columns; the limit is {self.columns:,}.")
+
+    def long_cell(self, row: int, hint: str = "") -> TableError:
+        return TableError(f"Row {row:,} has a cell of more than {self.cell_length:,} characters, the limit.{hint}")

@@ -1,67 +1,77 @@
-"""Reading a file as a dataset."""
+"""Reading a file, or its start, into memory."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 
-from modelyard.tables.decode import MAX_UNPACKED_BYTES, read_text
-from modelyard.tables.grid import Grid, split_cells
-from modelyard.tables.header import column_names, default_names, has_header
-from modelyard.tables.infer import infer_columns
-from modelyard.tables.schema import Table, TableError
-from modelyard.tables.wording import count, quote
+import polars as pl
 
-MAX_WARNINGS = 50
-_TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计):?", re.IGNORECASE)
+from modelyard.tables.formats.opening import open_table
+from modelyard.tables.formats.source import Request
+from modelyard.tables.options import Limits, ReadOptions
+from modelyard.tables.pipeline import run
+from modelyard.tables.results import Preview
+from modelyard.tables.schema import Table
+from modelyard.tables.write import to_rows
 
+MAX_UNPACKED_BYTES = 512 * 2**20
 
-def read_table(source: Path | bytes, *, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) -> Table:
-    """Read a CSV file. Whatever is guessed or left out is named in the table's warnings."""
-    warnings: list[str] = []
-    grid = split_cells(read_text(source, warnings, max_unpacked_bytes), warnings)
-    width = len(grid.columns)
-    if width > 1:
-        grid = _without(grid, [""] * width, "empty", warnings)
-
-    if has_header(grid):
-        header = grid.row(0)
-        names = column_names(header, warnings)
-        grid = grid.without_first_row()
-        if width > 1 and grid.height:
-            grid = _without(grid, header, "a repeat of the header", warnings)
-    else:
-        header, names = [""] * width, default_names(width)
-        warnings.append("The first row looks like data, so the columns are named column_1, column_2 and so on.")
-    if grid.height == 0:
-        raise TableError("The file has a header but no rows.")
-    last = grid.row(grid.height - 1)
-    if _TOTAL.fullmatch(last[0]) and (grid.columns[0] == last[0]).sum() == 1:
-        warnings.append(f"Row {grid.lines[-1]:,} looks like a row of totals. It was kept; remove it if it is not data.")
-    if width == 1:
-        _check_single_column(grid, names[0], warnings)
-
-    used = [index for index in range(width) if header[index] or (grid.columns[index] != "").any()]
-    if len(used) < width:
-        warnings.append(f"Left out {count(width - len(used), 'column')} with no name and no values.")
-    grid = Grid([grid.columns[index] for index in used], grid.lines, grid.separator)
-    frame, columns = infer_columns([names[index] for index in used], grid, warnings)
-    if len(warnings) > MAX_WARNINGS:
-        warnings[MAX_WARNINGS:] = [f"There are {count(len(warnings) - MAX_WARNINGS, 'more warning')} like these."]
-    return Table(frame, columns, warnings)
+_PREVIEW_ROWS = 50
+_PREVIEW_CELLS = 30_000
+_PREVIEW_CHARACTERS = 1000
 
 
-def _without(grid: Grid, cells: list[str], description: str, warnings: list[str]) -> Grid:
-    unwanted = grid.rows_equal_to(cells)
-    if not unwanted.any():
-        return grid
-    lines = grid.lines.filter(unwanted)
-    others = f" and {count(len(lines) - 1, 'other')} like it" if len(lines) > 1 else ""
-    warnings.append(f"Left out row {lines[0]:,}, which is {description}{others}.")
-    return grid.where(~unwanted)
+class _Memory:
+    def __init__(self) -> None:
+        self.frames: list[pl.DataFrame] = []
+
+    def write(self, frame: pl.DataFrame) -> None:
+        self.frames.append(frame)
+
+    def discard(self) -> None:
+        self.frames.clear()
 
 
-def _check_single_column(grid: Grid, name: str, warnings: list[str]) -> None:
-    if grid.columns[0].str.contains(r"\S[ :^~\x01]+\S").all():
-        warnings.append(
-            f"The file was read as one column, {quote(name)}. "
-            "If it has more, separate them with commas, semicolons, tabs or pipes."
-        )
+def in_memory(limits: Limits | None, max_unpacked_bytes: int) -> Limits:
+    """The caller's limits, or else lower ones than for a table that is streamed."""
+    return limits or replace(Limits(), unpacked_bytes=max_unpacked_bytes, workbook_bytes=max(max_unpacked_bytes, 2**28))
+
+
+def read_table(
+    source: Path | bytes,
+    options: ReadOptions | None = None,
+    limits: Limits | None = None,
+    *,
+    filename: str = "",
+    max_unpacked_bytes: int = MAX_UNPACKED_BYTES,
+) -> Table:
+    """Read a file of any format. Whatever is guessed or left out is named in the table's warnings."""
+    request, memory = Request(options or ReadOptions(), in_memory(limits, max_unpacked_bytes)), _Memory()
+    outcome = run(open_table(source, filename, request), memory)
+    return Table(pl.concat(memory.frames, rechunk=True), outcome.columns, outcome.warnings, outcome.ambiguities)
+
+
+def preview(
+    path: Path, options: ReadOptions, limits: Limits, *, filename: str = "", truncated: bool = False
+) -> Preview:
+    """How the start of a file reads. With `truncated`, `path` holds only the start of a text file or of its gzip."""
+    source, memory = open_table(path, filename, Request(options, limits, head=True, truncated=truncated)), _Memory()
+    outcome = run(source, memory)
+    shown = min(_PREVIEW_ROWS, max(_PREVIEW_CELLS // len(outcome.columns), 5))
+    assert source.format is not None
+    return Preview(
+        format=source.format,
+        options=outcome.options,
+        sheets=source.sheets,
+        columns=outcome.columns,
+        rows=[
+            {name: _short(value) for name, value in row.items()} for row in to_rows(pl.concat(memory.frames)[:shown])
+        ],
+        raw_lines=source.raw_lines,
+        warnings=outcome.warnings,
+        ambiguities=outcome.ambiguities,
+        complete=source.complete,
+    )
+
+
+def _short(value: object) -> object:
+    return f"{value[:_PREVIEW_CHARACTERS]}…" if isinstance(value, str) and len(value) > _PREVIEW_CHARACTERS else value

@@ -9,7 +9,7 @@ from modelyard.tables.options import ReadOptions
 from modelyard.tables.profiling import Profile
 from modelyard.tables.schema import Ambiguity, Column
 
-Format = Literal["csv", "xlsx", "xls", "ods", "parquet", "json", "jsonl"]
+Format = Literal["csv", "xlsx", "xls", "parquet", "json", "jsonl"]
 # Called with the share of the work that is done, from 0 to 1. An exception from it cancels the work.
 Progress = Callable[[float], None]
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 ColumnType = Literal["integer", "number", "boolean", "category", "text", "id", "date", "datetime"]
 
 # How to read a value that has two meanings: 1,234 and 1.234, or 03/04/2024. "point_thousands" implies a decimal comma.
-Notation = Literal["decimal_comma", "point_thousands", "comma_thousands", "day_first", "month_first"]
+Notation = Literal["decimal_comma", "point_thousands", "comma_thousands", "day_first", "month_first", "year_first"]
 
 
 class TableError(ValueError):
@@ -26,6 +26,10 @@ class Column(BaseModel):
     notation: Notation | None = None
     # For a column of few values, how the file wrote each one ({"true": "Yes"}), so that class labels can match it.
     spellings: dict[str, str] | None = None
+    # "%" or the currency that the file wrote beside the numbers.
+    unit: str | None = None
+    # The markers of missing values that the user chose, which mean the same in a model's inputs.
+    markers: list[str] | None = None
 
 
 class Choice(BaseModel):
@@ -53,6 +57,8 @@ class Field(BaseModel):
     categories: list[str] | None = None
     example: bool | int | float | str | None = None
     notation: Notation | None = None
+    unit: str | None = None
+    markers: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,7 @@ class Table:
     frame: pl.DataFrame
     columns: list[Column]
     warnings: list[str] = field(default_factory=list)
+    ambiguities: list[Ambiguity] = field(default_factory=list)
 
     @property
     def rows(self) -> int:

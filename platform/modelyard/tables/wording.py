@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
+_SIZES = [(2**30, "GB"), (2**20, "MB"), (2**10, "KB"), (1, "bytes")]
+
 
 def quote(text: str, limit: int = 60) -> str:
     """The text in quotes, shortened, on one line, and safe to store or print."""
@@ -24,3 +26,14 @@ def suggest(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     close = difflib.get_close_matches(name[:200].casefold(), by_folded, n=3)
     return f" Did you mean {' or '.join(quote(by_folded[match]) for match in close)}?" if close else ""
+
+
+def listed(items: Sequence[str], total: int) -> str:
+    """Gives "a, b and c", or "a, b and 7 more" where the items are the first of a larger total."""
+    parts = [*items, f"{total - len(items):,} more"] if total > len(items) else list(items)
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def size(number: int) -> str:
+    unit, name = next((unit, name) for unit, name in _SIZES if number >= unit or unit == 1)
+    return f"{round(number / unit, 1):,g} {name}"

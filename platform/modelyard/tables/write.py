@@ -34,6 +34,17 @@ def write_csv(frame: pl.DataFrame) -> str:
     return "".join(lines)
 
 
+def guarded(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def guarded_cells(cells: pl.Series) -> pl.Series:
+    """`guarded` for a column. Only cells that start with a sign or a space are looked at one by one."""
+    suspects = cells.filter(cells.str.contains(r"^[\s\x1c-\x1f=+\-@]")).unique()
+    changes = {text: safe for text in suspects if (safe := guarded(text)) != text}
+    return cells.replace(changes) if changes else cells
+
+
 def unguarded(text: str) -> str:
     """Undoes the apostrophe that `write_csv` puts before a formula, so that what it wrote can be read back."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
@@ -48,6 +59,4 @@ def _plain(value: object) -> object:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value):
-        return f"'{value}"
-    return _plain(value)
+    return guarded(value) if isinstance(value, str) else _plain(value)

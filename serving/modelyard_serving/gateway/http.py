@@ -31,9 +31,8 @@ async def _answer(dispatcher: Dispatcher, scope: Scope, receive: Receive) -> tup
     if scope["method"] != "POST":
         raise Rejection(405, "Predictions are asked for with POST.")
     await dispatcher.authorise(match["endpoint"], header(scope, b"authorization"))
-    # `curl -d` calls every body a form, so whatever is not declared as CSV is taken for JSON.
-    is_csv = header(scope, b"content-type").lower().startswith("text/csv")
-    reply = await dispatcher.predict(match["endpoint"], Encoding.CSV if is_csv else Encoding.JSON, await _body(receive))
+    encoding = Encoding.of(header(scope, b"content-type"))
+    reply = await dispatcher.predict(match["endpoint"], encoding, await _body(receive))
     return reply.code, reply.body
 
 

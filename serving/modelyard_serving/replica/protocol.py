@@ -34,9 +34,28 @@ class PredictionsOut(Identity):
     predictions: list[Prediction]
 
 
+_FILE_TYPES = (
+    "text/csv",
+    "text/tab-separated-values",
+    "application/gzip",
+    "application/jsonl",
+    "application/vnd.apache.parquet",
+    "application/vnd.ms-excel",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "application/x-ndjson",
+    "application/zip",
+)
+
+
 class Encoding(IntEnum):
     JSON = 0
+    # A file of any format that `modelyard.tables` reads.
     CSV = 1
+
+    @classmethod
+    def of(cls, content_type: str) -> "Encoding":
+        """`curl -d` calls every body a form, so whatever is not declared as a file is taken for JSON."""
+        return cls.CSV if content_type.lower().startswith(_FILE_TYPES) else cls.JSON
 
 
 class Frame(NamedTuple):

@@ -16,7 +16,8 @@ from modelyard.tables.samples import SAMPLES, sample_csv
         ("adult-train.csv", (32561, 15), "column_1", 4262),
         ("adult-test.csv", (16281, 15), "column_1", 2203),
         ("housing.csv", (20640, 10), "longitude", 207),
-        ("bike-hour.csv", (17379, 17), "instant", 0),
+        # One row number in this copy starts with a control character.
+        ("bike-hour.csv", (17379, 17), "instant", 1),
         ("SMSSpamCollection.tsv", (5574, 2), "column_1", 0),
         ("winequality-red.csv", (1599, 12), "fixed acidity", 0),
         ("winequality-white.csv", (4898, 12), "fixed acidity", 0),

@@ -94,17 +94,31 @@ def _curl_line(client: Client, endpoint: Endpoint, key: str) -> str:
 
 def predict(
     endpoint: Annotated[str, typer.Argument(help="An endpoint's name or id.")],
-    file: Annotated[Path, typer.Argument(help="A CSV file with the model's input columns.")],
+    file: Annotated[Path, typer.Argument(help="A table with the model's input columns, in any format.")],
+    sheet: Annotated[str | None, typer.Option(help="By default, the sheet that has those columns.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as utf-8 or gb18030. By default it is detected.")] = None,
+    separator: Annotated[
+        str | None, typer.Option(help="A character, tab or spaces. By default it is detected.")
+    ] = None,
     project: Project = None,
 ) -> None:
     """Print an endpoint's predictions as CSV, one row for each row of the file."""
+    from pydantic import ValidationError
+
     from modelyard import tables
     from modelyard.client.predictions import predict_file
 
+    try:
+        options = tables.ReadOptions(sheet=sheet, encoding=encoding, separator=separator)
+    except ValidationError as error:
+        raise ModelyardError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error
+    warnings: list[str] = []
     api = connect()
     found = api.find(f"/projects/{api.project(project)['id']}/endpoints", "endpoint", endpoint)
     try:
-        predictions = predict_file(api, found["id"], read_file(file))
+        predictions = predict_file(api, found["id"], read_file(file), options, warnings)
     except tables.TableError as error:
         raise ModelyardError(f"{file.name}: {error}") from error
+    for warning in warnings:
+        progress(f"Warning: {warning}")
     sys.stdout.buffer.write(tables.write_csv(predictions).encode())

@@ -1,0 +1,127 @@
+"""What is counted as a table's batches go by. Its memory does not grow with the table."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from modelyard.tables.profiling.distinct import Distinct, Hashes
+from modelyard.tables.workers import each
+
+_COUNTED_VALUES = 5000
+_SAMPLE_ROWS = 200_000
+_SAMPLE_CELLS = 4_000_000
+_SAMPLE_BYTES = 64 * 2**20
+_HASHES_FOR_COLUMNS = 8_000_000
+_HASHES_FOR_ROWS = 16_000_000
+
+
+class ColumnCensus:
+    """`counts` has the columns value and count for as long as there are few values, and is None after that."""
+
+    def __init__(self, capacity: int, counted_values: int) -> None:
+        self.present = self.missing = 0
+        self.counts: pl.DataFrame | None = None
+        self.min: Any = None
+        self.max: Any = None
+        self.mean = self._squares = 0.0
+        self._counted_values = counted_values
+        self._capacity = capacity
+        self._hashes: Distinct | None = None
+
+    def add(self, values: pl.Series) -> Hashes:
+        """Returns the hashes of the values, for the rows' own."""
+        hashes: Hashes = values.hash(0).to_numpy()
+        present = values.drop_nulls() if values.has_nulls() else values
+        self.missing += len(values) - len(present)
+        if len(present):
+            if self._hashes is None:
+                self._count(present)
+            if self._hashes is not None:
+                self._hashes.add(hashes[values.is_not_null().to_numpy()] if values.has_nulls() else hashes)
+            if values.dtype.is_numeric() or values.dtype.is_temporal():
+                self._measure(present.to_physical().to_numpy())
+            self.present += len(present)
+        return hashes
+
+    def _count(self, present: pl.Series) -> None:
+        counts = present.alias("value").value_counts().cast({"count": pl.Int64})
+        if self.counts is not None and counts.height <= self._counted_values:
+            counts = pl.concat([self.counts, counts]).group_by("value").sum()
+        if counts.height <= self._counted_values:
+            self.counts = counts
+            return
+        self._hashes = Distinct(self._capacity)
+        if self.counts is not None:
+            earlier = self.counts["value"].hash(0).to_numpy()
+            self._hashes.add(np.repeat(earlier, np.minimum(self.counts["count"].to_numpy(), 2)))
+        self.counts = None
+
+    def _measure(self, numbers: np.ndarray[Any, Any]) -> None:
+        low, high = numbers.min().item(), numbers.max().item()
+        self.min, self.max = (low, high) if self.min is None else (min(self.min, low), max(self.max, high))
+        with np.errstate(all="ignore"):
+            mean = numbers.mean(dtype=np.float64)
+            deviations = numbers - mean
+            # Chan's update, which keeps its precision when the mean is far from zero.
+            share, step = len(numbers) / (self.present + len(numbers)), mean - self.mean
+            self._squares += float(np.einsum("i,i", deviations, deviations) + step * step * self.present * share)
+            self.mean += float(step * share)
+
+    @property
+    def std(self) -> float | None:
+        return math.sqrt(self._squares / (self.present - 1)) if self.present > 1 else None
+
+    @property
+    def distinct(self) -> int:
+        if self._hashes is not None:
+            return self._hashes.count()
+        return 0 if self.counts is None else self.counts.height
+
+    @property
+    def approximate(self) -> bool:
+        return self._hashes is not None and self._hashes.approximate
+
+
+class Census:
+    """Counts for each column, the number of distinct rows, and an even sample of the rows."""
+
+    def __init__(self, width: int) -> None:
+        share = max(width, 1)
+        capacity = min(max(_HASHES_FOR_COLUMNS // share, 2000), 1_000_000)
+        self.columns = [ColumnCensus(capacity, min(_COUNTED_VALUES, capacity // 4)) for _ in range(width)]
+        self.rows = 0
+        self.distinct_rows = Distinct(_HASHES_FOR_ROWS)
+        self._sample_rows = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // share), 500)
+        self._random = np.random.default_rng(0)
+        self._rate = 1.0
+        self._kept: list[pl.DataFrame] = []
+
+    def add(self, columns: Sequence[pl.Series]) -> None:
+        height = len(columns[0])
+        self.rows += height
+        row_hashes = np.zeros(height, np.uint64)
+        for hashes in each(ColumnCensus.add, self.columns, columns, rows=height):
+            row_hashes ^= row_hashes >> np.uint64(29)
+            row_hashes += hashes
+            row_hashes *= np.uint64(0x9E3779B97F4A7C15)
+        self.distinct_rows.add(row_hashes)
+
+        frame = pl.DataFrame({f"c{index}": column for index, column in enumerate(columns)})
+        self._kept.append(self._thinned(frame, self._rate) if self._rate < 1 else frame)
+        while (kept := sum(part.height for part in self._kept)) > self._sample_rows or (
+            kept > 500 and sum(part.estimated_size() for part in self._kept) > _SAMPLE_BYTES
+        ):
+            self._rate /= 2
+            self._kept = [self._thinned(pl.concat(self._kept), 0.5)]
+
+    def _thinned(self, frame: pl.DataFrame, rate: float) -> pl.DataFrame:
+        kept = frame.filter(self._random.random(frame.height) < rate)
+        # Text that is picked out of a batch still points into it. A copy lets the batch be freed.
+        return pl.read_ipc(kept.write_ipc(None).getvalue())
+
+    def sample(self) -> list[pl.Series]:
+        """Every row, in a table that is small enough."""
+        return pl.concat(self._kept, rechunk=True).get_columns()
