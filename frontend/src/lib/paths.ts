@@ -3,6 +3,10 @@ export const paths = {
   root: "/",
   login: "/login",
   setup: "/setup",
+  forgotten: "/forgotten",
+  reset: "/reset",
+  join: "/join",
+  profile: "/account/profile",
   tokens: "/account/tokens",
   password: "/account/password",
   users: "/admin/users",
@@ -13,6 +17,7 @@ export const paths = {
   teams: "/teams",
   team: (id: string) => `/teams/${id}`,
   notices: "/notices",
+  teamUsage: (id: string) => `/usage?team=${id}`,
   queue: "/queue",
   usage: "/usage",
 };

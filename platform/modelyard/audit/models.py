@@ -1,6 +1,16 @@
+from typing import Any
+
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+
+
+class Searchable(DjangoJSONEncoder):
+    """SQLite searches the stored text, in which an escaped character would match nothing."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.ensure_ascii = False
 
 
 class Entry(models.Model):
@@ -16,7 +26,7 @@ class Entry(models.Model):
     team_id = models.CharField(max_length=12, blank=True, db_index=True)
     team_name = models.CharField(max_length=100, blank=True)
     project_name = models.CharField(max_length=100, blank=True)
-    details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    details = models.JSONField(default=dict, encoder=Searchable)
     times = models.PositiveIntegerField(default=1, help_text="Repeats within a few minutes share an entry.")
 
     class Meta:

@@ -8,7 +8,7 @@ project exists.
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-from django.db.models import F, Model, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, Subquery, Value
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.accounts.models import User
@@ -51,7 +51,8 @@ def projects_of(request: UserRequest) -> QuerySet[Project]:
         .select_related("owner", "team")
         .annotate(
             caller_id=Value(user.pk),
-            caller_is_site_admin=Value(user.is_superuser),
+            # From the row, since a site admin's workload runs without that flag and still stores its results.
+            caller_is_site_admin=Exists(User.objects.filter(pk=user.pk, is_superuser=True)),
             listed_role=Subquery(listed),
             team_role=Subquery(in_team),
         )

@@ -66,11 +66,13 @@ def update_project(
     team = teams.lock(team) if team else None
     project = lock(project)
     trail.needs_no_entry()
+    if owner is None and visibility == Visibility.PRIVATE and not _is_listed(project, project.owner):
+        owner = by  # Its owner has left the team, and must not get it back as a private project.
+    if owner:
+        Membership.objects.get_or_create(project=project, user=owner)
     name, visibility, owner = name or project.name, visibility or Visibility(project.visibility), owner or project.owner
     if project.personal and (name, visibility, owner) != (project.name, project.visibility, project.owner):
         raise Invalid("A personal project stays private, with its name and its owner. Only its team can change.")
-    if visibility == Visibility.PRIVATE and owner == project.owner and not _is_listed(project, owner):
-        owner = by  # Its owner has left the team, and nobody would be able to manage it.
     if (name, owner) != (project.name, project.owner):
         _require_free_name(owner, name)
 
@@ -81,7 +83,6 @@ def update_project(
         audit.record(by, "project.rename", project, team_id=project.team_id, to=name)
     if owner != project.owner:
         audit.record(by, "project.hand_over", project, team_id=project.team_id, to=owner.username)
-        Membership.objects.get_or_create(project=project, user=owner)
     if visibility != project.visibility:
         audit.record(by, "project.set_visibility", project, team_id=project.team_id, to=visibility)
     project.name, project.visibility, project.owner = name, visibility, owner

@@ -94,7 +94,7 @@ def test_a_team_admin_reads_only_their_teams_entries_without_addresses(lead, vis
 def test_the_log_is_searched_filtered_and_paged(site_admin):
     Entry.objects.all().delete()
     ids = [site_admin.post("/teams", name=name)["id"] for name in ("100% speech", "1000 robots", "视觉")]
-    site_admin.call("PATCH", f"/teams/{ids[1]}", {"name": "Androids"})
+    site_admin.call("PATCH", f"/teams/{ids[1]}", {"name": "机器人"})
     yesterday = timezone.now() - timedelta(days=1)
     Entry.objects.filter(target_id=ids[0]).update(created_at=yesterday - timedelta(hours=1))
 
@@ -102,7 +102,7 @@ def test_the_log_is_searched_filtered_and_paged(site_admin):
         return [line[2] for line in lines(site_admin, **query)]
 
     assert names(search="0%") == names(until=yesterday.isoformat()) == ["100% speech"]
-    assert names(search="ADA androids") == names(action="team.rename") == ["1000 robots"]
+    assert names(search="ADA 机器") == names(action="team.rename") == ["1000 robots"]
     assert names(search="视觉") == names(team_id=ids[2]) == names(limit=1, offset=1) == ["视觉"]
     assert len(names(since=yesterday.isoformat(), actor="Ada", action="team")) == 3
     assert names(action="tea") == []

@@ -1,5 +1,5 @@
 import { Avatar, Menu, Text, UnstyledButton } from "@mantine/core";
-import { IconKey, IconLock, IconLogout } from "@tabler/icons-react";
+import { IconKey, IconLock, IconLogout, IconUser } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
@@ -34,6 +34,9 @@ export function AccountMenu({ compact }: { compact: boolean }) {
       </Menu.Target>
       <Menu.Dropdown>
         <Menu.Label>Modelyard {session?.version}</Menu.Label>
+        <Menu.Item component={Link} to={paths.profile} leftSection={<IconUser size={16} />}>
+          {t("account.title")}
+        </Menu.Item>
         <Menu.Item component={Link} to={paths.tokens} leftSection={<IconKey size={16} />}>
           {t("nav.tokens")}
         </Menu.Item>

@@ -5,6 +5,8 @@ import { Background, Controls, type Node, ReactFlow, type ReactFlowProps } from 
 import { useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
 
+import { useCanEdit } from "@/lib/project";
+
 import classes from "./flow.module.css";
 
 export const FIT = { maxZoom: 1, padding: "20px" } as const;
@@ -14,6 +16,7 @@ const DELETE_KEYS = ["Delete", "Backspace"];
 /** React Flow with the application's look and language. */
 export function FlowCanvas<N extends Node>({ children, ...props }: ReactFlowProps<N>) {
   const { t } = useTranslation();
+  const editable = useCanEdit();
   const scheme = useComputedColorScheme("light", { getInitialValueInEffect: false });
   // A canvas that opens empty would otherwise jump to centre the first node dropped on it.
   const [fit] = useState(Boolean(props.nodes?.length));
@@ -39,7 +42,9 @@ export function FlowCanvas<N extends Node>({ children, ...props }: ReactFlowProp
       minZoom={0.2}
       maxZoom={1.5}
       zoomOnDoubleClick={false}
-      deleteKeyCode={DELETE_KEYS}
+      deleteKeyCode={editable ? DELETE_KEYS : null}
+      nodesDraggable={editable}
+      nodesConnectable={editable}
       {...props}
     >
       <Background gap={16} size={1.5} />

@@ -2,6 +2,7 @@ import { Group, Stack, Text, Title } from "@mantine/core";
 import { IconTrash } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
+import { ForMembers } from "@/components/ForMembers";
 import { IconButton } from "@/components/IconButton";
 
 import { Emblem, type Look } from "./Card";
@@ -22,8 +23,10 @@ export function InspectorHeading({ look, title, description, remove, children }:
         <Title order={2} flex={1} ml={8} lineClamp={1}>
           {title}
         </Title>
-        {children}
-        <IconButton icon={IconTrash} {...remove} />
+        <ForMembers>
+          {children}
+          <IconButton icon={IconTrash} {...remove} />
+        </ForMembers>
       </Group>
       <Text size="xs" c="dimmed">
         {description}

@@ -1,6 +1,8 @@
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 
+import { useCanEdit } from "@/lib/project";
+
 import classes from "./flow.module.css";
 
 interface Props {
@@ -12,11 +14,14 @@ interface Props {
 /** A canvas between its palette and its inspector. React Flow ignores keys, such as Backspace, inside `nokey`. */
 export function Workbench({ palette, inspector, children }: Props) {
   const { t } = useTranslation();
+  const editable = useCanEdit();
   return (
-    <div className={classes.workbench}>
-      <aside className={classes.side} aria-label={t("canvas.palette")}>
-        {palette}
-      </aside>
+    <div className={classes.workbench} data-read-only={!editable || undefined}>
+      {editable && (
+        <aside className={classes.side} aria-label={t("canvas.palette")}>
+          {palette}
+        </aside>
+      )}
       <section aria-label={t("canvas.label")}>{children}</section>
       <aside className={`${classes.side} nokey`} aria-label={t("canvas.inspector")}>
         {inspector}

@@ -33,7 +33,7 @@ export function useLayerDiagram({ specs, architecture, shapes, problems }: Netwo
       type: "layer",
       position: corners.get(id)!,
       ariaLabel: data.title,
-      draggable: !data.fixed,
+      draggable: data.fixed ? false : undefined,
       selectable: !data.fixed,
       deletable: !data.fixed,
       data: {

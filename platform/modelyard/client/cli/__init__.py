@@ -3,7 +3,7 @@
 import typer
 
 import modelyard
-from modelyard.client.cli import account, datasets, jobs, models, usage
+from modelyard.client.cli import account, audit, datasets, jobs, models, projects, teams, tokens, usage, users
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(account.login)
@@ -13,6 +13,11 @@ app.add_typer(jobs.app, name="job")
 app.command()(models.deploy)
 app.command()(models.predict)
 app.command()(usage.usage)
+app.add_typer(projects.app, name="project")
+app.add_typer(teams.app, name="team")
+app.add_typer(users.app, name="user")
+app.add_typer(tokens.app, name="token")
+app.command()(audit.audit)
 
 
 @app.callback(invoke_without_command=True)

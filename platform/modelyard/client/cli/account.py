@@ -28,7 +28,7 @@ def login(
         token = anonymous.post(
             "/login",
             username=username or typer.prompt("Username", err=True),
-            password=_read_password(),
+            password=read_password(),
             token_name=f"Command line on {socket.gethostname()}"[:100],
         )["secret"]
     user = Api(url, token).get("/me")
@@ -36,7 +36,7 @@ def login(
     show({"url": url, "username": user["username"], "saved_in": str(logins.login_file())}, as_json=as_json)
 
 
-def _read_password() -> str:
+def read_password() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Password", hide_input=True, err=True))
     return sys.stdin.readline().rstrip("\r\n")

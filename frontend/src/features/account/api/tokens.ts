@@ -1,6 +1,6 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 
-import { api, unwrap } from "@/api/client";
+import { api, type Schemas, unwrap } from "@/api/client";
 import type { ListQuery } from "@/lib/listing";
 
 export function useTokens(query: ListQuery) {
@@ -13,7 +13,7 @@ export function useTokens(query: ListQuery) {
 
 export function useCreateToken() {
   return useMutation({
-    mutationFn: (name: string) => unwrap(api.POST("/api/v1/tokens", { body: { name } })),
+    mutationFn: (body: Schemas["TokenIn"]) => unwrap(api.POST("/api/v1/tokens", { body })),
     meta: { inlineError: true, invalidates: ["tokens"] },
   });
 }

@@ -1,4 +1,4 @@
-import { Button, Paper, PasswordInput, Stack } from "@mantine/core";
+import { Button, Paper, PasswordInput, Stack, Text } from "@mantine/core";
 import { useInputState } from "@mantine/hooks";
 import { notifications } from "@mantine/notifications";
 import { useState } from "react";
@@ -7,6 +7,7 @@ import { useTranslation } from "react-i18next";
 import { ErrorNote } from "@/components/ErrorNote";
 import { Page } from "@/components/Page";
 import { useChangePassword } from "@/features/account/api/password";
+import { useUser } from "@/features/auth/api/session";
 import { NewPassword } from "@/features/auth/components/NewPassword";
 
 export function PasswordPage() {
@@ -21,7 +22,11 @@ export function PasswordPage() {
   return (
     <Page title={t("nav.password")} description={t("password.description")}>
       <Paper withBorder p="lg" maw={440}>
-        <PasswordForm key={changes} onChanged={changed} />
+        {useUser()?.has_password ? (
+          <PasswordForm key={changes} onChanged={changed} />
+        ) : (
+          <Text>{t("password.none")}</Text>
+        )}
       </Paper>
     </Page>
   );

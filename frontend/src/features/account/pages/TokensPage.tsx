@@ -12,6 +12,7 @@ import { Secret } from "@/components/Secret";
 import { TimeAgo } from "@/components/TimeAgo";
 import { useRevokeToken, useTokens } from "@/features/account/api/tokens";
 import { NewTokenDialog } from "@/features/account/components/NewTokenDialog";
+import { Expiry } from "@/features/auth/components/Lifetime";
 import { useListing } from "@/lib/listing";
 
 export function TokensPage() {
@@ -42,6 +43,7 @@ export function TokensPage() {
           { title: t("common.name"), cell: (token) => token.name },
           { title: t("common.created"), cell: (token) => <TimeAgo time={token.created_at} /> },
           { title: t("tokens.lastUsed"), cell: (token) => <TimeAgo time={token.last_used_at} /> },
+          { title: t("auth.expires"), cell: (token) => <Expiry time={token.expires_at} /> },
           {
             title: t("common.actions"),
             align: "right",

@@ -17,3 +17,17 @@ export function useCreateUser() {
     meta: { inlineError: true, invalidates: ["users"] },
   });
 }
+
+export function useUpdateUser(user_id: string, inlineError = false) {
+  return useMutation({
+    mutationFn: (body: Schemas["UserEdit"]) =>
+      unwrap(api.PATCH("/api/v1/users/{user_id}", { params: { path: { user_id } }, body })),
+    meta: { inlineError, invalidates: ["users", "session"] },
+  });
+}
+
+export function useMakePasswordLink(user_id: string) {
+  return useMutation({
+    mutationFn: () => unwrap(api.POST("/api/v1/users/{user_id}/password-link", { params: { path: { user_id } } })),
+  });
+}

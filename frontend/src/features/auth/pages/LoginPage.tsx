@@ -1,14 +1,15 @@
-import { Button, PasswordInput, Stack } from "@mantine/core";
+import { Anchor, Button, PasswordInput, Stack } from "@mantine/core";
 import { useInputState } from "@mantine/hooks";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import { Navigate, useLocation } from "react-router";
+import { Link, Navigate, useLocation } from "react-router";
 
 import { ErrorNote } from "@/components/ErrorNote";
 import { useLogIn } from "@/features/auth/api/login";
 import { useSession } from "@/features/auth/api/session";
 import { AuthCard } from "@/features/auth/components/AuthCard";
 import { SetupNotice } from "@/features/auth/components/SetupNotice";
+import { SsoChoice, SsoProblem } from "@/features/auth/components/Sso";
 import { UsernameInput } from "@/features/auth/components/UsernameInput";
 import { paths } from "@/lib/paths";
 
@@ -18,7 +19,7 @@ export function LoginPage() {
   const state = useLocation().state as { next?: string } | null;
   const [username, setUsername] = useInputState("");
   const [password, setPassword] = useInputState("");
-  const [hasAccount, setHasAccount] = useState(false);
+  const [hasAccount, setHasAccount] = useState(useLocation().search.includes("sso="));
   const logIn = useLogIn();
 
   if (session?.user) return <Navigate to={state?.next ?? paths.root} replace />;
@@ -41,6 +42,8 @@ export function LoginPage() {
         }}
       >
         <Stack>
+          <SsoProblem />
+          <SsoChoice next={state?.next ?? paths.root} />
           <UsernameInput autoFocus value={username} onChange={setUsername} />
           <PasswordInput
             required
@@ -54,6 +57,9 @@ export function LoginPage() {
           <Button type="submit" mt={4} loading={logIn.isPending}>
             {t("auth.logIn")}
           </Button>
+          <Anchor component={Link} to={paths.forgotten} fz="xs" ta="center">
+            {t("auth.forgotten")}
+          </Anchor>
         </Stack>
       </form>
     </AuthCard>

@@ -2,7 +2,7 @@ import { Button, Stack } from "@mantine/core";
 import { useInputState } from "@mantine/hooks";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import { Navigate, useLocation } from "react-router";
+import { Navigate } from "react-router";
 
 import { ErrorNote } from "@/components/ErrorNote";
 import { useSetUp } from "@/features/auth/api/login";
@@ -11,13 +11,13 @@ import { AuthCard } from "@/features/auth/components/AuthCard";
 import { NewPassword } from "@/features/auth/components/NewPassword";
 import { SetupNotice } from "@/features/auth/components/SetupNotice";
 import { UsernameInput } from "@/features/auth/components/UsernameInput";
+import { useLinkToken } from "@/features/auth/linkToken";
 import { paths } from "@/lib/paths";
 
 export function SetupPage() {
   const { t } = useTranslation();
   const session = useSession().data;
-  // The token is in the fragment, which browsers never send, so it stays out of access logs.
-  const token = new URLSearchParams(useLocation().hash.slice(1)).get("token");
+  const token = useLinkToken();
   const [username, setUsername] = useInputState("");
   const [password, setPassword] = useState("");
   const setUp = useSetUp();

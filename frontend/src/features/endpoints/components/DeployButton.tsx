@@ -6,6 +6,7 @@ import { useNavigate } from "react-router";
 import type { Schemas } from "@/api/client";
 import { DialogButton } from "@/components/DialogButton";
 import { FormDialog } from "@/components/FormDialog";
+import { ForMembers } from "@/components/ForMembers";
 import { useDeploy } from "@/features/endpoints/api/endpoints";
 import { handOverKey } from "@/features/endpoints/freshKey";
 import { useProjectId, useProjectPaths } from "@/lib/route";
@@ -18,12 +19,14 @@ interface Props {
 export function DeployButton(props: Props) {
   const { t } = useTranslation();
   return (
-    <DialogButton
-      leftSection={<IconRocket size={16} />}
-      dialog={(close) => <DeployDialog {...props} onClose={close} />}
-    >
-      {t("deploy.action")}
-    </DialogButton>
+    <ForMembers>
+      <DialogButton
+        leftSection={<IconRocket size={16} />}
+        dialog={(close) => <DeployDialog {...props} onClose={close} />}
+      >
+        {t("deploy.action")}
+      </DialogButton>
+    </ForMembers>
   );
 }
 

@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 import { useNavigate } from "react-router";
 
 import { confirm } from "@/components/confirm";
+import { ForMembers } from "@/components/ForMembers";
 import { type Endpoint, useDeleteEndpoint, useSwitchEndpoint } from "@/features/endpoints/api/endpoints";
 import { useProjectPaths } from "@/lib/route";
 
@@ -33,7 +34,7 @@ export function EndpointActions({ endpoint: { id, name, state, serving_version }
   // After a failed update the older version still answers, and can be stopped.
   const stoppable = !down || (state === "failed" && serving_version !== null);
   return (
-    <>
+    <ForMembers>
       <Button variant="default" leftSection={<IconTrash size={16} />} loading={remove.isPending} onClick={askToDelete}>
         {t("common.delete")}
       </Button>
@@ -56,6 +57,6 @@ export function EndpointActions({ endpoint: { id, name, state, serving_version }
           {t("endpoints.start")}
         </Button>
       )}
-    </>
+    </ForMembers>
   );
 }

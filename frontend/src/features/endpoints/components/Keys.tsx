@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 
 import { DataTable } from "@/components/DataTable";
 import { DialogButton } from "@/components/DialogButton";
+import { ForMembers } from "@/components/ForMembers";
 import { Loaded } from "@/components/Loaded";
 import { NameDialog } from "@/components/NameDialog";
 import { Pager } from "@/components/Pager";
@@ -29,15 +30,17 @@ export function Keys({ endpointId, onCreated, onRevoked }: Props) {
       flush
       title={t("keys.title")}
       actions={
-        <DialogButton
-          size="compact-sm"
-          fz="xs"
-          variant="default"
-          leftSection={<IconPlus size={14} />}
-          dialog={(close) => <NewKeyDialog endpointId={endpointId} onCreated={onCreated} onClose={close} />}
-        >
-          {t("keys.new")}
-        </DialogButton>
+        <ForMembers>
+          <DialogButton
+            size="compact-sm"
+            fz="xs"
+            variant="default"
+            leftSection={<IconPlus size={14} />}
+            dialog={(close) => <NewKeyDialog endpointId={endpointId} onCreated={onCreated} onClose={close} />}
+          >
+            {t("keys.new")}
+          </DialogButton>
+        </ForMembers>
       }
     >
       <Loaded query={keys}>
@@ -65,12 +68,14 @@ export function Keys({ endpointId, onCreated, onRevoked }: Props) {
                     title: t("common.actions"),
                     align: "right",
                     cell: ({ id, name, hint }) => (
-                      <RowAction
-                        action={t("common.revoke")}
-                        title={t("common.revokeQuestion", { name })}
-                        text={t("common.revokeText")}
-                        onConfirm={() => revoke.mutate(id, { onSuccess: () => onRevoked(hint) })}
-                      />
+                      <ForMembers>
+                        <RowAction
+                          action={t("common.revoke")}
+                          title={t("common.revokeQuestion", { name })}
+                          text={t("common.revokeText")}
+                          onConfirm={() => revoke.mutate(id, { onSuccess: () => onRevoked(hint) })}
+                        />
+                      </ForMembers>
                     ),
                   },
                 ]}

@@ -2,6 +2,7 @@ import { Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import { DataTable } from "@/components/DataTable";
+import { ForMembers } from "@/components/ForMembers";
 import { Loaded } from "@/components/Loaded";
 import { Page } from "@/components/Page";
 import { Section } from "@/components/Section";
@@ -11,6 +12,7 @@ import { Totals } from "@/features/home/components/Totals";
 import { useOverview } from "@/features/home/useOverview";
 import { TrainButton } from "@/features/pipelines/components/TrainButton";
 import { useProject } from "@/features/projects/api/projects";
+import { StrandedNote } from "@/features/projects/components/StrandedNote";
 import { useProjectName } from "@/features/projects/useProjectName";
 import { useRunColumns } from "@/features/runs/useRunColumns";
 import { useProjectId, useProjectPaths } from "@/lib/route";
@@ -29,10 +31,13 @@ export function HomePage() {
       description={t(project?.personal ? "home.personalOf" : "home.ownedBy", { name: project?.owner })}
       actions={Boolean(overview?.endpoints.count) && <TrainButton />}
     >
+      <StrandedNote />
       {waiting && <Loaded<unknown> query={waiting}>{() => null}</Loaded>}
       {overview && (
         <>
-          <Guide overview={overview} />
+          <ForMembers>
+            <Guide overview={overview} />
+          </ForMembers>
           <Totals overview={overview} />
           <Section
             flush

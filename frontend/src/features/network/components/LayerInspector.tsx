@@ -3,6 +3,7 @@ import { IconArrowDown, IconArrowUp } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
 import { ErrorNote } from "@/components/ErrorNote";
+import { Editable } from "@/components/flow/Editable";
 import { InspectorHeading } from "@/components/flow/InspectorHeading";
 import { IconButton } from "@/components/IconButton";
 import { ParamForm } from "@/features/catalogue/components/ParamForm";
@@ -49,11 +50,13 @@ export function LayerInspector({ network: { specs, architecture, problems }, lay
           );
         })}
       </InspectorHeading>
-      <ParamForm
-        specs={spec?.params ?? []}
-        params={layer.params}
-        onChange={(name, value) => onChange(setLayerParam(architecture, layer.id, name, value))}
-      />
+      <Editable>
+        <ParamForm
+          specs={spec?.params ?? []}
+          params={layer.params}
+          onChange={(name, value) => onChange(setLayerParam(architecture, layer.id, name, value))}
+        />
+      </Editable>
       {problems
         .filter((problem) => problem.layer === layer.id)
         .map((problem) => (

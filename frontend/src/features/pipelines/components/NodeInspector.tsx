@@ -3,6 +3,7 @@ import { IconStack2 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
+import { Editable } from "@/components/flow/Editable";
 import { InspectorHeading } from "@/components/flow/InspectorHeading";
 import { ParamForm } from "@/features/catalogue/components/ParamForm";
 import { componentLook } from "@/features/catalogue/looks";
@@ -11,12 +12,14 @@ import { specOf, titleOf } from "@/features/graph/ports";
 import type { GraphNode } from "@/features/graph/types";
 import { readArchitecture } from "@/features/network/architecture";
 import { useEditing } from "@/features/pipelines/editing";
+import { useCanEdit } from "@/lib/project";
 import { useProjectPaths } from "@/lib/route";
 
 import { InputSelect } from "./InputSelect";
 
 export function NodeInspector({ node }: { node: GraphNode }) {
   const { t } = useTranslation();
+  const editable = useCanEdit();
   const to = useProjectPaths();
   const { pipelineId, catalogue, graph, analysis, edit, remove } = useEditing();
   const { description = "", params = [], inputs = [] } = specOf(catalogue, node) ?? {};
@@ -35,7 +38,7 @@ export function NodeInspector({ node }: { node: GraphNode }) {
           variant="light"
           leftSection={<IconStack2 size={16} />}
         >
-          {t("network.edit")}
+          {t(editable ? "network.edit" : "projects.seeLayers")}
         </Button>
       </Stack>
     );
@@ -49,18 +52,25 @@ export function NodeInspector({ node }: { node: GraphNode }) {
         description={description}
         remove={{ label: t("canvas.deleteNode"), onClick: () => remove([node.id]) }}
       />
-      <ParamForm
-        specs={params}
-        params={node.params}
-        problems={problems}
-        columns={analysis?.nodes[node.id]?.columns.map((column) => column.name)}
-        architecture={layers}
-        onChange={(name, value) => edit((now) => setParam(now, node.id, name, value))}
-      />
-      {inputs.length > 0 && <Divider label={t("canvas.inputs")} labelPosition="left" color="var(--line)" mb={-6} />}
-      {inputs.map(({ name }) => (
-        <InputSelect key={name} node={node.id} port={name} error={problems.find((one) => one.port === name)?.message} />
-      ))}
+      <Editable>
+        <ParamForm
+          specs={params}
+          params={node.params}
+          problems={problems}
+          columns={analysis?.nodes[node.id]?.columns.map((column) => column.name)}
+          architecture={layers}
+          onChange={(name, value) => edit((now) => setParam(now, node.id, name, value))}
+        />
+        {inputs.length > 0 && <Divider label={t("canvas.inputs")} labelPosition="left" color="var(--line)" mb={-6} />}
+        {inputs.map(({ name }) => (
+          <InputSelect
+            key={name}
+            node={node.id}
+            port={name}
+            error={problems.find((one) => one.port === name)?.message}
+          />
+        ))}
+      </Editable>
     </Stack>
   );
 }

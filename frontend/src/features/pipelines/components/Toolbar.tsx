@@ -1,6 +1,6 @@
 import { Anchor, Button, Group, Loader, Text, Title } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import { IconArrowLeft, IconCloudCheck, IconCloudOff, IconPencil } from "@tabler/icons-react";
+import { IconArrowLeft, IconCloudCheck, IconCloudOff, IconEye, IconPencil } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
@@ -8,6 +8,7 @@ import { IconButton } from "@/components/IconButton";
 import { NameDialog } from "@/components/NameDialog";
 import type { PipelineDraft } from "@/features/pipelines/usePipelineDraft";
 import { RunButton } from "@/features/runs/components/RunButton";
+import { useCanEdit } from "@/lib/project";
 import { useProjectPaths } from "@/lib/route";
 
 interface Props {
@@ -30,6 +31,7 @@ export function Toolbar({ draft: { id, document, status, edit, flush }, inside }
   async function save() {
     if (!(await flush())) throw new Error(t("editor.runUnsaved"));
   }
+  const editable = useCanEdit();
   const slash = <Text c="dimmed">/</Text>;
   return (
     <Group
@@ -57,7 +59,7 @@ export function Toolbar({ draft: { id, document, status, edit, flush }, inside }
       <Title order={1} fz={15} lineClamp={1}>
         {inside ?? document.name}
       </Title>
-      {!inside && <IconButton icon={IconPencil} label={t("editor.rename")} onClick={rename.open} />}
+      {!inside && editable && <IconButton icon={IconPencil} label={t("editor.rename")} onClick={rename.open} />}
       <Group
         role="status"
         ml="auto"
@@ -67,8 +69,8 @@ export function Toolbar({ draft: { id, document, status, edit, flush }, inside }
         fz="xs"
         c={status === "saved" || status === "saving" ? "dimmed" : "red"}
       >
-        {STATUS_ICONS[status]}
-        {t(`editor.status.${status}`)}
+        {editable ? STATUS_ICONS[status] : <IconEye size={16} />}
+        {editable ? t(`editor.status.${status}`) : t("projects.readOnly")}
       </Group>
       {inside ? (
         <Button

@@ -6,6 +6,7 @@ import { useNavigate } from "react-router";
 
 import { DialogButton } from "@/components/DialogButton";
 import { FormDialog } from "@/components/FormDialog";
+import { ForMembers } from "@/components/ForMembers";
 import { useDataset } from "@/features/datasets/api/datasets";
 import { DatasetSelect } from "@/features/datasets/components/DatasetSelect";
 import { useCreateFromTemplate } from "@/features/pipelines/api/pipelines";
@@ -16,13 +17,15 @@ import { useProjectId, useProjectPaths } from "@/lib/route";
 export function TrainButton({ datasetId, ...button }: ButtonProps & { datasetId?: string }) {
   const { t } = useTranslation();
   return (
-    <DialogButton
-      {...button}
-      leftSection={<IconSparkles size={16} />}
-      dialog={(close) => <TrainDialog initial={datasetId ?? null} onClose={close} />}
-    >
-      {t("train.title")}
-    </DialogButton>
+    <ForMembers>
+      <DialogButton
+        {...button}
+        leftSection={<IconSparkles size={16} />}
+        dialog={(close) => <TrainDialog initial={datasetId ?? null} onClose={close} />}
+      >
+        {t("train.title")}
+      </DialogButton>
+    </ForMembers>
   );
 }
 

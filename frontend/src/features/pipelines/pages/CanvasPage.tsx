@@ -17,6 +17,7 @@ import { PipelineCanvas } from "@/features/pipelines/components/PipelineCanvas";
 import { ProblemList } from "@/features/pipelines/components/ProblemList";
 import { useEditing } from "@/features/pipelines/editing";
 import { useServerText } from "@/i18n/useServerText";
+import { useCanEdit } from "@/lib/project";
 import { useProjectPaths } from "@/lib/route";
 
 export function CanvasPage() {
@@ -80,10 +81,12 @@ function GraphEditor() {
 
 function Help() {
   const { t } = useTranslation();
+  const topics = useCanEdit() ? (["select", "wire", "layers", "delete"] as const) : [];
   return (
     <Stack p="md" gap="sm" flex={1}>
-      <Title order={2}>{t("canvas.help.title")}</Title>
-      {(["select", "wire", "layers", "delete"] as const).map((topic) => (
+      <Title order={2}>{t(topics.length ? "canvas.help.title" : "projects.readOnly")}</Title>
+      {topics.length === 0 && <Text c="dimmed">{t("projects.readOnlyCanvas")}</Text>}
+      {topics.map((topic) => (
         <Text key={topic} c="dimmed">
           {t(`canvas.help.${topic}`)}
         </Text>

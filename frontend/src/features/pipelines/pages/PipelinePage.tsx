@@ -16,6 +16,7 @@ import { Toolbar } from "@/features/pipelines/components/Toolbar";
 import type { Editing } from "@/features/pipelines/editing";
 import { usePipelineDraft } from "@/features/pipelines/usePipelineDraft";
 import { useRemoval } from "@/features/pipelines/useRemoval";
+import { useCanEdit } from "@/lib/project";
 import { useRouteParam } from "@/lib/route";
 
 export function PipelinePage() {
@@ -49,12 +50,15 @@ function Editor({ pipeline, catalogue, onReload }: Props) {
   const { id, edit: editDocument, document } = draft;
   const { graph } = document;
   const { data: analysis, error: analysisError } = useAnalysis(pipeline.project_id, graph);
+  const editable = useCanEdit();
   const { nodeId } = useParams();
   useDocumentTitle(`${document.name} · Modelyard`);
 
   const edit = useCallback<Editing["edit"]>(
-    (change) => editDocument((now) => ({ ...now, graph: change(now.graph) })),
-    [editDocument],
+    (change) => {
+      if (editable) editDocument((now) => ({ ...now, graph: change(now.graph) }));
+    },
+    [editable, editDocument],
   );
   const remove = useRemoval(graph, edit);
   const editing = useMemo<Editing>(

@@ -3,6 +3,7 @@ import { useTranslation } from "react-i18next";
 
 import { DialogButton } from "@/components/DialogButton";
 import { Empty } from "@/components/Empty";
+import { ForMembers } from "@/components/ForMembers";
 import { Page } from "@/components/Page";
 import { PagedList } from "@/components/PagedList";
 import { RowAction } from "@/components/RowAction";
@@ -25,7 +26,7 @@ export function PipelinesPage() {
       title={t("nav.pipelines")}
       description={t("pipelines.description")}
       actions={
-        <>
+        <ForMembers>
           <DialogButton
             variant="default"
             leftSection={<IconPlus size={16} />}
@@ -34,7 +35,7 @@ export function PipelinesPage() {
             {t("pipelines.blank")}
           </DialogButton>
           <TrainButton />
-        </>
+        </ForMembers>
       }
     >
       <PagedList
@@ -50,12 +51,14 @@ export function PipelinesPage() {
             title: t("common.actions"),
             align: "right",
             cell: ({ id, name }) => (
-              <RowAction
-                action={t("common.delete")}
-                title={t("common.deleteQuestion", { name })}
-                text={t("pipelines.deleteText")}
-                onConfirm={() => remove.mutate(id)}
-              />
+              <ForMembers>
+                <RowAction
+                  action={t("common.delete")}
+                  title={t("common.deleteQuestion", { name })}
+                  text={t("pipelines.deleteText")}
+                  onConfirm={() => remove.mutate(id)}
+                />
+              </ForMembers>
             ),
           },
         ]}

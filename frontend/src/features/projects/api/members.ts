@@ -1,6 +1,6 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 
-import { api, unwrap } from "@/api/client";
+import { api, type Schemas, unwrap } from "@/api/client";
 import type { ListQuery } from "@/lib/listing";
 
 const MEMBERS = "/api/v1/projects/{project_id}/members";
@@ -14,11 +14,10 @@ export function useMembers(project_id: string, query: ListQuery) {
   });
 }
 
-export function useAddMember(project_id: string) {
+export function useAddMember(project_id: string, inlineError = false) {
   return useMutation({
-    mutationFn: (username: string) =>
-      unwrap(api.POST(MEMBERS, { params: { path: { project_id } }, body: { username } })),
-    meta: { inlineError: true, invalidates: ["members"] },
+    mutationFn: (body: Schemas["MemberIn"]) => unwrap(api.POST(MEMBERS, { params: { path: { project_id } }, body })),
+    meta: { inlineError, invalidates: ["members", "project"] },
   });
 }
 

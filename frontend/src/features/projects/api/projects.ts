@@ -1,6 +1,6 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 
-import { api, unwrap } from "@/api/client";
+import { api, type Schemas, unwrap } from "@/api/client";
 import { hasStatus } from "@/api/errors";
 import { useUser } from "@/features/auth/api/session";
 import { lastProject } from "@/features/projects/lastProject";
@@ -38,7 +38,15 @@ export function useDefaultProject(enabled = true) {
 
 export function useCreateProject() {
   return useMutation({
-    mutationFn: (name: string) => unwrap(api.POST("/api/v1/projects", { body: { name } })),
+    mutationFn: (body: Schemas["ProjectIn"]) => unwrap(api.POST("/api/v1/projects", { body })),
     meta: { inlineError: true, invalidates: ["projects"] },
+  });
+}
+
+export function useUpdateProject(project_id: string, inlineError = false) {
+  return useMutation({
+    mutationFn: (body: Schemas["ProjectEdit"]) =>
+      unwrap(api.PATCH("/api/v1/projects/{project_id}", { params: { path: { project_id } }, body })),
+    meta: { inlineError, invalidates: ["projects", "project", "members"] },
   });
 }

@@ -72,6 +72,7 @@ export function ProjectSwitcher({ project, compact }: Props) {
                   <Box flex={1} miw={0}>
                     <Text fz={11} lh={1.25} c="dimmed">
                       {t("projects.project")}
+                      {project?.role === "viewer" && ` · ${t("projects.readOnly")}`}
                     </Text>
                     <Text fz={13} lh={1.25} fw={580} mih={16} truncate>
                       {nameOf(project)}
@@ -98,7 +99,7 @@ export function ProjectSwitcher({ project, compact }: Props) {
                 <Group gap={8} wrap="nowrap">
                   <Text truncate>{nameOf(option)}</Text>
                   <Text size="xs" opacity={0.6} flex={1} truncate>
-                    {option.owner}
+                    {option.visibility === "team" ? option.team_name : option.owner}
                   </Text>
                   {option.id === project?.id && <IconCheck size={14} />}
                 </Group>
