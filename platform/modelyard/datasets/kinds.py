@@ -18,6 +18,9 @@ class DatasetKind:
 
     keeps_original: ClassVar[bool] = True
 
+    def stage(self, latest: DatasetVersion, inputs: Path) -> None:
+        """Writes beside an import's source what the reader can reuse of the dataset's latest version."""
+
     def collect(
         self, project_id: str, outputs: Path, reading: Reading, holder: str
     ) -> Callable[[DatasetVersion], None] | None:

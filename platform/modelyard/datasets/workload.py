@@ -9,7 +9,8 @@ from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import ACTIVE, Attempt, Outcome, Workload
 from modelyard.cluster.services import attempts
 from modelyard.core.errors import Refusal
-from modelyard.datasets.models import Import
+from modelyard.datasets.kinds import kind_named
+from modelyard.datasets.models import Dataset, Import
 from modelyard.datasets.reading.contract import JOB_FILE, RESULT_FILE, SOURCE, Progress, Reading
 from modelyard.datasets.services import imports, results
 from modelyard.datasets.sources import source_named
@@ -26,6 +27,8 @@ class DatasetImport(Kind):
         job = imports.job_for(task)
         with _noting_refusals(task):
             source_named(task.source).stage(task, inputs / SOURCE, job, _progress_of(task, workload.attempt))
+            if dataset := Dataset.objects.filter(project=task.project_id, name=task.name).first():
+                kind_named(dataset.kind).stage(dataset.latest, inputs)
         (inputs / JOB_FILE).write_text(job.model_dump_json(), encoding="utf-8")
         Import.objects.filter(pk=task.pk).update(share=None, step="", filename=job.filename[-255:])
 

@@ -1,1 +1,1 @@
-"""Datasets of images and arrays, and the drafts in which they are labelled."""
+"""Datasets of images and arrays: their import, gallery and labelling."""

@@ -9,6 +9,7 @@ LIMITS = {
     "columns": ("MODELYARD_MAX_COLUMNS", 10_000, 1),
     "cell_length": ("MODELYARD_MAX_CELL_LENGTH", 1_000_000, 1),
     "archive_entries": ("MODELYARD_MAX_ARCHIVE_ENTRIES", 2_000_000, 1),
+    "expansion": ("MODELYARD_MAX_EXPANSION", 200, 1),
     "pixels": ("MODELYARD_MAX_IMAGE_MEGAPIXELS", 200, 10**6),
 }
 

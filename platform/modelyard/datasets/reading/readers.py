@@ -11,6 +11,8 @@ from modelyard.tables import TableError
 TABLE = "table"
 # Each kind's reader, asked in this order. The table's takes whatever is left, and explains what it cannot read.
 READERS = {
+    "images": "modelyard.images.reader.ImageReader",
+    "arrays": "modelyard.images.reader.ImageReader",
     TABLE: "modelyard.datasets.reading.table.TableReader",
 }
 

@@ -32,6 +32,8 @@ except ValueError as error:
 # The site's half of each kind of dataset. Its reader is listed in `modelyard.datasets.reading.readers`.
 DATASET_KINDS = {
     "table": "modelyard.datasets.kinds.DatasetKind",
+    "images": "modelyard.images.kinds.Images",
+    "arrays": "modelyard.images.kinds.Arrays",
 }
 IMPORT_SOURCES = {
     "file": "modelyard.datasets.sources.StoredFile",

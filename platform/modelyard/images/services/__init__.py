@@ -1,0 +1,1 @@
+"""Every write: editing a draft, and publishing it."""
