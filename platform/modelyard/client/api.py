@@ -73,9 +73,10 @@ class Api:
                 return
 
     @contextmanager
-    def stream(self, path: str, /, **query: Any) -> Iterator[httpx.Response]:
-        """A successful response whose body is not yet read: see its `iter_bytes`."""
-        with self._translating(), self._http.stream("GET", path, params=_given(query)) as response:
+    def stream(self, path: str, /, *, body: Json | None = None, **query: Any) -> Iterator[httpx.Response]:
+        """A successful response whose body is not yet read: see its `iter_bytes`. With a `body`, it is a POST."""
+        method = "GET" if body is None else "POST"
+        with self._translating(), self._http.stream(method, path, params=_given(query), json=body) as response:
             if not response.is_success:
                 response.read()
                 raise self._failure(response)

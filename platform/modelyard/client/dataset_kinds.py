@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # Each is built as `Loader(api, version)`.
 LOADERS = {
     "table": "modelyard.client.dataset_kinds.TableLoader",
+    "images": "modelyard.client.images.ImageLoader",
+    "arrays": "modelyard.client.images.ImageLoader",
 }
 
 

@@ -14,13 +14,14 @@ from modelyard.client import uploads, waiting
 from modelyard.client.api import Api, Json, segment
 from modelyard.client.dataset_kinds import loader_of
 from modelyard.client.errors import ModelyardError
-from modelyard.client.payloads import payload_of
+from modelyard.client.payloads import Payload, may_hold_images, payload_of
 from modelyard.client.resource import Resource, Result
 
 if TYPE_CHECKING:
     import polars as pl
 
     from keel import data
+    from modelyard.media import ImageSet
 
 Format = Literal["original", "csv", "parquet", "xlsx"]
 # Takes a few words on the current step, and the share of it that is done, if that is known.
@@ -81,11 +82,17 @@ class DatasetVersion(Result):
         """What `to_numpy` gives, in float32, as a `keel.data` pipeline of single rows."""
         return loader_of(self._api, self).to_keel(*arguments, **options)
 
+    def images(self, split: str | None = None, labelled: bool | None = None) -> "ImageSet":
+        """A version of images or arrays, with its classes and its index, fetched into this machine's cache."""
+        from modelyard.client.images import ImageLoader
+
+        return ImageLoader(self._api, self).images(split, labelled)
+
     def head(self, rows: int = 20) -> list[Json]:
         return list(self._api.get(f"/datasets/{self.dataset_id}/rows", version=self.number, limit=rows)["items"])
 
     def profile(self) -> Json:
-        return self._api.get(f"{self.path}/profile")
+        return self._api.get(f"{self.path}/{'profile' if self.kind == 'table' else 'image-profile'}")
 
     def uses(self) -> list[Json]:
         """The models and the runs that were made from it."""
@@ -127,7 +134,8 @@ class Datasets(Resource):
     ) -> DatasetVersion:
         """Adds a file, a folder or a Polars frame as a dataset, or as the next version of the one with that name.
 
-        `options` override what is detected; a table's are those of `modelyard.tables.ReadOptions`.
+        `options` override what is detected; a table's are those of `modelyard.tables.ReadOptions`. Images take
+        `labels`, a file of labels that lies elsewhere, and `label_column`.
         """
         task = self.begin_import(source, name, kind=kind, if_changed=if_changed, progress=progress, **options)
         return self.wait(task, progress=progress)
@@ -144,8 +152,8 @@ class Datasets(Resource):
     ) -> str:
         """Like `upload`, but returns once the bytes have arrived, with the id to `wait` for."""
         with tempfile.TemporaryDirectory(prefix="modelyard-") as folder:
-            payload = payload_of(_as_path(source, name, Path(folder)))
             report = progress or (lambda step, share: None)
+            payload = self._payload(_as_path(source, name, Path(folder)), name, options.pop("labels", None), report)
             upload = uploads.send(self._api, self._home, payload, lambda sent: report("Uploading", sent / payload.size))
         path, body = f"/uploads/{upload['id']}", {"name": name, "kind": kind, "if_changed": if_changed}
         try:
@@ -179,6 +187,23 @@ class Datasets(Resource):
         """Deletes one version, or the dataset with all of them. Refused while a run or a model depends on it."""
         path = f"/datasets/{self._find(name_or_id)['id']}"
         self._api.delete(path if version is None else f"{path}/versions/{int(version)}")
+
+    def _payload(
+        self, path: Path, name: str | None, labels: str | os.PathLike[str] | None, report: Progress
+    ) -> Payload:
+        if not may_hold_images(path):
+            if labels:
+                raise ModelyardError(f"A file of labels goes with images or arrays, and {path} is neither.")
+            return payload_of(path)
+        from modelyard.client import image_uploads
+
+        def stored() -> builtins.list[str]:
+            wanted = name or image_uploads.default_name(path)
+            for dataset in self._api.get(f"{self._home}/datasets", name=wanted, kind="images")["items"]:
+                return list(self._api.get(f"{self._version(dataset, dataset['latest']).path}/digests")["digests"])
+            return []
+
+        return image_uploads.payload_of(path, Path(labels) if labels else None, stored, report)
 
     def _find(self, name_or_id: str) -> Json:
         return self._api.find(f"{self._home}/datasets", "dataset", name_or_id)

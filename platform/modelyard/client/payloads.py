@@ -3,13 +3,14 @@
 import hashlib
 import os
 import tarfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from modelyard.client.errors import ModelyardError
 
 _READ = 2**20
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".json", ".jsonl")
 _TAR_END = bytes(2 * tarfile.BLOCKSIZE)
 
 
@@ -34,8 +35,6 @@ class Payload:
 
 def payload_of(path: Path) -> Payload:
     try:
-        if path.is_dir():
-            return _folder(path)
         if not path.is_file():
             content = path.read_bytes()  # A pipe has no size until it has been read.
             return Payload(readable(path.name), len(content), "", lambda: iter([content]))
@@ -45,48 +44,41 @@ def payload_of(path: Path) -> Payload:
     return Payload(readable(path.name), status.st_size, str(status.st_mtime_ns), lambda: _read(path, status.st_size))
 
 
+def may_hold_images(path: Path) -> bool:
+    """False for what is surely a table, so that reading one loads no library for images."""
+    return path.is_dir() or (path.is_file() and path.suffix.lower() not in _TABLES)
+
+
 def readable(name: str) -> str:
     """A file's name as valid text, whatever its bytes were."""
     return os.fsencode(name).decode(errors="replace")
 
 
-def _folder(folder: Path) -> Payload:
-    name, fingerprint = Path(os.path.abspath(folder)).name, hashlib.sha256()  # noqa: PTH100 - keeps a link's own name
-    entries: list[tuple[str, Path, int]] = []
-    size = len(_TAR_END)
-    for path in _files_in(folder, ()):
-        status, inner = path.stat(), f"{name}/{path.relative_to(folder).as_posix()}"
-        entries.append((inner, path, status.st_size))
-        size += len(_header(inner, status.st_size)) + status.st_size + len(_padding(status.st_size))
-        fingerprint.update(os.fsencode(f"{inner}\0{status.st_size}\0{status.st_mtime_ns}\0"))
-    if not entries:
-        raise ModelyardError(f"{folder} holds no files.")
+def tar_of(name: str, members: Iterable[tuple[str, Path, dict[str, str]]]) -> Payload:
+    """Each member is a name, a file, and extended headers. One that has such headers is sent without its content."""
+    entries: list[tuple[bytes, Path, int]] = []
+    size, fingerprint = len(_TAR_END), hashlib.sha256()
+    for inner, path, headers in members:
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise _unreadable(path, error) from error
+        member = tarfile.TarInfo(inner)
+        member.size, member.pax_headers = 0 if headers else status.st_size, headers
+        header = member.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
+        entries.append((header, path, member.size))
+        size += len(header) + member.size + len(_padding(member.size))
+        fingerprint.update(header + str(status.st_mtime_ns).encode())
 
     def blocks() -> Iterator[bytes]:
-        for inner, path, length in entries:
-            yield _header(inner, length)
-            yield from _read(path, length)
-            yield _padding(length)
+        for header, path, length in entries:
+            yield header
+            if length:
+                yield from _read(path, length)
+                yield _padding(length)
         yield _TAR_END
 
-    return Payload(f"{readable(name)}.tar", size, fingerprint.hexdigest(), blocks)
-
-
-def _files_in(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Links are followed, except one that leads back to a folder that it is in."""
-    if (real := folder.resolve()) in above:
-        return
-    for path in sorted(folder.iterdir()):
-        if path.is_dir():
-            yield from _files_in(path, (*above, real))
-        elif path.is_file():
-            yield path
-
-
-def _header(name: str, size: int) -> bytes:
-    entry = tarfile.TarInfo(name)
-    entry.size = size
-    return entry.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
+    return Payload(f"{name}.tar", size, fingerprint.hexdigest(), blocks)
 
 
 def _padding(size: int) -> bytes:

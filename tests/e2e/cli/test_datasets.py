@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from modelyard.client import Client, ModelyardError
-from modelyard.client.payloads import payload_of
+from modelyard.client.image_uploads import payload_of
 from tests.e2e.cli.steps import TOKEN
 from tests.support.site import modelyard
 
@@ -95,7 +95,7 @@ def test_a_folder_is_sent_as_a_tar_file(tmp_path):
         (tmp_path / "pets" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "pets" / name).write_bytes(content)
     (tmp_path / "pets" / "dog" / "loop").symlink_to(tmp_path / "pets")
-    payload = payload_of(tmp_path / "pets")
+    payload = payload_of(tmp_path / "pets", None, set, lambda step, share: None)
     packed = b"".join(payload.chunks(700))
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
         unpacked = {entry.name: archive.extractfile(entry).read() for entry in archive}

@@ -7,6 +7,7 @@ import typer
 
 from modelyard.client import Client
 from modelyard.client.api import Json
+from modelyard.client.cli import images
 from modelyard.client.cli import read_options as flags
 from modelyard.client.cli.meter import meter
 from modelyard.client.cli.options import AsJson, Detach, Project
@@ -20,6 +21,8 @@ app = typer.Typer(help="Look at files, upload them, and manage datasets.", no_ar
 File = Annotated[Path, typer.Argument(help="A table, an archive or a folder of images, or arrays.")]
 Name = Annotated[str, typer.Argument(metavar="DATASET", help="A dataset's name or id.")]
 Version = Annotated[str | None, typer.Option(help="A number, or the start of a digest. By default the latest.")]
+Labels = Annotated[Path | None, typer.Option(help="For images: a table or an array of labels that lies elsewhere.")]
+LabelColumn = Annotated[str | None, typer.Option(help="For images: the column of their table that holds the labels.")]
 
 _PREVIEW_ROWS = 20
 _SHORTEST_DIGEST = 8
@@ -36,12 +39,18 @@ def inspect(
     missing: flags.Missing = None,
     types: flags.Types = None,
     notations: flags.Notations = None,
+    labels: Labels = None,
+    label_column: LabelColumn = None,
     kind: flags.Kind = "",
     others: flags.Others = None,
     as_json: AsJson = False,
 ) -> None:
     """Show how a file would be read. Needs no site."""
     options = flags.gather(encoding, separator, header_row, sheet, missing, types, notations, others)
+    options |= {"label_column": label_column} if label_column else {}
+    if labels or (kind != "table" and images.are_in(file)):
+        images.inspect(file, labels, options, as_json)
+        return
     reading, preview = _read_here(file, kind, options)
     _report({"kind": reading["kind"]}, reading, preview, as_json)
 
@@ -58,6 +67,8 @@ def upload(
     missing: flags.Missing = None,
     types: flags.Types = None,
     notations: flags.Notations = None,
+    labels: Labels = None,
+    label_column: LabelColumn = None,
     kind: flags.Kind = "",
     others: flags.Others = None,
     project: Project = None,
@@ -66,6 +77,7 @@ def upload(
 ) -> None:
     """Upload a file or a folder as a dataset. If it is interrupted, the same command goes on where it stopped."""
     options = flags.gather(encoding, separator, header_row, sheet, missing, types, notations, others)
+    options |= {name: value for name, value in (("labels", labels), ("label_column", label_column)) if value}
     with Client(project=project) as client:
         with meter() as report:
             task = client.datasets.begin_import(
@@ -135,7 +147,7 @@ def show_dataset(dataset: Name, version: Version = None, project: Project = None
 @app.command()
 def download(
     dataset: Name,
-    destination: Annotated[Path, typer.Argument(help="The file to write; for images, a folder.")],
+    destination: Annotated[Path, typer.Argument(help="The file to write; for images, a zip or a new folder.")],
     format: Annotated[
         Literal["original", "csv", "parquet", "xlsx"] | None,
         typer.Option(help="By default what the destination's ending names, or else the original."),
@@ -204,6 +216,10 @@ def _identity(version: DatasetVersion) -> Json:
 
 def _report_version(version: DatasetVersion, more: Json, as_json: bool) -> None:
     preview = version.head(_PREVIEW_ROWS) if as_json and version.columns else []
+    if version.kind != "table":
+        identity = _identity(version) | {"digest": version.digest} | more
+        images.report(identity, version.model_dump(), preview, version.profile(), as_json)
+        return
     _report(_identity(version) | {"digest": version.digest} | more, version.model_dump(), preview, as_json)
 
 
