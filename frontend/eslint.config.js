@@ -16,6 +16,7 @@ const FEATURES = {
   jobs: ["workloads"],
   notices: [],
   datasets: [],
+  images: ["datasets"],
   catalogue: ["datasets"],
   graph: ["catalogue"],
   network: ["catalogue"],

@@ -35,6 +35,7 @@ export function projectPaths(projectId: string) {
     import: (id: string) => `${home}/datasets/imports/${id}`,
     reread: (id: string, version: number) => `${home}/datasets/${id}/reread${at(version)}`,
     dataset: (id: string, version?: number) => `${home}/datasets/${id}${at(version)}`,
+    labelling: (id: string) => `${home}/datasets/${id}/label`,
     connections: `${home}/connections`,
     connection: (id: string) => `${home}/connections/${id}`,
     jobs: `${home}/jobs`,

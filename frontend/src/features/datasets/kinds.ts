@@ -20,6 +20,10 @@ export interface PreviewProps {
 export interface KindViews {
   /** The first tab of a version's page. */
   Contents: ComponentType<VersionProps>;
+  /** Its second tab. */
+  Profile: ComponentType<VersionProps>;
+  /** The first item of the menu of downloads. */
+  Download?: ComponentType<VersionProps>;
   /** Stands in the heading in place of the counts of rows and columns. */
   Size?: ComponentType<VersionProps>;
   /** Buttons in the heading. */

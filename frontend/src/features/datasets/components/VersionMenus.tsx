@@ -1,5 +1,6 @@
 import { ActionIcon, Button, Menu, Text } from "@mantine/core";
 import { IconAdjustmentsHorizontal, IconDots, IconDownload, IconTrash, IconUpload } from "@tabler/icons-react";
+import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { Link, useNavigate } from "react-router";
 
@@ -10,7 +11,7 @@ import { useProjectPaths } from "@/lib/route";
 
 const MOST_ROWS_IN_A_SHEET = 1_048_575;
 
-export function DownloadMenu({ dataset, version }: VersionProps) {
+export function DownloadMenu({ dataset, version, children }: VersionProps & { children?: ReactNode }) {
   const { t } = useTranslation();
   const formats = [
     ...(version.has_original ? (["original"] as const) : []),
@@ -25,6 +26,7 @@ export function DownloadMenu({ dataset, version }: VersionProps) {
         </Button>
       </Menu.Target>
       <Menu.Dropdown>
+        {children}
         {formats.map((format) =>
           format === "xlsx" && version.rows > MOST_ROWS_IN_A_SHEET ? (
             <Menu.Item key={format} disabled>

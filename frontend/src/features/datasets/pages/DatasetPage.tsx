@@ -62,7 +62,7 @@ function Dataset({ kinds, action, ...found }: Props & VersionProps) {
       actions={
         <>
           <VersionSelect numbers={dataset.versions.map((one) => one.number)} value={version.number} />
-          <DownloadMenu {...found} />
+          <DownloadMenu {...found}>{views?.Download && <views.Download {...found} />}</DownloadMenu>
           {views?.Actions && <views.Actions {...found} />}
           <ForMembers>
             {dataset.kind === "table" && version.number === dataset.latest.number && action(dataset.id)}
@@ -96,11 +96,11 @@ function Contents({ views, ...found }: VersionProps & { views?: KindViews }) {
   const { t } = useTranslation();
   const [params, setParams] = useSearchParams();
   const tabs: [Tab, ...Tab[]] = views
-    ? ["contents", "uses", "versions"]
+    ? ["contents", "profile", "uses", "versions"]
     : ["rows", "profile", "correlations", "uses", "versions"];
   const asked = params.get("tab") === "columns" ? "profile" : params.get("tab");
   const tab = tabs.find((each) => each === asked) ?? tabs[0];
-  const View = TABS[tab] ?? views?.Contents ?? Rows;
+  const View = (tab === "profile" && views ? views.Profile : TABS[tab]) ?? views?.Contents ?? Rows;
   return (
     <Paper withBorder>
       <Tabs value={tab} onChange={(next) => setParams({ version: String(found.version.number), tab: next ?? "" })}>
