@@ -1,6 +1,7 @@
 """Folders that a workload can write. A name in one may be a link to the site's secrets, or a FIFO that never ends."""
 
 import contextlib
+import errno
 import os
 import shutil
 import stat
@@ -8,6 +9,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
+
+_DEEPEST = 100
 
 
 def open_file(name: str | Path, folder: int | None = None) -> IO[bytes]:
@@ -48,27 +51,47 @@ def walk(folder: Path) -> Iterator[tuple[Path, int, os.stat_result]]:
 
     It stays inside `folder` even while a workload swaps things for links. What vanishes meanwhile is left out.
     """
-    if not _is_folder(folder):
-        return
-    for parent, folders, files, descriptor in os.fwalk(folder):
-        for name in sorted(folders + files):
-            with contextlib.suppress(FileNotFoundError):
-                yield Path(parent, name).relative_to(folder), descriptor, os.lstat(name, dir_fd=descriptor)
+    return _walk(folder, None, Path())
+
+
+def _walk(name: str | Path, parent: int | None, relative: Path) -> Iterator[tuple[Path, int, os.stat_result]]:
+    # `os.fwalk` opens a name before it knows what it is, and would wait for ever on a FIFO.
+    if len(relative.parts) > _DEEPEST:
+        raise OSError(f"its folders are nested more than {_DEEPEST} deep")
+    try:
+        descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return
+        raise
+    try:
+        for child in sorted(os.listdir(descriptor)):
+            try:
+                status = os.lstat(child, dir_fd=descriptor)
+            except FileNotFoundError:
+                continue
+            yield relative / child, descriptor, status
+            if stat.S_ISDIR(status.st_mode):
+                yield from _walk(child, descriptor, relative / child)
+    finally:
+        os.close(descriptor)
 
 
 def disarm(folder: Path) -> list[Path]:
     """Leaves only folders, plain files and links to those within, and names the rest. Its writer must be dead."""
+    folder.parent.chmod(0o700)
     if not _is_folder(folder):
         folder.unlink(missing_ok=True)
         folder.mkdir()
+    folder.chmod(0o700)
     inside, removed = folder.resolve(), []
     for name, parent, status in walk(folder):
-        if stat.S_ISLNK(status.st_mode):
-            target = Path(os.path.realpath(folder / name))
-            harmless = target.is_relative_to(inside) and target.is_file()
-        else:
-            harmless = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
-        if not harmless:
+        if stat.S_ISDIR(status.st_mode):
+            # One that cannot be listed would hide its links from this walk, but not from a reader who knows a name.
+            os.chmod(name.name, 0o700, dir_fd=parent)
+        elif stat.S_ISREG(status.st_mode):
+            os.chmod(name.name, 0o600, dir_fd=parent)
+        elif not ((target := Path(os.path.realpath(folder / name))).is_relative_to(inside) and target.is_file()):
             os.unlink(name.name, dir_fd=parent)
             removed.append(name)
     return removed

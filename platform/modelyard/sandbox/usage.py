@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import psutil
 
+_LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 _MAPPING = re.compile(rb"^\S+ \S+ \S+ (\w+):(\w+) \d+.*\n(?:.*\n)*?Pss: +(\d+)", re.MULTILINE)
 _SIZE = re.compile(rb"^(\w+):\s+(\d+) kB", re.MULTILINE)
 
@@ -27,16 +28,36 @@ class Shm(NamedTuple):
 
 
 def trees(roots: Collection[int]) -> dict[int, list[psutil.Process]]:
-    """Each root with its descendants, from one look at the machine's processes."""
-    children: defaultdict[int, list[psutil.Process]] = defaultdict(list)
+    """Each root with its descendants."""
+    children_of = _listed_children if _LISTS_CHILDREN or not roots else _all_children().__getitem__
     found: dict[int, list[psutil.Process]] = {root: [] for root in roots}
-    for process in psutil.process_iter() if roots else ():
-        with contextlib.suppress(psutil.Error):
-            (found[process.pid] if process.pid in found else children[process.ppid()]).append(process)
-    for tree in found.values():
-        for process in tree:
-            tree += children.pop(process.pid, [])
+    for root, tree in found.items():
+        ahead, seen = [root], set()
+        while ahead:
+            if (pid := ahead.pop()) not in seen:
+                seen.add(pid)
+                with contextlib.suppress(psutil.Error):
+                    tree.append(psutil.Process(pid))
+                    ahead += children_of(pid)
     return found
+
+
+def _listed_children(pid: int) -> list[int]:
+    """This costs as much as the workload has threads, however many processes the machine has."""
+    children: list[int] = []
+    with contextlib.suppress(OSError):
+        for thread in Path("/proc", str(pid), "task").iterdir():
+            with contextlib.suppress(OSError):
+                children += map(int, (thread / "children").read_bytes().split())
+    return children
+
+
+def _all_children() -> defaultdict[int, list[int]]:
+    children = defaultdict(list)
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            children[process.ppid()].append(process.pid)
+    return children
 
 
 def cpu_seconds(tree: Sequence[psutil.Process]) -> float:

@@ -73,11 +73,13 @@ class Supervisor:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        children = [(service.child, service.patience) for service in self._services if service.child]
-        for child, _ in children:
-            child.process.terminate()
-        asked_at = time.monotonic()
-        for child, patience in children:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.process.wait(max(0.0, asked_at + patience - time.monotonic()))
-            child.kill()
+        # The worker first, since its workloads may need the web app while they checkpoint.
+        for patience in sorted({service.patience for service in self._services}, reverse=True):
+            children = [service.child for service in self._services if service.child and service.patience == patience]
+            for child in children:
+                child.process.terminate()
+            deadline = time.monotonic() + patience
+            for child in children:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    child.process.wait(max(0.0, deadline - time.monotonic()))
+                child.kill()

@@ -64,6 +64,8 @@ def test_a_folder_is_removed_however_it_was_left(folder, tmp_path):
         descriptor, parent = os.open("deeper", os.O_RDONLY, dir_fd=descriptor), descriptor
         os.close(parent)
     os.close(descriptor)
+    with pytest.raises(OSError, match="nested more than 100 deep"):
+        archive.listing(folder)
     (folder / "deeper").chmod(0)
     untrusted.remove(folder)
     assert (folder.exists(), (tmp_path / "outside/key").exists()) == (False, True)

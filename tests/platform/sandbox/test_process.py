@@ -14,7 +14,7 @@ import pytest
 
 import modelyard
 from modelyard.cluster.agent.isolation import Isolation
-from modelyard.sandbox import view
+from modelyard.sandbox import usage, view
 from modelyard.sandbox.bubblewrap import NOBODY, Bubblewrap, Sandbox
 from modelyard.sandbox.process import Ending, Process
 from tests.support.requirements import require_program
@@ -129,6 +129,14 @@ def test_a_kill_leaves_no_daemon(either):
         started = family(process.pid)
         assert process.end() == Ending(-signal.SIGKILL, stopped=True)
         assert names(started) == []
+
+
+@pytest.mark.parametrize("listed", sorted({usage._LISTS_CHILDREN, False}))
+def test_a_daemon_is_measured_with_the_rest_of_its_tree(either, listed, monkeypatch):
+    monkeypatch.setattr(usage, "_LISTS_CHILDREN", listed)
+    with shell("(setsid sleep 120 &); sleep 120", either) as process:
+        expected = {psutil.Process(process.pid), *family(process.pid)}
+        assert eventually(lambda: set(usage.trees([process.pid])[process.pid]) == set(filter(is_alive, expected)))
 
 
 def test_everything_dies_with_a_starter_that_is_killed(either, tmp_path):

@@ -57,7 +57,7 @@ class CodeCaches:
         if (size := self._sizes.get(folder.name)) is None:
             try:
                 size = sum(max(status.st_blocks, 1) * _BLOCK for _, _, status in untrusted.walk(folder))
-            except (OSError, RecursionError):
+            except OSError:
                 size = self._most_bytes + 1
             self._sizes[folder.name] = size
         return size

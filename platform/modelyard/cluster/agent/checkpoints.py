@@ -56,9 +56,9 @@ class Keeper:
         """If it cannot, the earlier copy stays, and the workload's log says why."""
         try:
             complaint = self._save()
-        except (OSError, RecursionError) as error:
+        except OSError as error:
             logger.warning("The checkpoint folder of attempt %s was not saved: %s", self._attempt.pk, error)
-            complaint = f"{getattr(error, 'strerror', None) or error}."
+            complaint = f"{error.strerror or error}."
         if complaint and complaint != self._complaint:
             note = f"[attempt {self._attempt.number}] The checkpoint folder was not saved: {complaint}\n"
             attempts.append_log(self._attempt.pk, note)

@@ -75,6 +75,7 @@ print(json.dumps(dict(
     secret=attempt(Path("{secret}").read_text),
     data=attempt(os.listdir, "{settings.DATA_DIR}"),
     checkout=attempt(Path("{request.config.rootpath}/pyproject.toml").read_text),
+    inputs=[attempt(Path("inputs/program.py").write_text, ""), attempt(os.rename, "inputs", "mine")],
     processes=sorted(name for name in os.listdir("/proc") if name.isdigit()),
     signal=attempt(os.kill, {other.pid}, 0),
     direct=attempt(socket.create_connection, ("127.0.0.1", {port})),
@@ -84,6 +85,7 @@ print(json.dumps(dict(
 )))"""
         found = json.loads(until(run(TRY + program, "UsersCode"))["log"])
     assert all(found[name].startswith("FileNotFoundError") for name in ("secret", "data", "checkout"))
+    assert ("Read-only file system" in found["inputs"][0], "busy" in found["inputs"][1]) == (True, True)
     assert found["processes"] == ["1", "2"]
     assert found["signal"].startswith("ProcessLookupError")
     assert found["direct"].startswith("ConnectionRefusedError")
