@@ -56,7 +56,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="workload",
             name="reclaimed_at",
-            field=models.DateTimeField(help_text="When work was preempted for it, until it starts.", null=True),
+            field=models.DateTimeField(help_text="When it was promised hardware that is being freed.", null=True),
         ),
         migrations.AddField(
             model_name="workload",

@@ -58,7 +58,7 @@ class Workload(InProject):
     place = models.PositiveIntegerField(null=True, help_text="In the queue, from 1.")
     estimated_start = models.DateTimeField(null=True)
     senior_since = models.DateTimeField(null=True, help_text="When it became its team's longest-waiting workload.")
-    reclaimed_at = models.DateTimeField(null=True, help_text="When work was preempted for it, until it starts.")
+    reclaimed_at = models.DateTimeField(null=True, help_text="When it was promised hardware that is being freed.")
     borrowing = models.BooleanField(default=False, help_text="It holds GPUs beyond its team's guarantee.")
     attempt = models.PositiveIntegerField(default=0, help_text="The number of the latest attempt.")
     cancel_requested = models.BooleanField(default=False)

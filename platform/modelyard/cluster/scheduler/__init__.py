@@ -1,1 +1,4 @@
-"""Placing workloads: `decide` is a pure function of a snapshot, and `loop` applies what it says."""
+"""Placing workloads. `decide` is a pure function of a snapshot, `reading` takes that, and `loop` applies the plan.
+
+Only `reading`, `loop` and `preview` know of the database.
+"""

@@ -1,140 +1,135 @@
-"""From a snapshot of the cluster and a time to decisions. Nothing here reads or writes anything."""
+"""From a snapshot of the cluster and a time to a plan. Nothing here reads or writes anything."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import islice
+from typing import NamedTuple
+
+from modelyard.cluster.scheduler import borrowing, estimates, order, reasons
+from modelyard.cluster.scheduler.admission import Admission
+from modelyard.cluster.scheduler.feasibility import Feasibility
+from modelyard.cluster.scheduler.placement import Terms
+from modelyard.cluster.scheduler.plan import Expire, Nudge, Plan, Stop
+from modelyard.cluster.scheduler.reservations import Reservations
+from modelyard.cluster.scheduler.state import Cluster, Tenant
+from modelyard.cluster.scheduler.views import Ask, Snapshot, Work
 
 NUDGE_AGAIN_AFTER = timedelta(seconds=2)
 
 
-@dataclass(frozen=True)
-class NodeView:
-    id: str
-    name: str
-    millicpus: int
-    gpus: int
-    lease_expires_at: datetime
+class _Prospect(NamedTuple):
+    ask: Ask  # Without its user, where the team has no caps for users, so that more workloads share an answer.
+    models: Sequence[str]  # Those that it could start on once it is its turn.
+    obstacle: str = ""  # Why there are none.
+    stranded: bool = False
 
 
-@dataclass(frozen=True)
-class AttemptView:
-    id: str
-    node_id: str
-    millicpus: int
-    gpu_indices: Sequence[int]
-    claimed: bool
-    nudged_at: datetime
-    lease_expires_at: datetime
+def decide(snapshot: Snapshot, now: datetime, most_reclaims: int = 16) -> Plan:
+    """Hardware that an expiry or a stop frees is handed out by a later pass, once that has really happened.
+
+    Reclaims are costly to plan, so any beyond `most_reclaims` are left to the next pass.
+    """
+    plan, cluster = Plan(), Cluster(snapshot, now)
+    _repair(snapshot, now, plan)
+    _take_back(cluster, plan)
+    prospects = _screen(cluster)
+    admission = Admission(cluster, plan, most_reclaims)
+    hopeful = [work for work in snapshot.queue if prospects[work.ask].models]
+    _offer_idle_hardware(cluster, admission, _honour_guarantees(cluster, admission, hopeful, prospects), prospects)
+    _look_ahead(cluster, admission.reservations, plan, prospects)
+    return plan
 
 
-@dataclass(frozen=True)
-class QueuedView:
-    id: str
-    millicpus: int
-    gpus: int
-    reason: str
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    nodes: Sequence[NodeView]
-    attempts: Sequence[AttemptView]
-    queue: Sequence[QueuedView]  # Oldest first.
-    # Whatever stopped the scheduler may have stopped renewals too, so after an outage nodes get time to catch up.
-    expire_nothing_before: datetime
-
-
-@dataclass(frozen=True)
-class Expire:
-    attempt_id: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Nudge:
-    attempt_id: str
-    node_id: str
-
-
-@dataclass(frozen=True)
-class Place:
-    workload_id: str
-    node_id: str
-    gpu_indices: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Wait:
-    workload_id: str
-    reason: str
-
-
-Decision = Expire | Nudge | Place | Wait
-
-
-@dataclass
-class _Room:
-    """What is free on one node, as the pass hands it out."""
-
-    node: NodeView
-    millicpus: int
-    gpus: list[int]
-
-    def fits(self, workload: QueuedView) -> bool:
-        return workload.millicpus <= self.millicpus and workload.gpus <= len(self.gpus)
-
-    def take(self, workload: QueuedView) -> Place:
-        taken, self.gpus = self.gpus[: workload.gpus], self.gpus[workload.gpus :]
-        self.millicpus -= workload.millicpus
-        return Place(workload.id, self.node.id, tuple(taken))
-
-
-def decide(snapshot: Snapshot, now: datetime) -> list[Decision]:
-    """Hardware that an expiry frees is handed out by the next pass, once that expiry has really happened."""
-    return [*_repair(snapshot, now), *_admit(snapshot.queue, _rooms(snapshot, now))]
-
-
-def _repair(snapshot: Snapshot, now: datetime) -> Iterator[Decision]:
+def _repair(snapshot: Snapshot, now: datetime, plan: Plan) -> None:
     """Phase 1: end the attempts of silent nodes, and repeat the messages that seem lost."""
     names = {node.id: node.name for node in snapshot.nodes}
     for attempt in snapshot.attempts:
         if now >= max(attempt.lease_expires_at, snapshot.expire_nothing_before):
             fault = "stopped answering" if attempt.claimed else "did not pick up the work"
-            yield Expire(attempt.id, f'The node "{names[attempt.node_id]}" {fault}.')
+            plan.expiries.append(Expire(attempt.id, f'The node "{names[attempt.node_id]}" {fault}.'))
         elif not attempt.claimed and now - attempt.nudged_at >= NUDGE_AGAIN_AFTER:
-            yield Nudge(attempt.id, attempt.node_id)
+            plan.nudges.append(Nudge(attempt.id, attempt.node_id))
 
 
-def _rooms(snapshot: Snapshot, now: datetime) -> list[_Room]:
-    """Phase 2: subtract what is held from what the live nodes have."""
-    online = (node for node in snapshot.nodes if node.lease_expires_at > now)
-    rooms = {node.id: _Room(node, node.millicpus, list(range(node.gpus))) for node in online}
-    for attempt in snapshot.attempts:
-        if room := rooms.get(attempt.node_id):
-            room.millicpus -= attempt.millicpus
-            room.gpus = [index for index in room.gpus if index not in attempt.gpu_indices]
-    return list(rooms.values())
+def _take_back(cluster: Cluster, plan: Plan) -> None:
+    """Phase 2: stop the work of draining nodes, and borrowers beyond a quota that has been lowered."""
+
+    def stop(tenant: Tenant, reason: str) -> None:
+        plan.stops.append(Stop(tenant.work.id, tenant.attempt, reason))
+        cluster.evict(tenant, cluster.now + cluster.snapshot.grace)
+
+    for tenant in list(cluster.tenants):
+        if draining := [berth.room.node.name for berth in tenant.berths if berth.room.node.draining]:
+            stop(tenant, f'Preempted: the node "{draining[0]}" is being drained.')
+    for tenant in borrowing.beyond_the_limit(cluster):
+        team = cluster.snapshot.teams[tenant.work.ask.team].name
+        stop(tenant, f"Preempted: team {team} holds more {tenant.model} GPUs than its quota now allows.")
 
 
-def _admit(queue: Sequence[QueuedView], rooms: list[_Room]) -> Iterator[Decision]:
-    """Phase 3: oldest first, each onto the fullest node that fits it, which keeps large gaps for large work."""
-    for workload in queue:
-        if fitting := [room for room in rooms if room.fits(workload)]:
-            yield min(fitting, key=lambda room: (len(room.gpus), room.millicpus)).take(workload)
-        elif (reason := _why_it_waits(workload, rooms)) != workload.reason:
-            yield Wait(workload.id, reason)
+def _screen(cluster: Cluster) -> dict[Ask, _Prospect]:
+    """Phase 3: set aside the work that no other work's ending would help."""
+    snapshot = cluster.snapshot
+    ever = Feasibility(snapshot.nodes, snapshot.teams)
+    in_use = [room.node for room in cluster.open_rooms]
+    today = ever if len(in_use) == len(snapshot.nodes) else Feasibility(in_use, snapshot.teams)
+
+    def prospect(ask: Ask) -> _Prospect:
+        if not (possible := ever.models(ask)) and (obstacle := ever.obstacle(ask)):
+            return _Prospect(ask, (), reasons.stranded(obstacle), stranded=True)
+        if not (in_service := possible if today is ever else [m for m in today.models(ask) if m in possible]):
+            return _Prospect(ask, (), reasons.no_node(cluster))
+        if not (models := [model for model in in_service if not cluster.over_budget(ask.team, model)]):
+            return _Prospect(ask, (), reasons.over_budget(cluster, ask, in_service[0]))
+        return _Prospect(ask, models)
+
+    capped = {id for id, team in snapshot.teams.items() if team.limits.has_user_caps}
+    prospects: dict[Ask, _Prospect] = {}
+    for ask in dict.fromkeys(work.ask for work in snapshot.queue):
+        alike = ask if ask.team in capped else Ask(ask.team, "", ask.size, ask.preemptible)
+        prospects[ask] = prospects[alike] = prospects.get(alike) or prospect(alike)
+    return prospects
 
 
-def _why_it_waits(workload: QueuedView, rooms: list[_Room]) -> str:
-    if not rooms:
-        return "Waiting for a node: none is online."
-    with_gpus = [room for room in rooms if len(room.gpus) >= workload.gpus]
-    if not with_gpus:
-        most = max(len(room.gpus) for room in rooms)
-        return f"Waiting for {_count(workload.gpus, 'GPU')}: the most that a node has free is {most}."
-    free = max(0, *(room.millicpus for room in with_gpus)) / 1000
-    return f"Waiting for {_count(workload.millicpus / 1000, 'CPU')}: the most that a node has free is {free:g}."
+def _honour_guarantees(
+    cluster: Cluster, admission: Admission, queue: Sequence[Work], prospects: dict[Ask, _Prospect]
+) -> list[Work]:
+    """Phase 4: place the work that is within its team's guarantee, preempting borrowers for it. Gives the rest."""
+    answered = set()
+    line = order.in_order(cluster, (work for work in queue if work.ask.size.gpus))
+    # Firm work has first call on its team's guarantee, so preemptible work that went before it might be preempted at once.
+    for work in sorted(line, key=lambda work: work.ask.preemptible and not order.is_urgent(cluster, work)):
+        prospect = prospects[work.ask]
+        if admission.offer_guarantee(work, prospect.ask, prospect.models):
+            answered.add(work.id)
+    return [work for work in queue if work.id not in answered]
 
 
-def _count(amount: float, unit: str) -> str:
-    return f"{amount:g} {unit}{'' if amount == 1 else 's'}"
+def _offer_idle_hardware(
+    cluster: Cluster, admission: Admission, queue: Sequence[Work], prospects: dict[Ask, _Prospect]
+) -> None:
+    """Phase 5: what is left goes to borrowers, and to work without GPUs."""
+    for work in order.in_order(cluster, queue):
+        prospect = prospects[work.ask]
+        admission.offer_idle(work, prospect.ask, prospect.models)
+
+
+def _look_ahead(cluster: Cluster, reservations: Reservations, plan: Plan, prospects: dict[Ask, _Prospect]) -> None:
+    """Phase 6: say who borrows, who has waited longest, and when the head of the queue will start."""
+    plan.borrowing = {tenant.work.id for tenant in borrowing.borrowers(cluster)} - plan.promised.keys()
+    blocked = {w.id: w for w in cluster.snapshot.queue if w.id in plan.waiting and w.id not in plan.promised}
+
+    seniors: dict[tuple[str, bool, bool], str] = {}
+    for work in sorted(blocked.values(), key=lambda work: work.senior_since is None):
+        ask, models, *_ = prospects[work.ask]
+        line = (ask.team, bool(ask.size.gpus), ask.preemptible)
+        if line not in seniors and any(reservations.is_possible(ask, Terms(model)) for model in models):
+            seniors[line] = work.id
+    plan.seniors = set(seniors.values())
+
+    head = islice((blocked[id] for id in plan.waiting if id in blocked), estimates.HEAD)
+    plan.estimates = estimates.forecast(cluster, [(w, prospects[w.ask].models) for w in head]) | plan.estimates
+    for work in cluster.snapshot.queue:
+        if (prospect := prospects[work.ask]).obstacle:
+            plan.waiting[work.id] = prospect.obstacle
+            if prospect.stranded:
+                plan.stranded.add(work.id)

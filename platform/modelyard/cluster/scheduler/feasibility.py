@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from modelyard.cluster.scheduler import wording
-from modelyard.cluster.scheduler.views import WHOLE, Ask, NodeView, Quota, Size, TeamView
+from modelyard.cluster.scheduler.views import WHOLE, Ask, Limits, NodeView, Quota, Size, TeamView
+
+_NO_LIMITS = Limits()
 
 
 class _Build(NamedTuple):
@@ -86,6 +88,8 @@ class Feasibility:
 
     def _over_a_limit(self, ask: Ask) -> str:
         team, size = self._teams[ask.team], ask.size
+        if team.limits == _NO_LIMITS:
+            return ""
         limits, millicpus, memory = team.limits, size.millicpus * size.workers, size.memory_mb * size.workers
         for amount, limit, each_user, words in (
             (size.quarters, limits.user_gpu_quarters, True, lambda quarters: wording.gpus(quarters / WHOLE)),

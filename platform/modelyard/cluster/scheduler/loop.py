@@ -1,9 +1,11 @@
-"""Reads the cluster, asks `decide`, and writes the decisions back."""
+"""Reads the cluster, asks `decide`, and writes the plan back."""
 
+import gc
 import logging
 import time
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 from typing import NoReturn
 
 from django.conf import settings
@@ -13,76 +15,88 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
 from modelyard.cluster import tasks
-from modelyard.cluster.models import Attempt, Node, State, Workload
-from modelyard.cluster.scheduler import decide
-from modelyard.cluster.services import attempts
+from modelyard.cluster.scheduler import reading
+from modelyard.cluster.scheduler.decide import decide
+from modelyard.cluster.scheduler.plan import Nudge
+from modelyard.cluster.services import alerts, attempts, doorbell, ledger, placing, preempting, workloads
+from modelyard.cluster.services.bulletin import Bulletin
 
 logger = logging.getLogger(__name__)
 
-_INTERVAL = 0.25
+_LISTEN_EVERY = 0.05
+_ROUTINE_PASS_EVERY = 1.0
 _AFTER_AN_ERROR = 2.0
+_CHARGE_EVERY = timedelta(seconds=10)
+
+
+@contextmanager
+def _collection_deferred() -> Iterator[None]:
+    """A pass makes many objects that all live until its end, so looking for garbage meanwhile only slows it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Scheduler:
+    """Any number may run at once."""
+
     def __init__(self, nudge: Callable[[str, str], None] = tasks.nudge) -> None:
         self._nudge = nudge
+        self._bulletin = Bulletin()
         self._last_pass: datetime | None = None
+        self._last_charge: datetime | None = None
         self._expire_nothing_before = timezone.now()
 
     def run(self) -> NoReturn:
         while True:
             try:
+                rings, began = doorbell.rings(), time.monotonic()
                 self.run_pass(timezone.now())
+                self._rest(rings, time.monotonic() - began)
             except (DatabaseError, BrokerError) as error:
                 logger.warning("A scheduling pass failed and will be repeated: %s", error)
                 connection.close()
                 time.sleep(_AFTER_AN_ERROR)
-            time.sleep(_INTERVAL)
 
+    @_collection_deferred()
     def run_pass(self, now: datetime) -> None:
         if self._last_pass is None or now - self._last_pass > settings.LEASE / 2:
             self._expire_nothing_before = now + settings.LEASE
-        decisions = decide.decide(self._snapshot(), now)
+        self._keep_house(now)
+        snapshot, told = reading.snapshot(now, self._expire_nothing_before)
+        plan = decide(snapshot, now)
         self._last_pass = now
-        # Each decision is a conditional write of its own, so one that the snapshot's age has spoilt does nothing.
-        nudges = [nudge for decision in decisions if (nudge := _apply(decision, now))]
+
+        # Each write is conditional, so one that the snapshot's age has spoilt does nothing.
+        for expiry in plan.expiries:
+            attempts.expire(expiry.attempt_id, expiry.reason, now)
+        preempting.preempt(plan.stops, plan.reclaims, now)
+        placed = placing.start(plan.starts, now)
+        attempts.note_nudges([nudge.attempt_id for nudge in plan.nudges], now)
         try:
-            for nudge in nudges:
+            for nudge in [*(Nudge(attempt.pk, attempt.node_id) for attempt in placed), *plan.nudges]:
                 self._nudge(nudge.attempt_id, nudge.node_id)
         except BrokerError:
             attempts.explain_unclaimed("Waiting for the site's message broker, which does not answer.")
             raise
+        finally:
+            self._bulletin.post(snapshot, plan, told, now)
 
-    def _snapshot(self) -> decide.Snapshot:
-        live = Attempt.objects.filter(ended_at=None).values_list(
-            "pk", "node", "workload__millicpus", "gpu_indices", "claimed_at", "nudged_at", "lease_expires_at"
-        )
-        held = [
-            decide.AttemptView(id, node, millicpus, gpus, claimed_at is not None, nudged_at, lease)
-            for id, node, millicpus, gpus, claimed_at, nudged_at, lease in live
-        ]
-        # Nodes are read after attempts, so that every attempt's node is among them.
-        nodes = Node.objects.values_list("pk", "name", "millicpus", "gpus", "lease_expires_at")
-        queue = Workload.objects.filter(state=State.QUEUED).order_by("created_at")
-        return decide.Snapshot(
-            nodes=[decide.NodeView(*node) for node in nodes],
-            attempts=held,
-            queue=[decide.QueuedView(*row) for row in queue.values_list("pk", "millicpus", "gpus", "reason")],
-            expire_nothing_before=self._expire_nothing_before,
-        )
+    def _keep_house(self, now: datetime) -> None:
+        workloads.end_sessions_of_deactivated_users()
+        if self._last_charge is None or now - self._last_charge >= _CHARGE_EVERY:
+            ledger.charge_live(now)
+            alerts.check_budgets(now)
+            self._last_charge = now
 
-
-def _apply(decision: decide.Decision, now: datetime) -> decide.Nudge | None:
-    """Gives the message to send once the write has been committed."""
-    match decision:
-        case decide.Expire(attempt_id, reason):
-            attempts.expire(attempt_id, reason, now)
-        case decide.Wait(workload_id, reason):
-            attempts.explain_wait(workload_id, reason)
-        case decide.Nudge(attempt_id):
-            attempts.note_nudge(attempt_id, now)
-            return decision
-        case decide.Place(workload_id, node_id, gpu_indices):
-            if attempt := attempts.place(workload_id, node_id, gpu_indices, now):
-                return decide.Nudge(attempt.pk, node_id)
-    return None
+    def _rest(self, rings: int, pass_seconds: float) -> None:
+        """Until the bell rings. Routine passes, which notice leases and time, take about a twentieth of a core."""
+        routine = min(max(_ROUTINE_PASS_EVERY, 20 * pass_seconds), settings.LEASE.total_seconds() / 4)
+        due = time.monotonic() + routine
+        time.sleep(_LISTEN_EVERY)
+        while time.monotonic() < due and doorbell.rings() == rings:
+            time.sleep(_LISTEN_EVERY)

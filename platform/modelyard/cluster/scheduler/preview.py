@@ -1,11 +1,11 @@
-"""What a change of quota would do."""
+"""What a change of quota would do: the difference between the scheduler's plans with it and without."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from modelyard.cluster.models import State, Workload
 from modelyard.cluster.scheduler import reading
-from modelyard.cluster.scheduler.feasibility import Feasibility
+from modelyard.cluster.scheduler.decide import decide
 from modelyard.cluster.scheduler.views import TeamView
 
 
@@ -18,6 +18,15 @@ class Effects(NamedTuple):
 
 
 def effects(team: TeamView, now: datetime) -> Effects:
-    feasibility = Feasibility(reading.nodes(), reading.teams() | {team.id: team})
-    obstacles = {w.pk: feasibility.obstacle(reading.ask_of(w)) for w in Workload.objects.filter(state=State.QUEUED)}
-    return Effects({}, {id: obstacle for id, obstacle in obstacles.items() if obstacle}, {})
+    snapshot, _ = reading.snapshot(now)
+    changed = replace(snapshot, teams={**snapshot.teams, team.id: team})
+    before, after = (decide(one, now, most_reclaims=len(one.queue)) for one in (snapshot, changed))
+    stopped_anyway = {stop.workload_id for stop in before.all_stops}
+    starting_anyway = before.promised.keys() | {start.workload_id for start in before.starts}
+    starting = {start.workload_id: "It would start at once." for start in after.starts}
+    starting |= {id: "It would start once preempted work has stopped." for id in after.promised}
+    return Effects(
+        preempted={stop.workload_id: stop.reason for stop in after.all_stops if stop.workload_id not in stopped_anyway},
+        stranded={id: why for id, why in after.waiting.items() if id in after.stranded and id not in before.stranded},
+        started={id: how for id, how in starting.items() if id not in starting_anyway},
+    )

@@ -8,6 +8,9 @@ from typing import NamedTuple
 WHOLE = 4
 """A GPU, in quarters."""
 
+CPUS_TO_A_GPU = 16
+"""What fair share counts as equal."""
+
 NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -44,6 +47,10 @@ class Limits:
     user_memory_mb: int | None = None
     priority_ceiling: int = 0
 
+    @property
+    def has_user_caps(self) -> bool:
+        return (self.user_gpu_quarters, self.user_millicpus, self.user_memory_mb) != (None, None, None)
+
 
 @dataclass(frozen=True)
 class TeamView:
@@ -72,6 +79,17 @@ class Size(NamedTuple):
     @property
     def quarters(self) -> int:
         return self.gpus * self.workers * self.gpu_quarters
+
+    def covers(self, smaller: "Size") -> bool:
+        """Whether it asks for at least as much of everything, models aside."""
+        return (
+            self.gpus >= smaller.gpus
+            and self.gpu_quarters >= smaller.gpu_quarters
+            and self.workers >= smaller.workers
+            and self.millicpus >= smaller.millicpus
+            and self.memory_mb >= smaller.memory_mb
+            and self.needs_sandbox >= smaller.needs_sandbox
+        )
 
 
 class Ask(NamedTuple):
@@ -134,6 +152,7 @@ class Snapshot:
     queue: Sequence[Work] = ()  # Oldest first.
     usage: Usage = Usage()
     attempts: Sequence[AttemptView] = ()
+    grace: timedelta = timedelta(seconds=30)
     patience: timedelta = timedelta(hours=6)
     # Whatever stopped the scheduler may have stopped renewals too, so after an outage nodes get time to catch up.
     expire_nothing_before: datetime = NEVER

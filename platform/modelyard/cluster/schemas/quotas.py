@@ -98,6 +98,7 @@ class TeamQuotaOut(Schema):
     gpus: list[GpuUseOut] = Field(description="One for each model that the cluster has or the quota names.")
     cpus_held: float
     memory_gb_held: float
+    storage_gb_used: float
     waiting: int = Field(description="Workloads in the queue.")
 
 

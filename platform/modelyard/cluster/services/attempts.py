@@ -10,7 +10,9 @@ from django.utils import timezone
 
 from modelyard.cluster.kinds import kind_of
 from modelyard.cluster.models import Attempt, LogChunk, Node, Outcome, State, Workload
-from modelyard.cluster.services import endings
+from modelyard.cluster.scheduler.plan import Start
+from modelyard.cluster.scheduler.views import Seat
+from modelyard.cluster.services import endings, placing
 from modelyard.core.credentials import digest, new_secret
 from modelyard.core.errors import Conflict
 
@@ -22,32 +24,9 @@ class StaleAttempt(Conflict):
         super().__init__("This attempt has ended, so it can no longer write.")
 
 
-@transaction.atomic
 def place(workload_id: str, node_id: str, gpu_indices: Sequence[int], now: datetime) -> Attempt | None:
-    """Gives nothing if the workload has left the queue, or the hardware was taken, since the scheduler looked."""
-    # With the node locked, a second scheduler cannot fill it between this check and the insert.
-    node = Node.objects.select_for_update(no_key=True).get(pk=node_id)
-    workload = Workload.objects.select_for_update().get(pk=workload_id)
-    held = list(node.attempts.filter(ended_at=None).values_list("workload__millicpus", "gpu_indices"))
-    cpus_fit = sum(millicpus for millicpus, _ in held) + workload.millicpus <= node.millicpus
-    gpus_fit = all(set(gpu_indices).isdisjoint(indices) for _, indices in held)
-    gpus_fit = gpus_fit and all(index < node.gpus for index in gpu_indices)
-    if workload.state != State.QUEUED or not cpus_fit or not gpus_fit:
-        return None
-    workload.state, workload.reason, workload.attempt = State.STARTING, "", workload.attempt + 1
-    workload.save()
-    return workload.attempts.create(
-        number=workload.attempt,
-        node=node,
-        gpu_indices=list(gpu_indices),
-        gpu_model=node.devices.get(index=gpu_indices[0]).model if gpu_indices else "",
-        nudged_at=now,
-        lease_expires_at=now + settings.LEASE,
-    )
-
-
-def explain_wait(workload_id: str, reason: str) -> None:
-    Workload.objects.filter(pk=workload_id, state=State.QUEUED).update(reason=reason)
+    """Of a workload with one worker. Gives nothing if it has left the queue, or does not fit there."""
+    return next(iter(placing.start([Start(workload_id, [Seat(node_id, tuple(gpu_indices))])], now)), None)
 
 
 def explain_unclaimed(reason: str) -> None:
@@ -55,8 +34,9 @@ def explain_unclaimed(reason: str) -> None:
     Workload.objects.filter(pk__in=unclaimed, state=State.STARTING, cancel_requested=False).update(reason=reason)
 
 
-def note_nudge(attempt_id: str, now: datetime) -> None:
-    Attempt.objects.filter(pk=attempt_id).update(nudged_at=now)
+def note_nudges(attempt_ids: Sequence[str], now: datetime) -> None:
+    for attempt_id in attempt_ids:
+        Attempt.objects.filter(pk=attempt_id).update(nudged_at=now)
 
 
 def claim(attempt_id: str, node_id: str) -> str | None:
@@ -101,7 +81,7 @@ def mark_running(attempt_id: str) -> None:
 
 
 def finish(attempt_id: str, outcome: Outcome, reason: str = "", record: Callable[[], None] | None = None) -> bool:
-    """Ends the attempt, and with its last worker the workload moves on. False, with nothing written, if it had ended."""
+    """With its last worker, the workload moves on. False, with nothing written, if the attempt had already ended."""
     try:
         with writing(attempt_id) as attempt:
             endings.end(attempt, outcome, reason, record)

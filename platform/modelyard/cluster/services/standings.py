@@ -11,6 +11,7 @@ from modelyard.cluster.scheduler import reading
 from modelyard.cluster.scheduler.feasibility import Feasibility
 from modelyard.cluster.scheduler.views import Quota
 from modelyard.cluster.services import ledger
+from modelyard.storage.limits import used_by
 from modelyard.teams.models import Team
 
 
@@ -65,6 +66,7 @@ class Standings:
             "gpus": [self._use(team.pk, model) for model in sorted({*self._feasibility.capacity, *view.quotas})],
             "cpus_held": self._millicpus[team.pk] / 1000,
             "memory_gb_held": self._memory_mb[team.pk] / 1024,
+            "storage_gb_used": used_by(team) / 2**30,
             "waiting": self._waiting.get(team.pk, 0),
         }
 
