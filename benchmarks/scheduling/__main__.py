@@ -24,7 +24,9 @@ def time_passes(options: argparse.Namespace) -> bool:
         if connection.introspection.table_names():
             sys.exit("That database has tables already. Give an empty one, which the benchmark will fill.")
         call_command("migrate", verbosity=0)
-        return passes.report(options.seed, options.repeats, time.process_time if options.cpu_time else time.perf_counter)
+        return passes.report(
+            options.seed, options.repeats, time.process_time if options.cpu_time else time.perf_counter
+        )
 
 
 def main() -> int:

@@ -34,7 +34,9 @@ def demand(seed: int, days: int, load: float, preemptible: float) -> list[Job]:
         while wanted > 0:
             ((start, length, _),) = random_.choices(spells, [spell[2] for spell in spells])
             (gpus,), hours = random_.choices(_SIZES, _HOW_OFTEN), min(random_.lognormvariate(0.5, 1.1), 48)
-            ask = Ask(team, f"user {random_.randrange(4)}", Size(4000 * gpus, gpus=gpus), random_.random() < preemptible)
+            ask = Ask(
+                team, f"user {random_.randrange(4)}", Size(4000 * gpus, gpus=gpus), random_.random() < preemptible
+            )
             limit = START_UP + HOUR * hours * random_.uniform(1.1, 3) if random_.random() < 0.7 else None
             work = Work(f"job {len(jobs)}", ask, time_limit=limit)
             jobs.append(Job(work, EPOCH + HOUR * (start + length * random_.random()), HOUR * hours))
@@ -71,7 +73,8 @@ def figures(jobs: Sequence[Job], days: int) -> dict[str, float]:
     end = EPOCH + timedelta(days=days)
     delays = {job.work.id: ((job.finished or NEVER) - job.arrives - START_UP - job.length) / HOUR for job in jobs}
     useful = sum(
-        job.gpus * min(job.length, sum((max(timedelta(), min(b, end) - a - START_UP) for a, b in job.stays), timedelta()))
+        job.gpus
+        * min(job.length, sum((max(timedelta(), min(b, end) - a - START_UP) for a, b in job.stays), timedelta()))
         / HOUR
         for job in jobs
     )
@@ -92,7 +95,9 @@ def report(seed: int, days: int, load: float, preemptible: float) -> None:
     theirs = copy.deepcopy(ours)
     under_this_scheduler(ours)
     under_fixed_shares(theirs)
-    print(f"\n{days} days, {GPUS} GPUs, {len(ours):,} jobs, load {load:.0%}, {preemptible:.0%} preemptible, seed {seed}")
+    print(
+        f"\n{days} days, {GPUS} GPUs, {len(ours):,} jobs, load {load:.0%}, {preemptible:.0%} preemptible, seed {seed}"
+    )
     print(f"{'':<30}{'Modelyard':>12}{'fixed, FIFO':>14}")
     fixed = figures(theirs, days)
     for name, value in figures(ours, days).items():

@@ -48,7 +48,9 @@ class Site:
         quotas.set_quota(team, shares, limits)
         days = [timezone.now().date() - timedelta(days=day) for day in range(30)]
         LedgerEntry.objects.bulk_create(
-            LedgerEntry(day=day, team=team, user=user, kind="run", gpu_model="A100", gpu_seconds=self.random.random() * 3e5)
+            LedgerEntry(
+                day=day, team=team, user=user, kind="run", gpu_model="A100", gpu_seconds=self.random.random() * 3e5
+            )
             for day in days
             for user in users
         )
@@ -61,7 +63,10 @@ class Site:
         choose = self.random.choice
         project, users = self.projects[choose(teams)]
         gpus, quarters, workers = choose(
-            [(1, 4, 1)] * 8 + [(2, 4, 1)] * 3 + [(4, 4, 1)] * 2 + [(8, 4, 1), (8, 4, 2), (1, 1, 1), (1, 2, 1), (0, 4, 1)]
+            [(1, 4, 1)] * 8
+            + [(2, 4, 1)] * 3
+            + [(4, 4, 1)] * 2
+            + [(8, 4, 1), (8, 4, 2), (1, 1, 1), (1, 2, 1), (0, 4, 1)]
         )
         serves = workers == 1 and gpus <= 1 and self.random.random() < 0.05
         return Workload(
@@ -132,7 +137,8 @@ def report(seed: int, repeats: int, clock: Callable[[], float] = time.perf_count
     rows["full, 5 workloads have ended"] = [after(lambda: site.finish(5)) for _ in range(repeats)]
     rows["5 idle teams reclaim"] = [after(late_teams_arrive)]
 
-    print(f"{WAITING:,} waiting, {8 * sum(NODES.values()):,} GPUs, {TEAMS} teams, on {connection.vendor}; limit {LIMIT:g} s")
+    gpus = 8 * sum(NODES.values())
+    print(f"{WAITING:,} waiting, {gpus:,} GPUs, {TEAMS} teams, on {connection.vendor}; limit {LIMIT:g} s")
     print(f"{'':<30}{'decision, s':>12}{'whole pass, s':>15}{'started':>9}{'preempted':>11}")
     medians = {name: [statistics.median(column) for column in zip(*runs, strict=True)] for name, runs in rows.items()}
     for name, (decision, whole, started, preempted) in medians.items():

@@ -105,6 +105,10 @@ class Simulation:
             work, promised = job.work, id in plan.promised
             if id in plan.seniors or promised or work.senior_since or work.reclaimed_at:
                 job.work = work._replace(
-                    senior_since=(work.senior_since or now) if id in plan.seniors else work.senior_since if promised else None,
+                    senior_since=(work.senior_since or now)
+                    if id in plan.seniors
+                    else work.senior_since
+                    if promised
+                    else None,
                     reclaimed_at=plan.promised.get(id),
                 )

@@ -64,7 +64,7 @@ def test_a_stale_attempt_can_neither_write_nor_finish(submit, node, view):
         attempts.append_log(stale.pk, "late")
     assert not attempts.finish(stale.pk, Outcome.SUCCEEDED, record=lambda: recorded.append(1))
     assert (view(workload)["state"], view(workload)["attempt"], recorded) == ("running", 2, [])
-    assert nodes.still_wanted([stale.pk]) == set()
+    assert nodes.still_wanted([stale.pk]) == {}
 
 
 def test_a_node_that_joins_again_requeues_what_it_held(submit, node, view):

@@ -29,7 +29,9 @@ class Admission:
         if not ask.preemptible:
             if not self._already_answered(work, ask, models, refusals):
                 entitled = [model for model in models if self._firm_is_entitled(ask, model)]
-                reason = self._consider(work, ask, [Terms(model) for model in entitled or models], bool(entitled), refusals)
+                reason = self._consider(
+                    work, ask, [Terms(model) for model in entitled or models], bool(entitled), refusals
+                )
                 if reason and entitled:
                     self._rule_out(work, ask, [Terms(m) for m in models if m not in entitled], False, reason, refusals)
             return True
@@ -84,7 +86,11 @@ class Admission:
 
     def _consider(self, work: Work, ask: Ask, choices: Sequence[Terms], entitled: bool, refusals: Refusals) -> str:
         """Gives the reason if it is refused."""
-        if self._start(work, choices) or self._await_departures(work, choices) or self._reclaim(work, ask, choices, entitled):
+        if (
+            self._start(work, choices)
+            or self._await_departures(work, choices)
+            or self._reclaim(work, ask, choices, entitled)
+        ):
             return ""
         reason = reasons.blocked(self._cluster, work, [terms.model for terms in choices])
         terms = next((terms for terms in choices if self.reservations.is_possible(ask, terms)), None)

@@ -96,7 +96,7 @@ def _honour_guarantees(
     """Phase 4: place the work that is within its team's guarantee, preempting borrowers for it. Gives the rest."""
     answered = set()
     line = order.in_order(cluster, (work for work in queue if work.ask.size.gpus))
-    # Firm work has first call on its team's guarantee, so preemptible work that went before it might be preempted at once.
+    # Firm work has first call on its team's guarantee, and might at once preempt what went before it.
     for work in sorted(line, key=lambda work: work.ask.preemptible and not order.is_urgent(cluster, work)):
         prospect = prospects[work.ask]
         if admission.offer_guarantee(work, prospect.ask, prospect.models):

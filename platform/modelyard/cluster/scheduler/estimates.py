@@ -14,7 +14,7 @@ _MOST_ENDINGS = 300
 
 
 def forecast(cluster: Cluster, head: Sequence[tuple[Work, Sequence[str]]]) -> dict[str, datetime]:
-    """`head` has each workload's possible models. It plays the future out on `cluster`, which is of no use afterwards."""
+    """`head` has each workload's possible models. It plays the future out on `cluster`, which that spoils."""
     tie_breaks = count()
     endings = [(tenant.ends, next(tie_breaks), tenant) for tenant in cluster.tenants if tenant.ends != NEVER]
     heapq.heapify(endings)

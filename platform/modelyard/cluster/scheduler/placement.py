@@ -32,7 +32,9 @@ def demand(cluster: Cluster, ask: Ask, model: str, reach: Reach = Reach.ANY) -> 
     size = ask.size
     if (amounts := cluster.demands.get((ask, model, reach))) is not None:
         return amounts
-    amounts = cluster.demands[ask, model, reach] = [(account, amount * size.workers) for account, amount in cluster.charges(ask)]
+    amounts = cluster.demands[ask, model, reach] = [
+        (account, amount * size.workers) for account, amount in cluster.charges(ask)
+    ]
     if model:
         share, cards = cluster.share(ask.team, model), size.gpus * size.workers
         if not ask.preemptible:
@@ -120,7 +122,11 @@ def seats_in(room: Room, size: Size, terms: Terms, sharing: bool = False) -> int
         if terms.ends and hold.binds(terms.ends):
             millicpus, memory_mb = min(millicpus, hold.spare[0]), min(memory_mb, hold.spare[1])
             cards = min(cards, hold.spare[2]) if terms.model == room.held_model else cards
-    if cards < size.gpus or (size.millicpus and millicpus < size.millicpus) or (size.memory_mb and memory_mb < size.memory_mb):
+    if (
+        cards < size.gpus
+        or (size.millicpus and millicpus < size.millicpus)
+        or (size.memory_mb and memory_mb < size.memory_mb)
+    ):
         return 0
     if size.workers == 1:
         return 1

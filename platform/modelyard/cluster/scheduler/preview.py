@@ -24,7 +24,7 @@ def effects(team: TeamView, now: datetime) -> Effects:
     stopped_anyway = {stop.workload_id for stop in before.all_stops}
     starting_anyway = before.promised.keys() | {start.workload_id for start in before.starts}
     starting = {start.workload_id: "It would start at once." for start in after.starts}
-    starting |= {id: "It would start once preempted work has stopped." for id in after.promised}
+    starting |= dict.fromkeys(after.promised, "It would start once preempted work has stopped.")
     return Effects(
         preempted={stop.workload_id: stop.reason for stop in after.all_stops if stop.workload_id not in stopped_anyway},
         stranded={id: why for id, why in after.waiting.items() if id in after.stranded and id not in before.stranded},

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 from modelyard.cluster.scheduler import wording
 from modelyard.cluster.scheduler.accounts import Account, Measure
-from modelyard.cluster.scheduler.placement import Terms, candidates, demand, find, fits, reach_of, seats_in, short_account
+from modelyard.cluster.scheduler.placement import (
+    Terms,
+    candidates,
+    demand,
+    find,
+    fits,
+    reach_of,
+    seats_in,
+    short_account,
+)
 from modelyard.cluster.scheduler.state import Cluster, Tenant, end_of
 from modelyard.cluster.scheduler.views import NEVER, WHOLE, Ask, Size, Work
 
@@ -50,7 +59,9 @@ def blocked(cluster: Cluster, work: Work, models: Sequence[str]) -> str:
 
 
 def behind(reason: str) -> str:
-    return f"Waiting behind work of its team that asks for no more. That is w{reason[1:].partition('. ')[0].rstrip('.')}."
+    return (
+        f"Waiting behind work of its team that asks for no more. That is w{reason[1:].partition('. ')[0].rstrip('.')}."
+    )
 
 
 def preempted(cluster: Cluster, victim: Tenant, claimant: Work) -> str:
@@ -65,7 +76,11 @@ def preempted(cluster: Cluster, victim: Tenant, claimant: Work) -> str:
 
 
 def _asked(size: Size) -> str:
-    return wording.gpus(size.quarters / WHOLE, size.gpu_model) if size.gpus else wording.cpus(size.millicpus * size.workers)
+    return (
+        wording.gpus(size.quarters / WHOLE, size.gpu_model)
+        if size.gpus
+        else wording.cpus(size.millicpus * size.workers)
+    )
 
 
 def _over_the_limit(cluster: Cluster, ask: Ask, model: str, account: Account) -> str:

@@ -79,7 +79,10 @@ class Reservations:
                 return None  # It waits only for a teammate's reservation of their quota.
             until = self._last_end(gone, yielding)
             for room, workers in Counter(berth.room for berth in find(cluster, work.ask, terms) or []).items():
-                spare: list[float] = [room.millicpus - workers * size.millicpus, room.memory_mb - workers * size.memory_mb]
+                spare: list[float] = [
+                    room.millicpus - workers * size.millicpus,
+                    room.memory_mb - workers * size.memory_mb,
+                ]
                 room.hold = Hold(work.id, until, [*spare, room.free[terms.model] - workers * size.gpus])
                 room.held_model = terms.model
             self._hold(work, _binding(demand(cluster, work.ask, terms.model), terms), until)
@@ -101,7 +104,9 @@ def use_reserved(cluster: Cluster, tenant: Tenant) -> list[str]:
         (account.hold, [amount]) for account, amount in demand(cluster, ask, tenant.model)
     ]
     for room, cards in tenant.berths:
-        uses.append((room.hold, [ask.size.millicpus, ask.size.memory_mb, len(cards) * (tenant.model == room.held_model)]))
+        uses.append(
+            (room.hold, [ask.size.millicpus, ask.size.memory_mb, len(cards) * (tenant.model == room.held_model)])
+        )
     overtaken = set()
     for hold, amounts in uses:
         if hold and hold.binds(tenant.ends):

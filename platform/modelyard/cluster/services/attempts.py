@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from modelyard.cluster.kinds import kind_of
-from modelyard.cluster.models import Attempt, LogChunk, Node, Outcome, State, Workload
+from modelyard.cluster.models import Attempt, LogChunk, Outcome, State, Workload
 from modelyard.cluster.scheduler.plan import Start
 from modelyard.cluster.scheduler.views import Seat
 from modelyard.cluster.services import endings, placing

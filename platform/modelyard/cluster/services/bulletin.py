@@ -77,7 +77,8 @@ def _tell(news: Mapping[str, Told]) -> None:
         with transaction.atomic(), connection.cursor() as cursor:
             if batch := _unlocked(ids[first : first + _ROWS_PER_STATEMENT], [State.QUEUED]):
                 cursor.execute(
-                    f"UPDATE cluster_workload SET reason = news.column2, place = news.column3, estimated_start = {as_time} "
+                    "UPDATE cluster_workload "
+                    f"SET reason = news.column2, place = news.column3, estimated_start = {as_time} "
                     f"FROM (VALUES {', '.join(['(%s, %s, %s, %s)'] * len(batch))}) AS news WHERE id = news.column1",
                     [value for id in batch for value in (id, *news[id][:2], adapt(news[id][2]))],
                 )

@@ -51,5 +51,3 @@ def start(starts: Sequence[Start], now: datetime) -> list[Attempt]:
         )
         doorbell.ring()
         return Attempt.objects.bulk_create(placed)
-
-

@@ -3,7 +3,18 @@
 from datetime import UTC, datetime, timedelta
 
 from modelyard.cluster.scheduler.decide import decide
-from modelyard.cluster.scheduler.views import Ask, Holding, Limits, NodeView, Quota, Seat, Size, Snapshot, TeamView, Work
+from modelyard.cluster.scheduler.views import (
+    Ask,
+    Holding,
+    Limits,
+    NodeView,
+    Quota,
+    Seat,
+    Size,
+    Snapshot,
+    TeamView,
+    Work,
+)
 
 NOW = datetime(2030, 1, 1, 12, tzinfo=UTC)
 

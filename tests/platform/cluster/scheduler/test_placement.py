@@ -18,11 +18,13 @@ CASES = {
     "users' code needs a sandbox": (
         [node("m", cpus=1, sandbox_problem="No."), node()], [], [], [work("w", sandbox=True)], {"w": "n"}),
     "a node may mix models": ([node(gpus="ABAB")], [], [], [work("w", 2, model="B")], {"w": "n:1,3"}),
-    "one workload never mixes them": ([node(gpus="AB"), node("m", "BB", cpus=99)], [], [], [work("w", 2)], {"w": "m:0,1"}),
+    "one workload never mixes them": (
+        [node(gpus="AB"), node("m", "BB", cpus=99)], [], [], [work("w", 2)], {"w": "m:0,1"}),
     "any model means one that the team is guaranteed": (
         [node("m", "0"), node(gpus=4)], [A], [], [work("w~", 1, of="a")], {"w~": "n:0"}),
     "or else one that it can borrow": (
-        [node("m", "B"), node(gpus=1)], [team("a", 1)], [held("h", [0], of="a")], [work("w~", 1, of="a")], {"w~": "m:0"}),
+        [node("m", "B"), node(gpus=1)], [team("a", 1)], [held("h", [0], of="a")],
+        [work("w~", 1, of="a")], {"w~": "m:0"}),
     "workers share a node": ([node(gpus=4)], [], [], [work("w", 2, workers=2)], {"w": "n:0,1 n:2,3"}),
     "a gang takes the fewest nodes": (
         [node("a", 1), node("b", 2), node("c", 3)], [], [], [work("w", 1, workers=4)], {"w": "c:0 c:1 c:2 a:0"}),
@@ -34,14 +36,17 @@ CASES = {
     "two teams' fractions do not": (
         [node(gpus=8)], [A, B], [held("h", [0], share=0.25, of="a")], [work("w", 0.25, of="b")], {"w": "n:1"}),
     "a part of a card counts as the card": (
-        [node(gpus=8)], [team("a", 1)], [held("h", [0], share=0.25, of="a")], [work("w", 1, of="a"), work("f", 0.5, of="a", minutes=1)],
+        [node(gpus=8)], [team("a", 1)], [held("h", [0], share=0.25, of="a")],
+        [work("w", 1, of="a"), work("f", 0.5, of="a", minutes=1)],
         {}),
     "so the rest of that card is free to the team": (
         [node(gpus=8)], [team("a", 1)], [held("h", [0], share=0.25, of="a")], [work("f", 0.5, of="a")], {"f": "n:0"}),
     "only preemptible work borrows": (
-        [node(gpus=8)], [team("a", 1)], [held("h", [0], of="a")], [work("w", 1, of="a"), work("p~", 1, of="a")], {"p~": "n:1"}),
+        [node(gpus=8)], [team("a", 1)], [held("h", [0], of="a")],
+        [work("w", 1, of="a"), work("p~", 1, of="a")], {"p~": "n:1"}),
     "borrowing has its limit": (
-        [node(gpus=8)], [team("a", 1, borrow=1)], [], [work(f"{n}~", 1, of="a") for n in "xyz"], {"x~": "n:0", "y~": "n:1"}),
+        [node(gpus=8)], [team("a", 1, borrow=1)], [],
+        [work(f"{n}~", 1, of="a") for n in "xyz"], {"x~": "n:0", "y~": "n:1"}),
     "a team without a quota may borrow": ([node(gpus=1)], [team("c")], [], [work("w~", 1, of="c")], {"w~": "n:0"}),
     "the default team has what no other is guaranteed": (
         [node(gpus=6)], [A], [], [work(id, 1) for id in "xyz"], {"x": "n:0", "y": "n:1"}),

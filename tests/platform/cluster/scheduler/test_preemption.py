@@ -14,11 +14,13 @@ A2, B2 = team("a", 2), team("b", 2)
 CASES = {
     "the newest borrower goes": ([node(gpus=4)], [A2, B2], singles("b", 4), [work("w", 1, of="a")], ["bn3~"]),
     "a lower priority goes before a newer one": (
-        [node(gpus=2)], [team("a", 1), team("b")], [held("low~", [0], of="b", ago=9, priority=-1), held("new~", [1], of="b")],
+        [node(gpus=2)], [team("a", 1), team("b")],
+        [held("low~", [0], of="b", ago=9, priority=-1), held("new~", [1], of="b")],
         [work("w", 1, of="a")], ["low~"]),
     "a high priority is no shield against other teams": (
         [node(gpus=2)], [team("a", 1), team("b"), team("c")],
-        [held("old~", [0], of="b", ago=9), held("pushy~", [1], of="c", priority=100)], [work("w", 1, of="a")], ["pushy~"]),
+        [held("old~", [0], of="b", ago=9), held("pushy~", [1], of="c", priority=100)],
+        [work("w", 1, of="a")], ["pushy~"]),
     "free GPUs are used first": ([node(gpus=4)], [A2, B2], singles("b", 3), [work("w", 2, of="a")], ["bn2~"]),
     "a victim that another makes needless is spared": (
         [node(gpus=3)], [A2, team("b")], [held("small~", [0], of="b"), held("large~", [1, 2], of="b", ago=5)],
@@ -30,11 +32,14 @@ CASES = {
     "nobody goes if that would not be enough": (
         [node("m", 2), node(gpus=2)], [A2, team("b"), team("c", 2)],
         [held("f", [0], on="m", of="c"), held("g", [0], of="c"), held("p~", [1], of="b")], [work("w", 2, of="a")], []),
-    "a borrower preempts nobody": ([node(gpus=4)], [team("a"), B2], singles("b", 4), [work("w~", 1, of="a", priority=9)], []),
+    "a borrower preempts nobody": (
+        [node(gpus=4)], [team("a"), B2], singles("b", 4), [work("w~", 1, of="a", priority=9)], []),
     "work within its guarantee is safe": (
-        [node("m", 2), node(gpus=2)], [A2, B2], [*singles("b", 1), *singles("b", 1, on="m")], [work("w", 2, of="a")], []),
+        [node("m", 2), node(gpus=2)], [A2, B2], [*singles("b", 1), *singles("b", 1, on="m")],
+        [work("w", 2, of="a")], []),
     "a borrowing team that is spread out is moved together": (
-        [node("m", 4), node(gpus=4)], [team("a", 4), team("b", 4)], [*singles("b", 3), *singles("b", 3, on="m", oldest=9)],
+        [node("m", 4), node(gpus=4)], [team("a", 4), team("b", 4)],
+        [*singles("b", 3), *singles("b", 3, on="m", oldest=9)],
         [work("w", 4, of="a")], ["bn0~", "bn1~", "bn2~"]),
     "but not if its guaranteed work has nowhere to go": (
         [node("m", 4, cpus=3), node(gpus=4)], [team("a", 4), team("b", 4)],
@@ -54,11 +59,13 @@ CASES = {
         [node(gpus=2)], [A2], [held("hog~", cpus=16)], [work("w", 1, of="a")], ["hog~"]),
     "CPU work has no guarantee to reclaim": ([node()], [], [held("hog~", cpus=16)], [work("w")], []),
     "firm work displaces its team's own, not others' borrowers": (
-        [node(gpus=4)], [A2, team("b")], [*singles("a", 2, oldest=9), *singles("b", 2, first=2)], [work("w", 1, of="a")], ["an1~"]),
+        [node(gpus=4)], [A2, team("b")], [*singles("a", 2, oldest=9), *singles("b", 2, first=2)],
+        [work("w", 1, of="a")], ["an1~"]),
     "also where only the limit on borrowing is in its way": (
         [node(gpus=8)], [team("a", 2, borrow=0)], singles("a", 2), [work("w", 1, of="a")], ["an1~"]),
     "below its guarantee, a team spares its own": (
-        [node(gpus=2)], [A2, team("b")], [*singles("a", 1), *singles("b", 1, first=1, oldest=9)], [work("w", 1, of="a")], ["bn0~"]),
+        [node(gpus=2)], [A2, team("b")], [*singles("a", 1), *singles("b", 1, first=1, oldest=9)],
+        [work("w", 1, of="a")], ["bn0~"]),
     "a team takes back no more than its guarantee": (
         [node(gpus=4)], [A2, team("b")], singles("b", 4), [work(f"{n}~", 1, of="a") for n in "xyz"], ["bn2~", "bn3~"]),
     "hardware on its way back is not preempted for again": (
@@ -67,11 +74,14 @@ CASES = {
     "nor promised twice": (
         [node(gpus=2)], [A2, team("b")], [*singles("b", 1), held("going~", [1], of="b", leaving=True)],
         [work("w", 1, of="a"), work("x", 1, of="a")], ["bn0~"]),
-    "a lowered limit takes effect on borrowers": ([node(gpus=4)], [team("b", 1, borrow=1)], singles("b", 4), [], ["bn2~", "bn3~"]),
+    "a lowered limit takes effect on borrowers": (
+        [node(gpus=4)], [team("b", 1, borrow=1)], singles("b", 4), [], ["bn2~", "bn3~"]),
     "but firm work goes on": ([node(gpus=4)], [team("b", 0, borrow=0)], [held("firm", [0], of="b")], [], []),
     "a drain stops everything there": (
-        [node(gpus=1, cordoned=True, draining=True), node("m")], [], [held("firm", [0]), held("elsewhere", on="m")], [], ["firm"]),
-    "a cordon stops nothing": ([node(gpus=2, cordoned=True)], [A2, team("b")], singles("b", 2), [work("w", 1, of="a")], []),
+        [node(gpus=1, cordoned=True, draining=True), node("m")], [], [held("firm", [0]), held("elsewhere", on="m")],
+        [], ["firm"]),
+    "a cordon stops nothing": (
+        [node(gpus=2, cordoned=True)], [A2, team("b")], singles("b", 2), [work("w", 1, of="a")], []),
 }  # fmt: skip
 
 

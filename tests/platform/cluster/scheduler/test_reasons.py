@@ -14,7 +14,8 @@ WAITS = {
         [node(gpus=2)], [team("a", 1)], [held("h", [0], of="a")], [work("w", 1, of="a")]),
     "Waiting for ½ GPU: team a uses 2 of its 2 (1 guaranteed, 1 borrowed).": (
         [node(gpus=4)], [team("a", 1, borrow=1)], [held("h~", [0, 1], of="a")], [work("w~", 0.5, of="a")]),
-    "Waiting for 1 GPU: the most that a node has free is 0. Team a is guaranteed none, so this has to borrow." + RESERVED: (
+    "Waiting for 1 GPU: the most that a node has free is 0. Team a is guaranteed none, so this has to borrow."
+    + RESERVED: (
         [node(gpus=1)], [team("a")], [held("h", [0])], [work("w~", 1, of="a")]),
     "Waiting for 2 GPUs: the most that a node has free is 1. With 1 GPU this would start now." + RESERVED: (
         [node("m", 2), node(gpus=2)], [], [held("g", [0], on="m"), held("h", [0])], [work("w", 2)]),
@@ -27,7 +28,8 @@ WAITS = {
     "Waiting for 2 CPUs: team a uses 3 of its 4.": (
         [node()], [team("a", millicpus=4000)], [held("h", cpus=3, of="a")], [work("w", cpus=2, of="a")]),
     "Waiting for 1 GPU: its owner uses 0.5 of the 1 that each user in team a may.": (
-        [node(gpus=4)], [team("a", 4, user_gpu_quarters=4)], [held("h", [0], share=0.5, of="a")], [work("w", 1, of="a")]),
+        [node(gpus=4)], [team("a", 4, user_gpu_quarters=4)], [held("h", [0], share=0.5, of="a")],
+        [work("w", 1, of="a")]),
     "Waiting for 1 GPU: what is free is reserved for work ahead of this in the queue. If it were preemptible, or its "
     "time limit ended it by 01 Jan 12:30 UTC, this would start now.": (
         [node(gpus=2)], [], [held("h", [0], minutes=30)], [work("large", 2), work("w", 1)]),
@@ -51,7 +53,9 @@ def test_a_spent_budget_admits_nothing_new_and_stops_nothing():
         queue = [work("gpu", 1, of="a"), work("cpu", of="a")]
         return plan([node(gpus=4)], [team("a", 4, hours=500)], [held("h~", [0], of="a")], queue, usage=usage)
 
-    sentence = "Waiting for next month: team a has used all of its 500 GPU-hours on A. A site admin can raise the budget."
+    sentence = (
+        "Waiting for next month: team a has used all of its 500 GPU-hours on A. A site admin can raise the budget."
+    )
     assert (after(499).waiting, after(500).waiting, after(500).all_stops) == ({}, {"gpu": sentence}, [])
 
 
@@ -87,4 +91,6 @@ def test_nodes_that_are_away_or_have_not_joined_are_no_obstacle():
 
 
 def test_without_any_sandbox_users_are_told_the_nodes_reason():
-    assert obstacle(work("w", sandbox=True), NODES[1:]).endswith("only site admins may run their own code. No bubblewrap.")
+    assert obstacle(work("w", sandbox=True), NODES[1:]).endswith(
+        "only site admins may run their own code. No bubblewrap."
+    )
