@@ -15,7 +15,7 @@ from modelyard.tables.write import unguarded
 MAX_NAME_CHARACTERS = 200
 _SAMPLE_ROWS = 200
 _ONES = str.maketrans("0123456789", "1" * 10)
-_RULE = re.compile(r"[-=+|: ]*(?:---|===)[-=+|: ]*|```\w*")
+_FENCE = re.compile(r"```\w*")
 
 
 def has_header(first: list[str], rows: Sequence[list[str]], *, default: bool = True) -> bool:
@@ -89,8 +89,11 @@ def _counts_columns(first: list[str], below: Sequence[list[str]]) -> bool:
 
 def is_rule(cells: list[str]) -> bool:
     """Whether a row is a line drawn under a header, or the fence around a pasted table."""
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    return bool(filled) and all(len(cell) < 5000 and _RULE.fullmatch(cell) for cell in filled)
+    return any(map(str.strip, cells)) and all(_is_drawn(cell) for cell in map(str.strip, cells) if cell)
+
+
+def _is_drawn(cell: str) -> bool:
+    return (not cell.strip("-=+|: ") and ("---" in cell or "===" in cell)) or bool(_FENCE.fullmatch(cell))
 
 
 def names_found(cells: Sequence[str], wanted: Sequence[str]) -> int:

@@ -37,7 +37,7 @@ class ParquetWriter:
 
         try:
             rows = register_io_source(batches, schema=schema)
-            rows.sink_parquet(path, row_group_size=batch_rows(len(schema)))
+            rows.sink_parquet(path, compression="zstd", compression_level=1, row_group_size=batch_rows(len(schema)))
         except BaseException as error:
             self._error = error
 

@@ -81,13 +81,15 @@ class NumberSurvey(Survey[Numbers]):
         if plain.null_count() == len(plain):
             return
         values = plain.to_numpy()
+        whole = values == np.floor(values)
         if numbers.points:
-            self._fractions += int(np.count_nonzero(values > np.floor(values)))
+            self._fractions += len(plain) - plain.null_count() - int(np.count_nonzero(whole))
             if not self._plain_points and len(written := self._plain_fractions(numbers)):
                 self.shown["."].add(cells, lines, written[:1])
                 self._plain_points = self._written_as_fraction = self._has["."] = True
-        zeros = cells.str.starts_with("0")
-        if zeros.any() and cells.filter(zeros).str.contains(r"^0[0-9]+$").any():
+        integers = cells if whole.all() else cells.gather(np.flatnonzero(whole))
+        zeros = integers.str.starts_with("0")
+        if zeros.any() and integers.filter(zeros).unique().str.contains(r"^0[0-9]+$").any():
             self._codes.add(cells, lines, positions(cells.str.contains(r"^0[0-9]+$")))
         largest = max(float(np.nanmax(values)), -float(np.nanmin(values)))
         if largest >= _PHONE and cells.str.starts_with("+").any():

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+import numpy as np
 import polars as pl
 
 from modelyard.tables.columns.plan import Plan
@@ -24,13 +25,14 @@ class WordSurvey:
         self.markers: set[str] = set()
         # Each word with the line on which it first stands.
         self._words: dict[str, int] | None = {}
+        self._hashes = np.empty(0, np.uint64)
         self._first: list[tuple[str, int]] = []
 
     def observe(self, cells: pl.Series, lines: Integers) -> None:
         if not self._first:
             head = zip(cells.head(50).to_list(), lines[:50].tolist(), strict=True)
             self._first = [(text, line) for text, line in head if text and text not in self._markers]
-        if self._words is not None:
+        if self._words is not None and self._has_new_words(cells):
             first = cells.arg_unique()
             if len(first) <= _MAX_WORDS:
                 for word, line in zip(cells.gather(first).to_list(), lines[first.to_numpy()].tolist(), strict=True):
@@ -43,6 +45,13 @@ class WordSurvey:
         if self._words is None:
             short = cells.filter(cells.str.len_bytes() <= max(map(len, self._markers), default=-1))
             self.markers.update(short.filter(short.is_in(list(self._markers))).unique())
+
+    def _has_new_words(self, cells: pl.Series) -> bool:
+        hashes = np.sort(cells.hash(0).to_numpy())
+        distinct = hashes[np.concatenate([[True], hashes[1:] != hashes[:-1]])]
+        new = distinct[~np.isin(distinct, self._hashes, assume_unique=True)]
+        self._hashes = np.concatenate([self._hashes, new[:_MAX_WORDS]])
+        return len(new) > 0
 
     def plan(self, *, booleans: bool, verbatim: bool = False) -> Plan:
         words = self._words or {}

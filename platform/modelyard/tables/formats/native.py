@@ -10,9 +10,11 @@ import numpy as np
 import polars as pl
 
 from modelyard.tables.formats.records import SPACES, Dialect
-from modelyard.tables.tally import Integers
+from modelyard.tables.tally import Integers, Mask
 
 _QUOTE, _LF, _CR = b'"\n\r'
+# How the rest of Unicode's spaces begin in UTF-8.
+_OTHER_SPACES = [b"\t", b"\v", b"\f", b"\xc2\x85", b"\xc2\xa0", b"\xe1\x9a", b"\xe2\x80", b"\xe2\x81", b"\xe3\x80"]
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,24 @@ def parse(block: bytes, dialect: Dialect, width: int, longest: int) -> Parsed | 
         return None
 
     quotes = np.flatnonzero(data == _QUOTE) if b'"' in block else line_ends[:0]
-    if not dialect.quoted and b'="' in block:
+    if len(quotes) and _holds_formulas(data, quotes, separator):
         return None
     quotes = quotes if dialect.quoted else quotes[:0]
     last_lines = np.flatnonzero(np.searchsorted(quotes, line_ends) % 2 == 0)
-    if not len(last_lines) or not _are_regular(data, quotes, separator) or (len(quotes) and b'"=""' in block):
+    if not len(last_lines) or not _are_regular(data, quotes, separator):
         return None
     ends = line_ends[last_lines]
     used = int(ends[-1]) + 1
     first_lines = np.concatenate([[0], last_lines[:-1] + 1])
     lengths = np.diff(ends, prepend=-1) - 1
-    if lengths.max() > longest or _may_join_rows(data, separator, width, line_ends, first_lines, last_lines):
+    separators = _Counter(data == separator)
+    spanning = last_lines > first_lines
+    if width > 1 and spanning.any():
+        # Between two stray quotes, a record of several lines is also several whole rows.
+        whole = np.diff(separators.before(line_ends), prepend=0) == width - 1
+        if (whole[first_lines] & whole[last_lines] & spanning).any():
+            return None
+    if lengths.max() > longest:
         return None
 
     frame = _read(block[:used], dialect, width, eol)
@@ -56,16 +65,27 @@ def parse(block: bytes, dialect: Dialect, width: int, longest: int) -> Parsed | 
     filled = (lengths > (data[ends - 1] == _CR) * (eol == _LF)) | (width == 1)
     if not filled.all():
         frame, first_lines = frame.filter(filled), first_lines[filled]
-    # No row is long, or Polars would have failed. A short one ends in a null, and lowers the count of separators.
-    if frame.to_series(-1).has_nulls():
-        inside = data[:used] == separator
-        total = np.count_nonzero(inside)
-        if len(quotes):
-            passed = np.searchsorted(np.flatnonzero(inside), quotes[quotes < used])
-            total -= int((passed[1::2] - passed[::2]).sum())
-        if total != frame.height * (width - 1):
-            return None
-    return Parsed(_stripped(frame), first_lines, used, int(last_lines[-1]) + 1)
+    # No row is long, or Polars would have failed. So a short one lowers the count of separators outside quotes.
+    passed = separators.before(quotes[quotes < used])
+    if separators.before(ends[-1:])[0] - (passed[1::2] - passed[::2]).sum() != frame.height * (width - 1):
+        return None
+    if spanning.any() or _may_be_padded(block, data, quotes, separator):
+        frame = frame.select(pl.all().str.strip_chars())
+    return Parsed([column.alias("") for column in frame.get_columns()], first_lines, used, int(last_lines[-1]) + 1)
+
+
+class _Counter:
+    """Counts the marked bytes before any position, from one bit for each byte."""
+
+    def __init__(self, marked: Mask) -> None:
+        bits = np.packbits(marked, bitorder="little")
+        self._words = np.concatenate([bits, np.zeros(8 - len(bits) % 8, np.uint8)]).view("<u8")
+        self._totals = np.bitwise_count(self._words).cumsum(dtype=np.int64)
+
+    def before(self, positions: Integers) -> Integers:
+        word, bit = positions >> 6, (positions & 63).astype(np.uint64)
+        counts: Integers = self._totals[word] - np.bitwise_count(self._words[word] >> bit)
+        return counts
 
 
 def _are_regular(data: np.ndarray, quotes: Integers, separator: int) -> bool:
@@ -75,15 +95,22 @@ def _are_regular(data: np.ndarray, quotes: Integers, separator: int) -> bool:
     return bool(allowed[data[quotes[::2] - 1]].all() and allowed[data[quotes[1::2] + 1]].all())
 
 
-def _may_join_rows(
-    data: np.ndarray, separator: int, width: int, line_ends: Integers, first_lines: Integers, last_lines: Integers
-) -> bool:
-    """Whether some record of several lines is also several whole rows, as happens between two stray quotes."""
-    spanning = last_lines > first_lines
-    if width == 1 or not spanning.any():
-        return False
-    whole = np.diff(np.searchsorted(np.flatnonzero(data == separator), line_ends), prepend=0) == width - 1
-    return bool((whole[first_lines] & whole[last_lines] & spanning).any())
+def _holds_formulas(data: np.ndarray, quotes: Integers, separator: int) -> bool:
+    """Whether some cell starts as ="02116" does."""
+    signs = quotes[data[quotes - 1] == ord("=")] - 1
+    return bool(np.isin(data[signs - 1], [separator, _QUOTE, _LF, _CR]).any())
+
+
+def _may_be_padded(block: bytes, data: np.ndarray, quotes: Integers, separator: int) -> bool:
+    """Whether a cell may start or end with a space. Finding out is quicker than stripping every cell."""
+    if any(space[0] != separator and space[:1] in block and space in block for space in _OTHER_SPACES):
+        return True
+    spaces = np.flatnonzero(data == ord(" "))
+    before, after = data[spaces - 1], data[spaces + 1]
+    if ((before == _QUOTE) | (after == _QUOTE) | (before < ord(" ")) | (after < ord(" "))).any():
+        return True
+    beside = spaces[(before == separator) | (after == separator)]
+    return bool((np.searchsorted(quotes, beside) % 2 == 0).any())
 
 
 def _read(block: bytes, dialect: Dialect, width: int, eol: int) -> pl.DataFrame | None:
@@ -100,7 +127,3 @@ def _read(block: bytes, dialect: Dialect, width: int, eol: int) -> pl.DataFrame 
         )
     except pl.exceptions.PolarsError:
         return None
-
-
-def _stripped(frame: pl.DataFrame) -> list[pl.Series]:
-    return [column.alias("") for column in frame.select(pl.all().str.strip_chars()).get_columns()]

@@ -7,6 +7,7 @@ from contextlib import closing
 from itertools import islice
 
 import numpy as np
+import polars as pl
 
 from modelyard.tables.formats.content import Content
 from modelyard.tables.formats.encoding import NAMES, guess_encoding, marked_encoding
@@ -14,7 +15,7 @@ from modelyard.tables.formats.source import Request
 from modelyard.tables.schema import TableError
 from modelyard.tables.wording import size
 
-BLOCK_BYTES = 16 * 2**20
+BLOCK_BYTES = 8 * 2**20
 HEAD_BYTES = 2**20
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e]")
@@ -33,6 +34,7 @@ class Text:
         elif self.encoding == "utf-16" and marked in ("utf-16-le", "utf-16-be"):
             self.encoding = marked
         self._guessed = False
+        self._line = 1
         self.share = 0.0
         self.complete = not request.truncated
         self.start = start.decode(self.encoding or "latin-1", "replace").lstrip("\ufeff")
@@ -52,17 +54,15 @@ class Text:
         decoder, line = None, 1
         with closing(self._content.chunks(HEAD_BYTES if self._request.head else BLOCK_BYTES)) as chunks:
             for chunk, self.share in chunks:
-                plain = chunk.isascii()
-                if self.encoding is None and not plain:
+                if self.encoding is None and not chunk.isascii():
                     self._guess()
                 if self.encoding:
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                    if not (plain and self.encoding == "utf-8" and not decoder.getstate()[0]):
-                        chunk = self._decode(decoder, chunk, line)
+                    chunk = self._decode(decoder, chunk, line)
                 if (at := chunk.find(0)) >= 0:
                     row = line + _line_ends(chunk[:at])
                     raise TableError(f"Row {row:,} holds a NUL character, so the file is binary or damaged.")
-                line += _line_ends(chunk)
+                self._line = line = line + _line_ends(chunk)
                 yield chunk
         if decoder and not self._request.truncated:
             self._decode(decoder, b"", line)
@@ -73,6 +73,9 @@ class Text:
             self.encoding, self._guessed = guess_encoding(chunk for chunk, _ in sample), True
 
     def _decode(self, decoder: codecs.IncrementalDecoder, chunk: bytes, line: int) -> bytes:
+        if self.encoding == "utf-8" and chunk and (valid := _valid_utf8(decoder.getstate()[0] + chunk)):
+            decoder.setstate((valid[1], 0))
+            return valid[0].replace(codecs.BOM_UTF8, b"") if b"\xef" in valid[0] else valid[0]
         try:
             # Joining files leaves byte-order marks inside.
             return decoder.decode(chunk, final=not chunk).replace("\ufeff", "").encode()
@@ -90,18 +93,18 @@ class Text:
         limits = self._request.limits
         longest = 32 * limits.cell_length + 2**20
         ready, rest, line = b"", b"", 1
+        enough = 30 + (self._request.options.header_row or 0)
         with closing(self.chunks()) as chunks:
             for chunk in chunks:
                 if ready:
                     yield ready, False
-                    line += _line_ends(ready)
-                    if self._request.head and line > 30 + (self._request.options.header_row or 0):
+                    if self._request.head and line > enough:
                         self.complete = False
                         return
-                ready, rest = _whole_lines(rest + chunk)
+                (ready, rest), line = _whole_lines(rest + chunk), self._line
                 if len(rest) > longest:
                     raise TableError(
-                        f"Row {line + _line_ends(ready):,} is longer than {size(longest)}. "
+                        f"Row {line - _line_ends(rest):,} is longer than {size(longest)}. "
                         f"The limit on a cell is {limits.cell_length:,} characters."
                     )
         if self._request.truncated and not rest.endswith((b"\n", b"\r")):
@@ -109,6 +112,23 @@ class Text:
         # DOS ends a text file with Ctrl-Z.
         if last := (ready + rest).rstrip(b"\r\n\x1a"):
             yield last, not self._request.truncated
+
+
+def _valid_utf8(data: bytes) -> tuple[bytes, bytes] | None:
+    """The data cut before its last character, which may be incomplete. Polars checks quicker than Python decodes."""
+    end = len(data)
+    while end > max(len(data) - 4, 0) and data[end - 1] >= 0x80:
+        end -= 1
+        if data[end] >= 0xC0:
+            break
+    try:
+        last = codecs.utf_8_decode(data[end:], "strict", False)[1]
+        whole = data[: end + last]
+        if not whole.isascii():
+            pl.Series([whole]).cast(pl.String)
+    except (UnicodeDecodeError, pl.exceptions.PolarsError):
+        return None
+    return whole, data[end + last :]
 
 
 def _whole_lines(data: bytes) -> tuple[bytes, bytes]:

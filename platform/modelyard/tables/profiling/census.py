@@ -19,11 +19,11 @@ _HASHES_FOR_ROWS = 16_000_000
 
 
 class ColumnCensus:
-    """`counts` has the columns value and count for as long as there are few values, and is None after that."""
-
     def __init__(self, capacity: int, counted_values: int) -> None:
         self.present = self.missing = 0
-        self.counts: pl.DataFrame | None = None
+        self._keys: Hashes = np.empty(0, np.uint64)
+        self._times = np.empty(0, np.int64)
+        self._values: pl.Series | None = None
         self.min: Any = None
         self.max: Any = None
         self.mean = self._squares = 0.0
@@ -37,27 +37,33 @@ class ColumnCensus:
         present = values.drop_nulls() if values.has_nulls() else values
         self.missing += len(values) - len(present)
         if len(present):
-            if self._hashes is None:
-                self._count(present)
-            if self._hashes is not None:
-                self._hashes.add(hashes[values.is_not_null().to_numpy()] if values.has_nulls() else hashes)
+            self._count(present, hashes[values.is_not_null().to_numpy()] if values.has_nulls() else hashes)
             if values.dtype.is_numeric() or values.dtype.is_temporal():
                 self._measure(present.to_physical().to_numpy())
             self.present += len(present)
         return hashes
 
-    def _count(self, present: pl.Series) -> None:
-        counts = present.alias("value").value_counts().cast({"count": pl.Int64})
-        if self.counts is not None and counts.height <= self._counted_values:
-            counts = pl.concat([self.counts, counts]).group_by("value").sum()
-        if counts.height <= self._counted_values:
-            self.counts = counts
-            return
-        self._hashes = Distinct(self._capacity)
-        if self.counts is not None:
-            earlier = self.counts["value"].hash(0).to_numpy()
-            self._hashes.add(np.repeat(earlier, np.minimum(self.counts["count"].to_numpy(), 2)))
-        self.counts = None
+    def _count(self, present: pl.Series, hashes: Hashes) -> None:
+        """Values are counted by their hashes, which sort quickly. Only a new value is looked up."""
+        if self._hashes is None:
+            keys, times = np.unique(hashes, return_counts=True)
+            known = np.isin(keys, self._keys, assume_unique=True)
+            if len(self._keys) + np.count_nonzero(~known) <= self._counted_values:
+                if not known.all():
+                    self._keys, first = np.unique(np.concatenate([self._keys, hashes]), return_index=True)
+                    values = present if self._values is None else pl.concat([self._values, present])
+                    self._values = _copied(values.gather(first).to_frame("value")).to_series().alias("")
+                    self._times = np.concatenate([self._times, np.zeros(len(hashes), np.int64)])[first]
+                self._times[np.searchsorted(self._keys, keys)] += times
+                return
+            self._hashes, self._values = Distinct(self._capacity), None
+            self._hashes.add(np.repeat(self._keys, np.minimum(self._times, 2)))
+        self._hashes.add(hashes)
+
+    @property
+    def counts(self) -> pl.DataFrame | None:
+        """Each value with its count, unless there are too many values."""
+        return None if self._values is None else pl.DataFrame({"value": self._values, "count": self._times})
 
     def _measure(self, numbers: np.ndarray[Any, Any]) -> None:
         low, high = numbers.min().item(), numbers.max().item()
@@ -78,7 +84,7 @@ class ColumnCensus:
     def distinct(self) -> int:
         if self._hashes is not None:
             return self._hashes.count()
-        return 0 if self.counts is None else self.counts.height
+        return len(self._keys)
 
     @property
     def approximate(self) -> bool:
@@ -118,10 +124,13 @@ class Census:
             self._kept = [self._thinned(pl.concat(self._kept), 0.5)]
 
     def _thinned(self, frame: pl.DataFrame, rate: float) -> pl.DataFrame:
-        kept = frame.filter(self._random.random(frame.height) < rate)
-        # Text that is picked out of a batch still points into it. A copy lets the batch be freed.
-        return pl.read_ipc(kept.write_ipc(None).getvalue())
+        return _copied(frame[np.flatnonzero(self._random.random(frame.height) < rate)])
 
     def sample(self) -> list[pl.Series]:
         """Every row, in a table that is small enough."""
         return pl.concat(self._kept, rechunk=True).get_columns()
+
+
+def _copied(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text that is picked out of a batch still points into it. A copy lets the batch be freed."""
+    return pl.read_ipc(frame.write_ipc(None).getvalue()) if pl.String in frame.dtypes else frame
