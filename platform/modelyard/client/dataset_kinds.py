@@ -79,7 +79,7 @@ class TableLoader:
             return values.to_numpy(writable=True).astype(dtype, copy=False)
         if _is_numeric(values):
             return values.to_numpy().astype("int64")
-        return values.cast(str).rank("dense").to_numpy().astype("int64") - 1
+        return (values.cast(str).rank("dense") - 1).to_numpy().astype("int64")
 
 
 def _is_numeric(values: "pl.Series") -> bool:

@@ -177,3 +177,18 @@ def test_a_large_upload_outlives_an_outage_a_reload_and_a_failed_import(tab, pro
     expect(tab.heading).to_have_text("Importing readings")
     tab.photograph("35-import-progress")
     expect(page.get_by_text("220,000 rows")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_folder_is_packed_by_the_browser_and_one_of_its_tables_chosen(tab, project, tmp_path):
+    (folder := tmp_path / "商店").mkdir()
+    (folder / "a.csv").write_text("fruit,n\napple,1\n")
+    (folder / "b.csv").write_text("fruit,n\npear,2\n")
+    tab.page.goto(f"{project.path}/datasets/new")
+    tab.page.locator("input[webkitdirectory]").set_input_files(folder)
+    expect(tab.page.get_by_role("cell", name="apple")).to_be_visible()
+    tab.choose("Sheet or file", "商店/b.csv")
+    expect(tab.page.get_by_role("cell", name="pear")).to_be_visible()
+    tab.button("Create the dataset").click()
+    expect(tab.heading).to_have_text("商店")
+    expect(tab.page.get_by_role("cell", name="pear")).to_be_visible()

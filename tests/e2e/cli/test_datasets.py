@@ -77,7 +77,7 @@ def test_a_large_upload_resumes_and_outlives_the_web_process(site, client, tmp_p
 
     def kill_the_web_app_once(step, share):
         if not killed:
-            killed.extend(site.processes("web"))
+            killed.extend(site.processes("processes.web"))
             for process in killed:
                 process.kill()
 
