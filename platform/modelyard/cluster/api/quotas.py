@@ -6,7 +6,7 @@ from ninja import Router
 from modelyard.accounts.auth import UserRequest, require_admin
 from modelyard.cluster.api.queue import entries
 from modelyard.cluster.scheduler import preview
-from modelyard.cluster.schemas.quotas import PreviewOut, QuotaIn, QuotasOut, TeamQuotaOut
+from modelyard.cluster.schemas.quotas import QuotaIn, QuotaPreviewOut, QuotasOut, TeamQuotaOut
 from modelyard.cluster.services import quotas
 from modelyard.cluster.services.standings import Standings
 from modelyard.teams.access import find_team
@@ -40,7 +40,7 @@ def set_quota(request: UserRequest, team_id: str, body: QuotaIn) -> dict[str, An
     return Standings(timezone.now()).of(team)
 
 
-@router.post("/teams/{team_id}/quota/preview", response=PreviewOut)
+@router.post("/teams/{team_id}/quota/preview", response=QuotaPreviewOut)
 def preview_quota(request: UserRequest, team_id: str, body: QuotaIn) -> dict[str, Any]:
     """What setting this quota would preempt, strand and start. It changes nothing."""
     require_admin(request.auth)

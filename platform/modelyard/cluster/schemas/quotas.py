@@ -120,7 +120,7 @@ class EffectOut(Schema):
     reason: str
 
 
-class PreviewOut(Schema):
+class QuotaPreviewOut(Schema):
     """What the scheduler would do with this quota that it would not do without. Each list holds at most 100."""
 
     preempted: list[EffectOut]
