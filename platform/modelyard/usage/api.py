@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -5,7 +7,7 @@ from django.utils import timezone
 from ninja import Query, Router
 
 from modelyard.accounts.auth import UserRequest
-from modelyard.projects.access import projects_of
+from modelyard.cluster.api.queue import entries
 from modelyard.teams.access import find_team, teams_of
 from modelyard.teams.models import Team
 from modelyard.usage import forecasts, history, idle, reports, schemas
@@ -46,12 +48,14 @@ def get_usage_forecasts(request: UserRequest, query: Query[schemas.TeamQuery]) -
 def list_idle_holders(request: UserRequest, query: Query[schemas.TeamQuery]) -> schemas.IdleOut:
     """Workloads that hold GPUs and do nothing with them, the most wasteful first."""
     holders = idle.holders(_teams(request, query), timezone.now())
-    can_open = set(projects_of(request).values_list("pk", flat=True))
+    # What the caller may know about a workload, and do to it, is decided as in the queue.
+    shown = entries(request).filter(pk__in=[holder.workload.pk for holder in holders]).in_bulk()
+    items = [_describe(holder, shown[holder.workload.pk]) for holder in holders if holder.workload.pk in shown]
     return schemas.IdleOut(
         after_minutes=settings.IDLE_AFTER.total_seconds() / 60,
-        gpus=sum(holder.gpus for holder in holders),
-        wasted_hours=sum(holder.wasted_hours for holder in holders),
-        items=[_describe(holder, holder.workload.project_id in can_open) for holder in holders],
+        gpus=sum(item.gpus for item in items),
+        wasted_hours=sum(item.wasted_hours for item in items),
+        items=items,
     )
 
 
@@ -69,13 +73,13 @@ def _teams(request: UserRequest, query: schemas.TeamQuery) -> QuerySet[Team]:
     return Team.objects.filter(pk=find_team(request.auth, query.team).pk)
 
 
-def _describe(holder: idle.Holder, can_open: bool) -> schemas.IdleHolder:
-    workload = holder.workload
+def _describe(holder: idle.Holder, workload: Any) -> schemas.IdleHolder:
     return schemas.IdleHolder(
         id=workload.pk,
         kind=workload.kind,
-        name=workload.name if can_open else None,
-        project_id=workload.project_id if can_open else None,
+        name=workload.shown_name,
+        project_id=workload.project_id if workload.can_open else None,
+        can_stop=workload.can_stop,
         owner=workload.owner.username,
         team_id=workload.team_id,
         team=workload.team.name,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 
-from django.db.models import Min, Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from modelyard.cluster.models import GpuQuota, LedgerEntry
 from modelyard.teams.models import Team
@@ -19,47 +19,46 @@ def forecasts(teams: QuerySet[Team], now: datetime) -> ForecastsOut:
     first = today.replace(day=1)
     following = (first + 31 * _DAY).replace(day=1)
     days_left = (_midnight(following) - now) / _DAY
-    recent = today - _WINDOW
 
-    used: dict[tuple[str, str], float] = defaultdict(float)
-    rates: dict[tuple[str, str], float] = defaultdict(float)
+    held: dict[tuple[str, str], dict[date, float]] = defaultdict(dict)
     entries = LedgerEntry.objects.filter(team__in=teams, day__range=(first - _WINDOW, today), gpu_seconds__gt=0)
-    for team, model, began, this_month, lately in entries.values_list("team", "gpu_model").annotate(
-        began=Min("day"),
-        this_month=Sum("gpu_seconds", filter=Q(day__gte=first), default=0),
-        lately=Sum("gpu_seconds", filter=Q(day__gte=recent), default=0),
-    ):
-        if this_month or lately:
-            used[team, model] = this_month / 3600
-            # A team that has just begun is judged by the days since, but a first hour is not taken for every hour.
-            rates[team, model] = lately / 3600 / max(1, (now - _midnight(max(began, recent))) / _DAY)
-
-    budgets = {
-        (team, model): hours
-        for team, model, hours in GpuQuota.objects.filter(team__in=teams).values_list(
-            "team", "gpu_model", "monthly_hours"
-        )
-    }
+    for team, model, day, seconds in entries.values_list("team", "gpu_model", "day").annotate(Sum("gpu_seconds")):
+        held[team, model][day] = seconds / 3600
+    quotas = GpuQuota.objects.filter(team__in=teams).values_list("team", "gpu_model", "monthly_hours")
+    budgets = {(team, model): hours for team, model, hours in quotas}
     names = dict(teams.values_list("pk", "name"))
+
     items = []
-    for key in sorted(used.keys() | budgets.keys(), key=lambda key: (names.get(key[0], ""), key[1])):
-        budget, expected = budgets.get(key), used[key] + rates[key] * days_left
-        runs_out = None
-        if budget is not None and used[key] < budget < expected:
-            runs_out = (now + (budget - used[key]) / rates[key] * _DAY).astimezone(UTC).date()
-        items.append(
-            Forecast(
-                team_id=key[0],
-                team=names.get(key[0], ""),
-                gpu_model=key[1],
-                used_hours=used[key],
-                budget_hours=budget,
-                daily_hours=rates[key],
-                forecast_hours=expected,
-                runs_out_on=runs_out,
+    for team, model in held.keys() | budgets.keys():
+        by_day = [held[team, model].get(first + offset * _DAY, 0) for offset in range(today.day)]
+        used, rate, budget = sum(by_day), _daily_rate(held[team, model], now), budgets.get((team, model))
+        expected, runs_out = used + rate * days_left, None
+        if budget is not None and used < budget < expected:
+            runs_out = (now + (budget - used) / rate * _DAY).astimezone(UTC).date()
+        if team in names and (expected or (team, model) in budgets):
+            items.append(
+                Forecast(
+                    team_id=team,
+                    team=names[team],
+                    gpu_model=model,
+                    used_hours=used,
+                    by_day=by_day,
+                    budget_hours=budget,
+                    daily_hours=rate,
+                    forecast_hours=expected,
+                    runs_out_on=runs_out,
+                )
             )
-        )
-    return ForecastsOut(since=first, until=following - _DAY, items=items)
+    items.sort(key=lambda item: (item.team, item.gpu_model))
+    days = (following - first).days
+    return ForecastsOut(since=first, until=following - _DAY, days=days, days_elapsed=days - days_left, items=items)
+
+
+def _daily_rate(held: dict[date, float], now: datetime) -> float:
+    """A team that has just begun is judged by the days since, but its first hour is not taken for every hour."""
+    recent = now.astimezone(UTC).date() - _WINDOW
+    since = max(recent, min(held, default=recent))
+    return sum(hours for day, hours in held.items() if day >= since) / max(1, (now - _midnight(since)) / _DAY)
 
 
 def _midnight(day: date) -> datetime:

@@ -62,6 +62,8 @@ def history(query: HistoryQuery, teams: QuerySet[Team], now: datetime, *, with_c
     return HistoryOut(
         step=length,
         times=times,
+        until=now,
+        observed=[zero is not None for zero in zeros],
         capacity=capacity if with_capacity else None,
         teams=[TeamSeries(id=id, name=name, allocated=allocated[id]) for id, name in names.items() if id in allocated],
         used=used,

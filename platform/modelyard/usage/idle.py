@@ -32,7 +32,7 @@ def holders(teams: QuerySet[Team], now: datetime) -> list[Holder]:
         workload__team__in=teams,
     )
     found: dict[str, Holder] = {}
-    for attempt in attempts.select_related("node", "workload__team", "workload__owner").order_by("gpu_idle_since"):
+    for attempt in attempts.select_related("node", "workload__team").order_by("gpu_idle_since"):
         since = attempt.gpu_idle_since or now
         holder = found.setdefault(attempt.workload_id, Holder(attempt.workload, attempt.gpu_model, since))
         gpus = len(attempt.gpu_indices) * attempt.workload.gpu_quarters / WHOLE

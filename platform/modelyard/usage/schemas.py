@@ -81,6 +81,8 @@ class HistoryOut(BaseModel):
 
     step: int = Field(description="An interval's length in seconds.")
     times: list[datetime] = Field(description="The start of each interval.")
+    until: datetime = Field(description="Now, which lies within the last interval.")
+    observed: list[bool]
     capacity: list[float | None] | None = Field(description="For a site admin who asks about all teams.")
     teams: list[TeamSeries]
     used: list[float | None]
@@ -94,6 +96,7 @@ class Forecast(BaseModel):
     team: str
     gpu_model: str
     used_hours: float
+    by_day: list[float] = Field(description="The GPU-hours of each day so far.")
     budget_hours: float | None
     daily_hours: float = Field(description="The mean over the last seven days and today.")
     forecast_hours: float = Field(description="What is used, and `daily_hours` for the rest of the month.")
@@ -103,14 +106,17 @@ class Forecast(BaseModel):
 class ForecastsOut(BaseModel):
     since: date
     until: date
+    days: int
+    days_elapsed: float
     items: list[Forecast]
 
 
 class IdleHolder(BaseModel):
     id: str
     kind: str
-    name: str | None = Field(description="Null, like `project_id`, unless you can open its project.")
-    project_id: str | None
+    name: str | None = Field(description="Null unless the caller can open its project or oversees its team.")
+    project_id: str | None = Field(description="Null unless the caller can open it.")
+    can_stop: bool
     owner: str
     team_id: str
     team: str

@@ -51,16 +51,16 @@ def test_a_team_has_the_same_colour_for_everyone(outsider, site_admin):
     assert colours(outsider) == {"Default": 0, "speech": 2}
 
 
-def test_an_idle_holder_is_named_only_to_those_who_can_open_its_project(lab, owner, person, site_admin):
+def test_an_idle_holder_is_named_only_to_those_who_can_open_or_stop_it(lab, owner, person, site_admin):
     colleague = person("carl")
     teams.set_member(lab.vision, colleague.user)
     for caller, shown in [
-        (owner, ("secret plan", lab.projects[lab.vision].pk)),
-        (colleague, (None, None)),
-        (site_admin, (None, None)),
+        (owner, ("secret plan", lab.projects[lab.vision].pk, False)),
+        (colleague, (None, None, False)),
+        (site_admin, ("secret plan", None, True)),
     ]:
         (item,) = caller.get(f"/usage/idle?team={lab.vision.pk}")["items"]
-        assert (item["name"], item["project_id"], item["owner"]) == (*shown, "olive")
+        assert (item["name"], item["project_id"], item["can_stop"], item["owner"]) == (*shown, "olive")
 
 
 def test_a_larger_cluster_takes_no_more_queries(lab, site_admin, person):

@@ -84,6 +84,7 @@ def test_a_forecast_carries_the_last_week_forward_and_says_when_the_budget_ends(
     # 760 so far; 360 in seven days and a half is 48 a day; ten days and a half are left; 240 more take five.
     assert (item.used_hours, item.daily_hours, item.forecast_hours) == (760, 48, 1264)
     assert item.runs_out_on == date(2026, 4, 25)
+    assert item.by_day == [0, 400, *[0] * 10, *[48] * 7, 24]
 
 
 def test_early_in_a_month_the_forecast_looks_into_the_last(lab):

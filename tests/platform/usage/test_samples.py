@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -83,7 +84,7 @@ def test_a_silence_is_a_gap_and_an_empty_cluster_is_a_zero(lab):
     sample(200)
     series = read(at(200), span="hour")
     assert series.teams[0].allocated[-4:] == [1, None, None, 0]
-    assert series.capacity[-4:] == [4, None, None, 4]
+    assert (series.capacity[-4:], series.observed[-4:]) == ([4, None, None, 4], [True, False, False, True])
     # Nothing gave a reading for the GPU, which is not the same as its being unused.
     assert (series.used[-4:], series.used_hours) == ([None, None, None, 0], None)
 
@@ -109,6 +110,23 @@ def test_a_second_scheduler_records_nothing_twice(lab, monkeypatch):
     monkeypatch.setattr(samples, "observe", overtaken)
     assert sample(45) == [False]
     assert read(at(45)).allocated_hours == pytest.approx(45 / 3600)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_schedulers_that_race_record_each_stretch_once(lab):
+    lab.hold(lab.vision, lab.node("a"), [0])
+    together = threading.Barrier(3, timeout=60)
+
+    def schedule(_):
+        try:
+            return [together.wait() >= 0 and samples.take(at(15 * tick)) for tick in range(7)]
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(3) as pool:
+        winners = [sum(tick) for tick in zip(*pool.map(schedule, range(3)), strict=True)]
+    assert winners == [0, *[1] * 6]
+    assert read(at(90)).allocated_hours == pytest.approx(90 / 3600)
 
 
 def test_storage_stops_growing_and_old_days_keep_their_sums(lab):
