@@ -1,7 +1,7 @@
-import { useComputedColorScheme } from "@mantine/core";
 import { useEffect, useRef } from "react";
 
 import { type ChartOption, createChart } from "./echarts";
+import { useScheme } from "./palettes";
 
 export interface PlotProps {
   option: ChartOption;
@@ -13,7 +13,7 @@ export interface PlotProps {
 export default function Plot({ option, label, height }: PlotProps) {
   const element = useRef<HTMLDivElement>(null);
   const chart = useRef<ReturnType<typeof createChart>>(null);
-  const scheme = useComputedColorScheme("light", { getInitialValueInEffect: false });
+  const scheme = useScheme();
 
   useEffect(() => {
     const created = createChart(element.current!, scheme);

@@ -7,3 +7,13 @@ export function valueAxes(x: string, y: string) {
     yAxis: { ...axis, name: y, nameGap: 12 },
   };
 }
+
+/** Margins for a chart whose axes have labels but no names. */
+export const SNUG = {
+  top: 10,
+  right: 8,
+  bottom: 0,
+  left: 0,
+  outerBoundsMode: "same",
+  outerBoundsContain: "all",
+} as const;
