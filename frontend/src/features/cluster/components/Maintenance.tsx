@@ -1,0 +1,32 @@
+import { Button, Group } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+
+import { confirm } from "@/components/confirm";
+import { type Node, useMaintenance } from "@/features/cluster/api/nodes";
+
+/** Cordons a node, drains it, or gives it work again. */
+export function Maintenance({ node }: { node: Node }) {
+  const { t } = useTranslation();
+  const { mutate, isPending } = useMaintenance(node.id);
+  const toggle = node.cordoned ? "uncordon" : "cordon";
+  const drain = () =>
+    confirm({
+      title: t("nodes.drainQuestion", { name: node.name }),
+      text: node.workloads > 0 ? t("nodes.drainText", { count: node.workloads }) : t("nodes.drainNothing"),
+      action: t("nodes.drain"),
+      onConfirm: () => mutate("drain"),
+    });
+  const button = { variant: "default", size: "compact-sm", fz: "xs", disabled: isPending };
+  return (
+    <Group gap={6} wrap="nowrap" justify="flex-end">
+      <Button {...button} title={t(`nodes.${toggle}Text`)} onClick={() => mutate(toggle)}>
+        {t(`nodes.${toggle}`)}
+      </Button>
+      {!node.draining && (
+        <Button {...button} onClick={drain}>
+          {t("nodes.drain")}
+        </Button>
+      )}
+    </Group>
+  );
+}
