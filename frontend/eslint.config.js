@@ -22,6 +22,7 @@ const FEATURES = {
   notices: [],
   datasets: [],
   images: ["datasets"],
+  connections: ["auth", "datasets", "workloads"],
   catalogue: ["datasets"],
   graph: ["catalogue"],
   network: ["catalogue"],

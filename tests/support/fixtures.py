@@ -24,7 +24,7 @@ class Caller:
     def get(self, path):
         return self._json(self.call("GET", path))
 
-    def post(self, path, **body):
+    def post(self, path, /, **body):
         return self._json(self.call("POST", path, body))
 
     def refusal(self, method, path, body=None):

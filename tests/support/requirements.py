@@ -6,14 +6,18 @@ from pathlib import Path
 
 import pytest
 
-_PACKAGES = {"bwrap": "bubblewrap", "initdb": "postgresql"}
+_PACKAGES = {"initdb": "postgresql", "mariadbd": "mariadb-server", "bwrap": "bubblewrap"}
 _OTHER_NAMES = {"chromium": ["chromium-browser"]}
 
 
 def require_program(name):
     """The program's path. Without it the test is skipped, or with CI=true fails."""
-    # Debian keeps PostgreSQL's server programs off PATH.
-    folders = [*map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)), os.environ["PATH"]]
+    # Debian keeps servers' programs off PATH.
+    folders = [
+        *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)),
+        os.environ["PATH"],
+        "/usr/sbin",
+    ]
     for candidate in (name, *_OTHER_NAMES.get(name, [])):
         if found := shutil.which(candidate, path=os.pathsep.join(folders)):
             return found
@@ -26,7 +30,8 @@ def require_file(path, package):
 
 
 def _missing(name, package):
-    message = f"This test needs `{name}`. On Debian: apt-get install {package}"
+    remedy = "conda-forge has it, as seaweedfs." if name == "weed" else f"On Debian: apt-get install {package}"
+    message = f"This test needs `{name}`. {remedy}"
     if os.environ.get("CI") == "true":
         pytest.fail(message, pytrace=False)
     pytest.skip(message)

@@ -38,7 +38,7 @@ class Api:
         except httpx.InvalidURL as error:
             raise ModelyardError(f'"{url}" is not the address of a site: {error}.') from error
 
-    def get(self, path: str, **query: Any) -> Json:
+    def get(self, path: str, /, **query: Any) -> Json:
         return self.request("GET", path, params=_given(query))
 
     def post(self, path: str, **body: Any) -> Json:

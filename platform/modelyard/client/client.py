@@ -6,6 +6,7 @@ from typing import Self
 
 from modelyard.client import login
 from modelyard.client.api import Api
+from modelyard.client.connections import Connections
 from modelyard.client.datasets import Datasets
 from modelyard.client.endpoints import Endpoints
 from modelyard.client.jobs import Jobs
@@ -29,6 +30,10 @@ class Client:
     @property
     def project(self) -> Project:
         return self._scope.project
+
+    @cached_property
+    def connections(self) -> Connections:
+        return Connections(self._scope)
 
     @cached_property
     def datasets(self) -> Datasets:

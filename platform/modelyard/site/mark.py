@@ -27,7 +27,9 @@ def check() -> None:
         if stored:
             default_storage.delete(default_storage.save("sites/trial", ContentFile(b"")))
     except OSError as error:
-        raise StartupError(f"The files in {settings.MEDIA_ROOT} cannot be read and written: {error.strerror}.") from error
+        raise StartupError(
+            f"The files in {settings.MEDIA_ROOT} cannot be read and written: {error.strerror}."
+        ) from error
     if not stored:
         raise StartupError(
             f"{settings.MEDIA_ROOT} is not the folder in which this site stores its files. Every node needs that "

@@ -10,8 +10,11 @@ _CONTENTS = "datasets|endpoints|images|imports|jobs|models|pipelines|runs|upload
 # Each finds its object through `projects.access`, which applies the token's project, or is the same for everyone.
 _ANY_METHOD = re.compile(
     rf"(projects/{_ID}/({_CONTENTS}|analysis|workloads)|({_CONTENTS})/{_ID})(/.+)?|workloads/{_ID}(/logs|/cancel)?"
+    rf"|connections/{_ID}/(entries|imports|preview|writes)"
 )
-_READING = re.compile(rf"projects(/{_ID})?|catalogue|hardware|templates|samples")
+_READING = re.compile(
+    rf"projects(/{_ID}(/connections)?)?|(connections|writes)/{_ID}|catalogue|hardware|templates|samples"
+)
 
 
 def is_about_contents(request: HttpRequest) -> bool:

@@ -96,8 +96,9 @@ class Tab:
 
     def upload(self, path):
         with self.page.expect_file_chooser() as chooser:
-            self.page.get_by_role("button", name="Drop a CSV file here").click()
+            self.page.get_by_role("button", name="Drop a file here").click()
         chooser.value.set_files(path)
+        self.button("Create the dataset").click()
 
     def copy(self, label):
         self.button(label).click()

@@ -78,7 +78,7 @@ def upload_and_inspect(tab, wines):
 
     tab.button("4").click()
     expect(page.get_by_role("cell", name=GROWERS[1], exact=True)).to_have_count(20)
-    page.get_by_role("tab", name="Columns").click()
+    page.get_by_role("tab", name="Profile").click()
     expect(page.get_by_role("row").filter(has_text="malic_acid")).to_contain_text("12 (6.7%)")
     tab.photograph("06-dataset-columns")
 

@@ -81,7 +81,7 @@ def test_the_api_and_its_races_hold_on_postgresql(database, request):
     """SQLite runs one writer at a time, so only here do the row locks matter."""
     suites = ["tests/platform", "tests/serving", "tests/training"]
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "database", *suites],
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "database and not once", *suites],
         cwd=request.config.rootpath,
         env=os.environ | {"MODELYARD_TEST_DATABASE_URL": database.url},
         capture_output=True,

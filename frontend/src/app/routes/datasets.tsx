@@ -1,3 +1,4 @@
+import { ConnectionsLink } from "@/features/connections/components/ConnectionsLink";
 import { DatasetPage } from "@/features/datasets/pages/DatasetPage";
 import { DatasetsPage } from "@/features/datasets/pages/DatasetsPage";
 import { ImportPage } from "@/features/datasets/pages/ImportPage";
@@ -11,7 +12,7 @@ import type { Routes } from "./routes";
 export const datasets: Routes = {
   project: [
     { path: "datasets", Component: DatasetsPage },
-    { path: "datasets/new", element: <NewDatasetPage kinds={datasetKinds} /> },
+    { path: "datasets/new", element: <NewDatasetPage kinds={datasetKinds} otherSources={<ConnectionsLink />} /> },
     { path: "datasets/imports/:importId", Component: ImportPage },
     { path: "datasets/:datasetId/reread", element: <RereadPage kinds={datasetKinds} /> },
     {

@@ -3,11 +3,24 @@
 import typer
 
 import modelyard
-from modelyard.client.cli import account, audit, datasets, jobs, models, projects, teams, tokens, usage, users
+from modelyard.client.cli import (
+    account,
+    audit,
+    connections,
+    datasets,
+    jobs,
+    models,
+    projects,
+    teams,
+    tokens,
+    usage,
+    users,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(account.login)
 app.add_typer(datasets.app, name="dataset")
+app.add_typer(connections.app, name="connection")
 app.command()(models.train)
 app.add_typer(jobs.app, name="job")
 app.command()(models.deploy)

@@ -32,6 +32,7 @@ WORKLOAD_KINDS = {
     "job": "modelyard_training.jobs.kind.ScriptJob",
     "replica": "modelyard_serving.endpoints.kind.EndpointReplica",
     "import": "modelyard.datasets.workload.DatasetImport",
+    "write": "modelyard.connections.workload.DatasetWrite",
 }
 
 INSTALLED_APPS = [

@@ -37,6 +37,7 @@ DATASET_KINDS = {
 }
 IMPORT_SOURCES = {
     "file": "modelyard.datasets.sources.StoredFile",
+    "connection": "modelyard.connections.source.ConnectionSource",
 }
 # Each function lists what, in its app, depends on some versions of datasets.
 DATASET_USES = [
