@@ -1,4 +1,5 @@
 import json
+import re
 
 import psycopg
 import pytest
@@ -40,6 +41,7 @@ def test_a_table_is_imported_and_written_back(tab, project, site, api):
         page.get_by_label("SQL").fill("SELECT id, zip FROM orders WHERE id <= 3")
         tab.button("Import as a dataset").click()
         tab.button("Import").click()
+        page.wait_for_url(re.compile("/datasets/[^/]+$"))
         expect(page.get_by_role("cell", name="00003")).to_be_visible()
 
         page.goto(address)
