@@ -41,13 +41,13 @@ class Api:
     def get(self, path: str, /, **query: Any) -> Json:
         return self.request("GET", path, params=_given(query))
 
-    def post(self, path: str, **body: Any) -> Json:
+    def post(self, path: str, /, **body: Any) -> Json:
         return self.request("POST", path, json=body)
 
-    def put(self, path: str, **body: Any) -> Json:
+    def put(self, path: str, /, **body: Any) -> Json:
         return self.request("PUT", path, json=body)
 
-    def patch(self, path: str, **body: Any) -> Json:
+    def patch(self, path: str, /, **body: Any) -> Json:
         return self.request("PATCH", path, json=body)
 
     def delete(self, path: str) -> None:
@@ -57,11 +57,11 @@ class Api:
         """The object that a route answers with, which is empty for a 204. `options` are httpx's."""
         return dict(self._answer(dict, method, path, **options))
 
-    def get_list(self, path: str, **query: Any) -> list[Any]:
+    def get_list(self, path: str, /, **query: Any) -> list[Any]:
         """For a route that answers with a bare list."""
         return list(self._answer(list, "GET", path, params=_given(query)))
 
-    def items(self, path: str, *, limit: int | None = None, **query: Any) -> Iterator[Json]:
+    def items(self, path: str, /, *, limit: int | None = None, **query: Any) -> Iterator[Json]:
         """The items of a paged list: all of them, or the first `limit`."""
         offset = 0
         while limit is None or offset < limit:
