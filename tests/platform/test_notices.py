@@ -1,15 +1,13 @@
-import email
-import email.policy
 from datetime import timedelta
 
 import pytest
-from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from modelyard.accounts.models import User
 from modelyard.notices import mail, services
 from modelyard.notices.models import Notice
 from tests.support.attempts import at_once
+from tests.support.mailbox import Mailbox
 from tests.support.waiting import free_ports
 
 
@@ -21,32 +19,15 @@ def later(**delay):
     return timezone.now() + timedelta(**delay)
 
 
-class Mailbox:
-    def __init__(self):
-        self.messages, self.recipients, self.answer, self.asked = [], [], "250 OK", 0
-
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        self.asked += 1
-        envelope.rcpt_tos.append(address)
-        return self.answer
-
-    async def handle_DATA(self, server, session, envelope):
-        self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-        self.recipients += envelope.rcpt_tos
-        return "250 OK"
-
-
 @pytest.fixture
 def mailbox(settings, owner):
     User.objects.filter(pk=owner.user.pk).update(email="olive@example.com")
-    mailbox, (port,) = Mailbox(), free_ports(1)
+    mailbox = Mailbox()
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", port, False
+    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", mailbox.port, False
     settings.PUBLIC_URL = "https://ml.example.com"
-    server = Controller(mailbox, hostname="127.0.0.1", port=port, server_hostname="test", ready_timeout=30)
-    server.start()
-    yield mailbox
-    server.stop()
+    with mailbox:
+        yield mailbox
 
 
 def test_each_user_reads_and_marks_only_their_own_notices(owner, outsider):

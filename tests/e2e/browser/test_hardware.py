@@ -31,3 +31,13 @@ def test_an_admin_sees_every_link_in_a_low_window(tab, project):
         for control in [*links.all(), tab.button("Account: ada"), tab.page.get_by_role("button", name="Notices")]:
             expect(control).to_be_in_viewport(ratio=1, timeout=5000)
         tab.photograph(f"navigation-{name}")
+
+
+def test_the_jobs_page_says_why_scripts_cannot_run(tab, project, api):
+    refused = {"sandboxed": False, "can_run_code": False, "sandbox_problem": "bubblewrap is not installed."}
+    offer = api.get("/hardware").json() | refused
+    tab.page.route("**/api/v1/hardware", lambda route: route.fulfill(json=offer))
+    tab.page.goto(f"{project.path}/jobs")
+    expect(tab.page.get_by_role("alert")).to_contain_text("bubblewrap is not installed. Until a node has a sandbox")
+    expect(tab.button("Submit a script")).to_be_disabled()
+    tab.photograph("jobs-without-a-sandbox")
