@@ -4,11 +4,16 @@ from typing import Annotated, Literal, Self
 from ninja import Schema
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
+from modelyard import media
 from modelyard.core.schemas import MAX_OFFSET, Input, Name
 
 Digest = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 Label = Annotated[int, Field(ge=-1, le=MAX_OFFSET, description="A class's id, or -1 for none.")]
 Seen = Annotated[int, Field(ge=0, le=MAX_OFFSET, description="The draft's revision when you last looked.")]
+
+
+class ImageManifestOut(media.Manifest):
+    """A label's number is its place in `classes`."""
 
 
 class Filter(BaseModel):

@@ -13,7 +13,7 @@ from modelyard.core.schemas import Page
 from modelyard.datasets import schemas
 from modelyard.datasets.access import find_upload, find_version
 from modelyard.datasets.models import Import
-from modelyard.datasets.reading.contract import Report
+from modelyard.datasets.reading.contract import ImportProgress
 from modelyard.datasets.services import imports
 from modelyard.projects import access
 
@@ -60,7 +60,7 @@ def cancel_import(request: UserRequest, import_id: str) -> Import:
 
 
 @router.post("/attempt/import-progress", auth=AttemptAuth(), response={204: None}, tags=["internal"])
-def report_import_progress(request: AttemptRequest, body: Report) -> Status[None]:
+def report_import_progress(request: AttemptRequest, body: ImportProgress) -> Status[None]:
     """For an import's own process."""
     if request.auth.workload.kind != imports.KIND:
         raise Forbidden("Only an import reports here.")

@@ -83,7 +83,7 @@ class Reader(ABC):
     def read(self, source: Path, outputs: Path, job: Job, progress: Progress) -> Reading: ...
 
 
-class Report(BaseModel):
+class ImportProgress(BaseModel):
     """A workload's word on how far it is."""
 
     share: float | None = Field(ge=0, le=1)

@@ -8,7 +8,15 @@ from typing import Self
 import httpx
 
 from modelyard.datasets.reading import readers
-from modelyard.datasets.reading.contract import JOB_FILE, PROGRESS_ROUTE, RESULT_FILE, SOURCE, Job, Report, Unreadable
+from modelyard.datasets.reading.contract import (
+    JOB_FILE,
+    PROGRESS_ROUTE,
+    RESULT_FILE,
+    SOURCE,
+    ImportProgress,
+    Job,
+    Unreadable,
+)
 from modelyard.workspace import Workspace
 
 _INTERVAL = 0.5
@@ -19,13 +27,13 @@ class Reporter:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._latest = Report(share=None, step="")
+        self._latest = ImportProgress(share=None, step="")
         self._closing = threading.Event()
 
     def __call__(self, share: float | None, step: str) -> None:
         if step != self._latest.step:
             print(step)
-        self._latest = Report(share=None if share is None else min(max(share, 0.0), 1.0), step=step[:200])
+        self._latest = ImportProgress(share=None if share is None else min(max(share, 0.0), 1.0), step=step[:200])
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._send, name="reporter", daemon=True).start()

@@ -18,7 +18,7 @@ from modelyard.core.errors import Conflict, Invalid
 from modelyard.datasets.kinds import kind_named
 from modelyard.datasets.models import DatasetVersion, Import, Upload
 from modelyard.datasets.reading import waited
-from modelyard.datasets.reading.contract import SOURCE, Job, Report, Unreadable
+from modelyard.datasets.reading.contract import SOURCE, ImportProgress, Job, Unreadable
 from modelyard.datasets.services import results, uploads, versions
 from modelyard.projects import services as projects
 from modelyard.projects.models import Project
@@ -91,7 +91,7 @@ def job_for(task: Import) -> Job:
     return Job(filename=task.filename, kind=task.kind, options=task.options, limits=settings.DATASET_LIMITS)
 
 
-def note_progress(attempt_id: str, report: Report) -> None:
+def note_progress(attempt_id: str, report: ImportProgress) -> None:
     with attempts.writing(attempt_id) as attempt:
         Import.objects.filter(workload=attempt.workload).update(share=report.share, step=report.step)
 

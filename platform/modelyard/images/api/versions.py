@@ -44,10 +44,10 @@ def get_image_profile(request: UserRequest, dataset_id: str, number: int) -> dic
     return dict(StoredImages(find_version(request, dataset_id, number)).row.profile)
 
 
-@router.get(f"{_VERSION}/manifest", response=media.Manifest)
-def get_image_manifest(request: UserRequest, dataset_id: str, number: int) -> media.Manifest:
+@router.get(f"{_VERSION}/manifest", response=schemas.ImageManifestOut)
+def get_image_manifest(request: UserRequest, dataset_id: str, number: int) -> dict[str, Any]:
     """The classes and the arrays. The index is the version's table."""
-    return StoredImages(find_version(request, dataset_id, number)).manifest
+    return StoredImages(find_version(request, dataset_id, number)).manifest.model_dump()
 
 
 @router.get(f"{_VERSION}/zip")
