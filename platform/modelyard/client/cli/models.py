@@ -23,7 +23,7 @@ def train(
     budget: Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop training after this long.")] = None,
     cpus: hardware.Cpus = None,
     memory: hardware.Memory = None,
-    gpus: hardware.Gpus = None,
+    gpus: hardware.Gpus = 0,
     gpu_model: hardware.GpuModel = None,
     priority: hardware.Priority = None,
     time_limit: hardware.TimeLimit = None,
