@@ -14,7 +14,9 @@ from modelyard.teams.models import Role, Team
 
 
 def stop_unbacked_work(user: User) -> None:
-    """Cancels the user's work in teams whose quota they may no longer spend."""
+    """Cancels the user's work in teams whose quota they may no longer spend, and a deactivated user's sessions."""
+    if not user.is_active:
+        workloads.end_sessions_of_deactivated_users()
     active = Workload.objects.filter(owner=user, state__in=ACTIVE, cancel_requested=False)
     for workload in active.exclude(team__in=teams_of(user, Role.MEMBER)).select_related("project", "team"):
         if not _serves_the_team(workload):

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.db.models import F
 
+from modelyard.accounts import links
 from modelyard.notices.models import Notice
 
 logger = logging.getLogger(__name__)
@@ -69,5 +70,5 @@ def _message(notices: Sequence[Notice]) -> EmailMessage:
 
 
 def _section(notice: Notice) -> str:
-    link = settings.PUBLIC_URL + notice.link if settings.PUBLIC_URL and notice.link else ""
+    link = links.mailed_url() + notice.link if notice.link else ""
     return "\n\n".join(filter(None, (notice.title, notice.text, link)))

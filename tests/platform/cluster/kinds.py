@@ -12,6 +12,10 @@ class Server(Script):
     serves = True
 
 
+class Session(Server):
+    personal = True
+
+
 class Unstageable(Script):
     def stage(self, workload, inputs):
         raise OSError("the disk is full")

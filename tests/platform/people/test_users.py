@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from modelyard.accounts import services
 from modelyard.accounts.models import ApiToken, User
+from modelyard.cluster.hardware import Needs
+from modelyard.cluster.services import workloads
 from modelyard.core.errors import Conflict
 from tests.platform.people.browser import Browser
 from tests.support.attempts import at_once
@@ -73,6 +75,16 @@ def test_deactivation_ends_tokens_and_sessions_for_good(site_admin, owner, stran
     assert owner.refusal("GET", "/me")[0] == 401
     assert browser.log_in("olive").status_code == 200
     assert browser.username == "olive"
+
+
+def test_deactivation_ends_a_personal_session_and_leaves_the_users_jobs(settings, owner, project, site_admin, node):
+    settings.WORKLOAD_KINDS = {name: f"tests.platform.cluster.kinds.{name}" for name in ("Script", "Session")}
+    session, job = (
+        workloads.submit(project, owner.user, kind=kind, name=kind, needs=Needs(1000)) for kind in ("Session", "Script")
+    )
+    site_admin.call("PATCH", f"/users/{owner.user.pk}", {"is_active": False})
+    ended, kept = (site_admin.get(f"/workloads/{each.pk}") for each in (session, job))
+    assert (ended["state"], ended["reason"], kept["state"]) == ("cancelled", "Its owner was deactivated.", "queued")
 
 
 def test_the_last_site_admin_stays(site_admin, owner):
