@@ -17,17 +17,20 @@ interface Props<T> {
   columns: Column<T>[];
   /** Shown while the list has never had anything in it. */
   empty?: ReactNode;
+  /** For a search that looks at more than names. */
+  searchHint?: string;
 }
 
 /** A searchable, paged table. */
-export function PagedList<T extends { id: string | number }>({ listing, query, columns, empty }: Props<T>) {
+export function PagedList<T extends { id: string | number }>(props: Props<T>) {
+  const { listing, query, columns, empty, searchHint } = props;
   const { t } = useTranslation();
   const unfiltered = !listing.search && !listing.query.search && !query.isPlaceholderData;
   if (empty && unfiltered && query.data?.count === 0) return <Paper withBorder>{empty}</Paper>;
   return (
     <Paper withBorder>
       <Group justify="space-between" px="md" pt="sm" pb={4}>
-        <SearchBox listing={listing} />
+        <SearchBox listing={listing} hint={searchHint} />
         <Text size="xs" c="dimmed">
           {query.data && t("list.count", { count: query.data.count })}
         </Text>
@@ -48,7 +51,7 @@ export function PagedList<T extends { id: string | number }>({ listing, query, c
   );
 }
 
-function SearchBox({ listing }: { listing: Listing }) {
+function SearchBox({ listing, hint }: { listing: Listing; hint?: string }) {
   const { t } = useTranslation();
   // The address changes a moment after each key, too late for the caret and for input methods.
   const [typed, setTyped] = useState<string | null>(null);
@@ -57,7 +60,7 @@ function SearchBox({ listing }: { listing: Listing }) {
       type="search"
       w={280}
       aria-label={t("list.search")}
-      placeholder={t("list.search")}
+      placeholder={hint ?? t("list.search")}
       leftSection={<IconSearch size={15} />}
       value={typed ?? listing.search}
       onBlur={() => setTyped(null)}

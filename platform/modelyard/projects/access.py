@@ -110,8 +110,8 @@ def find_overseen(request: UserRequest, rows: QuerySet[M], row_id: str) -> M:
     user = request.auth
     if _scope(request) is None:
         overseen = rows if user.is_superuser else rows.filter(Q(owner=user) | Q(team__in=_teams(user, Role.ADMIN)))
-        if row := overseen.filter(pk=row_id).first():
-            trail.concerns(row, team_id=row.team_id)  # type: ignore[attr-defined]
+        if row := overseen.select_related("project").filter(pk=row_id).first():
+            trail.concerns(row, team_id=row.team_id, project_name=row.project.name)  # type: ignore[attr-defined]
             return row
     return find(request, rows, row_id)
 

@@ -65,7 +65,7 @@ def _walk(name: str | Path, parent: int | None, relative: Path) -> Iterator[tupl
             return
         raise
     try:
-        for child in sorted(os.listdir(descriptor)):
+        for child in sorted(os.listdir(descriptor)):  # noqa: PTH208 - a descriptor is no path
             try:
                 status = os.lstat(child, dir_fd=descriptor)
             except FileNotFoundError:

@@ -44,6 +44,16 @@ def test_repeats_are_not_merged_across_another_change(owner, project, register, 
     assert actions == ["endpoint.deploy", "endpoint.stop", "endpoint.start", "endpoint.stop"]
 
 
+def test_a_request_that_changes_nothing_blames_nobody(owner, project, node, site_admin):
+    job = owner.post(f"/projects/{project.pk}/jobs", script="pass")["id"]
+    owner.post(f"/workloads/{job}/cancel")
+    for path in (f"/workloads/{job}/cancel", f"/workloads/{job}/stop", f"/nodes/{node.pk}/uncordon"):
+        site_admin.post(path)
+    (entry,) = log(site_admin, action="workload")
+    assert (entry["actor_name"], entry["action"], entry["project_name"]) == ("olive", "workload.cancel", "Botany")
+    assert log(site_admin, action="node") == []
+
+
 def test_logins_are_recorded_with_their_address(owner, site_admin, browser):
     for username, password in (("olive", "guess"), ("olive", "guess"), (PASSWORD, "x"), ("olive", PASSWORD)):
         browser.log_in(username, password)

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from modelyard.audit.models import Entry
 from modelyard.projects.models import Project, Visibility
 from modelyard.site.api import api
 from modelyard.teams import services as teams
@@ -15,6 +16,9 @@ from tests.support.fixtures import Caller
 
 _PATHS = api.get_openapi_schema(path_prefix="/")["paths"]
 ROUTES = [f"{method.upper()} {path}" for path, operations in _PATHS.items() for method in operations]
+
+# Any request may note when its token was last used.
+_CHANGE = re.compile(r'INSERT|DELETE|UPDATE (?!"accounts_apitoken" SET "last_used_at")')
 
 OK = "answered"
 # What each caller gets. The outsider is an admin of another team, and the site admin is in neither.
@@ -30,7 +34,7 @@ CLASSES = {
     "FOR_MEMBERS": {"outsider": 404, "site admin": 404, "viewer": 403},
     "FOR_PROJECT_ADMINS": {"outsider": 404, "site admin": 404, "viewer": 403, "member": 403, "team admin": OK},
 }
-LISTED = {name: listed(name) for name in [*CLASSES, "PUBLIC", "OVERSEEN", "NOT_READY"]}
+LISTED = {name: listed(name) for name in [*CLASSES, "PUBLIC", "OVERSEEN", "NOT_READY", "UNAUDITED"]}
 
 
 def expected(route):
@@ -85,6 +89,25 @@ def test_every_route_answers_those_it_should_and_refuses_the_rest(world, callers
                 faults.append(f"{route} as {who}: {status}, not {wanted}. {getattr(response, 'content', b'')[:150]}")
     assert len(ROUTES) > 40
     assert not faults, "\n".join(faults)
+
+
+def test_every_route_that_writes_is_audited_under_its_caller_and_its_team(world, callers):
+    untried = LISTED["PUBLIC"] | LISTED["FOR_PROCESSES"] | LISTED["NOT_READY"] | LISTED["UNAUDITED"]
+    of_no_team = LISTED["FOR_ANY_USER"] | LISTED["FOR_ITS_USER"] | LISTED["FOR_ADMINS"]
+    recorded = {}
+    for route in (route for route in ROUTES if not route.startswith("GET ") and route not in untried):
+        caller = callers[next((who for who, answer in expected(route).items() if answer == OK), "owner")]
+        with transaction.atomic():
+            Entry.objects.all().delete()
+            with CaptureQueriesContext(connection) as queries:
+                status = world.send(caller, route).status_code
+            assert status < 400 or status == 409, route
+            if status < 400 and any(_CHANGE.match(query["sql"]) for query in queries):
+                entries = Entry.objects.filter(actor=caller.user)
+                recorded[route] = (entries if route in of_no_team else entries.filter(team_id=world.team.pk)).exists()
+            transaction.set_rollback(True)
+    assert len(recorded) > 40
+    assert [route for route, found in recorded.items() if not found] == []
 
 
 def test_a_graph_cannot_read_another_projects_dataset(outsider, pipeline):

@@ -4,6 +4,7 @@ from ninja import Body, Query, Router
 from pydantic import Field
 
 from modelyard.accounts.auth import UserRequest
+from modelyard.audit import trail
 from modelyard.cluster.api.queue import entries
 from modelyard.cluster.models import ACTIVE, Workload
 from modelyard.cluster.schemas.workloads import EntryOut, LogOut, StopIn, WorkloadOut
@@ -46,7 +47,8 @@ def read_log(request: UserRequest, workload_id: str, after: Annotated[int, Field
 def cancel_workload(request: UserRequest, workload_id: str) -> Workload:
     """Does nothing to work that has ended. The state becomes `cancelled` once the process is gone."""
     workload = access.find_overseen(request, Workload.objects.all(), workload_id)
-    workloads.cancel(workload.pk, f"Cancelled by {request.auth.username}.")
+    if not workloads.cancel(workload.pk, f"Cancelled by {request.auth.username}."):
+        trail.needs_no_entry()
     return workloads.shown().get(pk=workload.pk)
 
 

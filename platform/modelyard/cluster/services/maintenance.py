@@ -2,6 +2,7 @@
 
 from modelyard.accounts.models import User
 from modelyard.audit import services as audit
+from modelyard.audit import trail
 from modelyard.cluster.models import Node
 from modelyard.cluster.services import doorbell, locks
 
@@ -19,6 +20,7 @@ def uncordon(node: Node, *, by: User) -> None:
 
 
 def _set(node: Node, by: User, action: str, **flags: bool) -> None:
+    trail.needs_no_entry()
     with locks.allocating():
         if Node.objects.filter(pk=node.pk).exclude(**flags).update(**flags):
             audit.record(by, action, node)

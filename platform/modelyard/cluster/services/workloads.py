@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from modelyard.accounts.models import User
 from modelyard.audit import services as audit
+from modelyard.audit import trail
 from modelyard.cluster.hardware import Needs
 from modelyard.cluster.kinds import kind_named
 from modelyard.cluster.models import ACTIVE, Attempt, Outcome, State, Workload
@@ -62,6 +63,7 @@ def cancel(workload_id: str, reason: str) -> bool:
 def stop(workload: Workload, *, by: User, why: str = "") -> None:
     """An admin's cancel of someone's work, of which they are told."""
     if not cancel(workload.pk, f"Stopped by {by.username}: {why}" if why else f"Stopped by {by.username}."):
+        trail.needs_no_entry()
         return
     workload.refresh_from_db(fields=["reason", "attempt"])
     audit.record(by, "workload.stop", workload, team_id=workload.team_id, owner=workload.owner.username, reason=why)

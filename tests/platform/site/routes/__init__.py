@@ -17,6 +17,7 @@ project: a viewer may GET, only a member may do anything else, and to everyone e
     OVERSEEN            guards a project, and site admins reach it too
 
 `NOT_READY` lists routes that are only tried by those who must be refused, since answering needs a result or a server.
+`UNAUDITED` lists those that write to the database and rightly leave no entry in the audit log.
 
 A file may define `prepare(world)`, which makes the rows that its routes name and says how to call them. See `World`.
 """

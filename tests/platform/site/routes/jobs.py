@@ -4,6 +4,7 @@ from modelyard.storage import files
 from modelyard_training.jobs.models import Output
 
 FOR_ANY_USER = {"GET /notices", "POST /notices/read"}
+UNAUDITED = {"POST /notices/read"}
 
 
 def prepare(world):

@@ -38,6 +38,7 @@ export function UsersPage() {
       <PagedList
         listing={listing}
         query={users}
+        searchHint={t("users.search")}
         columns={[
           { title: t("auth.username"), cell: (user) => user.username },
           { title: t("auth.email"), cell: (user) => user.email || "—" },

@@ -6,6 +6,7 @@ import { useSearchParams } from "react-router";
 import type { Schemas } from "@/api/client";
 import { PagedList } from "@/components/PagedList";
 import { useActions, useEntries } from "@/features/audit/api/entries";
+import { describeDetails } from "@/features/audit/details";
 import { actionChoices, startOf } from "@/features/audit/filters";
 import { TeamSelect } from "@/features/teams/components/TeamSelect";
 import { useListing } from "@/lib/listing";
@@ -14,6 +15,7 @@ import { useFormat } from "@/lib/useFormat";
 type Entry = Schemas["AuditEntryOut"];
 
 const ENDINGS = /\.(fail|delete|remove|revoke|deactivate|cancel|stop)/;
+const BY_VISITORS = ["login.fail", "password.mail_link"];
 
 /** The whole log, or one team's. Its filters are kept in the address. */
 export function AuditLog({ teamId }: { teamId?: string }) {
@@ -77,6 +79,7 @@ export function AuditLog({ teamId }: { teamId?: string }) {
       <PagedList
         listing={listing}
         query={entries}
+        searchHint={t("audit.search")}
         columns={[
           {
             title: t("audit.when"),
@@ -86,9 +89,9 @@ export function AuditLog({ teamId }: { teamId?: string }) {
               </time>
             ),
           },
-          { title: t("audit.who"), cell: (entry) => <TwoLines main={entry.actor_name || "—"} note={entry.address} /> },
+          { title: t("audit.who"), cell: (entry) => <Actor entry={entry} /> },
           { title: t("audit.action"), width: 220, cell: (entry) => <Action entry={entry} /> },
-          { title: t("audit.what"), cell: (entry) => <TwoLines main={entry.target_name} note={details(entry)} /> },
+          { title: t("audit.what"), cell: (entry) => <TwoLines main={entry.target_name} note={describeDetails(entry, format.dateTime)} /> },
           {
             title: t("audit.where"),
             cell: (entry) => <TwoLines main={entry.team_name || "—"} note={entry.project_name} />,
@@ -96,6 +99,17 @@ export function AuditLog({ teamId }: { teamId?: string }) {
         ]}
       />
     </>
+  );
+}
+
+function Actor({ entry: { actor_name, action, address } }: { entry: Entry }) {
+  const { t } = useTranslation();
+  if (actor_name) return <TwoLines main={actor_name} note={address} />;
+  if (BY_VISITORS.includes(action)) return <TwoLines main={t("audit.visitor")} note={address} />;
+  return (
+    <Text span inherit c="dimmed">
+      {t("audit.automatic")}
+    </Text>
   );
 }
 
@@ -119,10 +133,4 @@ function TwoLines({ main, note }: { main: string; note: string }) {
       </Text>
     </>
   );
-}
-
-function details(entry: Entry): string {
-  const given = Object.entries(entry.details).filter(([, value]) => value !== null && value !== "");
-  const text = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
-  return given.map(([name, value]) => `${name.replaceAll("_", " ")}: ${text(value)}`).join(" · ");
 }
