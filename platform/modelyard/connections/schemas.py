@@ -65,7 +65,7 @@ class BrowseQuery(BaseModel):
     limit: int = Field(100, ge=1, le=1000)
 
 
-class EntryOut(Schema):
+class SourceEntryOut(Schema):
     name: str
     path: str
     type: Literal["folder", "table", "view", "file"]
@@ -74,7 +74,7 @@ class EntryOut(Schema):
 
 
 class EntriesOut(Schema):
-    entries: list[EntryOut]
+    entries: list[SourceEntryOut]
     next: str = Field(description="Empty on the last page.")
 
 

@@ -1,3 +1,6 @@
+from modelyard.cluster.models import Node
+from modelyard.cluster.services import nodes
+
 FOR_ANY_USER = {"GET /queue", "GET /hardware"}
 FOR_ADMINS = {
     "GET /nodes",
@@ -15,6 +18,9 @@ OVERSEEN = {"GET /workloads/{workload_id}", "POST /workloads/{workload_id}/cance
 
 def prepare(world):
     world.ids["node_id"] = world.fixture("node").pk
+    closed = nodes.join("closed", cores=1, simulated_gpus=0, relay="127.0.0.1:1")
+    Node.objects.filter(pk=closed.pk).update(cordoned=True)
+    world.ids_for["POST /nodes/{node_id}/uncordon"] = {"node_id": closed.pk}
     for route in ("PUT /teams/{team_id}/quota", "POST /teams/{team_id}/quota/preview"):
         world.bodies[route] = {"cpus": 100}
     world.bodies["POST /workloads/{workload_id}/stop"] = {"reason": "It is idle"}

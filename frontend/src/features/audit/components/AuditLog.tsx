@@ -91,7 +91,10 @@ export function AuditLog({ teamId }: { teamId?: string }) {
           },
           { title: t("audit.who"), cell: (entry) => <Actor entry={entry} /> },
           { title: t("audit.action"), width: 220, cell: (entry) => <Action entry={entry} /> },
-          { title: t("audit.what"), cell: (entry) => <TwoLines main={entry.target_name} note={describeDetails(entry, format.dateTime)} /> },
+          {
+            title: t("audit.what"),
+            cell: (entry) => <TwoLines main={entry.target_name} note={describeDetails(entry, format.dateTime)} />,
+          },
           {
             title: t("audit.where"),
             cell: (entry) => <TwoLines main={entry.team_name || "—"} note={entry.project_name} />,

@@ -11,7 +11,7 @@ import { useFormat } from "@/lib/useFormat";
 
 import classes from "./entries.module.css";
 
-export type Entry = Schemas["EntryOut"];
+export type Entry = Schemas["SourceEntryOut"];
 
 const ICONS = { folder: IconFolder, file: IconFile, table: IconTable, view: IconEye };
 
