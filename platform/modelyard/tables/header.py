@@ -15,6 +15,13 @@ from modelyard.tables.write import unguarded
 MAX_NAME_CHARACTERS = 200
 _SAMPLE_ROWS = 200
 _ONES = str.maketrans("0123456789", "1" * 10)
+# Words that head many columns and are seldom a value.
+_USUAL_NAMES = frozenset(
+    """id name title label class category type text date time value target sample subject country region city state
+    address description comment question answer sentence sentiment review email code key item product group gender sex
+    status file filename image path url source user word input output prompt response 名称 姓名 编号 类别 标签 日期 名前
+    """.split()  # noqa: SIM905
+)
 _FENCE = re.compile(r"```\w*")
 
 
@@ -38,6 +45,8 @@ def has_header(first: list[str], rows: Sequence[list[str]], *, default: bool = T
             if _kind(cell) != kind and not is_missing_quantity(cell):
                 return True
             like_data += 1
+        elif index == 0 and cell.casefold() in _USUAL_NAMES and _USUAL_NAMES.isdisjoint(map(str.casefold, values)):
+            return True
         elif cell in column or _is_coded_like(cell, values):
             like_data += 1
         elif values.total() >= 10 and (len(values) * 5 <= values.total() or _is_word_above_prose(cell, values)):
@@ -45,6 +54,24 @@ def has_header(first: list[str], rows: Sequence[list[str]], *, default: bool = T
     if like_data == 0:
         return default
     return like_names >= like_data or _counts_columns(first, below)
+
+
+def resembles_data(first: list[str], rows: Sequence[list[str]]) -> bool:
+    """Whether nothing sets a row of words apart from those below it, so that it may as well be no header."""
+    below = [row for row in rows[:_SAMPLE_ROWS] if len(row) == len(first)]
+    words = {word for cell in first for word in re.findall(r"[^\W\d_]+", cell.casefold())}
+    if len(below) < 2 or words & _USUAL_NAMES or any(len(cell) < 2 for cell in first):
+        return False
+    for cell, column in zip(first, zip(*below, strict=True), strict=True):
+        values = Counter(value for value in column if value not in MISSING)
+        repeats = values.total() >= 10 and len(values) * 5 <= values.total()
+        if repeats or _look(cell) not in set(map(_look, values)):
+            return False
+    return True
+
+
+def _look(text: str) -> tuple[object, ...]:
+    return _kind(text), text[0].isupper(), text.isupper(), text.isascii(), "_" in text, min(text.count(" "), 2)
 
 
 def is_quantity(text: str) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from modelyard.tables.numerals import ASCII_FORMS
 from modelyard.tables.schema import Notation
+from modelyard.tables.serials import serial_moment
 from modelyard.tables.values import Ambiguous, is_missing_quantity
 
 # A year of two digits is taken to lie in the hundred that start here.
@@ -19,9 +20,11 @@ _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?"
 _YEAR = r"(?P<year>[0-9]{4}|[0-9]{2})"
 _TIME = (
     r"(?:(?:[\sT,_:]+|,? at |(?<=日))(?:(?P<early>[上下]午|午[前後]|오[전후])\s?)?"
-    r"(?P<hour>[0-9]{1,2})[:时時](?P<minute>[0-9]{2})分?(?::?(?P<second>[0-9]{2})秒?(?:[.,](?P<fraction>[0-9]{1,6})[0-9]*)?)?"
+    r"(?P<hour>[0-9]{1,2})(?:[:时時]|\.(?=[0-9]{2}\.[0-9]{2}))(?P<minute>[0-9]{2})分?"
+    r"(?:(?::|(?<=\.[0-9]{2})\.)?(?P<second>[0-9]{2})秒?(?:[.,](?P<fraction>[0-9]{1,6})[0-9]*)?)?"
     r"(?:\s?(?P<half>[ap])\.?m\.?)?"
-    r"(?: ?(?:Z|UTC|GMT))?(?: ?(?P<zone>[+-])(?P<zone_hours>[0-9]{2})(?::?(?P<zone_minutes>[0-9]{2}))?)?)?"
+    r"(?: ?(?:Z|UTC|GMT))?(?: ?(?P<zone>[+-])(?P<zone_hours>[0-9]{2})(?::?(?P<zone_minutes>[0-9]{2}))?"
+    r"(?: \([^\d()]+\))?)?)?"
 )
 _DATES = [
     r"(?P<year>[0-9]{4})[-/.年년] ?(?P<month>[0-9]{1,2})[-/.月월] ?(?P<day>[0-9]{1,2})[日일.]?",
@@ -31,6 +34,7 @@ _DATES = [
     r"(?P<day>[0-9]{2})(?P<mark>[-.])(?P<month>[0-9]{2})(?P=mark)(?P<year>[0-9]{2})",
     rf"{_DAY}\.?(?:[-/ ]| de | of )?{_NAME}(?:[-/ ,]*| de ){_YEAR}",
     rf"{_NAME}[-/ ]+{_DAY}[-/ ,]+{_YEAR}",
+    rf"{_NAME} +{_DAY}{_TIME} (?P<year>[0-9]{{4}})",
     rf"(?P<year>[0-9]{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
     r"(?P<year>[0-9]{4})(?P<month>[0-9]{2})(?P<day>[0-9]{2})"
     r"(?:T(?P<hour>[0-9]{2})(?P<minute>[0-9]{2})(?P<second>[0-9]{2})Z?)?",
@@ -107,6 +111,8 @@ def parse_moment(text: str, notation: Notation | None = None) -> datetime | None
     if form is None:
         if is_missing_quantity(text):
             return None
+        if (moment := serial_moment(text)) and moment.year >= CENTURY_START:
+            return moment
         raise ValueError(text)
     digits = {part: plain[start:end] for part, (start, end) in form.spans.items()}
     digits["fraction"] = digits.get("fraction", "").ljust(6, "0")

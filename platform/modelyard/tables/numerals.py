@@ -18,10 +18,12 @@ _CURRENCY = (
     r"|USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|HKD|SGD|TWD|KRW|RUB|ZAR|TRY"
 )
 _NUMERAL = re.compile(
-    rf"(?P<before>[(+–-]?)\s?(?:(?P<prefix>{_CURRENCY})\s?(?P<inner>[(+–-]?)\s?)?"
+    rf"(?P<before>[(+–-]?)\s?(?:(?P<prefix>{_CURRENCY})\s*(?P<inner>[(+–-]?)\s?)?"
     r"(?P<body>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*+)(?:[eE](?P<exponent>[+-]?[0-9]{1,4}))?"
     rf"(?P<early>[)-]?)(?:\s?(?P<suffix>%|{_CURRENCY}))?(?P<after>[)-]?)"
 )
+# Excel's accounting format writes zero as a dash beside the currency.
+_NOTHING = re.compile(rf"(?P<prefix>{_CURRENCY})\s*[–-]|[–-]\s*(?P<suffix>{_CURRENCY})")
 _NEGATIVE_SIGNS = {("-", ""), ("–", ""), ("", "-"), ("(", ")")}
 _TWO_MEANINGS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 # Each with the decimal mark that it shows, if it shows one. The second of the comma groups is India's.
@@ -61,7 +63,10 @@ def dissect(text: str) -> Numeral | None:
     """None if the text is not a number."""
     if len(text) > _LONGEST:
         return None
-    match = _NUMERAL.fullmatch(text if text.isascii() else text.translate(ASCII_FORMS))
+    text = text if text.isascii() else text.translate(ASCII_FORMS)
+    match = _NUMERAL.fullmatch(text)
+    if match is None and (zero := _NOTHING.fullmatch(text)):
+        return Numeral("0", False, "", "", "", zero["prefix"] or zero["suffix"])
     if match is None or (match["prefix"] and match["suffix"]):
         return None
     signs = (match["before"] + (match["inner"] or ""), match["early"] + match["after"])

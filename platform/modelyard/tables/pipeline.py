@@ -21,6 +21,7 @@ from modelyard.tables.options import ReadOptions
 from modelyard.tables.profiling.census import Census
 from modelyard.tables.results import Progress
 from modelyard.tables.schema import Ambiguity, Column, TableError
+from modelyard.tables.serials import numbered_dates
 from modelyard.tables.wording import count, quote, suggest
 from modelyard.tables.workers import ahead, each
 
@@ -138,6 +139,8 @@ class _Reading:
                 )
             )
             warnings += reader.warnings(plan, type)
+            if plan.storage in ("integer", "number") and not reader.chosen_type:
+                warnings += filter(None, [numbered_dates(reader.name, counts.min, counts.max)])
         if source.format == "csv" and source.separator is None and _may_be_several(sample[0]):
             warnings.append(
                 f"The file was read as one column, {quote(columns[0].name)}. If it has more, choose the separator."

@@ -191,3 +191,9 @@ def test_a_later_frame_may_change_a_columns_type(tmp_path):
     assert pl.read_parquet(tmp_path / "t").rows() == [(None, 1.0, "1"), (True, 2.5, "x")]
     with pytest.raises(TableError, match="no rows"):
         ingest_frames([frames[0].clear()], tmp_path / "u", Limits())
+
+
+@pytest.mark.parametrize("above", [b"// exported\n", b"```json\n"])
+def test_json_under_a_comment_is_not_taken_for_csv(above):
+    with pytest.raises(TableError, match="a comment or a code fence"):
+        read_table(above + json.dumps(OBJECTS).encode())

@@ -17,6 +17,9 @@ LAYOUTS = {
     "Oslo      1.5    3\nNew York  20.25\nLima      -3.0   12\n",
     "psql": "   city   | price | count\n----------+-------+------\n Oslo     |   1.5 |     3\n"
     " New York | 20.25 |\n Lima     |  -3.0 |    12\n(3 rows)\n",
+    "sqlcmd": "city     price count\n-------- ----- -----\nOslo       1.5     3\nNew York 20.25  NULL\n"
+    "Lima      -3.0    12\n\n(3 rows affected)\n",
+    "spaces and tabs": 'city  price  count\nOslo\t1.5    3\n"New York"\t20.25  ?\nLima\t-3.0   12\n',
     "markdown": "| city | price | count |\n|---|---:|---|\n| Oslo | 1.5 | 3 |\n| New York | 20.25 | |\n"
     "| Lima | -3.0 | 12 |\n",
     "code fence": f"```csv\n{CLEAN}```\n",
@@ -65,6 +68,10 @@ def test_each_layout_gives_the_clean_table(layout, streamed, small_blocks):
         ('a,b\n"Weird Al" Y,1\n"a 5" disk",2\n', ["a", "b"], [('"Weird Al" Y', 1), ('a 5" disk', 2)]),
         ('a\tb\n"whole"\t1\n"Hi" he said\t2\n', ["a", "b"], [('"whole"', 1), ('"Hi" he said', 2)]),
         ('a\tb\n"two\nlines"\t1\n"x""y"\t2\n', ["a", "b"], [("two\nlines", 1), ('x"y', 2)]),
+        ("# by a script\n# x y\n1 2.5\n3 4.5\n5 6.5\n7 8.5\n", ["x", "y"], [(n, n + 1.5) for n in (1, 3, 5, 7)]),
+        ("sample,400.5,401\nA,0.1,3\nB,0.2,4\n", ["sample", "400.5", "401"], [("A", 0.1, 3), ("B", 0.2, 4)]),
+        ("name,9\ncity,4\n", ["column_1", "column_2"], [("name", 9), ("city", 4)]),
+        ("id\tvector\na\t0.1  0.2\nb\t0.3  0.4\n", ["id", "vector"], [("a", "0.1  0.2"), ("b", "0.3  0.4")]),
         ("f,n\nx^2,1\n", ["f", "n"], [("x^2", 1)]),
     ],
 )
@@ -88,6 +95,14 @@ def test_no_line_is_left_out_silently(layout, warning):
     assert warning in " ".join(read_table(LAYOUTS[layout].encode()).warnings)
 
 
+def test_a_header_of_words_that_may_be_data_is_reported():
+    rows = "Bob,Lima\nCy,Rome\n"
+    assert "Row 1 was taken as the header" in read_table(f"Ann,Oslo\n{rows}".encode()).warnings[0]
+    assert read_table(f"Ann,Oslo\n{rows}".encode(), ReadOptions(header_row=1)).warnings == []
+    for header in ("Name,Home", "who,where"):
+        assert read_table(f"{header}\n{rows}".encode()).warnings == []
+
+
 def test_unquoted_decimal_commas_are_refused_and_do_not_become_a_column():
     with pytest.raises(TableError, match="Row 2 has 3 cells"):
         read_table(b"name,price\na,1,5\nb,2,5\nc,3,5\n")
@@ -103,6 +118,9 @@ def test_unquoted_decimal_commas_are_refused_and_do_not_become_a_column():
         ("big5", "city,n\n台北,1\n高雄,2\n"),
         ("shift_jis", "名前,年齢\n田中,20\n"),
         ("shift_jis", "item,n\nコーヒー,1\nパン,2\n"),
+        ("shift_jis", "name,n\nﾔﾏﾀﾞ ﾀﾛｳ,1\nｽｽﾞｷ ﾊﾅｺ,2\n"),
+        ("shift_jis", "氏名,ｶﾅ\n山田,ﾔﾏﾀﾞ\n佐藤,ｻﾄｳ\n"),
+        ("cp1251", "city,n\nМОСКВА,1\nТВЕРЬ,2\n"),
         ("cp949", "이름,나이,도시\n김민수,20,서울특별시\n박지영,30,부산광역시\n"),
         ("cp1252", "name,t °C\nO’Neil’s,1\n"),
         ("cp1252", "Größe,país\nInformação,España\n"),

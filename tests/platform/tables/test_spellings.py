@@ -26,6 +26,8 @@ def field_of(column):
     [
         (["$1,234.50", "-$5.00", "$-0.10", "($7.25)", "$ (1.00)"], [1234.5, -5, -0.1, -7.25, -1]),
         (["1.234,50 €", "0,99€", "-12 €", "1.000 €"], [1234.5, 0.99, -12, 1000]),
+        ([" $ 1,234.50 ", " $ -   ", " $   (45.00)", "$-"], [1234.5, 0, -45, 0]),
+        (["-   €", "12 €", "-"], [0, 12, None]),
         (["CHF 1'234.55", "CHF 10"], [1234.55, 10]),
         (["1\u202f234\u202f567,8", "1\xa0000", "7,5-"], [1234567.8, 1000, -7.5]),
         (["₹12,34,567", "₹999"], [1234567, 999]),
@@ -44,6 +46,13 @@ def field_of(column):
         (
             ["2024-03-31T14:30:00.5Z", "2024-03-31 20:00:00.5+05:30", "3/31/2024 2:30:00.500 PM"],
             [datetime(2024, 3, 31, 14, 30, 0, 500_000)] * 3,
+        ),
+        (
+            [
+                *["Sun Mar 31 14:30:00 2024", "Sun Mar 31 14:30:00 UTC 2024", "Sun Mar 31 15:30:00 +0100 2024"],
+                *["31-MAR-24 02.30.00.000000 PM", "Sun Mar 31 2024 16:30:00 GMT+0200 (Central European Summer Time)"],
+            ],
+            [datetime(2024, 3, 31, 14, 30)] * 5,
         ),
         (["2024/3/31 下午 2:30", "31/Mar/2024:09:30:00 -0500"], [datetime(2024, 3, 31, 14, 30)] * 2),
     ],
@@ -82,6 +91,31 @@ def test_stray_words_are_missing_and_each_is_reported_with_its_row():
     assert (type, values.count(None)) == ("number", 3)
     assert 'row 5 has "ten", row 52 has "see note" and row 101 has "<0.5"' in warnings
     assert read(cells, types={"x": "text"})[1:] == (cells, "")
+
+
+def test_a_conversion_to_utc_is_reported_where_it_changes_a_time():
+    assert 'to UTC: "2024-03-31 10:00+02:00" in row 3' in read(["2024-03-31 10:00Z", "2024-03-31 10:00+02:00"])[2]
+    assert read(["2024-03-31 10:00:00+00"])[2] == ""
+
+
+def test_ids_that_a_spreadsheet_shortened_are_reported():
+    cells = ["123456", "1.23457E+18"]
+    assert 'a spreadsheet dropped: row 3 has "1.23457E+18"' in read_table(file_of(cells, "order_id")).warnings[0]
+    assert read_table(file_of(cells, "mass")).warnings == []
+
+
+@pytest.mark.parametrize("cell", ["45382", "20240331"])
+def test_dates_saved_as_numbers_are_pointed_out_and_read_once_their_type_is_chosen(cell):
+    data = file_of([cell], "ship date")
+    assert "choose the type date" in read_table(data).warnings[0]
+    assert read_table(file_of([cell], "salary")).warnings == []
+    table = read_table(data, ReadOptions(types={"ship date": "date"}))
+    assert (table.frame[0, 0], table.warnings) == (date(2024, 3, 31), [])
+    assert read_inputs(data, [field_of(table.columns[0])]).item() == date(2024, 3, 31)
+
+
+def test_the_fraction_of_a_serial_is_its_time():
+    assert read(["45382.75", "45383"], types={"x": "datetime"})[1] == [datetime(2024, 3, 31, 18), datetime(2024, 4, 1)]
 
 
 def test_an_impossible_date_is_reported():

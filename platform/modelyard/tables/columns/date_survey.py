@@ -21,7 +21,7 @@ class DateSurvey(Survey[Dates]):
         super().__init__(name)
         self._chosen = chosen if chosen in _LABELS else None
         self._shown: dict[Notation, Tally] = {"day_first": Tally(), "month_first": Tally()}
-        self._doubts, self._short_years = Tally(), Tally()
+        self._doubts, self._short_years, self._zoned = Tally(), Tally(), Tally()
         self._times = False
         self._only_dots = True
 
@@ -47,6 +47,8 @@ class DateSurvey(Survey[Dates]):
             self._only_dots = self._only_dots and all(form.mark in ("", ".") for form in forms)
         if any(form.short_year for form in forms):
             record(self._short_years, dates.having(lambda form: form.short_year))
+        if any("zone_hours" in form.spans for form in forms):
+            record(self._zoned, dates.outside_utc)
 
     @property
     def is_mixed(self) -> bool:
@@ -93,6 +95,8 @@ class DateSurvey(Survey[Dates]):
                 f"{column} has years of two digits, taken to lie from {CENTURY_START} to {CENTURY_START + 99}: "
                 f"{short.example()} was read as {_in_words(short.text, plan.notation or 'day_first')}."
             )
+        if zoned := self._zoned:
+            plan.warnings.append(f"{column} has times with a zone, which were converted to UTC: {zoned.example()}.")
         plan.warnings += self.remarks()
         return plan
 

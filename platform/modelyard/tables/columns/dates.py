@@ -40,6 +40,11 @@ class Dates:
         self.doubtful: Mask = self._open & (day <= 12) & (month <= 12) & (day != month)
         self._read: dict[Notation | None, tuple[Integers, Mask]] = {}
 
+    @property
+    def outside_utc(self) -> Mask:
+        offsets: Mask = (self._parts["zone_hours"] | self._parts["zone_minutes"]) != 0
+        return offsets
+
     def having(self, test: Callable[[Form], object]) -> Mask:
         return self._shapes.spread([form is not None and bool(test(form)) for form in self.forms])
 

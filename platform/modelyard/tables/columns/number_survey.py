@@ -7,6 +7,7 @@ import polars as pl
 
 from modelyard.tables.columns.numbers import NOWHERE, Numbers, positions
 from modelyard.tables.columns.plan import Habits, Plan
+from modelyard.tables.columns.roles import is_named_like_an_id
 from modelyard.tables.columns.survey import Survey
 from modelyard.tables.numerals import Numeral, dissect, parse_number
 from modelyard.tables.schema import Ambiguity, Choice, Notation
@@ -17,6 +18,8 @@ from modelyard.tables.wording import count, quote, quote_all
 _LONG = 10**15
 _PHONE = 10**9
 _MAX_LEVELS = 12
+# How a spreadsheet shows, and then saves, twelve digits or more.
+_SHORTENED = r"^[1-9](?:[.,][0-9]{1,5})?E\+(?:1[1-9]|2[0-9])$"
 _LABELS: dict[Notation, str] = {
     "comma_thousands": "1,234.5: a decimal point",
     "decimal_comma": "1.234,5: a decimal comma",
@@ -38,7 +41,7 @@ class NumberSurvey(Survey[Numbers]):
         self._units: dict[str, Tally] = {}
         self._fractions = self._long = self._strays_with_digits = 0
         self._written_as_fraction = False
-        self._codes = Tally()
+        self._codes, self._shortened_ids = Tally(), Tally()
         self._levels: set[str] | None = set()
 
     def fits(self, text: str) -> bool:
@@ -70,6 +73,8 @@ class NumberSurvey(Survey[Numbers]):
         self._observe_plain(numbers, lines)
         if any(numbers.numerals):
             self._observe_shapes(numbers, lines)
+        if (numbers.points or any(numbers.numerals)) and is_named_like_an_id(self.name):
+            self._shortened_ids.add(cells, lines, positions(cells.str.contains(_SHORTENED)))
         self._points = self._points or bool(self.shown["."])
 
     @staticmethod
@@ -210,6 +215,11 @@ class NumberSurvey(Survey[Numbers]):
             remarks.append(f"{column} mixes the currencies {quote_all(self._currencies)}, which were not converted.")
         if (self._long or self._codes_overflow) and (self._written_as_fraction or self._codes_overflow):
             remarks.append(f"{column} has numbers of more than 15 digits, which were rounded. As text they stay whole.")
+        if shortened := self._shortened_ids:
+            remarks.append(
+                f"{column} has ids whose last digits a spreadsheet dropped: {shortened.examples()}. "
+                "Export them again as text."
+            )
         return remarks
 
     def lost(self, numbers: Numbers, values: pl.Series) -> Integers:

@@ -63,6 +63,8 @@ class Numbers:
         places = [numeral.places(notation) if numeral else 0 for numeral in self.numerals]
         signs = pl.Series(shapes.spread([0 if n is None else -1 if n.negative else 1 for n in self.numerals]))
         digits = shapes.digits()
+        if any(numeral and numeral.unit and numeral.body == "0" for numeral in self.numerals):
+            digits = digits.replace("", "0")
         if any(places):
             # Read with an exponent, the digits round once, to the same float as in any other spelling.
             exponents = pl.Series([f"e-{number}" for number in places]).gather(shapes.index)

@@ -17,6 +17,7 @@ from modelyard.tables.columns.words import WordSurvey, usual_markers, word_value
 from modelyard.tables.formats.source import Kind
 from modelyard.tables.options import ReadOptions
 from modelyard.tables.schema import ColumnType
+from modelyard.tables.serials import without_serials
 from modelyard.tables.tally import Integers, Tally
 from modelyard.tables.values import is_missing_quantity, spell
 from modelyard.tables.wording import count, quote
@@ -91,6 +92,8 @@ class ColumnReader:
 
     def observe(self, cells: pl.Series, lines: Integers, *, last: bool) -> None:
         self._cells, self._lines = without_markers(cells, self._chosen_markers), lines
+        if self.chosen_type in ("date", "datetime"):
+            self._cells = without_serials(self._cells)
         self.has_values = self.has_values or (cells.null_count() < len(cells) and bool((cells != "").any()))
         self._parsed: dict[Survey[Any], Any] = {}
         if not self._surveyed:

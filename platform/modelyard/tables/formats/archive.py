@@ -49,11 +49,12 @@ class Archive:
 
     def _check_count(self) -> None:
         """Listing millions of entries is slow, so their signatures are counted first. They lie at the very end."""
-        limit = self.content.limits.archive_entries
+        limit, found = self.content.limits.archive_entries, 0
         with Content(self.data, "", self.content.limits).open() as stream:
             stream.seek(max(stream.seek(0, io.SEEK_END) - (limit + 1) * 1024, 0))
-            if stream.read().count(_ENTRY) > 2 * limit + 100:
-                raise self._too_many()
+            while chunk := stream.read(2**22):
+                if (found := found + chunk.count(_ENTRY)) > 2 * limit + 100:
+                    raise self._too_many()
 
     def _too_many(self) -> TableError:
         return TableError(f"The archive has more than {self.content.limits.archive_entries:,} entries, the limit.")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from modelyard.tables.formats.records import NO_SEPARATOR, SPACES, Dialect, Record, Splitter, is_blank
+from modelyard.tables.formats.records import NO_SEPARATOR, ROW_COUNT, SPACES, Dialect, Record, Splitter, is_blank
 from modelyard.tables.header import is_quantity, is_rule, names_found
 from modelyard.tables.tally import Tally
 
@@ -13,6 +13,8 @@ from modelyard.tables.tally import Tally
 _SEPARATORS = "\t;|,"
 _RARE_SEPARATORS = "\x01\x1f^~，"
 _SAMPLE_ROWS = 200
+_UNDERLINES = re.compile(r" *(?=.*[-=]{3})[-=]{2,}( +[-=]{2,})+\s*")
+_NUMBERS_APART = re.compile(r"[0-9.] {2,}-?[0-9]")
 _DECLARED = re.compile(r'"?sep=([^\r\n"]|\\t)"?[,;\t]*\s*', re.IGNORECASE)
 
 
@@ -34,18 +36,25 @@ def detect(lines: list[str], separator: str | None, wanted: Sequence[str] | None
     candidates = [] if separator else [Dialect(mark) for mark in _SEPARATORS + _RARE_SEPARATORS if mark in text]
     if SPACES in text:
         candidates += _aligned(lines)
-    rows = {dialect: [cells for _, cells in sample(lines, dialect) if not is_rule(cells)] for dialect in candidates}
+    rows = {dialect: _table_rows(lines, dialect) for dialect in candidates}
     scores = {dialect: _score(dialect, rows[dialect], insist=bool(separator)) for dialect in candidates}
     if wanted:
         for dialect, found in rows.items():
             if any(len(cells) > 1 and names_found(cells, wanted) == len(wanted) for cells in found[:30]):
                 scores[dialect] += 1
+    if scores.get(Dialect(SPACES)) and _are_aligned_numbers(rows.get(Dialect("\t"), []), rows[Dialect(SPACES)]):
+        return Dialect(SPACES)
     best = max(scores, key=scores.__getitem__, default=None)
     if separator:
         return best or Dialect(SPACES)
     if best is None or not scores[best] or _is_one_column(lines, best, rows[best]):
         return Dialect(NO_SEPARATOR)
     return best
+
+
+def _table_rows(lines: list[str], dialect: Dialect) -> list[list[str]]:
+    rows = [cells for _, cells in sample(lines, dialect) if not is_rule(cells)]
+    return [cells for cells in rows if cells[0] != "#"] if dialect.separator == SPACES else rows
 
 
 def _score(dialect: Dialect, rows: list[list[str]], *, insist: bool) -> float:
@@ -80,13 +89,26 @@ def _has_numbers(rows: list[list[str]]) -> bool:
     return any(numeric)
 
 
+def _are_aligned_numbers(by_tabs: list[list[str]], by_spaces: list[list[str]]) -> bool:
+    """Whether a tab is only one more kind of gap, in a table that is aligned with spaces."""
+    runs = [any(_NUMBERS_APART.search(cell) for cell in cells) for cells in by_tabs]
+    return sum(runs) * 2 > len(runs) and len(set(map(len, by_spaces))) == 1
+
+
 def _aligned(lines: list[str]) -> list[Dialect]:
     dialects = [Dialect(SPACES)]
+    # Dashes under each name show the columns, even where one space parts them.
+    if rule := next(filter(_UNDERLINES.fullmatch, lines[:30]), None):
+        stops = tuple(match.end() for match in re.finditer("(?<=[-=]) +(?=[-=])", rule))
+        return [Dialect(SPACES, gap=2, stops=stops), *dialects]
     filled = [line.rstrip() for line in lines[: 5 * _SAMPLE_ROWS] if line.strip() and not is_rule([line])]
+    filled = [line for line in filled if not ROW_COUNT.fullmatch(line.strip())]
     if sum("  " in line.strip() for line in filled) * 2 < len(filled):
         return dialects
     by_gaps = Dialect(SPACES, gap=2)
     counts = [{len(cells) for _, cells in sample(filled, dialect)} for dialect in (Dialect(SPACES), by_gaps)]
+    if len(counts[0]) == 1 and any("\t" in line for line in filled):
+        return dialects
     # Where every line splits alike, the widest such split is the table's. Otherwise some cell is empty or has a space.
     if len(counts[1]) == 1:
         return [by_gaps]

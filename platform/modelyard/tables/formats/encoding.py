@@ -16,6 +16,8 @@ _SAMPLE_LINES = 2000
 _SAMPLE_BYTES = 2**18
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SYMBOLS = "€£¥¢°µ±×÷½¼¾©®™§·•–—‘’“”„«»…‰¿¡\xa0"
+# Words of half-width katakana, as Japanese banks and tills write them. Only some letters take a mark of voicing.
+_NARROW_KANA = re.compile(r"(?<![A-Za-z])(?:(?:[ﾊ-ﾎ]ﾟ|[ｳｶ-ﾄﾊ-ﾎ]ﾞ|[ｦｱ-ﾝ])[ｧ-ｰ]{0,3}){2,}+(?![ｦ-ﾟA-Za-z])")
 _ALPHABETS = {"cp1252": "àáâãäåæçèéêëíìîïñóòôõöøúùûüßœðþýÿºª", "cp1250": "áäâăąćçčďđéëęěíîĺľłńňóôöőŕřśşšţťúůüűýźżžß"}
 # The first two bytes of the characters that each standard lists as common, and of its punctuation.
 _COMMON = {
@@ -146,6 +148,9 @@ def _cjk_score(text: str, encoding: str) -> float:
         return not plain_trail and any(low <= code <= high for low, high in _COMMON[encoding])
 
     likely = _share(text, is_likely)
+    if encoding == "cp932":
+        # Worth a little less, because their bytes are also those of Chinese and of Russian capitals.
+        likely += 0.95 * sum(map(len, _NARROW_KANA.findall(text))) / max(len(_NOT_ASCII.findall(text)), 1)
     return likely + likely * _share(text, lambda _, char, __: char in _FREQUENT) / 10
 
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from modelyard.tables.formats.records import Record
+from modelyard.tables.formats.records import SPACES, Record
 from modelyard.tables.formats.source import Request
-from modelyard.tables.header import has_header, is_quantity, is_rule, names_found
+from modelyard.tables.header import has_header, is_quantity, is_rule, names_found, resembles_data
 from modelyard.tables.schema import TableError
 from modelyard.tables.wording import count, quote
 
@@ -29,6 +29,8 @@ class Frame:
 def find_frame(records: list[Record], request: Request, separator: str | None) -> Frame:
     stripped = [(line, [cell.strip() for cell in cells]) for line, cells in records]
     rows = [(line, cells) for line, cells in stripped if any(cells) and not is_rule(cells)]
+    if separator == SPACES:
+        _uncomment_header(rows)
     chosen = request.options.header_row
     warnings: list[str] = []
     if not rows and not (request.headerless and stripped):
@@ -50,6 +52,11 @@ def find_frame(records: list[Record], request: Request, separator: str | None) -
         )
         if chosen is None and not headed:
             warnings.append("The first row looks like data, so the columns are named column_1, column_2 and so on.")
+        elif headed and not request.wanted and resembles_data(rows[start][1], [row for _, row in rows[start + 1 :]]):
+            warnings.append(
+                f"Row {rows[start][0]:,} was taken as the header, although it looks like the rows below. "
+                "If it is data, set the header row to 0."
+            )
     if start:
         title = quote(next(filter(None, rows[0][1]), ""))
         warnings.insert(0, f"Skipped {count(start, 'line')} above the table, beginning with {title}.")
@@ -68,6 +75,13 @@ def find_frame(records: list[Record], request: Request, separator: str | None) -
     request.limits.check_columns(max(width, written))
     last_is_filled = all(len(cells) < width or cells[width - 1] for cells in below)
     return Frame(line, first if headed else None, width, written, last_is_filled, warnings)
+
+
+def _uncomment_header(rows: list[Record]) -> None:
+    """NumPy and gnuplot write the names in a comment above the numbers: # x y z."""
+    first = next((index for index, (_, cells) in enumerate(rows) if cells[0] != "#"), 0)
+    if first and len(rows[first - 1][1]) == len(rows[first][1]) + 1 and all(map(is_quantity, rows[first][1])):
+        del rows[first - 1][1][0]
 
 
 def _naming(rows: list[Record], request: Request) -> int | None:

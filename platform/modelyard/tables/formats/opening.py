@@ -39,6 +39,7 @@ _OTHER_ARCHIVES = {
     "word/document.xml": "a Word document",
     "Index/Document.iwa": "a Numbers or Pages document",
 }
+_COMMENTS = re.compile(r"(\s*(//|/\*|#|```)[^\n]*\n)++")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|meta|head)\b", re.IGNORECASE)
 
 
@@ -73,6 +74,9 @@ def _open(content: Content, request: Request, layers: int) -> Source:
         raise _refusal("HTML or XML")
     if LOOKS_LIKE_JSON.match(text.start) and not request.options.separator:
         return open_json(text, request)
+    above = _COMMENTS.match(text.start)
+    if above and LOOKS_LIKE_JSON.match(text.start, above.end()) and not request.options.separator:
+        raise TableError("The JSON has a comment or a code fence above it, which JSON does not allow. Remove that.")
     return Delimited(text, request)
 
 

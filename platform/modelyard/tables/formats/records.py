@@ -15,6 +15,8 @@ LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 _GAP = re.compile(r" {2,}")
 _WORD = re.compile(r'"((?:[^"]|"")*+)"(?=\s|$)|(\S+)')
+# How a database's console ends its answer.
+ROW_COUNT = re.compile(r"\(?[0-9]+ (row|record)(s|\(s\))?( affected| selected)?[.)]")
 _FORMULA_TEXT = re.compile(r'="([^"]*)"')
 
 Record = tuple[int, list[str]]
@@ -139,6 +141,8 @@ def _unwrapped(cells: list[str]) -> list[str]:
 def _aligned(line: str, dialect: Dialect, width: int | None) -> list[str]:
     if not line:
         return []
+    if ROW_COUNT.fullmatch(line.strip()):
+        return [line]
     if dialect.stops and not any(line[stop - 1 : stop].strip() for stop in dialect.stops):
         return [line[start:end] for start, end in zip((0, *dialect.stops), (*dialect.stops, None), strict=True)]
     wide = _GAP.split(line.strip())

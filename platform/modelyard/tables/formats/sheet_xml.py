@@ -28,7 +28,7 @@ def _parts(archive: Archive) -> Iterator[tuple[str, bytes]]:
             yield name, Member(archive, name).start(2**16)
 
 
-def _pieces(archive: Archive, name: str, end: bytes) -> Iterator[str]:
+def pieces(archive: Archive, name: str, end: bytes) -> Iterator[str]:
     """An entry in pieces that are cut after `end`."""
     rest = b""
     for chunk, _ in Member(archive, name).chunks(_CHUNK_BYTES):
@@ -43,19 +43,19 @@ def check_sheets(archive: Archive, limits: Limits) -> None:
     lengths = np.zeros(1, np.int64)
     for name in names:
         if name.lower().endswith("sharedstrings.xml"):
-            texts = (pl.Series([piece]).str.split("si>").explode() for piece in _pieces(archive, name, b"si>"))
+            texts = (pl.Series([piece]).str.split("si>").explode() for piece in pieces(archive, name, b"si>"))
             found = [text.filter(text.str.contains(r"</(\w+:)?$")).str.len_chars().to_numpy() for text in texts]
             lengths = np.concatenate([*found, lengths])
     for name in names:
         rows, columns, text = list[float](), list[int](), 0
-        for piece in _pieces(archive, name, b"c>"):
+        for piece in pieces(archive, name, b"c>"):
             cells = pl.Series([piece]).str.extract_all(_CELL).explode().drop_nulls()
             if cells.is_empty():
                 continue
             places = cells.str.extract_groups(r"""\sr\s*=\s*["']([A-Za-z]+)([0-9]+)""").struct.unnest().drop_nulls()
             numbers = places.to_series(1).cast(pl.Float64).to_numpy()
             rows += [numbers.max()] if len(numbers) else []
-            columns += map(_column_number, places.to_series(0).unique())
+            columns += map(column_number, places.to_series(0).unique())
             shared = cells.str.extract(r"""\st\s*=\s*["']s["'].*>([0-9]{1,9})<""").drop_nulls().cast(pl.Int64)
             text += int(lengths.take(shared.to_numpy(), mode="clip").sum())
         width, height = max(columns, default=0) - min(columns, default=1) + 1, int(max(rows, default=0))
@@ -67,7 +67,7 @@ def check_sheets(archive: Archive, limits: Limits) -> None:
             )
 
 
-def _column_number(letters: str) -> int:
+def column_number(letters: str) -> int:
     number = 0
     for letter in letters[:8].upper():
         number = number * 26 + ord(letter) - ord("A") + 1

@@ -11,6 +11,7 @@ import polars as pl
 from modelyard.tables.formats.archive import Archive
 from modelyard.tables.formats.content import Content
 from modelyard.tables.formats.grid import GridSource
+from modelyard.tables.formats.sheet_display import Display
 from modelyard.tables.formats.sheet_xml import check_sheets, shortened
 from modelyard.tables.formats.source import Batch, Request
 from modelyard.tables.header import names_found
@@ -44,7 +45,12 @@ class Workbook(GridSource):
             self.sheets = self._reader.sheet_names
             self.detected.sheet, texts = self._choose()
             numbers = self._load(self.detected.sheet, "float")[1]
-        self._columns = [_cells(text, number) for text, number in zip(texts, numbers, strict=True)]
+        columns = dict(enumerate(map(_cells, texts, numbers), self._first_column))
+        if archive:
+            display = Display(archive, columns)
+            self.warnings += display.apply(self.detected.sheet)
+            self.typed = display.stores_fractions
+        self._columns = list(columns.values())
         for column in self._columns:
             if (long := column.str.len_chars() > limits.cell_length).any():
                 raise limits.long_cell(long.arg_true()[0] + 1)
@@ -56,6 +62,7 @@ class Workbook(GridSource):
         loaded = self._reader.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype, schema_sample_rows=1)
         self.request.limits.check_columns(loaded.width)
         columns = loaded.to_polars().get_columns() if loaded.width else []
+        self._first_column = loaded.selected_columns[0].absolute_index + 1 if columns else 1
         return loaded.visible == "visible", [column.alias("") for column in columns]
 
     def _choose(self) -> tuple[str, list[pl.Series]]:
