@@ -26,10 +26,12 @@ export function Rows({ dataset, version }: VersionProps) {
 
   /** Ascending, descending, and then the file's own order again. */
   function cycle(name: string) {
-    const next = new URLSearchParams(params);
+    // The second click of two quick ones may come before the page has been drawn again.
+    const next = new URLSearchParams(window.location.search);
+    const order = next.get("sort") === name ? (next.get("order") ?? "ascending") : null;
     for (const key of ["sort", "order", "page"]) next.delete(key);
-    if (name !== sort || !descending) next.set("sort", name);
-    if (name === sort && !descending) next.set("order", "descending");
+    if (order !== "descending") next.set("sort", name);
+    if (order === "ascending") next.set("order", "descending");
     setParams(next);
   }
 
