@@ -1,5 +1,6 @@
 """Reading a table of labels, and telling which of its columns hold the files, the labels and the splits."""
 
+import json
 from dataclasses import dataclass
 
 import polars as pl
@@ -37,11 +38,12 @@ class LabelTable:
     files: list[str | None]
     labels: list[str | None]
     splits: list[str | None]
+    unknown_splits: list[str]
 
 
 def read(entry: Entry, finder: Finder, label_column: str | None) -> LabelTable | None:
     """None if it names none of the images. Raises `TableError` if it is no table."""
-    frame = _as_written(entry, None)
+    frame = _as_written(entry, None) if (pairs := _mapping(entry)) is None else pairs
     if any(has_image_name(name) and finder.find(name) for name in frame.columns):
         frame = _as_written(entry, 0)
     elif frame.columns[0] == "column_1" and any(_is_heading(cell) for cell in frame.row(0)[:1]):
@@ -59,6 +61,7 @@ def read(entry: Entry, finder: Finder, label_column: str | None) -> LabelTable |
         raise MediaError(f"{quote(entry.name)} has no column {quote(label_column)}. It has {quote_all(frame.columns)}.")
     labels, guessed = (frame[label_column], False) if label_column else _labels(frame.select(others))
     blank: list[str | None] = [None] * frame.height
+    splits = _cells(frame[split_column]) if split_column else blank
     return LabelTable(
         name=entry.name,
         file_column=file_column,
@@ -66,8 +69,23 @@ def read(entry: Entry, finder: Finder, label_column: str | None) -> LabelTable |
         guessed=guessed,
         files=_cells(frame[file_column]),
         labels=blank if labels is None else _cells(_without_point_zero(labels)),
-        splits=[folders.split_named(cell or "") for cell in frame[split_column]] if split_column else blank,
+        splits=[folders.split_named(cell) if cell else None for cell in splits],
+        unknown_splits=[cell for cell in dict.fromkeys(splits) if cell and not folders.split_named(cell)],
     )
+
+
+def _mapping(entry: Entry) -> pl.DataFrame | None:
+    """JSON such as {"1.png": "cat", "2.png": "dog"}, which as a table would be one long row."""
+    if not entry.name.lower().endswith(".json"):
+        return None
+    try:
+        pairs = json.loads(entry.path.read_bytes())
+        if not isinstance(pairs, dict) or not all(isinstance(label, str | int | None) for label in pairs.values()):
+            return None
+        labels = [None if label is None else str(label) for label in pairs.values()]
+        return pl.DataFrame({"file": list(pairs), "label": labels}, {"file": pl.String, "label": pl.String})
+    except (ValueError, RecursionError):
+        return None
 
 
 def _as_written(entry: Entry, header_row: int | None) -> pl.DataFrame:
@@ -75,7 +93,10 @@ def _as_written(entry: Entry, header_row: int | None) -> pl.DataFrame:
     options = tables.ReadOptions(header_row=header_row)
     names = tables.read_table(entry.path, options, filename=entry.name).frame.columns
     options = tables.ReadOptions(header_row=header_row, types=dict.fromkeys(names, "text"))
-    return tables.read_table(entry.path, options, filename=entry.name).frame.cast(pl.String)
+    frame = tables.read_table(entry.path, options, filename=entry.name).frame
+    # Polars would take these names for patterns.
+    frame.columns = [f"{name} " if name == "*" or name[0] + name[-1] == "^$" else name for name in frame.columns]
+    return frame.cast(pl.String)
 
 
 def _cells(column: pl.Series) -> list[str | None]:
@@ -109,9 +130,12 @@ def _score(column: pl.Series, finder: Finder) -> float:
 
 def _holds_splits(column: pl.Series) -> bool:
     values = column.drop_nulls().unique()
-    if len(values) > 10 or not all(folders.split_named(value) for value in values if value):
+    if len(values) > 10:
         return False
-    return "".join(folders.words(column.name)) in _SPLIT_WORDS or len(values) > 1
+    known = [bool(folders.split_named(value)) for value in values if value]
+    if "".join(folders.words(column.name)) in _SPLIT_WORDS:
+        return any(known) or not known
+    return all(known) and len(values) > 1
 
 
 def _labels(frame: pl.DataFrame) -> tuple[pl.Series | None, bool]:

@@ -136,6 +136,9 @@ def _match(table: LabelTable, finder: Finder, result: Labelling, labelled: set[i
     name = quote(table.name)
     if table.guessed:
         warnings.append(f"The labels are the column {quote(table.label_column or '')} of {name}, which is a guess.")
+    if table.unknown_splits:
+        unknown = quote_all(table.unknown_splits, 5)
+        warnings.append(f"The splits are train, validation and test, so {unknown} in {name} gave its images none.")
     for files, fault in (
         (missing, "no image has the name"),
         (unclear, "several images have the name, so add their folders"),

@@ -28,6 +28,7 @@ from modelyard.media.folders import Place
 from modelyard.media.limits import Budget, Limits, MediaError
 from modelyard.media.manifest import INDEX, OTHERS, Array, Contents, Manifest, Mismatch
 from modelyard.media.pictures import Facts
+from modelyard.tables.lookalikes import first_lookalikes
 from modelyard.tables.wording import count, quote_all
 
 _MOST_ARRAYS = 500
@@ -197,6 +198,8 @@ def _finish(
         files_without_row=Mismatch.of(labelling.files_without_row),
     )
     warnings = room.warnings
+    if pair := first_lookalikes(manifest.classes):
+        warnings.append(f"The classes {quote_all(list(pair))} were kept apart. If they are one, write them the same.")
     if len(warnings) > _MOST_WARNINGS:
         warnings[_MOST_WARNINGS:] = [f"There are {count(len(warnings) - _MOST_WARNINGS, 'more warning')}."]
     contents = Contents(manifest, index, pl.DataFrame(others, OTHERS, orient="row"))

@@ -100,6 +100,25 @@ def test_each_split_has_its_own_table_and_a_sample_submission_is_none(read):
     assert result.places == [(TRAIN, "a"), (VALIDATION, "b")]
 
 
+def test_an_unknown_split_is_reported_and_the_known_ones_stand(read):
+    result = read(numbered("1.png", "2.png") | {"all.csv": "file,split,tag\n1.png,train,a\n2.png,spare,b\n"})
+    assert result.places == [(TRAIN, "a"), (None, "b")]
+    assert '"spare" in "all.csv"' in result.warnings
+
+
+@pytest.mark.parametrize(
+    "table",
+    [{"l.json": '{"1.png": "cat", "2.png": "dog"}'}, {"l.csv": "file,^a.*$,*\n1.png,cat,1\n2.png,dog,1\n"}],
+    ids=["a mapping", "names like patterns"],
+)
+def test_unusual_tables_give_their_labels(read, table):
+    assert read(numbered("1.png", "2.png") | table).labels == {"1.png": "cat", "2.png": "dog"}
+
+
+def test_classes_that_differ_only_in_case_are_reported(read):
+    assert '"Cat", "cat" were kept apart' in read(numbered("Cat/1.png", "cat/2.png")).warnings
+
+
 def test_a_guessed_column_is_named_and_yields_to_folders_or_to_the_user(read):
     table = {"m.csv": "file,age,sex\n1.png,30,f\n2.png,40,m\n3.png,50,f\n"}
     flat, sorted_ = numbered("1.png", "2.png", "3.png") | table, numbered("a/1.png", "a/2.png", "b/3.png") | table
