@@ -1,51 +1,50 @@
 """The files in a folder or a tar archive, for when one of them is a table."""
 
-import gzip
 import tarfile
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, NamedTuple
 
 from modelyard.datasets.reading.contract import Unreadable
-
-Members = dict[str, Callable[[], IO[bytes]]]
+from modelyard.media import compression
+from modelyard.tables.formats.content import HARMLESS_BYTES
 
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+
+
+class Member(NamedTuple):
+    size: int
+    open: Callable[[], IO[bytes]]
 
 
 def has_members(source: Path) -> bool:
     if source.is_dir():
         return True
-    with source.open("rb") as file:
-        start = file.read(512)
-        if start.startswith(b"\x1f\x8b"):
-            file.seek(0)
-            try:
-                start = gzip.GzipFile(fileobj=file).read(512)
-            except (OSError, EOFError, zlib.error):
-                return False
+    start = compression.start_of(source)
     return start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start
 
 
 @contextmanager
-def opened(source: Path, limits: Mapping[str, int]) -> Iterator[Members]:
-    """What opens each file, by name. Hidden files, links and what file managers leave behind are not among them."""
+def opened(source: Path, limits: Mapping[str, int]) -> Iterator[dict[str, Member]]:
+    """The files by name. Hidden files, links and what file managers leave behind are not among them."""
     if source.is_dir():
         paths = {path.relative_to(source).as_posix(): path for path in source.rglob("*") if path.is_file()}
-        yield {name: partial(_open, path) for name, path in sorted(paths.items()) if _is_wanted(name)}
+        files = {name: Member(path.stat().st_size, partial(_open, path)) for name, path in paths.items()}
+        yield _wanted(files)
         return
     try:
         with tarfile.open(source, errors="replace") as archive:
-            entries = {entry.name: entry for entry in _checked(archive, limits) if entry.isfile()}
-            yield {name: partial(_extract, archive, entries[name]) for name in sorted(entries) if _is_wanted(name)}
-    except (tarfile.TarError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            entries = [entry for entry in _checked(archive, source.stat().st_size, limits) if entry.isfile()]
+            yield _wanted({entry.name: Member(entry.size, partial(_extract, archive, entry)) for entry in entries})
+    except (tarfile.TarError, *compression.DAMAGE) as error:
+        if compression.is_the_machines(error):
+            raise
         raise Unreadable(f"The archive is damaged or incomplete ({error}).") from error
 
 
-def _checked(archive: tarfile.TarFile, limits: Mapping[str, int]) -> Iterator[tarfile.TarInfo]:
+def _checked(archive: tarfile.TarFile, packed: int, limits: Mapping[str, int]) -> Iterator[tarfile.TarInfo]:
     """Each entry is judged by its header, before its bytes are unpacked on the way to the next."""
     size = 0
     for count, entry in enumerate(archive, 1):
@@ -62,7 +61,16 @@ def _checked(archive: tarfile.TarFile, limits: Mapping[str, int]) -> Iterator[ta
                 f"The archive unpacks to over {limits['unpacked_bytes'] / 2**20:,g} MB, which is the limit. "
                 "A site's admin can raise MODELYARD_MAX_UNPACKED_MB."
             )
+        if size > max(HARMLESS_BYTES, packed * limits["expansion"]):
+            raise Unreadable(
+                f"The archive unpacks to over {limits['expansion']:,} times its size, which is the limit. "
+                "A site's admin can raise MODELYARD_MAX_EXPANSION."
+            )
         yield entry
+
+
+def _wanted(files: dict[str, Member]) -> dict[str, Member]:
+    return {name: files[name] for name in sorted(files) if _is_wanted(name)}
 
 
 def _is_wanted(name: str) -> bool:

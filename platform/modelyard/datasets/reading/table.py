@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -13,10 +13,10 @@ from modelyard import tables
 from modelyard.datasets.reading import members
 from modelyard.datasets.reading.contract import SOURCE, TABLE_FILE, Job, Progress, Reader, Reading, Unreadable
 from modelyard.datasets.reading.readers import is_plain_text
+from modelyard.tables.formats.archive import likely_tables
 
 Found = TypeVar("Found", tables.Preview, tables.Ingested)
 
-_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".ndjson")
 _PREVIEWED_BYTES = 8 * 2**20
 
 
@@ -34,8 +34,12 @@ class _File:
     def noted_in(self, found: Found) -> Found:
         if not self.siblings:
             return found
-        options = found.options.model_copy(update={"sheet": self.name})
-        notes = {"sheets": list(self.siblings), "options": options, "warnings": [*self.warnings, *found.warnings]}
+        # As in a zip, a workbook's sheet follows its name: "2024.xlsx/March".
+        own = [f"{self.name}/{sheet}" for sheet in found.sheets] or [self.name]
+        sheets = [sheet for name in self.siblings for sheet in (own if name == self.name else [name])]
+        chosen = f"{self.name}/{found.options.sheet}" if found.options.sheet else self.name
+        options = found.options.model_copy(update={"sheet": chosen})
+        notes = {"sheets": sheets, "options": options, "warnings": [*self.warnings, *found.warnings]}
         return found.model_copy(update=notes)
 
 
@@ -70,22 +74,30 @@ def _file_in(source: Path, job: Job, *, start_only: bool) -> Iterator[_File]:
         yield _File(source, job.filename, options, job.truncated)
         return
     with members.opened(source, job.limits) as files, tempfile.TemporaryDirectory(prefix="modelyard-") as folder:
-        names = [name for name in files if name.lower().removesuffix(".gz").endswith(_ENDINGS)] or list(files)
+        names = likely_tables({name: file.size for name, file in files.items()}) or list(files)
         if not names:
             raise Unreadable("It holds no files.")
         name, warnings = names[0], []
-        if options.sheet in files:
-            name, options = options.sheet, options.model_copy(update={"sheet": None})
+        if holder := _holder(options.sheet, files):
+            sheet = (options.sheet or "")[len(holder) + 1 :]
+            name, options = holder, options.model_copy(update={"sheet": sheet or None})
         elif len(names) > 1 and options.sheet:
             raise Unreadable(f'It holds no file "{options.sheet}". It holds: {", ".join(names[:10])}.')
         elif len(names) > 1:
             warnings.append(f'Only "{name}" was read, of {len(names):,} files. Choose the sheet to read another.')
         path = Path(folder) / SOURCE
-        with files[name]() as content, path.open("wb") as copy:
+        with files[name].open() as content, path.open("wb") as copy:
             copy.write(start := content.read(_PREVIEWED_BYTES))
             if not (truncated := start_only and len(start) == _PREVIEWED_BYTES and is_plain_text(start)):
                 shutil.copyfileobj(content, copy, 2**20)
         yield _File(path, name, options, truncated, tuple(names[:1000]) if len(names) > 1 else (), tuple(warnings))
+
+
+def _holder(chosen: str | None, names: Collection[str]) -> str | None:
+    """The file that was chosen: by its path, with or without a sheet after it, or by its name alone."""
+    found = [name for name in names if f"{chosen}/".startswith(f"{name}/")]
+    found = found or [name for name in names if name.rpartition("/")[2] == chosen]
+    return found[0] if chosen and len(found) == 1 else None
 
 
 def limits_of(job: Job) -> tables.Limits:

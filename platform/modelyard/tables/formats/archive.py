@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -67,14 +67,15 @@ class Archive:
         return any(name.lower().replace("\\", "/") == "xl/workbook.xml" for name in self.entries)
 
     def tables(self) -> list[str]:
-        """The entries that may be tables, the likeliest first: those named like one, and then the largest."""
-        files = {
-            name: PurePosixPath(name).name
-            for name, entry in self.entries.items()
-            if not entry.is_dir() and "__MACOSX" not in name and not _CLUTTER.search(PurePosixPath(name).name)
-        }
-        found = [name for name, base in files.items() if _TABLES.search(base) or _TEXT.search(base) or len(files) == 1]
-        return sorted(found, key=lambda name: (not _TABLES.search(name), -self.entries[name].file_size))
+        return likely_tables({name: entry.file_size for name, entry in self.entries.items() if not entry.is_dir()})
+
+
+def likely_tables(sizes: Mapping[str, int]) -> list[str]:
+    """The files that may be tables, the likeliest first: those named like one, and then the largest."""
+    bases = {name: PurePosixPath(name).name for name in sizes if "__MACOSX" not in name}
+    files = {name: base for name, base in bases.items() if not _CLUTTER.search(base)}
+    found = [name for name, base in files.items() if _TABLES.search(base) or _TEXT.search(base) or len(files) == 1]
+    return sorted(found, key=lambda name: (not _TABLES.search(name), -sizes[name]))
 
 
 class Member(Packed):
