@@ -19,10 +19,10 @@ class StoredBundle:
     manifest: Manifest
 
 
-def store_bundle(project: Project, path: Path) -> StoredBundle:
+def store_bundle(project: Project, path: Path, *, past_limit: bool = False) -> StoredBundle:
     """The slow half of registering, kept out of the transaction."""
     manifest = read_manifest(path)
-    return StoredBundle(files.store_path(project.pk, path), manifest)
+    return StoredBundle(files.store_path(project.pk, path, past_limit=past_limit), manifest)
 
 
 @transaction.atomic

@@ -25,6 +25,15 @@ def check_room(team: Team, size: int) -> None:
         )
 
 
+def check_not_over(team: Team) -> None:
+    """Finished work's results are kept whatever the limit, so for workloads it takes hold at submission."""
+    if team.storage_limit is not None and (used := used_by(team)) > team.storage_limit:
+        raise Conflict(
+            f'The team "{team.name}" uses {in_units(used)} of its {in_units(team.storage_limit)} of storage. '
+            "Delete datasets or jobs' outputs that are no longer needed, or ask a site admin for more."
+        )
+
+
 def in_units(size: float) -> str:
     for unit, scale in (("TB", 2**40), ("GB", 2**30), ("MB", 2**20), ("KB", 2**10)):
         if size >= scale:

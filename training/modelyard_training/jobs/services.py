@@ -11,7 +11,7 @@ from modelyard.accounts.models import User
 from modelyard.cluster.hardware import Needs
 from modelyard.cluster.models import LogChunk, Node, Workload
 from modelyard.cluster.services import workloads
-from modelyard.core.errors import Conflict, Invalid
+from modelyard.core.errors import Invalid
 from modelyard.projects.models import Project
 from modelyard.storage import files, limits
 from modelyard_training.jobs import folder
@@ -26,12 +26,7 @@ def submit(
     project: Project, user: User, *, name: str, filename: str, script: str, arguments: Sequence[str], needs: Needs
 ) -> Job:
     encode(script)
-    # Finished work is kept whatever the limit, so this is where the limit takes hold.
-    if (limit := project.team.storage_limit) is not None and (used := limits.used_by(project.team)) > limit:
-        raise Conflict(
-            f'The team "{project.team.name}" uses {limits.in_units(used)} of its {limits.in_units(limit)} of storage. '
-            "Delete datasets or jobs' outputs that are no longer needed, or ask a site admin for more."
-        )
+    limits.check_not_over(project.team)
     with transaction.atomic():
         workload = workloads.submit(project, user, kind=KIND, name=name, needs=needs)
         return Job.objects.create(workload=workload, filename=filename, script=script, arguments=list(arguments))

@@ -29,8 +29,13 @@ class PipelineRun(Kind):
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
         run, project = Run.objects.get(workload=workload), workload.project
         results = Results.model_validate_json(_output(outputs, RESULTS_FILE).read_bytes())
-        bundles = [registry.store_bundle(project, _output(outputs, model.file)) for model in results.models]
-        keys = [files.store_path(project.pk, _output(outputs, report.predictions_file)) for report in results.reports]
+        bundles = [
+            registry.store_bundle(project, _output(outputs, model.file), past_limit=True) for model in results.models
+        ]
+        keys = [
+            files.store_path(project.pk, _output(outputs, report.predictions_file), past_limit=True)
+            for report in results.reports
+        ]
 
         def record() -> None:
             for model, bundle in zip(results.models, bundles, strict=True):

@@ -4,6 +4,7 @@ from modelyard.accounts.models import User
 from modelyard.cluster.hardware import Needs
 from modelyard.cluster.services import attempts, workloads
 from modelyard.projects import services as projects
+from modelyard.storage import limits
 from modelyard_training.graph import Graph, pin_datasets
 from modelyard_training.pipelines import services as pipelines
 from modelyard_training.pipelines.datasets import find_version, lookup_in
@@ -18,6 +19,7 @@ def start(pipeline: Pipeline, user: User, needs: Needs) -> Run:
     project, graph = pipeline.project, Graph.model_validate(pipeline.graph)
     lookup = lookup_in(project.pk)
     pipelines.require_runnable(graph, lookup)
+    limits.check_not_over(project.team)
     graph, datasets = pin_datasets(graph, lookup)
     with transaction.atomic():
         # Deleting a dataset or a pipeline takes the same lock, so what is found here stays until the run names it.

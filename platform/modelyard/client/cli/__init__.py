@@ -10,7 +10,10 @@ from modelyard.client.cli import (
     datasets,
     jobs,
     models,
+    nodes,
     projects,
+    queue,
+    quotas,
     teams,
     tokens,
     usage,
@@ -25,6 +28,9 @@ app.command()(models.train)
 app.add_typer(jobs.app, name="job")
 app.command()(models.deploy)
 app.command()(models.predict)
+app.command()(queue.queue)
+app.add_typer(quotas.app, name="quota")
+app.add_typer(nodes.app, name="node")
 app.command()(usage.usage)
 app.add_typer(projects.app, name="project")
 app.add_typer(teams.app, name="team")

@@ -11,7 +11,7 @@ _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _GIGABYTES = {"": 1, "m": 1 / 1024, "g": 1, "t": 1024}
 
 
-def _gigabytes(text: str) -> float:
+def gigabytes(text: str) -> float:
     found = re.fullmatch(rf"({_NUMBER}) ?(?:([mgt])(?:i?b|i)?)?", text.strip().lower())
     if found is None:
         raise typer.BadParameter(f'"{text}" is not an amount of memory, such as 8, 8G or 512M.')
@@ -29,7 +29,7 @@ def _seconds(text: str) -> int:
 Cpus = Annotated[float | None, typer.Option(help="By default 1. It may be a fraction.", rich_help_panel=_PANEL)]
 Memory = Annotated[
     float | None,
-    typer.Option(parser=_gigabytes, metavar="SIZE", help="A limit in GB, or such as 512M.", rich_help_panel=_PANEL),
+    typer.Option(parser=gigabytes, metavar="SIZE", help="A limit in GB, or such as 512M.", rich_help_panel=_PANEL),
 ]
 Gpus = Annotated[float | None, typer.Option(min=0, help="0.25, 0.5 or a whole number.", rich_help_panel=_PANEL)]
 GpuModel = Annotated[str | None, typer.Option(help="By default any.", rich_help_panel=_PANEL)]

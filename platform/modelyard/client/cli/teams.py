@@ -21,7 +21,7 @@ def list_teams(as_json: AsJson = False) -> None:
 
 @app.command()
 def create(name: str, as_json: AsJson = False) -> None:
-    """Create a team. It has no limits until it is given a quota."""
+    """Create a team. Until `quota set` guarantees it GPUs, it can only borrow them."""
     show(connect().post("/teams", name=name), as_json=as_json)
 
 

@@ -1,6 +1,7 @@
 """From a snapshot of the cluster and a time to a plan. Nothing here reads or writes anything."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
@@ -29,6 +30,10 @@ def decide(snapshot: Snapshot, now: datetime, most_reclaims: int = 16) -> Plan:
 
     Reclaims are costly to plan, so any beyond `most_reclaims` are left to the next pass.
     """
+    # An endpoint serves others, so it is restarted whatever has become of whoever started it.
+    on_hold = {work.id: None for work in snapshot.queue if work.ask.user in snapshot.deactivated and not work.serves}
+    if on_hold:
+        snapshot = replace(snapshot, queue=[work for work in snapshot.queue if work.id not in on_hold])
     plan, cluster = Plan(), Cluster(snapshot, now)
     _repair(snapshot, now, plan)
     _take_back(cluster, plan)
@@ -37,6 +42,7 @@ def decide(snapshot: Snapshot, now: datetime, most_reclaims: int = 16) -> Plan:
     hopeful = [work for work in snapshot.queue if prospects[work.ask].models]
     _offer_idle_hardware(cluster, admission, _honour_guarantees(cluster, admission, hopeful, prospects), prospects)
     _look_ahead(cluster, admission.reservations, plan, prospects)
+    plan.waiting |= dict.fromkeys(on_hold, reasons.DEACTIVATED)
     return plan
 
 

@@ -82,6 +82,8 @@ class Feasibility:
 
     def _most(self, ask: Ask, model: str) -> int:
         quota = self.quota(ask.team, model)
+        if quota.monthly_hours == 0:
+            return 0
         if not ask.preemptible:
             return quota.guaranteed
         return self.capacity[model] if quota.borrow is None else quota.guaranteed + quota.borrow
@@ -107,6 +109,8 @@ class Feasibility:
 
     def _over_the_quota(self, ask: Ask, model: str) -> str:
         asked = f"This asks for {wording.gpus(ask.size.quarters / WHOLE, model)}, and team {self._teams[ask.team].name}"
+        if self.quota(ask.team, model).monthly_hours == 0:
+            return f"{asked} has a monthly budget of 0 GPU-hours. Ask a site admin to raise it."
         guaranteed = self.quota(ask.team, model).guaranteed
         most = self._most(ask._replace(preemptible=True), model)
         if ask.size.cards > most:

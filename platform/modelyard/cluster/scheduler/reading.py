@@ -9,6 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import F, QuerySet, Sum
 
+from modelyard.accounts.models import User
 from modelyard.cluster.kinds import kind_named
 from modelyard.cluster.models import Attempt, Gpu, GpuQuota, LedgerEntry, Node, State, TeamLimits, Workload
 from modelyard.cluster.scheduler.views import (
@@ -48,9 +49,9 @@ def snapshot(now: datetime, expire_nothing_before: datetime = NEVER) -> tuple[Sn
     started = {holding.work.id for holding in holdings}
     queue = [work for work in _works(rows) if work.id not in started]
     usage = Usage(ledger.gpu_hours_this_month(now), _decayed_hours(now)) if queue else Usage()
-    taken = Snapshot(
-        nodes(), teams(), holdings, queue, usage, attempts, settings.GRACE, settings.PATIENCE, expire_nothing_before
-    )
+    deactivated = set(User.objects.filter(is_active=False).values_list("pk", flat=True)) if queue else set()
+    periods = (settings.GRACE, settings.PATIENCE, expire_nothing_before)
+    taken = Snapshot(nodes(), teams(), holdings, queue, usage, attempts, *periods, deactivated)
     return taken, {row[0]: row[len(_WORK) :] for row in rows}
 
 

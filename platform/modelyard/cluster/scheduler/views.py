@@ -1,6 +1,6 @@
 """The snapshot: all that a scheduling decision depends on, as plain values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -156,3 +156,4 @@ class Snapshot:
     patience: timedelta = timedelta(hours=6)
     # Whatever stopped the scheduler may have stopped renewals too, so after an outage nodes get time to catch up.
     expire_nothing_before: datetime = NEVER
+    deactivated: Set[str] = frozenset()  # Users.

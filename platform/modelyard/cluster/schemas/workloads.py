@@ -1,14 +1,17 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
+from django.utils import timezone
 from ninja import Schema
 from pydantic import Field
 
-from modelyard.cluster.models import SIMULATED_MODEL, Attempt, Workload
+from modelyard.cluster.models import SIMULATED_MODEL, Attempt, State, Workload
 from modelyard.cluster.schemas.hardware import HardwareOut
 from modelyard.core.schemas import Input, Name
 
 StateName = Literal["queued", "starting", "running", "succeeded", "failed", "cancelled"]
+
+_UNSEEN_FOR = timedelta(seconds=15)
 
 
 class AttemptOut(Schema):
@@ -50,6 +53,16 @@ class _Charged(Schema):
     place: int | None = Field(description="In the whole cluster's queue, from 1.")
     estimated_start: datetime | None = Field(description="Known where the work in its way has time limits.")
     created_at: datetime
+
+    @staticmethod
+    def resolve_reason(workload: Workload) -> str:
+        if (
+            workload.state == State.QUEUED
+            and not workload.reason
+            and timezone.now() - workload.created_at > _UNSEEN_FOR
+        ):
+            return "Waiting for the site's scheduler, which has not looked at this yet. It may be down."
+        return workload.reason
 
     @staticmethod
     def resolve_owner(workload: Workload) -> str:

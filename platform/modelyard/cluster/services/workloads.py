@@ -30,6 +30,8 @@ def submit(project: Project, owner: User, *, kind: str, name: str, needs: Needs)
     """Refuses work that no amount of waiting would start."""
     if kind_named(kind).users_code and not owner.is_superuser:
         needs = replace(needs, needs_sandbox=True)
+    if kind_named(kind).serves and needs.preemptible:
+        raise Invalid("Endpoints and sessions cannot be preemptible, so they use only their team's guaranteed GPUs.")
     workload = Workload(project=project, owner=owner, kind=kind, name=name, team_id=project.team_id, **asdict(needs))
     if obstacle := Feasibility(reading.nodes(), reading.teams()).obstacle(reading.ask_of(workload)):
         raise Invalid(obstacle)
