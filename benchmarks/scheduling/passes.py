@@ -30,7 +30,8 @@ TEAMS, USERS_IN_A_TEAM = 25, 8
 
 class Site:
     def __init__(self, seed: int) -> None:
-        self.random, self.scheduler = random.Random(seed), Scheduler(nudge=lambda attempt, node: None)
+        self.random = random.Random(seed)
+        self.restart_the_scheduler()
         self.tomorrow = timezone.now() + timedelta(days=1)
         for model, count in NODES.items():
             for number in range(count):
@@ -38,6 +39,10 @@ class Site:
                 node = Node.objects.create(name=f"{model} {number}", lease_expires_at=self.tomorrow, **size)
                 Gpu.objects.bulk_create(Gpu(node=node, index=index, model=model, memory_mb=81920) for index in range(8))
         self.projects = [self._team(number) for number in range(TEAMS)]
+
+    def restart_the_scheduler(self) -> None:
+        """A new one charges every live attempt in its first pass, as it will every ten seconds."""
+        self.scheduler = Scheduler(nudge=lambda attempt, node: None)
 
     def _team(self, number: int) -> tuple[Project, list[User]]:
         """Every fifth has limits, and caps for its users. Each user has a month in the ledger."""
@@ -135,6 +140,7 @@ def report(seed: int, repeats: int, clock: Callable[[], float] = time.perf_count
         site.release_the_preempted()
     rows["full, nothing has changed"] = [after(lambda: None) for _ in range(repeats)]
     rows["full, 5 workloads have ended"] = [after(lambda: site.finish(5)) for _ in range(repeats)]
+    rows["full, the ledger is due"] = [after(site.restart_the_scheduler) for _ in range(repeats)]
     rows["5 idle teams reclaim"] = [after(late_teams_arrive)]
 
     gpus = 8 * sum(NODES.values())

@@ -22,6 +22,7 @@ class Admission:
         self._preemptor = Preemptor(cluster)
         self.reservations = Reservations(cluster, self._preemptor)
         self._refused_a_guarantee, self._refused_idle = Refusals(), Refusals()
+        self._awaited: set[str] = set()  # The models that work has been refused so far.
 
     def offer_guarantee(self, work: Work, ask: Ask, models: Sequence[str]) -> bool:
         """False if it is to be offered idle hardware afterwards."""
@@ -99,8 +100,10 @@ class Admission:
         self._rule_out(work, ask, choices, entitled, reason, refusals)
         if terms and (until := self.reservations.reserve(work, terms, entitled)) is not None:
             self._plan.waiting[work.id] = f"{reason} {reasons.RESERVED}"
-            if until != NEVER:
+            # Work ahead that waits for its team's quota reserves no node, but may yet take this one.
+            if until != NEVER and (entitled or terms.model not in self._awaited):
                 self._plan.estimates[work.id] = until
+        self._awaited.update(terms.model for terms in choices)
         return reason
 
     def _rule_out(

@@ -4,13 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 
-from django.db import transaction
-from django.db.models import F, Sum
+from django.db import connection, transaction
+from django.db.models import Sum
 
 from modelyard.cluster.models import WHOLE, Attempt, LedgerEntry
 
 _KEY = ("day", "team_id", "user_id", "kind", "gpu_model")
 _AMOUNTS = ("gpu_seconds", "cpu_seconds", "memory_gb_seconds")
+# The ORM's upsert can only replace a value, and a query for each entry would hold up a large cluster's pass.
+_ADD = (
+    f"INSERT INTO cluster_ledgerentry AS entry ({', '.join(_KEY + _AMOUNTS)}) VALUES (%s, %s, %s, %s, %s, %s, %s, %s) "
+    f"ON CONFLICT ({', '.join(_KEY)}) DO UPDATE SET "
+    + ", ".join(f"{name} = entry.{name} + excluded.{name}" for name in _AMOUNTS)
+)
+_READ = ("team", "owner", "kind", "gpus", "gpu_quarters", "millicpus", "memory_mb")
 
 
 @transaction.atomic
@@ -31,18 +38,16 @@ def charge(attempts: Iterable[Attempt], now: datetime) -> None:
     for until, ids in charged.items():
         Attempt.objects.filter(pk__in=ids).update(charged_until=until)
     # In one order, so that two transactions cannot each hold an entry that the other wants.
-    for key, total in sorted(totals.items()):
-        identity = dict(zip(_KEY, key, strict=True))
-        increments = {name: F(name) + amount for name, amount in zip(_AMOUNTS, total, strict=True)}
-        if not LedgerEntry.objects.filter(**identity).update(**increments):
-            LedgerEntry.objects.bulk_create([LedgerEntry(**identity)], ignore_conflicts=True)
-            LedgerEntry.objects.filter(**identity).update(**increments)
+    rows = [(connection.ops.adapt_datefield_value(day), *key, *total) for (day, *key), total in sorted(totals.items())]
+    with connection.cursor() as cursor:
+        cursor.executemany(_ADD, rows)
 
 
 @transaction.atomic
 def charge_live(now: datetime) -> None:
     """An attempt that is being written just now is passed over, and the next charge covers its time."""
     live = Attempt.objects.filter(ended_at=None).select_related("workload")
+    live = live.only("created_at", "charged_until", "ended_at", "gpu_model", *(f"workload__{name}" for name in _READ))
     charge(live.select_for_update(skip_locked=True, no_key=True), now)
 
 
