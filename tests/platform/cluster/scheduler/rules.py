@@ -10,6 +10,7 @@ def check_nothing_is_overcommitted(nodes, teams, holdings):
         ask, size = holding.work.ask, holding.work.ask.size
         models = {nodes[node].gpus[index] for node, indices in holding.seats for index in indices}
         assert len(models) == bool(size.gpus) and size.gpu_model in ("", *models)
+        assert len(holding.seats) == size.workers, "A gang has started in part."
         for node, indices in holding.seats:
             assert len(set(indices)) == size.gpus
             for whose in (node, ask.team, (ask.team, ask.user)):
@@ -20,17 +21,19 @@ def check_nothing_is_overcommitted(nodes, teams, holdings):
                 cards[node, index].append(ask)
 
     for node in nodes.values():
-        assert use[node.id, "cpus"] <= node.millicpus and use[node.id, "memory"] <= node.memory_mb
+        assert use[node.id, "cpus"] <= node.millicpus, "A node's CPUs are overcommitted."
+        assert use[node.id, "memory"] <= node.memory_mb, "A node's memory is overcommitted."
     held, firm = Counter(), Counter()
     for (node, index), asks in cards.items():
-        assert sum(ask.size.gpu_quarters for ask in asks) <= 4
-        (team,) = {ask.team for ask in asks}
+        assert sum(ask.size.gpu_quarters for ask in asks) <= 4, "A GPU is overcommitted."
+        assert len({ask.team for ask in asks}) == 1, "Two teams share a GPU."
+        team = asks[0].team
         held[team, nodes[node].gpus[index]] += 1
         firm[team, nodes[node].gpus[index]] += not all(ask.preemptible for ask in asks)
     for team, model in held:
         guaranteed, borrow = quota(nodes.values(), teams, team, model)
-        assert firm[team, model] <= guaranteed
-        assert borrow is None or held[team, model] <= guaranteed + borrow
+        assert firm[team, model] <= guaranteed, "Firm work has passed its guarantee."
+        assert borrow is None or held[team, model] <= guaranteed + borrow, "A limit on borrowing is passed."
     for team, user in {(holding.work.ask.team, holding.work.ask.user) for holding in holdings}:
         limits = teams[team].limits
         for amount, limit in (
@@ -40,7 +43,7 @@ def check_nothing_is_overcommitted(nodes, teams, holdings):
             (use[(team, user), "memory"], limits.user_memory_mb),
             (use[(team, user), "quarters"], limits.user_gpu_quarters),
         ):
-            assert limit is None or amount <= limit
+            assert limit is None or amount <= limit, "A limit is passed."
     return held
 
 

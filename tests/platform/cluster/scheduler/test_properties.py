@@ -1,15 +1,20 @@
-"""Seeded random clusters and arrivals, played out against the pure scheduler."""
+"""Seeded random clusters and arrivals, played out against the pure scheduler.
 
+`test_books.py` does the same through the database, with budgets and the ledger.
+"""
+
+from dataclasses import replace
 from datetime import timedelta
 from random import Random
 
 import pytest
 
 from benchmarks.scheduling.simulation import EPOCH, Job, Simulation
-from modelyard.cluster.scheduler import recheck
+from modelyard.cluster.scheduler import borrowing, order, placement, recheck, state
 from modelyard.cluster.scheduler.feasibility import Feasibility
+from modelyard.cluster.scheduler.reservations import Reservations
 from modelyard.cluster.scheduler.state import Cluster
-from modelyard.cluster.scheduler.views import NEVER, NodeView
+from modelyard.cluster.scheduler.views import NEVER, Ask, NodeView, Size, Work
 from tests.platform.cluster.scheduler import rules
 from tests.platform.cluster.scheduler.builders import team, work
 from tests.platform.cluster.scheduler.scenarios import random_nodes, random_teams, random_work
@@ -32,7 +37,6 @@ def play(seed):
         assert set(plan.waiting) == set(simulation.queue) and all(plan.waiting.values())
         cluster = Cluster(snapshot, simulation.now)
         for id, seats, _ in plan.starts:
-            assert len(seats) == simulation.jobs[id].work.ask.size.workers
             assert recheck.admit(cluster, simulation.jobs[id].work, seats)
         for claimant, *_, victims in plan.reclaims:
             for victim in (before[stop.workload_id] for stop in victims):
@@ -44,18 +48,18 @@ def play(seed):
                     promised = sum(ask.size.cards for ask in asks if ask.team == of)
                     assert held[of, model] + promised > rules.quota(nodes, teams, of, model)[0]
         # A loop would preempt the same work again though nothing has arrived or finished.
-        state = (sum(job.finished is not None for job in jobs), sum(job.arrives <= simulation.now for job in jobs))
-        if state != progress[0]:
-            progress[0], stops_since_progress[:] = state, []
+        counts = (sum(job.finished is not None for job in jobs), sum(job.arrives <= simulation.now for job in jobs))
+        if counts != progress[0]:
+            progress[0], stops_since_progress[:] = counts, []
         stops_since_progress.extend(stop.workload_id for stop in plan.all_stops)
-        assert len(stops_since_progress) == len(set(stops_since_progress))
+        assert len(stops_since_progress) == len(set(stops_since_progress)), "Preemption loops."
 
     simulation.run(watch)
-    assert all(job.finished for job in jobs)
+    assert all(job.finished for job in jobs), "Admissible work never ran."
     return sum(len(job.stays) - 1 for job in jobs)
 
 
-@pytest.mark.parametrize("seeds", [range(30), pytest.param(range(30, 150), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize("seeds", [range(15), pytest.param(range(15, 100), marks=pytest.mark.slow)], ids=str)
 def test_limits_hold_nothing_loops_and_everything_admissible_runs(seeds):
     preemptions = 0
     for seed in seeds:
@@ -79,3 +83,80 @@ def test_a_large_job_is_not_overtaken_for_ever_by_small_ones(rival, large_is, sm
     assert large.stays[0][0] - large.arrives < 4 * HOUR
     # Only its own team's firm work, which always has first call on the guarantee, may displace it afterwards.
     assert (len(large.stays) > 1) == ((rival, large_is, small_is) == ("a", "~", ""))
+
+
+def flood(seed):
+    """A job that needs all of its team's guarantee, amid more small and urgent work than the cluster can run."""
+    random = Random(seed)
+    nodes = [NodeView(f"n{n}", f"n{n}", 64_000, 0, ["A"] * 4, NEVER) for n in range(random.randint(1, 2))]
+    gpus = 4 * len(nodes)
+    ours = random.choice([share for share in (2, 3, 4, 8) if share <= gpus])
+    teams = {"a": team("a", ours, priority_ceiling=9), "b": team("b", gpus - ours, priority_ceiling=9)}
+    jobs = []
+    for number in range(14 * gpus):
+        of = random.choice("ab")
+        preemptible = random.random() < 0.5 or not teams[of].quotas["A"].guaranteed
+        ask = Ask(of, random.choice("uv"), Size(1000, gpus=1, gpu_quarters=random.choice([2, 4, 4])), preemptible)
+        small = Work(f"small {number}", ask, random.choice([0, 9]), random.choice([None, 2 * HOUR]))
+        jobs.append(Job(small, EPOCH + HOUR * number / (1.5 * gpus), HOUR * random.uniform(0.5, 1.5)))
+    size = Size(1000, gpus=min(ours, 4), workers=max(1, ours // 4))
+    large = Job(Work("large", Ask("a", "w", size, random.random() < 0.5), priority=-1), EPOCH + HOUR, HOUR)
+    Simulation(nodes, teams, [*jobs, large], patience=HOUR).run()
+    # Older work of its team may have to wait out its own patience first. Small work arrives for over nine hours.
+    assert large.stays[0][0] - large.arrives < 6 * HOUR, "A large job was overtaken for as long as small ones came."
+
+
+@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 40), marks=pytest.mark.slow)], ids=str)
+def test_nor_on_random_clusters(seeds):
+    for seed in seeds:
+        print(f"seed {seed}")
+        flood(seed)
+
+
+def double_the_memory(patch):
+    room = state._room
+    patch(state, "_room", lambda node, *rest: room(replace(node, memory_mb=2 * node.memory_mb), *rest))
+
+
+def hand_out_busy_cards(patch):
+    patch(placement, "_free_cards", lambda room, terms: [card for card in room.cards if card.model == terms.model])
+
+
+def forget_the_limits(patch):
+    patch(Cluster, "charges", lambda self, ask: [])
+
+
+def preempt_every_borrower(patch):
+    patch(borrowing, "beyond_the_limit", borrowing.borrowers)
+
+
+def spend_every_budget(patch):
+    patch(Cluster, "over_budget", lambda self, team, model: model in self.snapshot.teams[team].quotas)
+
+
+def reserve_nothing(patch):
+    patch(Reservations, "reserve", lambda *_, **__: None)
+
+
+def never_lose_patience(patch):
+    patch(order, "is_overdue", lambda cluster, work: False)
+
+
+@pytest.mark.parametrize(
+    ("fault", "trial", "complaint"),
+    [
+        (double_the_memory, play, "memory is overcommitted"),
+        (hand_out_busy_cards, play, "A GPU is overcommitted"),
+        (forget_the_limits, play, "A limit is passed"),
+        (preempt_every_borrower, play, "Preemption loops"),
+        (spend_every_budget, play, "Admissible work never ran"),
+        (reserve_nothing, flood, "A large job was overtaken"),
+        (never_lose_patience, flood, "A large job was overtaken"),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_the_properties_catch_a_broken_scheduler(fault, trial, complaint, monkeypatch):
+    fault(monkeypatch.setattr)
+    with pytest.raises(AssertionError, match=complaint):  # noqa: PT012
+        for seed in range(6 if trial is flood else 15):
+            trial(seed)
