@@ -1,8 +1,12 @@
+import json
+import shutil
+
 import httpx
 import pytest
 
 from modelyard.cluster.models import Outcome, Workload
 from modelyard.cluster.services import attempts
+from modelyard.registry.models import Model
 from modelyard_training.runner.protocol import CurvePoint, NodeUpdate
 from modelyard_training.runner.reporter import Reporter
 from modelyard_training.runs.kind import PipelineRun
@@ -77,6 +81,16 @@ def test_an_output_that_leads_out_of_the_runs_folder_is_not_read(run, tmp_path):
     (tmp_path / "outputs" / "results.json").symlink_to(tmp_path / "elsewhere.json")
     with pytest.raises(ValueError, match="outside the run's folder"):
         PipelineRun().collect(Workload.objects.get(pk=run["id"]), tmp_path / "outputs")
+
+
+def test_a_finished_run_keeps_its_model_past_the_storage_limit(run, project, tmp_path, request):
+    project.team.storage_limit = 1
+    project.team.save()
+    shutil.copy(request.config.rootpath / "tests/formats/release-0.1/flowers.bundle.zip", tmp_path / "model")
+    results = {"models": [{"name": "kept", "file": "model", "metrics": {}}], "reports": []}
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    PipelineRun().collect(Workload.objects.get(pk=run["id"]), tmp_path)()
+    assert Model.objects.get().name == "kept"
 
 
 def test_the_reporter_keeps_what_the_web_app_missed():
