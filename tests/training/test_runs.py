@@ -87,7 +87,7 @@ def test_a_finished_run_keeps_its_model_past_the_storage_limit(run, project, tmp
     project.team.storage_limit = 1
     project.team.save()
     shutil.copy(request.config.rootpath / "tests/formats/release-0.1/flowers.bundle.zip", tmp_path / "model")
-    results = {"models": [{"name": "kept", "file": "model", "metrics": {}}], "reports": []}
+    results = {"models": [{"node": "register", "name": "kept", "file": "model", "metrics": {}}], "reports": []}
     (tmp_path / "results.json").write_text(json.dumps(results))
     PipelineRun().collect(Workload.objects.get(pk=run["id"]), tmp_path)()
     assert Model.objects.get().name == "kept"

@@ -157,6 +157,6 @@ def never_lose_patience(patch):
 )
 def test_the_properties_catch_a_broken_scheduler(fault, trial, complaint, monkeypatch):
     fault(monkeypatch.setattr)
-    with pytest.raises(AssertionError, match=complaint):  # noqa: PT012
+    with pytest.raises(AssertionError, match=complaint):
         for seed in range(6 if trial is flood else 15):
             trial(seed)

@@ -71,5 +71,5 @@ def test_a_drain_waits_until_the_node_is_empty(cli, vision, schedule, obey, monk
     assert cli("node drain first --json")["workloads"] == 0
     assert "first drained 0" in cli("node list")
     assert "first online" in cli("node uncordon first")
-    with pytest.raises(ModelyardError, match='There is no node "last". There are: first.'):
+    with pytest.raises(ModelyardError, match=r'There is no node "last"\. There are: first'):
         cli("node cordon last")

@@ -43,7 +43,9 @@ def test_a_team_reclaims_its_guarantee_and_the_victim_is_told_and_requeued(
     assert [attempt["outcome"] for attempt in shown("attempts", victim)[0]] == ["preempted", None]
 
 
-def test_a_victim_that_is_cancelled_in_its_grace_period_stays_cancelled(borrowers, vision, speech, schedule, obey, shown):
+def test_a_victim_that_is_cancelled_in_its_grace_period_stays_cancelled(
+    borrowers, vision, speech, schedule, obey, shown
+):
     owed, victim = vision.submit(gpus=1), borrowers[-1]
     schedule()
     speech.member.post(f"/workloads/{victim.pk}/cancel")

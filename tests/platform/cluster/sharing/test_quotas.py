@@ -64,7 +64,11 @@ def test_a_budget_warns_once_at_80_percent_and_admits_nothing_new_at_100(vision,
     assert titles(vision.member) == [warning]
     late, without_gpus = vision.submit(gpus=1), vision.submit()
     spend(100)
-    assert (titles(vision.member), titles(site_admin), titles(speech.member)) == ([spent, warning], [spent, warning], [])
+    assert (titles(vision.member), titles(site_admin), titles(speech.member)) == (
+        [spent, warning],
+        [spent, warning],
+        [],
+    )
     assert shown("state", early, late, without_gpus) == ["running", "queued", "running"]
     assert shown("reason", late)[0].startswith("Waiting for next month: team Vision has used all of its 100 GPU-hours")
     vision.set_quota(4, monthly_hours=500)
@@ -107,7 +111,9 @@ def test_fractions_share_a_card_within_a_team_and_are_charged_as_fractions(visio
 def test_a_preview_names_what_the_change_then_preempts_strands_and_starts(vision, speech, site_admin, schedule, shown):
     def preview(team, *share):
         effects = site_admin.post(f"{team.path}/preview", **team.body(*share))
-        return [[effect["workload"]["name"] for effect in effects[name]] for name in ("preempted", "stranded", "started")]
+        return [
+            [effect["workload"]["name"] for effect in effects[name]] for name in ("preempted", "stranded", "started")
+        ]
 
     for name in ("old", "middle", "new"):
         speech.submit(name, gpus=1, preemptible=True)
