@@ -80,6 +80,8 @@ def test_a_file_is_previewed_corrected_added_and_explored(tab, project, tmp_path
     expect(first_row).to_contain_text("7000000000000000001")
     expect(page.get_by_placeholder("Detected: Semicolon")).to_be_visible()
     page.get_by_label("Type of shop").select_option("category")
+    with page.expect_request(lambda request: '"day":"day_first"' in (request.post_data or "")):
+        page.get_by_role("radio", name="Day first", checked=True).click()
     page.get_by_role("radio", name="Month first").check()
     expect(page.locator("tbody tr").nth(9)).to_contain_text("2024-10-01")
     tab.field("Missing values are written as").first.fill("k.A.")

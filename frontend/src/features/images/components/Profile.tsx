@@ -96,19 +96,21 @@ export function Profile({ profile }: { profile: ImageProfile }) {
           />
         </Section>
       )}
-      <SimpleGrid cols={2}>
+      <SimpleGrid cols={2} style={{ alignItems: "start" }}>
         <Bars
           title={t("images.classes")}
           note={profile.label_files.length ? t("images.labelsFrom", { files: profile.label_files.join(", ") }) : ""}
           tallies={[...profile.classes, ...unlabelled]}
         />
-        <Bars
-          title={t("images.sizes")}
-          note={width && height ? t("images.extent", { width, height }) : ""}
-          tallies={profile.sizes}
-        />
-        <Bars title={t("images.modes")} tallies={profile.modes} />
-        <Bars title={t("images.formats")} tallies={profile.formats} />
+        <Stack>
+          <Bars
+            title={t("images.sizes")}
+            note={width && height && profile.sizes.length > 1 ? t("images.extent", { width, height }) : ""}
+            tallies={profile.sizes}
+          />
+          <Bars title={t("images.modes")} tallies={profile.modes} />
+          <Bars title={t("images.formats")} tallies={profile.formats} />
+        </Stack>
         <Bars title={t("images.splits")} tallies={profile.splits} />
         <Findings
           title={t("images.unreadable")}

@@ -31,7 +31,7 @@ export function Correlations({ dataset, version }: VersionProps) {
               </Text>
               {correlations.strongest.slice(0, 10).map(({ first, second, value }) => (
                 <Group key={JSON.stringify([first, second])} justify="space-between" wrap="nowrap" gap="xs">
-                  <Text fz={13} truncate title={`${first} · ${second}`}>
+                  <Text fz={13} lineClamp={2} style={{ overflowWrap: "anywhere" }} title={`${first} · ${second}`}>
                     {first} · {second}
                   </Text>
                   <Text fz={12} w={46} flex="none" ta="center" bdrs="sm" bg={shade(value)}>
@@ -55,7 +55,11 @@ function Matrix({ columns, matrix }: Schemas["Correlations"]) {
     </th>
   );
   return (
-    <Box component="table" className={classes.matrix} style={{ "--cell": figures ? "36px" : "18px" }}>
+    <Box
+      component="table"
+      className={classes.matrix}
+      style={{ "--cell": figures ? `${Math.min(56, Math.floor(470 / columns.length))}px` : "18px" }}
+    >
       <thead>
         <tr>
           <td />

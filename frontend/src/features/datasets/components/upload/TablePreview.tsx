@@ -9,6 +9,7 @@ import { ColumnName, Grid } from "@/features/datasets/components/Grid";
 import { Warnings } from "@/features/datasets/components/Warnings";
 
 import type { ReadOptions } from "./TableOptions";
+import classes from "./upload.module.css";
 
 interface Props {
   preview: Schemas["Preview"];
@@ -28,8 +29,10 @@ export function TablePreview({ preview, options, onChange, stale }: Props) {
   const views = (["table", "raw"] as const).map((value) => ({ value, label: t(`reading.views.${value}`) }));
   return (
     <>
-      <Ambiguities preview={preview} options={options} onChange={onChange} />
-      <Warnings title={t("datasets.warnings")} messages={preview.warnings.filter((message) => !asked.has(message))} />
+      <div className={classes.notes}>
+        <Ambiguities preview={preview} options={options} onChange={onChange} />
+        <Warnings title={t("datasets.warnings")} messages={preview.warnings.filter((message) => !asked.has(message))} />
+      </div>
       <Section
         flush
         title={t("reading.preview")}
@@ -51,7 +54,7 @@ export function TablePreview({ preview, options, onChange, stale }: Props) {
                 <NativeSelect
                   size="xs"
                   mt={4}
-                  w={118}
+                  w={102}
                   display="inline-block"
                   aria-label={t("reading.typeOf", { name })}
                   data={TYPES.map((value) => ({ value, label: t(`types.${value}`) }))}
@@ -77,6 +80,12 @@ function Ambiguities({ preview, options, onChange }: Omit<Props, "stale">) {
   const all = [...answered.filter(({ column }) => chosen.has(column)), ...preview.ambiguities];
   const questions = preview.columns.flatMap(({ name }) => all.find(({ column }) => column === name) ?? []);
   if (questions.length === 0) return null;
+
+  function choose(question: Schemas["Ambiguity"], notation: Schemas["Choice"]["notation"]) {
+    setAnswered([question, ...answered]);
+    onChange({ ...options, notations: { ...options.notations, [question.column]: notation } });
+  }
+
   return (
     <Alert role="status" icon={<IconHelpCircle size={18} />} title={t("reading.ambiguous")}>
       <Stack gap="sm">
@@ -85,13 +94,20 @@ function Ambiguities({ preview, options, onChange }: Omit<Props, "stale">) {
             key={question.column}
             label={question.column}
             value={chosen.get(question.column) ?? question.assumed}
-            onChange={(notation) => {
-              setAnswered([question, ...answered]);
-              onChange({ ...options, notations: { ...options.notations, [question.column]: notation } });
-            }}
+            onChange={(notation) => choose(question, notation)}
           >
             {question.choices.map(({ notation, label, example }) => (
-              <Radio key={notation} size="xs" mt={6} value={notation} label={`${label}: ${example}`} />
+              <Radio
+                key={notation}
+                size="xs"
+                mt={6}
+                value={notation}
+                label={`${label}: ${example}`}
+                // A click on what was assumed changes nothing on the page, but settles the question.
+                onClick={() =>
+                  notation === question.assumed && !chosen.has(question.column) && choose(question, notation)
+                }
+              />
             ))}
           </Radio.Group>
         ))}
