@@ -98,3 +98,8 @@ def test_a_wide_tables_profile_is_small_and_finds_its_correlated_pair(tmp_path):
     assert (pair.first, pair.second, pair.value) == ("column_700", "column_1400", -1)
     assert len(summary.correlations.matrix) == 30
     assert len(summary.model_dump_json()) < 1_500_000
+
+
+def test_whole_numbers_written_as_floats_have_level_bars(tmp_path):
+    (column,) = ingest_frames([pl.DataFrame({"age": np.arange(1.0, 52)})], tmp_path / "t", Limits()).profile.columns
+    assert column.histogram.counts == [3] * 17

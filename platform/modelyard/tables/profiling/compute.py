@@ -92,11 +92,12 @@ def _summary(column: Column, census: ColumnCensus, sample: pl.Series, scale: int
 
 def _histogram(numbers: Any, weights: Any, census: ColumnCensus, dtype: pl.DataType, bars: int) -> Histogram:
     low, high = census.min, census.max
-    if dtype.is_float():
+    if dtype.is_float() and not _are_whole(np.append(numbers, [low, high])):
         shares = np.linspace(0, 1, bars + 1 if high > low else 2)
         edges = np.maximum.accumulate(low * (1 - shares) + high * shares)
     else:
         # Each bar covers as many whole numbers or days as the next, so that none is taller by accident.
+        low, high = int(low), int(high)
         step = (high - low) // bars + 1
         edges = np.array([float(low + step * bar) for bar in range((high - low) // step + 2)])
     bar = np.clip(np.searchsorted(edges, numbers, side="right") - 1, 0, len(edges) - 2)
@@ -104,6 +105,10 @@ def _histogram(numbers: Any, weights: Any, census: ColumnCensus, dtype: pl.DataT
     if dtype.is_temporal():
         return Histogram(edges=[str(_shown(edge, dtype)) for edge in edges.tolist()], counts=counts)
     return Histogram(edges=edges.tolist(), counts=counts)
+
+
+def _are_whole(numbers: Any) -> bool:
+    return bool(((numbers == np.floor(numbers)) & (np.abs(numbers) < 2**53)).all())
 
 
 def _shown(number: float, dtype: pl.DataType) -> float | str:
