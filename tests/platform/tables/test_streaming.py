@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 from modelyard.tables import Limits, ReadOptions, TableError, ingest, preview, read_table
-from modelyard.tables.formats import sheet_xml
+from modelyard.tables.formats import native, sheet_xml
+from modelyard.tables.formats.records import Dialect
 
 HEADER = b"n,price,day,word,spare,\n"
 ROWS = [b"%d,%d.125,0%d/02/2024,w%d,,\n" % (1000 + n % 70, n % 90 + 1, n % 9 + 1, n % 5) for n in range(600)]
@@ -139,3 +140,14 @@ def test_a_preview_reads_only_the_start(tmp_path, monkeypatch):
     for path in tmp_path.iterdir():
         seen = preview(path, ReadOptions(), Limits())
         assert (seen.complete, seen.rows) == (False, [{"a": 1, "b": 2}] * 50), path.name
+
+
+def test_a_space_at_either_edge_of_any_cell_is_removed():
+    cells = ["x y", '"p, q"', "z"] * 30
+    for at in range(3, len(cells) - 3):
+        cell = cells[at]
+        for padded in (f'" {cell[1:]}', f'{cell[:-1]} "') if cell[0] == '"' else (f" {cell}", f"{cell} "):
+            written = [*cells[:at], padded, *cells[at + 1 :]]
+            text = "a,b,c\n" + "".join(",".join(written[start : start + 3]) + "\n" for start in range(0, 90, 3))
+            parsed = native.parse(text.encode(), Dialect(","), 3, 100)
+            assert [set(column[1:]) for column in parsed.columns] == [{"x y"}, {"p, q"}, {"z"}], text

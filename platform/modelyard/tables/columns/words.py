@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-import numpy as np
 import polars as pl
 
 from modelyard.tables.columns.plan import Plan
+from modelyard.tables.hashes import Known, hashes_of
 from modelyard.tables.lookalikes import first_lookalikes
 from modelyard.tables.tally import Integers
 from modelyard.tables.values import BOOLEANS, MISSING, are_booleans
@@ -25,33 +25,29 @@ class WordSurvey:
         self.markers: set[str] = set()
         # Each word with the line on which it first stands.
         self._words: dict[str, int] | None = {}
-        self._hashes = np.empty(0, np.uint64)
+        self._known = Known()
+        self._replacements: dict[str, str] = {}
         self._first: list[tuple[str, int]] = []
 
     def observe(self, cells: pl.Series, lines: Integers) -> None:
         if not self._first:
             head = zip(cells.head(50).to_list(), lines[:50].tolist(), strict=True)
             self._first = [(text, line) for text, line in head if text and text not in self._markers]
-        if self._words is not None and self._has_new_words(cells):
-            first = cells.arg_unique()
-            if len(first) <= _MAX_WORDS:
-                for word, line in zip(cells.gather(first).to_list(), lines[first.to_numpy()].tolist(), strict=True):
+        if self._words is not None:
+            hashes = hashes_of(cells)
+            new = self._known.learn(hashes, self._known.places(hashes))
+            if len(self._known.keys) > _MAX_WORDS:
+                self._words, self._known, self._replacements = None, Known(), {}
+            elif len(new):
+                for word, line in zip(cells.gather(new).to_list(), lines[new].tolist(), strict=True):
                     if word in self._markers:
                         self.markers.add(word)
                     elif word is not None:
-                        self._words.setdefault(word, line)
-            if len(first) > _MAX_WORDS or len(self._words) > _MAX_WORDS:
-                self._words = None
+                        self._words[word] = line
+                self._replacements = _accents(self._words)
         if self._words is None:
             short = cells.filter(cells.str.len_bytes() <= max(map(len, self._markers), default=-1))
             self.markers.update(short.filter(short.is_in(list(self._markers))).unique())
-
-    def _has_new_words(self, cells: pl.Series) -> bool:
-        hashes = np.sort(cells.hash(0).to_numpy())
-        distinct = hashes[np.concatenate([[True], hashes[1:] != hashes[:-1]])]
-        new = distinct[~np.isin(distinct, self._hashes, assume_unique=True)]
-        self._hashes = np.concatenate([self._hashes, new[:_MAX_WORDS]])
-        return len(new) > 0
 
     def plan(self, *, booleans: bool, verbatim: bool = False) -> Plan:
         words = self._words or {}
@@ -65,7 +61,7 @@ class WordSurvey:
                 plan.markers -= {"NA"}
                 plan.warnings.append(f'Column {quote(self.name)} holds two-letter codes, so "NA" was kept as one.')
         if not verbatim:
-            plan.replacements = _accents(words)
+            plan.replacements = self._replacements
             if plan.replacements:
                 plan.relies_on["accents"] = True
             elif self._words is None:

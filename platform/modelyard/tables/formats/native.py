@@ -49,7 +49,7 @@ def parse(block: bytes, dialect: Dialect, width: int, longest: int) -> Parsed | 
     used = int(ends[-1]) + 1
     first_lines = np.concatenate([[0], last_lines[:-1] + 1])
     lengths = np.diff(ends, prepend=-1) - 1
-    separators = _Counter(data == separator)
+    separators = _Counter(_bits(data == separator))
     spanning = last_lines > first_lines
     if width > 1 and spanning.any():
         # Between two stray quotes, a record of several lines is also several whole rows.
@@ -69,22 +69,35 @@ def parse(block: bytes, dialect: Dialect, width: int, longest: int) -> Parsed | 
     passed = separators.before(quotes[quotes < used])
     if separators.before(ends[-1:])[0] - (passed[1::2] - passed[::2]).sum() != frame.height * (width - 1):
         return None
-    if spanning.any() or _may_be_padded(block, data, quotes, separator):
+    if spanning.any() or _may_be_padded(block, data, quotes, separator, separators):
         frame = frame.select(pl.all().str.strip_chars())
     return Parsed([column.alias("") for column in frame.get_columns()], first_lines, used, int(last_lines[-1]) + 1)
 
 
-class _Counter:
-    """Counts the marked bytes before any position, from one bit for each byte."""
+def _bits(marked: Mask) -> np.ndarray:
+    """One bit for each byte, in words of 64."""
+    bits = np.packbits(marked, bitorder="little")
+    return np.concatenate([bits, np.zeros(8 - len(bits) % 8, np.uint8)]).view("<u8")
 
-    def __init__(self, marked: Mask) -> None:
-        bits = np.packbits(marked, bitorder="little")
-        self._words = np.concatenate([bits, np.zeros(8 - len(bits) % 8, np.uint8)]).view("<u8")
-        self._totals = np.bitwise_count(self._words).cumsum(dtype=np.int64)
+
+def _beside(words: np.ndarray) -> np.ndarray:
+    """The neighbours of the marked bytes."""
+    near: np.ndarray = (words << 1) | (words >> 1)
+    near[1:] |= words[:-1] >> 63
+    near[:-1] |= words[1:] << 63
+    return near
+
+
+class _Counter:
+    """Counts the marked bytes before any position."""
+
+    def __init__(self, words: np.ndarray) -> None:
+        self.words = words
+        self._totals = np.bitwise_count(words).cumsum(dtype=np.int64)
 
     def before(self, positions: Integers) -> Integers:
         word, bit = positions >> 6, (positions & 63).astype(np.uint64)
-        counts: Integers = self._totals[word] - np.bitwise_count(self._words[word] >> bit)
+        counts: Integers = self._totals[word] - np.bitwise_count(self.words[word] >> bit)
         return counts
 
 
@@ -101,16 +114,22 @@ def _holds_formulas(data: np.ndarray, quotes: Integers, separator: int) -> bool:
     return bool(np.isin(data[signs - 1], [separator, _QUOTE, _LF, _CR]).any())
 
 
-def _may_be_padded(block: bytes, data: np.ndarray, quotes: Integers, separator: int) -> bool:
+def _may_be_padded(block: bytes, data: np.ndarray, quotes: Integers, separator: int, separators: _Counter) -> bool:
     """Whether a cell may start or end with a space. Finding out is quicker than stripping every cell."""
     if any(space[0] != separator and space[:1] in block and space in block for space in _OTHER_SPACES):
         return True
-    spaces = np.flatnonzero(data == ord(" "))
-    before, after = data[spaces - 1], data[spaces + 1]
-    if ((before == _QUOTE) | (after == _QUOTE) | (before < ord(" ")) | (after < ord(" "))).any():
+    if b" " not in block:
+        return False
+    spaces = _bits(data == ord(" "))
+    near = _beside(spaces)
+    if block[0] == ord(" ") or (near & _bits(data < ord(" "))).any():
         return True
-    beside = spaces[(before == separator) | (after == separator)]
-    return bool((np.searchsorted(quotes, beside) % 2 == 0).any())
+    if ((data[quotes - 1] == ord(" ")) | (data[quotes + 1] == ord(" "))).any():
+        return True
+    # Inside quotes, a separator with a space beside it is only text.
+    padded = _Counter(near & separators.words)
+    passed = padded.before(quotes[: len(quotes) // 2 * 2])
+    return bool(padded.before(np.array([len(data)]))[0] > (passed[1::2] - passed[::2]).sum())
 
 
 def _read(block: bytes, dialect: Dialect, width: int, eol: int) -> pl.DataFrame | None:

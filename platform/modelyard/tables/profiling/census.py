@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from modelyard.tables.profiling.distinct import Distinct, Hashes
+from modelyard.tables.hashes import Hashes, Known, hashes_of
+from modelyard.tables.profiling.distinct import Distinct
 from modelyard.tables.workers import each
 
 _COUNTED_VALUES = 5000
@@ -21,7 +22,7 @@ _HASHES_FOR_ROWS = 16_000_000
 class ColumnCensus:
     def __init__(self, capacity: int, counted_values: int) -> None:
         self.present = self.missing = 0
-        self._keys: Hashes = np.empty(0, np.uint64)
+        self._known = Known()
         self._times = np.empty(0, np.int64)
         self._values: pl.Series | None = None
         self.min: Any = None
@@ -33,7 +34,7 @@ class ColumnCensus:
 
     def add(self, values: pl.Series) -> Hashes:
         """Returns the hashes of the values, for the rows' own."""
-        hashes: Hashes = values.hash(0).to_numpy()
+        hashes = hashes_of(values)
         present = values.drop_nulls() if values.has_nulls() else values
         self.missing += len(values) - len(present)
         if len(present):
@@ -44,20 +45,22 @@ class ColumnCensus:
         return hashes
 
     def _count(self, present: pl.Series, hashes: Hashes) -> None:
-        """Values are counted by their hashes, which sort quickly. Only a new value is looked up."""
+        """Values are counted by their hashes. Only a new value is looked up."""
         if self._hashes is None:
-            keys, times = np.unique(hashes, return_counts=True)
-            known = np.isin(keys, self._keys, assume_unique=True)
-            if len(self._keys) + np.count_nonzero(~known) <= self._counted_values:
-                if not known.all():
-                    self._keys, first = np.unique(np.concatenate([self._keys, hashes]), return_index=True)
-                    values = present if self._values is None else pl.concat([self._values, present])
-                    self._values = _copied(values.gather(first).to_frame("value")).to_series().alias("")
-                    self._times = np.concatenate([self._times, np.zeros(len(hashes), np.int64)])[first]
-                self._times[np.searchsorted(self._keys, keys)] += times
+            places = self._known.places(hashes)
+            new = self._known.learn(hashes, places)
+            if len(self._known.keys) <= self._counted_values:
+                if len(new):
+                    values = present.gather(new)
+                    values = values if self._values is None else pl.concat([self._values, values])
+                    self._values = _copied(values.to_frame("value")).to_series().alias("")
+                    self._times = np.concatenate([self._times, np.zeros(len(new), np.int64)])
+                    places = self._known.places(hashes)
+                self._times += np.bincount(places, minlength=len(self._times))
                 return
-            self._hashes, self._values = Distinct(self._capacity), None
-            self._hashes.add(np.repeat(self._keys, np.minimum(self._times, 2)))
+            self._hashes = Distinct(self._capacity)
+            self._hashes.add(np.repeat(self._known.keys[: len(self._times)], np.minimum(self._times, 2)))
+            self._known, self._values = Known(), None
         self._hashes.add(hashes)
 
     @property
@@ -84,7 +87,7 @@ class ColumnCensus:
     def distinct(self) -> int:
         if self._hashes is not None:
             return self._hashes.count()
-        return len(self._keys)
+        return len(self._times)
 
     @property
     def approximate(self) -> bool:

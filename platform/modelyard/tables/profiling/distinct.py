@@ -1,9 +1,8 @@
 """Counting distinct values in bounded memory."""
 
 import numpy as np
-import numpy.typing as npt
 
-Hashes = npt.NDArray[np.uint64]
+from modelyard.tables.hashes import Hashes, in_order
 
 
 class Distinct:
@@ -37,7 +36,7 @@ class Distinct:
     def _merge(self) -> None:
         hashes = np.concatenate(self._parts)
         self._parts.clear()
-        hashes.sort()
+        hashes = in_order(hashes)
         new = np.ones(len(hashes), bool)
         np.not_equal(hashes[1:], hashes[:-1], out=new[1:])
         if not new.all():
