@@ -15,6 +15,7 @@ from django.db import InterfaceError, OperationalError, connection
 from modelyard.cluster.agent.checkpoints import Keeper
 from modelyard.cluster.agent.isolation import create_folders
 from modelyard.cluster.agent.launcher import Launcher
+from modelyard.cluster.agent.log import Log
 from modelyard.cluster.agent.monitor import out_of_memory
 from modelyard.cluster.agent.output import Output
 from modelyard.cluster.agent.stopping import Stopper, Verdict
@@ -131,14 +132,14 @@ class Execution(threading.Thread):
             if limit := workload.time_limit:
                 verdict = Verdict(Outcome.FAILED, f"It reached its time limit of {_spell(limit)}, and was stopped.")
                 self.stopper.stop_after(limit.total_seconds(), verdict, short_grace())
-            output = Output(process.output)
+            output, log = Output(process.output), Log(attempt, settings.LOG_BYTES)
             try:
-                self._supervise(process, kind, output)
+                self._supervise(process, kind, output, log)
             finally:
                 ending = process.end()
                 output.close()
             shm_bytes = process.shm().used
-        self._persist(lambda: output.deliver(self._append_log))
+        self._persist(lambda: output.deliver(log))
 
         # After a signal, an exit with 0 may mean only that it has saved a checkpoint.
         if ending.stopped and self.stopper.verdict:
@@ -149,14 +150,14 @@ class Execution(threading.Thread):
             return out_of_memory(workload.memory_mb, shm_bytes)
         return self._diagnose(kind, ending.status, output.last_line)
 
-    def _supervise(self, process: Process, kind: Kind, output: Output) -> None:
+    def _supervise(self, process: Process, kind: Kind, output: Output, log: Log) -> None:
         while True:
             # Should the database be away, the output keeps, and both writes are tried again on the next turn.
             with contextlib.suppress(OperationalError, InterfaceError):
                 if not self._running and (not kind.serves or self._accepts_connections()):
                     attempts.mark_running(self._attempt_id)
                     self._running = True
-                output.deliver(self._append_log)
+                output.deliver(log)
             # A replica runs for months, and should not hold one of the database's connections meanwhile.
             connection.close()
             output.read(_INTERVAL)
@@ -190,10 +191,7 @@ class Execution(threading.Thread):
         return self._persist(lambda: kind.collect(attempt.workload, outputs))
 
     def _note(self, attempt: Attempt, text: str) -> None:
-        self._persist(lambda: self._append_log(_storable(f"[attempt {attempt.number}] {text}\n")))
-
-    def _append_log(self, text: str) -> None:
-        attempts.append_log(self._attempt_id, text)
+        self._persist(lambda: attempts.append_log(attempt.pk, _storable(f"[attempt {attempt.number}] {text}\n")))
 
     def _finish(self, verdict: Verdict, record: Callable[[], None] | None = None) -> None:
         reason = _storable(verdict.reason[:_LONGEST_REASON])

@@ -4,8 +4,9 @@ import codecs
 import os
 import selectors
 import time
-from collections.abc import Callable
 from typing import IO
+
+from modelyard.cluster.agent.log import END_KEPT, Log
 
 _CHUNK = 64 * 1024
 _MOST_HELD = 8 * 2**20
@@ -40,10 +41,12 @@ class Output:
             self._held += "\n"
         self._selector.close()
 
-    def deliver(self, write: Callable[[str], None]) -> None:
-        """What `write` fails on is kept for the next call."""
+    def deliver(self, log: Log) -> None:
+        """What the log fails on is kept for the next call."""
         while self._held:
-            write(self._held[:_CHUNK])
+            if log.is_full:
+                self._held = self._held[-END_KEPT:]
+            log.append(self._held[:_CHUNK])
             self._held = self._held[_CHUNK:]
 
     def _read_once(self, timeout: float) -> bool:

@@ -60,9 +60,12 @@ def writing(attempt_id: str) -> Iterator[Attempt]:
         yield attempt
 
 
-def append_log(attempt_id: str, text: str) -> None:
+def append_log(attempt_id: str, text: str, *, replacing: Sequence[int] = ()) -> int:
+    """Gives the new chunk's id, by which a later call can replace it."""
     with writing(attempt_id) as attempt:
-        LogChunk.objects.create(workload=attempt.workload, text=text)
+        if replacing:
+            attempt.workload.log.filter(pk__in=replacing).delete()
+        return LogChunk.objects.create(workload=attempt.workload, text=text).pk
 
 
 def mark_running(attempt_id: str) -> None:

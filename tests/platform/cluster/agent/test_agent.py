@@ -50,6 +50,21 @@ def test_a_flood_of_output_arrives_whole(agent, submit, until, owner):
     assert text == "é" * 1_000_000 + "\n"
 
 
+def test_a_log_past_its_limit_keeps_its_start_and_its_end(agent, run, until, settings):
+    settings.LOG_BYTES = 2**18
+    workload = run("""
+        for burst in range(4):
+            print("".join(f"{burst} {line:098}\\n" for line in range(10_000)), end="")
+            time.sleep(0.15)
+        exit("the cause")
+    """)
+    assert until(workload)["reason"].endswith("the cause")
+    start, end = "".join(workload.log.order_by("pk").values_list("text", flat=True)).split("its limit of 0.25 MB")
+    assert start.startswith("".join(f"0 {line:098}\n" for line in range(2500)))
+    assert "".join(f"3 {line:098}\n" for line in range(7500, 10_000)) + "the cause\n" in end
+    assert max(len(start), len(end)) < 340_000
+
+
 def test_a_program_gets_none_of_the_sites_secrets(agent, submit, until, monkeypatch, settings):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "the-workers-own")
     given = json.loads(until(submit("import os, json; print(json.dumps(dict(os.environ)))"), ended)["log"])
