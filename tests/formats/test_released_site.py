@@ -6,15 +6,19 @@ pipeline, a run that failed, one that is running, one that waits, and an endpoin
 
 import json
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
-from modelyard.cluster.models import Attempt, Workload
+from modelyard.cluster.models import Attempt, Node, Workload
+from modelyard.cluster.scheduler.loop import Scheduler
 from tests.support.fixtures import PASSWORD, Caller
 
 SITE = Path(__file__).parent / "release-0.1" / "site"
@@ -35,14 +39,14 @@ def drop_tables():
 
 
 @transaction.atomic
-def load_rows(apps):
+def load_rows(released):
     for row in ROWS:
-        model = apps.get_model(row["model"])
+        model = released.get_model(row["model"])
         fields = [field for field in model._meta.concrete_fields if not field.primary_key]
         values = {field.attname: field.to_python(row["fields"][field.name]) for field in fields}
         model(pk=row["pk"], **values).save_base(raw=True)
     with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_sql(no_style(), apps.get_models()):
+        for statement in connection.ops.sequence_reset_sql(no_style(), released.get_models()):
             cursor.execute(statement)
 
 
@@ -56,7 +60,21 @@ def upgraded(transactional_db, settings):
         call_command("migrate", verbosity=0)
 
 
+def changed_values():
+    for row in ROWS:
+        model = apps.get_model(row["model"])
+        stored = model._base_manager.get(pk=row["pk"])
+        for field in model._meta.concrete_fields:
+            now = field.value_from_object(stored)
+            if field.name in row["fields"] and now != field.to_python(row["fields"][field.name]):
+                yield f"{row['model']}.{field.name}"
+        gone = set(row["fields"]) - {field.name for field in model._meta.get_fields()}
+        yield from (f"{row['model']}.{name}" for name in gone)
+
+
 def test_everything_opens_and_for_the_same_people(upgraded):
+    # An original is now a list of parts, and is downloaded below.
+    assert set(changed_values()) == {"datasets.datasetversion.original_key"}
     names = {id: user["username"] for id, user in rows("accounts.user").items()}
     callers = {name: Caller(token=f"token-of-{name}") for name in names.values()}
     members = {(names[row["user"]], row["project"]) for row in rows("projects.membership").values()}
@@ -79,6 +97,9 @@ def test_everything_opens_and_for_the_same_people(upgraded):
     assert len(paths) == 16
     for name, status in {"olive": 200, "tom": 200, "oscar": 404}.items():
         assert {path: callers[name].call("GET", path).status_code for path in paths} == dict.fromkeys(paths, status)
+    (version,) = rows("datasets.datasetversion").values()
+    original = callers["tom"].call("GET", f"/datasets/{version['dataset']}/versions/1/download").getvalue()
+    assert original == (SITE / "files" / version["original_key"]).read_bytes()
     # A site admin gains the state of workloads, and nothing else.
     opened = {path for path in paths if callers["ada"].call("GET", path).status_code == 200}
     assert opened <= {f"/workloads/{id}" for id in rows("cluster.workload")}
@@ -87,6 +108,12 @@ def test_everything_opens_and_for_the_same_people(upgraded):
     assert dict(Workload.objects.filter(team__is_default=True).values_list("pk", "state")) == states
     outcomes = {id: attempt["outcome"] for id, attempt in rows("cluster.attempt").items()}
     assert dict(Attempt.objects.values_list("pk", "outcome")) == outcomes
+
+    # What was waiting starts, and what was running keeps its place.
+    Node.objects.update(lease_expires_at=timezone.now() + timedelta(minutes=5))
+    Scheduler(nudge=lambda attempt, node: None).run_pass(timezone.now())
+    started = {id: "starting" if state == "queued" else state for id, state in states.items()}
+    assert dict(Workload.objects.values_list("pk", "state")) == started
 
     visitor = Caller()
     visitor.post("/login", username="oscar", password=PASSWORD)
