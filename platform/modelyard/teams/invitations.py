@@ -15,7 +15,7 @@ from modelyard.core.errors import Conflict, Forbidden
 from modelyard.teams import access, services
 from modelyard.teams.models import Invitation, Role, Team
 
-_GONE = "This invitation has been used or revoked. Ask for a new one."
+_GONE = "This invitation has been used or revoked, or its link was cut short. Ask for a new one."
 
 
 @transaction.atomic

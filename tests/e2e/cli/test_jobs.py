@@ -41,6 +41,8 @@ def test_a_script_runs_signed_in_on_each_worker_and_its_outputs_come_back(site, 
     asked = {"cpus": 0.5, "memory_gb": 0.5, "workers": 2, "priority": -5, "time_limit_seconds": 5400}
     assert (job["state"], job["hardware"]) == ("succeeded", asked | {"gpus": 0, "gpu_model": "", "preemptible": False})
 
+    assert "0.5 CPU, 512 MB" in site.cli("job", "show", job["id"]).stdout
+
     files = site.json("job", "download", job["id"], "--to", tmp_path / "got")["files"]
     assert files == [str(tmp_path / "got" / f"worker-{rank}" / "seen.json") for rank in (0, 1)]
     assert json.loads(Path(files[1]).read_text()) == [["--json", "a b"], "a pair", True, 403, ""]

@@ -6,7 +6,7 @@ import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
 import { Headline } from "@/features/reports/components/Headline";
-import { Duration } from "@/features/workloads/components/Duration";
+import { RunTime } from "@/features/workloads/components/RunTime";
 import { useProjectPaths } from "@/lib/route";
 
 export function useRunColumns(): Column<Schemas["RunOut"]>[] {
@@ -20,7 +20,7 @@ export function useRunColumns(): Column<Schemas["RunOut"]>[] {
     {
       title: t("runs.duration"),
       align: "right",
-      cell: (run) => <Duration from={run.started_at} to={run.finished_at} />,
+      cell: (run) => <RunTime workload={run} />,
     },
     { title: t("runs.submitted"), align: "right", cell: (run) => <TimeAgo time={run.created_at} /> },
   ];

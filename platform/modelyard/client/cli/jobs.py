@@ -154,6 +154,8 @@ def _show(job: Job, as_json: bool) -> None:
 def _describe_hardware(job: Job) -> str:
     asked = job.hardware
     gpus = f"{asked.gpus:g} × {'simulated GPU' if job.simulated else asked.gpu_model or 'GPU'}"
-    parts = [f"{asked.cpus:g} CPU", asked.memory_gb and f"{asked.memory_gb:.3g} GB", asked.gpus and gpus]
+    size = asked.memory_gb or 0
+    memory = f"{round(size, 2):g} GB" if size >= 1 else f"{size * 1024:.0f} MB"
+    parts = [f"{asked.cpus:g} CPU", size and memory, asked.gpus and gpus]
     parts += [asked.workers > 1 and f"for each of {asked.workers} workers", asked.preemptible and "preemptible"]
     return ", ".join(str(part) for part in (*parts, job.borrowing and "borrowing") if part)

@@ -25,7 +25,16 @@ export function Attempts({ workload }: { workload: Workload }) {
 
   function place({ node, gpu_indices, gpu_model }: Attempt) {
     const model = gpu_model === "Simulated" ? t("hardware.simulatedGpu") : gpu_model;
-    return gpu_indices.length ? `${node} · ${model} ${gpu_indices.map((index) => `#${index}`).join(", ")}` : node;
+    return (
+      <>
+        {node}
+        {gpu_indices.length > 0 && (
+          <Text size="xs" c="dimmed">
+            {model} {gpu_indices.map((index) => `#${index}`).join(", ")}
+          </Text>
+        )}
+      </>
+    );
   }
 
   function ending({ outcome, reason }: Attempt) {
@@ -48,7 +57,7 @@ export function Attempts({ workload }: { workload: Workload }) {
   const columns: Column<Attempt>[] = [
     { title: t("jobs.attempt"), cell: label },
     { title: t("jobs.outcome"), cell: ending },
-    { title: t("jobs.node"), cell: place, width: 190 },
+    { title: t("jobs.node"), cell: place, width: 170 },
     { title: t("jobs.started"), align: "right", cell: ({ created_at }) => <TimeAgo time={created_at} /> },
     {
       title: t("runs.duration"),

@@ -1,4 +1,4 @@
-import { FileInput, TextInput } from "@mantine/core";
+import { FileInput, SimpleGrid, TextInput } from "@mantine/core";
 import { IconFileCode } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
@@ -41,25 +41,32 @@ export function SubmitDialog({ onClose }: { onClose: () => void }) {
         value={file}
         onChange={setFile}
       />
-      <TextInput
-        mt={-6}
-        label={t("jobs.arguments")}
-        placeholder="--epochs 20"
-        error={unclosed && t("jobs.unclosed")}
-        spellCheck={false}
-        styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
-        value={line}
-        onChange={({ target }) => setLine(target.value)}
+      <SimpleGrid cols={2} spacing="sm" my={-6}>
+        <TextInput
+          label={t("jobs.arguments")}
+          placeholder="--epochs 20"
+          error={unclosed && t("jobs.unclosed")}
+          spellCheck={false}
+          styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+          value={line}
+          onChange={({ target }) => setLine(target.value)}
+        />
+        <TextInput
+          label={t("common.name")}
+          placeholder={file?.name ?? t("jobs.nameOfFile")}
+          maxLength={100}
+          value={name}
+          onChange={({ target }) => setName(target.value)}
+        />
+      </SimpleGrid>
+      <HardwareFields
+        script
+        choice={choice}
+        onChange={(next) => {
+          setChoice(next);
+          if (submit.isError) submit.reset();
+        }}
       />
-      <TextInput
-        my={-6}
-        label={t("common.name")}
-        placeholder={file?.name ?? t("jobs.nameOfFile")}
-        maxLength={100}
-        value={name}
-        onChange={({ target }) => setName(target.value)}
-      />
-      <HardwareFields script choice={choice} onChange={setChoice} />
     </FormDialog>
   );
 }

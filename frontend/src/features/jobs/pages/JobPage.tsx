@@ -15,7 +15,7 @@ import { Request } from "@/features/jobs/components/Request";
 import { useKindName } from "@/features/jobs/useKindName";
 import { useWorkload, type Workload } from "@/features/workloads/api/workloads";
 import { CancelButton } from "@/features/workloads/components/CancelButton";
-import { Duration } from "@/features/workloads/components/Duration";
+import { RunTime } from "@/features/workloads/components/RunTime";
 import { Log } from "@/features/workloads/components/Log";
 import { Waiting } from "@/features/workloads/components/Waiting";
 import { useProjectPaths, useRouteParam } from "@/lib/route";
@@ -44,7 +44,7 @@ function JobView({ workload }: { workload: Workload }) {
           {kindName(kind)}
           {t("runs.startedBy", { name: workload.owner })}
           <TimeAgo time={workload.created_at} />
-          {started_at && <Duration from={started_at} to={workload.finished_at} />}
+          {started_at && <RunTime workload={workload} />}
           {id}
         </Facts>
       }

@@ -15,7 +15,7 @@ import { SubmitDialog } from "@/features/jobs/components/SubmitDialog";
 import { useKindName } from "@/features/jobs/useKindName";
 import { useOffer } from "@/features/workloads/api/hardware";
 import { useWorkloads, type Workload } from "@/features/workloads/api/workloads";
-import { Duration } from "@/features/workloads/components/Duration";
+import { RunTime } from "@/features/workloads/components/RunTime";
 import { Gpus } from "@/features/workloads/components/Gpus";
 import { useListing } from "@/lib/listing";
 import { useProjectId, useProjectPaths } from "@/lib/route";
@@ -81,12 +81,12 @@ function useColumns(): Column<Workload>[] {
     },
     { title: t("common.type"), cell: ({ kind }) => kindName(kind) },
     { title: t("common.state"), cell: ({ state }) => <StateBadge state={state} /> },
-    { title: t("hardware.gpus"), cell: (workload) => <Gpus workload={workload} /> },
+    { title: t("hardware.gpus"), width: 170, cell: (workload) => <Gpus workload={workload} /> },
     { title: t("runs.owner"), cell: ({ owner }) => owner },
     {
       title: t("runs.duration"),
       align: "right",
-      cell: ({ started_at, finished_at }) => <Duration from={started_at} to={finished_at} />,
+      cell: (workload) => <RunTime workload={workload} />,
     },
     { title: t("runs.submitted"), align: "right", cell: ({ created_at }) => <TimeAgo time={created_at} /> },
   ];

@@ -16,7 +16,7 @@ import { Evaluation } from "@/features/runs/components/Evaluation";
 import { RunActions } from "@/features/runs/components/RunActions";
 import { RunGraph } from "@/features/runs/components/RunGraph";
 import { RunStatus } from "@/features/runs/components/RunStatus";
-import { Duration } from "@/features/workloads/components/Duration";
+import { RunTime } from "@/features/workloads/components/RunTime";
 import { Gpus } from "@/features/workloads/components/Gpus";
 import { Log } from "@/features/workloads/components/Log";
 import { Waiting } from "@/features/workloads/components/Waiting";
@@ -49,7 +49,7 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
         <Facts>
           {t("runs.startedBy", { name: run.owner })}
           <TimeAgo time={run.created_at} />
-          {run.started_at && <Duration from={run.started_at} to={run.finished_at} />}
+          {run.started_at && <RunTime workload={run} />}
           {run.attempt > 1 && t("runs.attempt", { number: run.attempt })}
           {run.gpus > 0 && <Gpus workload={run} />}
           <TextLink to={to.job(run.id)}>{t("jobs.details")}</TextLink>
