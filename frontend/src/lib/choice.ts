@@ -4,7 +4,8 @@ import { useSearchParams } from "react-router";
 export function useParameters() {
   const [params, setParams] = useSearchParams();
   function update(changes: Record<string, string | null>) {
-    const next = Object.entries({ ...Object.fromEntries(params), ...changes });
+    // The address itself, since a change made just before this one may not have been rendered yet.
+    const next = Object.entries({ ...Object.fromEntries(new URLSearchParams(location.search)), ...changes });
     setParams(
       next.filter((entry): entry is [string, string] => Boolean(entry[1])),
       { replace: true, preventScrollReset: true },

@@ -8,7 +8,7 @@ import { useNow } from "@/lib/useNow";
 
 const CUSTOM = "custom";
 
-/** The period in the address: `?period=` names one, and `?since=&until=` give its days. */
+/** The period in the address: `?period=` names one, and `?since=` or `?until=` moves one of its ends. */
 export function usePeriod(): Period & { name: string } {
   const [params] = useParameters();
   const [name] = useChoice("period", PERIODS, "thisMonth");
@@ -33,11 +33,11 @@ export function PeriodPicker() {
           update(period === CUSTOM ? { period: null, since, until } : { period, since: null, until: null })
         }
       />
-      <DayInput label={t("usage.since")} day={since} onChange={(day) => update({ period: null, since: day, until })} />
+      <DayInput label={t("usage.since")} day={since} onChange={(day) => update({ since: day })} />
       <Text c="dimmed" aria-hidden>
         –
       </Text>
-      <DayInput label={t("usage.until")} day={until} onChange={(day) => update({ period: null, since, until: day })} />
+      <DayInput label={t("usage.until")} day={until} onChange={(day) => update({ until: day })} />
     </>
   );
 }
