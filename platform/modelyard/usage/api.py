@@ -8,9 +8,10 @@ from ninja import Query, Router
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.cluster.api.queue import entries
+from modelyard.core.schemas import Page
 from modelyard.teams.access import find_team, teams_of
 from modelyard.teams.models import Team
-from modelyard.usage import forecasts, history, idle, reports, schemas
+from modelyard.usage import forecasts, history, idle, reports, running, schemas
 
 router = Router(tags=["usage"])
 
@@ -42,6 +43,17 @@ def get_usage_history(request: UserRequest, query: Query[schemas.HistoryQuery]) 
 def get_usage_forecasts(request: UserRequest, query: Query[schemas.TeamQuery]) -> schemas.ForecastsOut:
     """This month's GPU-hours against each budget, and where they will stand at its end."""
     return forecasts.forecasts(_teams(request, query), timezone.now())
+
+
+@router.get("/usage/running", response=Page[schemas.RunningOut])
+def list_running(request: UserRequest, query: Query[schemas.RunningQuery]) -> dict[str, Any]:
+    """Your teams' workloads that hold hardware now, those with the most GPUs first."""
+    page = query.page(running.among(entries(request).filter(team__in=_teams(request, query))), name_field="shown_name")
+    stays = running.stays(page["items"], timezone.now())
+    items = [workload for workload in page["items"] if workload.pk in stays]
+    for workload in items:
+        workload.stay = stays[workload.pk]
+    return page | {"items": items}
 
 
 @router.get("/usage/idle", response=schemas.IdleOut)

@@ -3,6 +3,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from modelyard.cluster.schemas.workloads import EntryOut
+from modelyard.core.schemas import Listing
+
 Grouping = Literal["day", "team", "user", "kind", "gpu_model"]
 
 
@@ -23,6 +26,10 @@ class HistoryQuery(TeamQuery):
     resource: Literal["gpu", "cpu", "memory"] = "gpu"
     span: Literal["hour", "day", "week", "month", "year"] = Field("day", description="It ends now.")
     gpu_model: str = Field("", max_length=100, description="By default, all.")
+
+
+class RunningQuery(TeamQuery, Listing):
+    pass
 
 
 class TeamKey(BaseModel):
@@ -133,3 +140,20 @@ class IdleOut(BaseModel):
     gpus: float
     wasted_hours: float
     items: list[IdleHolder]
+
+
+class Stay(BaseModel):
+    """What all of a workload's workers hold together."""
+
+    nodes: list[str]
+    gpus: float
+    gpu_model: str
+    gpu_utilisation: float | None = Field(description="From 0 to 1. Null without GPUs, or without a reading.")
+    borrowing: bool
+    since: datetime
+    ends_by: datetime | None = Field(description="The end of its time limit or, if sooner, of its grace period.")
+    stopping: bool
+
+
+class RunningOut(EntryOut):
+    stay: Stay

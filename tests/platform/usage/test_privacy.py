@@ -12,7 +12,7 @@ from modelyard.teams import services as teams
 from modelyard.usage import samples
 from modelyard.usage.observation import observe
 
-ROUTES = ["/usage", "/usage.csv", "/usage/history", "/usage/forecasts", "/usage/idle"]
+ROUTES = ["/usage", "/usage.csv", "/usage/history", "/usage/forecasts", "/usage/idle", "/usage/running"]
 
 
 def keep_busy(lab, team):

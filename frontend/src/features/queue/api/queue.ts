@@ -12,3 +12,12 @@ export function useQueue(query: ListQuery & { team_id?: string }) {
     refetchInterval: LIVE,
   });
 }
+
+export function useRunning(query: ListQuery & { team?: string }) {
+  return useQuery({
+    queryKey: ["usage", "running", query],
+    queryFn: () => unwrap(api.GET("/api/v1/usage/running", { params: { query } })),
+    placeholderData: keepPreviousData,
+    refetchInterval: LIVE,
+  });
+}
