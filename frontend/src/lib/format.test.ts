@@ -28,6 +28,7 @@ test.each([
 test.each([
   [1.26, "1.3s"],
   [59.7, "1m 0s"],
+  [43_200, "12h"],
   [125, "2m 5s"],
   [7380, "2h 3m"],
 ])("%s seconds read %s", (value, text) => {

@@ -41,7 +41,8 @@ export function formatters(locale: string) {
       const whole = Math.round(seconds);
       if (whole < 60) return unit(whole, "second");
       if (whole < 3600) return `${unit(Math.floor(whole / 60), "minute")} ${unit(whole % 60, "second")}`;
-      return `${unit(Math.floor(whole / 3600), "hour")} ${unit(Math.floor(whole / 60) % 60, "minute")}`;
+      const [hours, minutes] = [unit(Math.floor(whole / 3600), "hour"), Math.floor(whole / 60) % 60];
+      return minutes > 0 ? `${hours} ${unit(minutes, "minute")}` : hours;
     },
 
     dateTime: (iso: string) => new Date(iso).toLocaleString(locale, { dateStyle: "medium", timeStyle: "medium" }),

@@ -4,9 +4,17 @@ type Value = number | null;
 export function steps(starts: number[], length: number, values: Value[]): [number, Value][] {
   return starts.flatMap((start, index): [number, Value][] => [
     [start, values[index] ?? null],
-    // Just short of the next start, since ECharts stacks the points that have the same time.
+    // Just short of the next start, so that the point nearest to the pointer is one of this interval's.
     [start + length - 1, values[index] ?? null],
   ]);
+}
+
+/** The height of each layer's top, when each lies on those before it. */
+export function stacked(layers: Value[][]): Value[][] {
+  let below: Value[] = [];
+  return layers.map(
+    (layer) => (below = layer.map((value, index) => (value === null ? null : value + (below[index] ?? 0)))),
+  );
 }
 
 /** The start and end of each run of intervals that were not observed. */

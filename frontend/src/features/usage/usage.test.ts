@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 
 import { periodOf } from "./periods";
-import { gaps, steps } from "./series";
+import { gaps, stacked, steps } from "./series";
 
 test("periods are counted in UTC, across the ends of months and years", () => {
   const now = Date.parse("2028-01-03T23:30:00Z");
@@ -23,4 +23,13 @@ test("unobserved intervals that touch are one gap", () => {
     [0, 20],
     [40, 50],
   ]);
+});
+
+test("layers lie on each other, and a gap stays a gap", () => {
+  expect(
+    stacked([
+      [1, null, 0],
+      [2, null, 0.5],
+    ])[1],
+  ).toEqual([3, null, 0.5]);
 });

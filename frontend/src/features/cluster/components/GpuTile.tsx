@@ -66,7 +66,7 @@ export function GpuTile({ node, device, look }: { node: Node; device: Device; lo
     <div
       role="img"
       aria-label={label}
-      title={label}
+      title={[label, ...holders.map((holder) => `${holder.name} · ${holder.owner}`)].join("\n")}
       className={look.compact ? classes.square : classes.tile}
       data-held={first ? "" : undefined}
       data-faded={(look.focus && look.focus !== first?.team_id) || undefined}

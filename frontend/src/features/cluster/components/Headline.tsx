@@ -37,7 +37,7 @@ export function Headline({ nodes, idle }: Props) {
 
 function OfGpus({ nodes, idle }: Props) {
   const { t } = useTranslation();
-  const { amount, hours, rough } = useAmounts();
+  const { amount, hours, roughHours } = useAmounts();
   const format = useFormat();
   const month = useForecasts().data?.items;
   const now = totals(nodes);
@@ -64,7 +64,7 @@ function OfGpus({ nodes, idle }: Props) {
       <Figure
         label={t("standing.month")}
         value={month ? hours(sum(month.map((item) => item.used_hours))) : UNKNOWN}
-        note={month && t("cluster.forecast", { hours: rough(sum(month.map((item) => item.forecast_hours))) })}
+        note={month && t("cluster.forecast", { hours: roughHours(sum(month.map((item) => item.forecast_hours))) })}
       />
     </>
   );

@@ -18,7 +18,7 @@ import { DailyChart, MEASURES } from "./DailyChart";
 /** The ledger's sums over a period. */
 export function Held({ report, oneTeam }: { report: Report; oneTeam: boolean }) {
   const { t } = useTranslation();
-  const { hours, rough, kind, amount } = useAmounts();
+  const { hours, roughHours, kind, amount } = useAmounts();
   const colourOf = useTeamColour();
   const withGpus = Boolean(useGpuModels()?.length) || report.total.gpu_hours > 0;
   const measures = MEASURES.filter((name) => report.total[name] > 0);
@@ -40,7 +40,7 @@ export function Held({ report, oneTeam }: { report: Report; oneTeam: boolean }) 
             key={name}
             label={t(`usage.measures.${name}`)}
             value={hours(report.total[name])}
-            note={t("usage.perDay", { hours: rough(report.total[name] / report.days.length) })}
+            note={t("usage.perDay", { hours: roughHours(report.total[name] / report.days.length) })}
           />
         ))}
         <Figure

@@ -8,7 +8,7 @@ import { type Key, Legend } from "@/components/chart/Legend";
 import { PALETTES, useScheme } from "@/components/chart/palettes";
 import { listTooltip } from "@/components/chart/tooltip";
 import { useAmounts } from "@/features/resources/useAmounts";
-import { gaps, steps } from "@/features/usage/series";
+import { gaps, stacked, steps } from "@/features/usage/series";
 import { useTeamColour } from "@/lib/teamColours";
 
 const DAY = 86_400_000;
@@ -56,6 +56,17 @@ export function HistoryChart({ series, unit }: { series: Schemas["HistoryOut"]; 
       };
     }
 
+    // ECharts' own stacks show slivers between small steps. So each team is an opaque area over those above it.
+    const tops = stacked(series.teams.map((team) => team.allocated));
+    const areas = series.teams.map((team, index) => ({
+      ...line(tops[index]!),
+      silent: true,
+      color: colourOf(team.id),
+      lineStyle: { width: 0 },
+      areaStyle: { opacity: 1 },
+      emphasis: { disabled: true },
+    }));
+
     const option: ChartOption = {
       grid: SNUG,
       tooltip: listTooltip(describe, "line"),
@@ -69,15 +80,7 @@ export function HistoryChart({ series, unit }: { series: Schemas["HistoryOut"]; 
       },
       yAxis: { type: "value", splitNumber: 4, axisLabel: { formatter: rough } },
       series: [
-        ...series.teams.map((team) => ({
-          ...line(team.allocated),
-          stack: "allocated",
-          silent: true,
-          color: colourOf(team.id),
-          lineStyle: { width: 0 },
-          areaStyle: { opacity: 0.62 },
-          emphasis: { disabled: true },
-        })),
+        ...areas.reverse(),
         { ...line(series.capacity ?? []), color: palette.text, lineStyle: { width: 1.2, type: "dashed" } },
         {
           ...line(series.used),

@@ -4,7 +4,7 @@ import { IconCircleCheck } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
 import type { Schemas } from "@/api/client";
-import { DataTable } from "@/components/DataTable";
+import { type Column, DataTable } from "@/components/DataTable";
 import { Section } from "@/components/Section";
 import { TeamTag } from "@/components/TeamTag";
 import { GpuModel } from "@/features/resources/components/Simulated";
@@ -23,6 +23,18 @@ export function IdleHolders({ idle }: { idle: Schemas["IdleOut"] }) {
   const now = useNow(10_000);
   const [all, { toggle }] = useDisclosure();
   const idleFor = (since: string) => format.duration((now - Date.parse(since)) / 1000);
+  const actions: Column<Schemas["IdleHolder"]> = {
+    title: t("common.actions"),
+    align: "right",
+    cell: (holder) =>
+      holder.can_stop && (
+        <StopButton
+          workload={holder}
+          stopping={holder.stopping}
+          reason={t("idle.reason", { time: idleFor(holder.idle_since) })}
+        />
+      ),
+  };
   return (
     <Section flush title={t("idle.title")} description={t("idle.description", { count: idle.after_minutes })}>
       {idle.items.length === 0 ? (
@@ -50,18 +62,7 @@ export function IdleHolders({ idle }: { idle: Schemas["IdleOut"] }) {
             },
             { title: t("idle.for"), align: "right", cell: (holder) => idleFor(holder.idle_since) },
             { title: t("idle.wasted"), align: "right", cell: (holder) => hours(holder.wasted_hours) },
-            {
-              title: t("common.actions"),
-              align: "right",
-              cell: (holder) =>
-                holder.can_stop && (
-                  <StopButton
-                    workload={holder}
-                    stopping={holder.stopping}
-                    reason={t("idle.reason", { time: idleFor(holder.idle_since) })}
-                  />
-                ),
-            },
+            ...(idle.items.some((holder) => holder.can_stop) ? [actions] : []),
           ]}
         />
       )}

@@ -23,7 +23,7 @@ interface Props {
 /** One row of a team's standing: its guarantee, borrowing, budget and forecast for one model of GPU. */
 export function ModelStanding({ team, use, forecasts }: Props) {
   const { t } = useTranslation();
-  const { hours, rough, day } = useAmounts();
+  const { hours, roughHours, amount, day } = useAmounts();
   const format = useFormat();
   const colour = useTeamColour()(team);
   const { held, borrowed, guaranteed, borrow_limit, hours_this_month: used, monthly_hours: budget } = use;
@@ -31,7 +31,8 @@ export function ModelStanding({ team, use, forecasts }: Props) {
   const expected = Math.max(used, forecast?.forecast_hours ?? 0);
   const spent = budget !== null && used >= budget;
   const holding = t("standing.held", { held, guaranteed });
-  const spending = budget === null ? hours(used) : t("standing.ofBudget", { used: hours(used), budget: rough(budget) });
+  const spending =
+    budget === null ? hours(used) : t("standing.ofBudget", { used: hours(used), budget: amount(budget) });
   return (
     <Table.Tr>
       <Table.Th scope="row" fw={520}>
@@ -88,7 +89,7 @@ export function ModelStanding({ team, use, forecasts }: Props) {
             <BurnUp forecast={forecast} days={forecasts.days} elapsed={forecasts.days_elapsed} colour={colour} />
           )}
           <div>
-            <Text>{t("standing.expected", { hours: rough(expected) })}</Text>
+            <Text>{t("standing.expected", { hours: roughHours(expected) })}</Text>
             {spent && <Note warning="red">{t("standing.spent")}</Note>}
             {!spent && forecast?.runs_out_on && (
               <Note warning="orange">{t("standing.runsOut", { day: day(forecast.runs_out_on) })}</Note>
