@@ -6,4 +6,5 @@ FOR_ANY_USER = {
     "GET /usage/history",
     "GET /usage/idle",
     "GET /usage/legend",
+    "GET /usage/running",
 }
