@@ -31,7 +31,7 @@ export function Asked({ hardware }: { hardware: Schemas["HardwareOut"] }) {
       ) : (
         <Text>{gpus > 0 ? t("resources.gpus", { count: gpus }) : t("resources.cpus", { count: cpus })}</Text>
       )}
-      <Text size="xs" c="dimmed">
+      <Text size="xs" c="dimmed" style={{ wordBreak: "keep-all" }}>
         {terms.map((term) => term.replaceAll(" ", "\u00a0")).join(" · ")}
       </Text>
     </>

@@ -5,7 +5,7 @@ import type { Schemas } from "@/api/client";
 import { SNUG } from "@/components/chart/axes";
 import { Chart, type ChartOption } from "@/components/chart/Chart";
 import { type Key, Legend } from "@/components/chart/Legend";
-import { PALETTES, useScheme } from "@/components/chart/palettes";
+import { blend, PALETTES, useScheme } from "@/components/chart/palettes";
 import { listTooltip } from "@/components/chart/tooltip";
 import { useAmounts } from "@/features/resources/useAmounts";
 import { gaps, stacked, steps } from "@/features/usage/series";
@@ -61,7 +61,7 @@ export function HistoryChart({ series, unit }: { series: Schemas["HistoryOut"]; 
     const areas = series.teams.map((team, index) => ({
       ...line(tops[index]!),
       silent: true,
-      color: colourOf(team.id),
+      color: blend(colourOf(team.id), palette.tip, 0.66),
       lineStyle: { width: 0 },
       areaStyle: { opacity: 1 },
       emphasis: { disabled: true },
