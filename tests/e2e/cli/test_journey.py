@@ -47,7 +47,8 @@ def test_a_file_without_a_header_predicts_alike_with_and_without_its_target(site
 def test_inspect_needs_no_site_and_agrees_with_upload(site, flowers):
     inspected = json.loads(modelyard("dataset", "inspect", flowers.file, "--json").stdout)
     uploaded = site.json("dataset", "upload", flowers.file, "--name", "copy")
-    assert inspected == {key: uploaded[key] for key in ("rows", "columns", "warnings", "preview")}
+    assert {"rows", "columns", "warnings", "preview"} <= inspected.keys()
+    assert inspected == {key: uploaded[key] for key in inspected}
     assert (inspected["rows"], len(inspected["preview"])) == (150, 20)
     assert inspected["columns"][-1] == {"name": "species", "type": "category", "missing": 0}
 
