@@ -72,6 +72,7 @@ def changed_values():
         yield from (f"{row['model']}.{name}" for name in gone)
 
 
+@pytest.mark.database
 def test_everything_opens_and_for_the_same_people(upgraded):
     # An original is now a list of parts, and is downloaded below.
     assert set(changed_values()) == {"datasets.datasetversion.original_key"}
