@@ -255,6 +255,7 @@ def test_a_quota_is_edited_with_its_victims_in_view_and_a_node_is_drained(month,
         month.check_this_month(number(standing(tab, team, model).nth(1).inner_text()), team=team, model=model)
     now = standing(tab, "vision", "NVIDIA A100").first
     expect(now).to_have_text("5 held, 4 guaranteedborrows 1 of 4")
+    expect(tab.page.get_by_role("group", name="NVIDIA A100")).to_contain_text("8 of 8 guaranteed8 held now")
     tab.photograph("73-quotas")
 
     def stopping():
@@ -273,9 +274,12 @@ def test_a_quota_is_edited_with_its_victims_in_view_and_a_node_is_drained(month,
     expect(effects).to_contain_text("segmenter-ablation")
     tab.photograph("74-quota-editor")
     assert stopping() == []
+    path = f"/teams/{month.teams['vision']}/quota"
+    site.api.put(path, json=site.get(path)["quota"] | {"cpus": 60}).raise_for_status()
+    expect(tab.dialog).to_contain_text("Someone else has changed this quota")
     tab.button("Save and preempt 1 workload").click()
     expect(now).to_contain_text("borrows 1 of 0")
-    quota = site.get(f"/teams/{month.teams['vision']}/quota")["quota"]
+    quota = site.get(path)["quota"]
     assert (quota["storage_gb"], quota["cpus"], quota["user_gpus"], quota["user_cpus"]) == (250, 64, 6, None)
     assert [list(row.values()) for row in quota["gpus"]] == [["NVIDIA A100", 4, 0, 4000], ["NVIDIA L4", 0, 2, None]]
     assert eventually(stopping, what="the preemption") == ["segmenter-ablation"]

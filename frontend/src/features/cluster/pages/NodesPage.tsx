@@ -40,7 +40,15 @@ export function NodesPage() {
             title: t("common.name"),
             cell: (node) => (
               <>
-                <Anchor component="button" fw={540} ta="left" onClick={() => open(node.id)}>
+                <Anchor
+                  component="button"
+                  fw={540}
+                  ta="left"
+                  miw={90}
+                  maw={150}
+                  style={{ overflowWrap: "anywhere" }}
+                  onClick={() => open(node.id)}
+                >
                   {node.name}
                 </Anchor>
                 <Text size="xs" c="dimmed" style={{ whiteSpace: "nowrap" }}>
@@ -94,7 +102,11 @@ function Checks({ node, onOpen }: { node: Node; onOpen: () => void }) {
   const failed = node.gpu_checks.filter((check) => !check.passed);
   const line = (text: string, fault?: string) => (
     <Group gap={5} wrap="nowrap" fz="xs" c={fault ? "var(--mantine-color-orange-light-color)" : "dimmed"}>
-      {fault ? <IconAlertTriangleFilled size={13} style={{ flex: "none" }} /> : <IconCheck size={13} />}
+      {fault ? (
+        <IconAlertTriangleFilled size={13} style={{ flex: "none" }} />
+      ) : (
+        <IconCheck size={13} style={{ flex: "none" }} />
+      )}
       {fault ? (
         <Anchor component="button" c="inherit" fw={540} ta="left" underline="always" title={fault} onClick={onOpen}>
           {text}

@@ -1,4 +1,4 @@
-import { Box, Button, Group, Loader, Modal, Stack, Text, Title } from "@mantine/core";
+import { Alert, Box, Button, Group, Loader, Modal, Stack, Text, Title } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { notifications } from "@mantine/notifications";
 import { useId, useState } from "react";
@@ -23,6 +23,7 @@ export function QuotaEditor({ standing, capacity, onClose }: Props) {
   const { t } = useTranslation();
   const heading = useId();
   const [initial] = useState(() => draftOf(standing, capacity));
+  const [opened] = useState(standing.quota);
   const [draft, setDraft] = useState(initial);
   const [settled] = useDebouncedValue(draft, 300);
   const changed = JSON.stringify(quotaOf(draft)) !== JSON.stringify(quotaOf(initial));
@@ -30,6 +31,7 @@ export function QuotaEditor({ standing, capacity, onClose }: Props) {
   const save = useSetQuota(standing.team_id);
   const checking = changed && (settled !== draft || preview.isPending || preview.isPlaceholderData);
   const ready = changed && !checking && preview.isSuccess;
+  const overtaken = save.isIdle && JSON.stringify(standing.quota) !== JSON.stringify(opened);
   const victims = ready ? preview.data.preempted_count : 0;
 
   function submit() {
@@ -75,6 +77,7 @@ export function QuotaEditor({ standing, capacity, onClose }: Props) {
           </Box>
         </Box>
         <Stack mt="lg" gap="sm">
+          {overtaken && <Alert color="orange">{t("quotas.overtaken")}</Alert>}
           <ErrorNote error={save.error} />
           <Group justify="flex-end" gap="xs">
             <Button variant="default" onClick={onClose}>
