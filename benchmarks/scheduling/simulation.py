@@ -98,17 +98,13 @@ class Simulation:
             heapq.heappush(self._endings, (stop_by, id, attempt))
         for id, seats, ahead_of in plan.starts:
             job = self.queue.pop(id)
-            job.work = job.work._replace(senior_since=None, reclaimed_at=None)
+            overdue = now - (job.work.senior_since or now) >= self._cluster.patience
+            job.work = job.work._replace(senior_since=job.work.senior_since if overdue else None, reclaimed_at=None)
             self.holdings[id] = Holding(job.work, seats, now, len(job.stays) + 1, ahead_of=ahead_of)
             heapq.heappush(self._endings, (now + START_UP + job.length - job.done, id, len(job.stays) + 1))
         for id, job in self.queue.items():
             work, promised = job.work, id in plan.promised
             if id in plan.seniors or promised or work.senior_since or work.reclaimed_at:
-                job.work = work._replace(
-                    senior_since=(work.senior_since or now)
-                    if id in plan.seniors
-                    else work.senior_since
-                    if promised
-                    else None,
-                    reclaimed_at=plan.promised.get(id),
-                )
+                kept = work.senior_since if promised else None
+                senior_since = (work.senior_since or now) if id in plan.seniors else kept
+                job.work = work._replace(senior_since=senior_since, reclaimed_at=plan.promised.get(id))

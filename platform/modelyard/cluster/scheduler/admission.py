@@ -48,6 +48,10 @@ class Admission:
             if self._start(work, shared):
                 return True
         if order.is_overdue(cluster, work):
+            # It keeps what was preempted for it, though its team's other work has since come to fill the guarantee.
+            owed = [Terms(m) for m in models if ask.size.cards <= cluster.share(ask.team, m).guaranteed]
+            if work.reclaimed_at and (self._start(work, owed) or self._await_departures(work, owed)):
+                return True
             # Or its team's smaller work could keep it a borrower for ever.
             self.reservations.reserve(work, Terms(models[0], within_guarantee=True), entitled=True)
         return False
@@ -169,6 +173,8 @@ class Admission:
 
     def _later(self, work: Work, terms: Terms) -> Terms:
         cluster = self._cluster
-        if work.ask.preemptible or not cluster.has_holds:
+        if not cluster.has_holds:
             return terms
-        return terms._replace(ends=end_of(work, cluster.now + cluster.snapshot.grace))
+        # Backfill takes only what is free now. Promised work is placed before any reservation, so would not give way.
+        ends = NEVER if work.ask.preemptible else end_of(work, cluster.now + cluster.snapshot.grace)
+        return terms._replace(ends=ends)

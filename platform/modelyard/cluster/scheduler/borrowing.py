@@ -31,8 +31,8 @@ def first_to_go(cluster: Cluster, tenants: Iterable[Tenant]) -> list[Tenant]:
     return list(heapq.merge(*by_team.values(), key=across_teams))
 
 
-def _within_a_team(tenant: Tenant) -> tuple[int, float, str]:
-    return tenant.work.priority, -tenant.since.timestamp(), tenant.work.id
+def _within_a_team(tenant: Tenant) -> tuple[bool, int, float, str]:
+    return tenant.settled, 0 if tenant.settled else tenant.work.priority, -tenant.since.timestamp(), tenant.work.id
 
 
 def _beyond(cluster: Cluster, account_of: Callable[[Share], Account]) -> list[Tenant]:

@@ -13,7 +13,7 @@ from modelyard.cluster.scheduler.placement import Terms
 from modelyard.cluster.scheduler.plan import Expire, Nudge, Plan, Stop
 from modelyard.cluster.scheduler.reservations import Reservations
 from modelyard.cluster.scheduler.state import Cluster, Tenant
-from modelyard.cluster.scheduler.views import Ask, Snapshot, Work
+from modelyard.cluster.scheduler.views import NEVER, Ask, Snapshot, Work
 
 NUDGE_AGAIN_AFTER = timedelta(seconds=2)
 
@@ -125,7 +125,7 @@ def _look_ahead(cluster: Cluster, reservations: Reservations, plan: Plan, prospe
     blocked = {w.id: w for w in cluster.snapshot.queue if w.id in plan.waiting and w.id not in plan.promised}
 
     seniors: dict[tuple[str, bool, bool], str] = {}
-    for work in sorted(blocked.values(), key=lambda work: work.senior_since is None):
+    for work in sorted(blocked.values(), key=lambda work: work.senior_since or NEVER):
         ask, models, *_ = prospects[work.ask]
         line = (ask.team, bool(ask.size.gpus), ask.preemptible)
         if line not in seniors and any(reservations.is_possible(ask, Terms(model)) for model in models):

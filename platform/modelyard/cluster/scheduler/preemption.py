@@ -1,7 +1,8 @@
 """Choosing victims. Nobody is preempted unless that lets the workload start, and nobody who need not be.
 
 Work gives way to a workload that is within its guarantee if it borrows, if it is preemptible and has no GPUs, or if it
-is the same team's and preemptible where that workload is not. Backfilled work gives way to whoever it went ahead of.
+is the same team's and preemptible where that workload is not, unless it is settled. Backfilled work
+gives way to whoever it went ahead of.
 """
 
 from collections import defaultdict
@@ -43,7 +44,8 @@ class Preemptor:
         for tenant in self._in_order:
             unguaranteed, backfilled = not tenant.model or tenant in borrowers, work.id in tenant.ahead_of
             teammate = tenant.work.ask.team == team
-            gives_way = unguaranteed or backfilled or (firm and teammate) if entitled else backfilled and unguaranteed
+            displaced = firm and teammate and not tenant.settled
+            gives_way = unguaranteed or backfilled or displaced if entitled else backfilled and unguaranteed
             if gives_way and tenant in present:
                 (own if teammate else others).append(tenant)
         return own, others

@@ -58,7 +58,9 @@ def snapshot(now: datetime, expire_nothing_before: datetime = NEVER) -> tuple[Sn
 def allocations(now: datetime) -> Snapshot:
     """Without the queue: enough to check a placement."""
     holdings, _ = _held()
-    return Snapshot(nodes(), teams(), holdings, usage=Usage(ledger.gpu_hours_this_month(now)))
+    return Snapshot(
+        nodes(), teams(), holdings, usage=Usage(ledger.gpu_hours_this_month(now)), patience=settings.PATIENCE
+    )
 
 
 def works(workloads: QuerySet[Workload]) -> list[Work]:

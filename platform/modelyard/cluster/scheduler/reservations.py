@@ -50,7 +50,9 @@ class Reservations:
         if ask.team in served or len(served) >= _TEAMS_WITH_NODES or not self.is_possible(ask, terms):
             return None
         served.add(ask.team)
-        return self._reserve_nodes(work, terms._replace(unreserved_nodes=True), entitled)
+        # What only its own backfill keeps from the guarantee needs that kept as well as the nodes.
+        within = terms.within_guarantee or (entitled and ask.preemptible)
+        return self._reserve_nodes(work, terms._replace(unreserved_nodes=True, within_guarantee=within), entitled)
 
     def _reserve_quota(self, work: Work, terms: Terms, entitled: bool, personal: bool) -> None:
         """Nodes are not kept idle for work that waits for its own team, nor the team's quota for one user's cap."""

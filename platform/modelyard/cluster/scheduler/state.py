@@ -66,6 +66,7 @@ class Tenant:
     since: datetime
     attempt: int = 0  # 0 for work that this pass has placed, which it never preempts.
     ahead_of: Sequence[str] = ()
+    settled: bool = False  # It waited so long that it holds its part of the guarantee as firm work does.
     model: str = field(init=False)
     ends: datetime = field(init=False)
 
@@ -157,7 +158,7 @@ class Cluster:
         accounts = [account for account, _ in self.charges(tenant.work.ask)]
         if tenant.model:
             share = self.share(tenant.work.ask.team, tenant.model)
-            accounts += [share.firm, share.all]
+            accounts += [share.all] if tenant.work.ask.preemptible else [share.firm, share.all]
         return accounts
 
     def start(self, tenant: Tenant) -> None:
@@ -180,6 +181,7 @@ class Cluster:
         self.clear_by = max(by, self.clear_by or by)
 
     def add(self, tenant: Tenant) -> None:
+        tenant.settled = tenant.work.senior_since is not None and self._is_settled(tenant)
         self.tenants[tenant] = None
         self._move(tenant, 1)
 
@@ -197,6 +199,14 @@ class Cluster:
             for tenant in gone:
                 self.add(tenant)
 
+    def _is_settled(self, tenant: Tenant) -> bool:
+        """Or its team's firm work could push it out as soon as it had started, every time."""
+        work, size = tenant.work, tenant.work.ask.size
+        if not (work.ask.preemptible and tenant.model and size.gpu_quarters == WHOLE):
+            return False
+        overdue = tenant.since - (work.senior_since or tenant.since) >= self.snapshot.patience
+        return overdue and size.cards <= self.share(work.ask.team, tenant.model).guaranteed
+
     def _move(self, tenant: Tenant, sign: int) -> None:
         ask = tenant.work.ask
         size = ask.size
@@ -206,9 +216,10 @@ class Cluster:
             room.millicpus -= sign * size.millicpus
             room.memory_mb -= sign * size.memory_mb
             if cards:
-                self._move_cards(ask, room, cards, sign)
+                self._move_cards(tenant, room, cards, sign)
 
-    def _move_cards(self, ask: Ask, room: Room, cards: Sequence[Card], sign: int) -> None:
+    def _move_cards(self, tenant: Tenant, room: Room, cards: Sequence[Card], sign: int) -> None:
+        ask = tenant.work.ask
         model, quarters = cards[0].model, ask.size.gpu_quarters
         share, taken = self.share(ask.team, model), 0
         for card in cards:
@@ -216,7 +227,7 @@ class Cluster:
             card.quarters += sign * quarters
             taken += card.quarters > 0
             card.team = ask.team if card.quarters else ""
-            if not ask.preemptible:
+            if tenant.settled or not ask.preemptible:
                 share.firm.used -= card.firm > 0
                 card.firm += sign
                 share.firm.used += card.firm > 0

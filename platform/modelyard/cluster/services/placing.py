@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import F
+from django.db.models import Case, F, When
 
 from modelyard.cluster.models import Attempt, State, Workload
 from modelyard.cluster.scheduler import reading, recheck
@@ -46,7 +46,8 @@ def start(starts: Sequence[Start], now: datetime) -> list[Attempt]:
             reason="",
             place=None,
             estimated_start=None,
-            senior_since=None,
+            # Work that starts when it is overdue keeps the mark, which settles it in its team's guarantee.
+            senior_since=Case(When(senior_since__lte=now - settings.PATIENCE, then=F("senior_since")), default=None),
             reclaimed_at=None,
         )
         doorbell.ring()

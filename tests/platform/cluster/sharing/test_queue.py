@@ -78,6 +78,17 @@ def test_waiting_work_shows_its_reason_place_and_estimate_to_its_own_team(vision
     assert [(entry["place"], entry["name"]) for entry in speech.member.get("/queue")["items"]] == [(3, "borrower")]
 
 
+@pytest.mark.parametrize(("hours", "preempted"), [(5, True), (7, False)])
+def test_firm_work_displaces_a_teammates_unless_that_was_overdue(vision, schedule, hours, preempted):
+    vision.set_quota(4)
+    large = vision.submit(gpus=4, preemptible=True)
+    Workload.objects.update(senior_since=timezone.now() - timedelta(hours=hours))
+    schedule()
+    vision.submit(gpus=1)
+    schedule()
+    assert (large.attempts.get().stop_by is not None) == preempted
+
+
 def test_work_that_no_scheduler_looks_at_says_so(vision, shown):
     work = vision.submit()
     assert shown("reason", work) == [""]
