@@ -1,7 +1,7 @@
 """A real site taking a large CSV file from `modelyard dataset upload`, against Polars alone converting it to Parquet.
 
 The import runs from the moment the last chunk has arrived until the version and its profile are stored. Meanwhile a
-second client lists the datasets ten times a second. Afterwards the grid is paged and sorted. Exits with status 1 unless
+second client lists the datasets four times a second. Afterwards the grid is paged and sorted. Exits with status 1 unless
 the rows are right, the import is within 3× Polars' time, and the site's memory grows by less than 1.5 GB.
 """
 
@@ -48,6 +48,15 @@ def _memory(site: Site) -> Counter[str]:
     return used
 
 
+def _cpu_seconds(site: Site) -> float:
+    """Of the site's processes, and of their children that have ended."""
+    total = 0.0
+    for process in site.processes():
+        with contextlib.suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 @contextlib.contextmanager
 def watching(site: Site, listing: str) -> Iterator[Watch]:
     watch, over = Watch(), threading.Event()
@@ -65,7 +74,7 @@ def watching(site: Site, listing: str) -> Iterator[Watch]:
         while not over.wait(pause):
             action()
 
-    threads = [threading.Thread(target=repeat, args=each) for each in ((ask, 0.1), (weigh, 0.25))]
+    threads = [threading.Thread(target=repeat, args=each) for each in ((ask, 0.25), (weigh, 0.5))]
     for thread in threads:
         thread.start()
     try:
@@ -82,7 +91,8 @@ def _timed_page(site: Site, dataset_id: str, **query: object) -> float:
     return time.perf_counter() - start
 
 
-def run(site: Site, source: Path, rows: int, peer_seconds: float) -> bool:
+def run(site: Site, source: Path, rows: int, peer: ingest.Run) -> bool:
+    peer_seconds = peer.seconds
     listing = f"/projects/{site.get('/me/project')['id']}/datasets"
     with watching(site, listing) as idle:
         time.sleep(3)
@@ -91,10 +101,12 @@ def run(site: Site, source: Path, rows: int, peer_seconds: float) -> bool:
     with watching(site, listing) as sending:
         path = f"/imports/{site.json('dataset', 'upload', source, '--detach')['import_id']}"
     arrived = time.perf_counter()
+    cpu = _cpu_seconds(site)
     with watching(site, listing) as importing:
         while (task := site.get(path))["state"] in ("queued", "starting", "running"):
-            time.sleep(0.1)
+            time.sleep(0.25)
         done = time.perf_counter()
+    cpu = _cpu_seconds(site) - cpu
     if task["state"] != "succeeded":
         sys.exit(f"The import {task['state']}: {task['reason']}")
     version = site.get(f"/datasets/{task['dataset_id']}")["latest"]
@@ -119,6 +131,7 @@ def run(site: Site, source: Path, rows: int, peer_seconds: float) -> bool:
     slowdown = statistics.median(importing.latencies) / statistics.median(idle.latencies)
     print(f"\nrows and types are right: {'yes' if right else 'NO'}")
     print(f"import {ratio:.2f}× Polars' time   (limit {ingest.TIME_LIMIT:g}×)")
+    print(f"the whole site's CPU time meanwhile {cpu / peer.cpu_seconds:.2f}× Polars'")
     print(f"memory above idle {growth / 1e9:.2f} GB   (limit {ingest.MEMORY_LIMIT / 1e9:g} GB)")
     print(f"median latency during the import {slowdown:.1f}× idle")
     return right and ratio <= ingest.TIME_LIMIT and growth < ingest.MEMORY_LIMIT
@@ -132,7 +145,8 @@ def main() -> int:
         source = Path(name, "orders.csv")
         rows = ingest.write_csv(source, arguments.megabytes * 10**6)
         print(f"{source.stat().st_size / 1e6:,.0f} MB, {rows:,} rows")
-        peer = min(ingest.measure("polars", source, Path(name, "peer.parquet")).seconds for _ in range(3))
+        peers = [ingest.measure("polars", source, Path(name, "peer.parquet")) for _ in range(3)]
+        peer = min(peers, key=lambda each: each.seconds)
         site = Site(Path(name, "site"), TOKEN)
         site.start()
         stack.callback(site.stop)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from django.db import transaction
@@ -35,9 +36,11 @@ def keep(task: Import, source: Path, outputs: Path, reading: Reading, holder: st
     """Stores under `holder`, which the caller releases if the step that this returns does not come to run."""
     kind, project = kind_named(reading.kind), task.project
     versions.check_kind(project, task.name, reading.kind)
-    size, sha256 = measure(source)
-    attach = kind.collect(project.pk, outputs, reading, holder)
-    key = files.store_path(project.pk, output(outputs, TABLE_FILE), holder=holder) if reading.columns else ""
+    with ThreadPoolExecutor(1) as beside:
+        measured = beside.submit(measure, source)
+        attach = kind.collect(project.pk, outputs, reading, holder)
+        key = files.store_path(project.pk, output(outputs, TABLE_FILE), holder=holder) if reading.columns else ""
+    size, sha256 = measured.result()
     provenance = versions.Provenance(
         filename=task.filename,
         size=size,
