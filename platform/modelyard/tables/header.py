@@ -8,8 +8,10 @@ from functools import lru_cache
 from itertools import pairwise
 
 from modelyard.tables import moments, numerals
+from modelyard.tables.options import ReadOptions
+from modelyard.tables.schema import TableError
 from modelyard.tables.values import MISSING, is_missing_quantity
-from modelyard.tables.wording import quote
+from modelyard.tables.wording import quote, suggest
 from modelyard.tables.write import unguarded
 
 MAX_NAME_CHARACTERS = 200
@@ -158,3 +160,21 @@ def column_names(cells: list[str], warnings: list[str]) -> list[str]:
 def loosely(name: str) -> str:
     """A name without its case and spacing."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def for_columns(options: ReadOptions, names: list[str], holder: str = "file") -> ReadOptions:
+    """The options with each column under its own name. A name that fits none is a mistake, not something to ignore."""
+
+    def own(name: str) -> str:
+        if name in known:
+            return name
+        fitting = [other for other in names if loosely(other) == loosely(name)]
+        if len(fitting) != 1:
+            hint = suggest(name, names)
+            raise TableError(f"The options name the column {quote(name)}, which the {holder} lacks.{hint}")
+        return fitting[0]
+
+    known = set(names)
+    types = {own(name): type for name, type in options.types.items()}
+    notations = {own(name): notation for name, notation in options.notations.items()}
+    return options.model_copy(update={"types": types, "notations": notations})

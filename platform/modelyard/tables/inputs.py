@@ -9,7 +9,7 @@ import polars as pl
 from modelyard.tables.convert import BadValue, convert_series, convert_values
 from modelyard.tables.formats.opening import open_table
 from modelyard.tables.formats.source import Batch, Request, Restart, Source
-from modelyard.tables.header import column_names, default_names, loosely
+from modelyard.tables.header import column_names, default_names, for_columns, loosely
 from modelyard.tables.input_cells import input_values
 from modelyard.tables.layout import Layout
 from modelyard.tables.options import Limits, ReadOptions
@@ -36,7 +36,10 @@ def read_inputs(
     """
     wanted = [field.name for field in fields]
     limits = in_memory(limits, max_unpacked_bytes)
-    table = open_table(source, "", Request(options or ReadOptions(), limits, wanted=wanted, headerless=bool(layout)))
+    options = for_columns(options or ReadOptions(), wanted, "model")
+    if options.missing:
+        fields = [field.model_copy(update={"markers": [*(field.markers or ()), *options.missing]}) for field in fields]
+    table = open_table(source, "", Request(options, limits, wanted=wanted, headerless=bool(layout)))
     while True:
         try:
             grid = _cells(table, fields, layout)

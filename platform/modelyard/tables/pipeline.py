@@ -16,13 +16,13 @@ from modelyard.tables.columns.plan import Plan
 from modelyard.tables.columns.reader import ColumnReader, habits_of
 from modelyard.tables.columns.roles import role
 from modelyard.tables.formats.source import Restart, Source
-from modelyard.tables.header import column_names, default_names, loosely
+from modelyard.tables.header import column_names, default_names, for_columns
 from modelyard.tables.options import ReadOptions
 from modelyard.tables.profiling.census import Census
 from modelyard.tables.results import Progress
 from modelyard.tables.schema import Ambiguity, Column, TableError
 from modelyard.tables.serials import numbered_dates
-from modelyard.tables.wording import count, quote, suggest
+from modelyard.tables.wording import count, quote
 from modelyard.tables.workers import ahead, each
 
 MAX_WARNINGS = 50
@@ -73,7 +73,7 @@ class _Reading:
         self._source, self._sink, self._meter = source, sink, meter
         self._warnings: list[str] = []
         names = column_names(source.header, self._warnings) if source.header else default_names(source.width)
-        options = _for_columns(source.request.options, names)
+        options = for_columns(source.request.options, names)
         self._readers = [
             ColumnReader(name, options, source.kinds.get(index), typed=source.typed) for index, name in enumerate(names)
         ]
@@ -162,20 +162,3 @@ class _Reading:
 
 def _may_be_several(values: pl.Series) -> bool:
     return values.dtype == pl.String and values.count() > 0 and values.str.contains(r"\S[ :^~,;|]+\S").all()
-
-
-def _for_columns(options: ReadOptions, names: list[str]) -> ReadOptions:
-    """The options with each column under its own name. A name that fits none is a mistake, not something to ignore."""
-
-    def own(name: str) -> str:
-        if name in known:
-            return name
-        fitting = [other for other in names if loosely(other) == loosely(name)]
-        if len(fitting) != 1:
-            raise TableError(f"The options name the column {quote(name)}, which the file lacks.{suggest(name, names)}")
-        return fitting[0]
-
-    known = set(names)
-    types = {own(name): type for name, type in options.types.items()}
-    notations = {own(name): notation for name, notation in options.notations.items()}
-    return options.model_copy(update={"types": types, "notations": notations})

@@ -7,6 +7,7 @@ import pytest
 from modelyard.tables import (
     Field,
     Layout,
+    ReadOptions,
     TableError,
     from_rows,
     input_columns,
@@ -179,3 +180,13 @@ def test_a_category_written_another_way_is_recognised_unless_two_fit():
     given = ["Cafe\u0301 Nord", "CAFÉ  NORD.", "Ｃａｆé Ｎｏｒｄ", "Cafe Nord", "EAST", "East"]
     read = from_rows([{"place": text} for text in given], fields)["place"].to_list()
     assert read == [*["Caf\u00e9 Nord"] * 3, "Cafe Nord", "EAST", "East"]
+
+
+def test_options_settle_what_the_signature_does_not():
+    data, fields = b"day,n\n03/04/2024,-999\n", [Field(name="day", type="date"), Field(name="n", type="number")]
+    with pytest.raises(TableError, match="two ways"):
+        read_inputs(data, fields)
+    options = ReadOptions(notations={"DAY": "day_first"}, missing=["-999"])
+    assert read_inputs(data, fields, options=options).rows() == [(date(2024, 4, 3), None)]
+    with pytest.raises(TableError, match='"dya", which the model lacks'):
+        read_inputs(data, fields, options=ReadOptions(notations={"dya": "day_first"}))

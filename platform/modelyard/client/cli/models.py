@@ -8,6 +8,7 @@ import typer
 
 from modelyard.client import Client
 from modelyard.client.cli import hardware
+from modelyard.client.cli import read_options as flags
 from modelyard.client.cli.options import AsJson, Detach, Project, connect, read_file
 from modelyard.client.cli.output import plain, progress, show
 from modelyard.client.cli.watching import watch
@@ -95,11 +96,12 @@ def _curl_line(client: Client, endpoint: Endpoint, key: str) -> str:
 def predict(
     endpoint: Annotated[str, typer.Argument(help="An endpoint's name or id.")],
     file: Annotated[Path, typer.Argument(help="A table with the model's input columns, in any format.")],
-    sheet: Annotated[str | None, typer.Option(help="By default, the sheet that has those columns.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Such as utf-8 or gb18030. By default it is detected.")] = None,
-    separator: Annotated[
-        str | None, typer.Option(help="A character, tab or spaces. By default it is detected.")
-    ] = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    header_row: flags.HeaderRow = None,
+    sheet: flags.Sheet = None,
+    missing: flags.Missing = None,
+    notations: flags.Notations = None,
     project: Project = None,
 ) -> None:
     """Print an endpoint's predictions as CSV, one row for each row of the file."""
@@ -109,7 +111,9 @@ def predict(
     from modelyard.client.predictions import predict_file
 
     try:
-        options = tables.ReadOptions(sheet=sheet, encoding=encoding, separator=separator)
+        options = tables.ReadOptions(
+            **flags.gather(encoding, separator, header_row, sheet, missing, None, notations, None)
+        )
     except ValidationError as error:
         raise ModelyardError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error
     warnings: list[str] = []
