@@ -105,8 +105,7 @@ class Folder:
         import torch
 
         with Image.open(self.paths[index]) as file:
-            scale = SIDE / min(file.size)
-            width, height = int(file.width * scale), int(file.height * scale)
+            width, height = (SIDE * side // min(file.size) for side in file.size)
             if self.draft:
                 file.draft("RGB", (width, height))
             image = file.convert("RGB").resize((width, height), Image.Resampling.BILINEAR)
