@@ -1,8 +1,8 @@
 """A real site taking a large CSV file from `modelyard dataset upload`, against Polars alone converting it to Parquet.
 
 The import runs from the moment the last chunk has arrived until the version and its profile are stored. Meanwhile a
-second client lists the datasets four times a second. Afterwards the grid is paged and sorted. Exits with status 1 unless
-the rows are right, the import is within 3× Polars' time, and the site's memory grows by less than 1.5 GB.
+second client lists the datasets four times a second. Afterwards the grid is paged and sorted. Exits with status 1
+unless the rows are right, the import is within 3× Polars' time, and the site's memory grows by less than 1.5 GB.
 """
 
 import argparse
