@@ -77,6 +77,7 @@ def test_a_burst_of_requests_does_not_exhaust_postgresqls_connections(site, depl
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1200)
 def test_the_api_and_its_races_hold_on_postgresql(database, request):
     """SQLite runs one writer at a time, so only here do the row locks matter."""
     suites = ["tests/platform", "tests/serving", "tests/training", "tests/formats"]

@@ -52,6 +52,15 @@ def uncordon(node: Node, as_json: AsJson = False) -> None:
     _show(_change(connect(), node, "uncordon"), as_json=as_json)
 
 
+@app.command()
+def remove(node: Node, as_json: AsJson = False) -> None:
+    """Forget a node that is offline, so that its hardware no longer counts."""
+    api = connect()
+    found = api.find("/nodes", "node", node)
+    api.delete(f"/nodes/{found['id']}")
+    output.show({"id": found["id"], "name": found["name"], "removed": True}, as_json=as_json)
+
+
 def _change(api: Api, node: str, action: str) -> Json:
     return api.post(f"/nodes/{api.find('/nodes', 'node', node)['id']}/{action}")
 

@@ -2,7 +2,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.db.models import Count, Min
-from ninja import Query, Router
+from ninja import Query, Router, Status
 
 from modelyard.accounts.auth import UserRequest, require_admin
 from modelyard.cluster.models import SIMULATED_MODEL, Attempt, Gpu, Node
@@ -72,6 +72,13 @@ def uncordon_node(request: UserRequest, node_id: str) -> dict[str, Any]:
     """Ends a cordon or a drain."""
     maintenance.uncordon(_find(request, node_id), by=request.auth)
     return _described(request, [_find(request, node_id)])[0]
+
+
+@router.delete("/nodes/{node_id}", response={204: None})
+def remove_node(request: UserRequest, node_id: str) -> Status[None]:
+    """For a node that is offline for good. Its past attempts keep its name."""
+    maintenance.remove(_find(request, node_id), by=request.auth)
+    return Status(204, None)
 
 
 def _find(request: UserRequest, node_id: str) -> Node:

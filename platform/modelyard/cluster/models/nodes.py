@@ -5,6 +5,11 @@ from modelyard.core.models import Record
 SIMULATED_MODEL = "Simulated"
 
 
+class _Present(models.Manager["Node"]):
+    def get_queryset(self) -> models.QuerySet["Node"]:
+        return super().get_queryset().filter(removed=False)
+
+
 class Node(Record):
     name = models.CharField(max_length=100, unique=True)
     identity = models.CharField(
@@ -24,6 +29,10 @@ class Node(Record):
     memory_used_mb = models.PositiveIntegerField(null=True)
     relay = models.CharField(max_length=300, help_text="host:port where the agent relays traffic to its workloads.")
     lease_expires_at = models.DateTimeField()
+    removed = models.BooleanField(default=False, help_text="The row stays only for the attempts that ran there.")
+
+    objects = _Present()
+    ever_joined = models.Manager["Node"]()
 
     class Meta:
         ordering = ["name"]

@@ -71,10 +71,11 @@ def join(
     devices = devices or [Device(check["name"]) for check in gpu_checks if check["passed"]]
     with transaction.atomic():
         require_free(name, identity)
-        node, _ = Node.objects.update_or_create(
+        node, _ = Node.ever_joined.update_or_create(
             name=name,
             defaults={
                 "identity": identity,
+                "removed": False,
                 "cores": cores,
                 "millicpus": round(1000 * cores * settings.CPU_OVERSUBSCRIPTION),
                 "memory_mb": psutil.virtual_memory().total // 2**20 if memory_mb is None else memory_mb,
@@ -109,7 +110,7 @@ def require_free(name: str, identity: str) -> None:
 
 
 def renew(node: Node) -> bool:
-    """False if another agent has taken the name."""
+    """False if another agent has taken the name, or an admin has removed the node."""
     return bool(_ours(node).update(lease_expires_at=timezone.now() + settings.LEASE))
 
 

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from modelyard.client import ModelyardError
 from modelyard.client.cli import app, nodes
 from modelyard.cluster.models import Attempt
+from modelyard.cluster.services.nodes import leave
 
 
 @pytest.fixture
@@ -73,3 +74,9 @@ def test_a_drain_waits_until_the_node_is_empty(cli, vision, schedule, obey, monk
     assert "first online" in cli("node uncordon first")
     with pytest.raises(ModelyardError, match=r'There is no node "last"\. There are: first'):
         cli("node cordon last")
+
+
+def test_a_node_that_has_left_can_be_removed(cli, node):
+    leave(node)
+    assert cli("node remove first --json") == {"id": node.pk, "name": "first", "removed": True}
+    assert cli("node list --json") == {"nodes": []}

@@ -5,10 +5,10 @@ from django.utils import timezone
 
 from modelyard.accounts.models import User
 from modelyard.cluster.kinds import kind_named
-from modelyard.cluster.models import Attempt, Workload
+from modelyard.cluster.models import Attempt, Outcome, Workload
 from modelyard.cluster.scheduler import reading
 from modelyard.cluster.scheduler.decide import decide
-from modelyard.cluster.services import doorbell, nodes, preempting
+from modelyard.cluster.services import attempts, doorbell, nodes, preempting
 
 
 @pytest.fixture
@@ -115,6 +115,25 @@ def test_a_deactivated_users_sessions_end_and_their_waiting_jobs_are_held(vision
     User.objects.update(is_active=True)
     schedule()
     assert shown("state", waiting) == ["running"]
+
+
+def test_a_removed_node_no_longer_counts_until_it_joins_again(node, vision, site_admin, schedule, shown):
+    work = vision.submit()
+    schedule()
+    path = f"/nodes/{node.pk}"
+    assert site_admin.refusal("DELETE", path) == (409, '"first" is online. Drain it and stop its worker first.')
+    nodes.leave(node)
+    assert "has not been requeued" in site_admin.refusal("DELETE", path)[1]
+    attempts.finish(node.attempts.get().pk, Outcome.LOST)
+
+    assert site_admin.call("DELETE", path).status_code == 204
+    assert site_admin.get("/nodes")["count"] == 0 and site_admin.get("/hardware")["gpu_models"] == []
+    assert [attempt["node"] for attempt in shown("attempts", work)[0]] == ["first"]
+    assert not nodes.renew(node)
+
+    nodes.join("first", cores=8, simulated_gpus=4, relay="127.0.0.1:1")
+    schedule()
+    assert shown("state", work) == ["running"]
 
 
 def test_a_cordon_keeps_new_work_away_and_a_drain_moves_the_old(node, vision, site_admin, schedule, obey, shown):

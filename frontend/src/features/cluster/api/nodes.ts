@@ -42,6 +42,13 @@ export function useAllNodes() {
   });
 }
 
+export function useRemoveNode(node_id: string) {
+  return useMutation({
+    mutationFn: () => unwrap(api.DELETE("/api/v1/nodes/{node_id}", { params: { path: { node_id } } })),
+    meta: { invalidates: ALLOCATION },
+  });
+}
+
 export function useMaintenance(node_id: string) {
   return useMutation({
     mutationFn: (action: "cordon" | "drain" | "uncordon") =>

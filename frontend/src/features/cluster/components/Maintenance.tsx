@@ -2,12 +2,13 @@ import { Button, Group } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import { confirm } from "@/components/confirm";
-import { type Node, useMaintenance } from "@/features/cluster/api/nodes";
+import { type Node, useMaintenance, useRemoveNode } from "@/features/cluster/api/nodes";
 
-/** Cordons a node, drains it, or gives it work again. */
+/** Cordons a node, drains it, gives it work again, or removes one that is offline. */
 export function Maintenance({ node }: { node: Node }) {
   const { t } = useTranslation();
   const { mutate, isPending } = useMaintenance(node.id);
+  const removal = useRemoveNode(node.id);
   const toggle = node.cordoned ? "uncordon" : "cordon";
   const drain = () =>
     confirm({
@@ -16,13 +17,25 @@ export function Maintenance({ node }: { node: Node }) {
       action: t("nodes.drain"),
       onConfirm: () => mutate("drain"),
     });
-  const button = { variant: "default", size: "compact-sm", fz: "xs", disabled: isPending };
+  const remove = () =>
+    confirm({
+      title: t("nodes.removeQuestion", { name: node.name }),
+      text: t("nodes.removeText"),
+      action: t("nodes.remove"),
+      onConfirm: () => removal.mutate(),
+    });
+  const button = { variant: "default", size: "compact-sm", fz: "xs", disabled: isPending || removal.isPending };
   return (
     <Group gap={6} wrap="nowrap" justify="flex-end">
       <Button {...button} title={t(`nodes.${toggle}Text`)} onClick={() => mutate(toggle)}>
         {t(`nodes.${toggle}`)}
       </Button>
-      {!node.draining && (
+      {!node.online && (
+        <Button {...button} onClick={remove}>
+          {t("nodes.remove")}
+        </Button>
+      )}
+      {node.online && !node.draining && (
         <Button {...button} onClick={drain}>
           {t("nodes.drain")}
         </Button>
