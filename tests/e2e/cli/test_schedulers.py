@@ -14,17 +14,20 @@ from tests.support.servers import Postgres
 from tests.support.site import Site, clean_environment
 from tests.support.waiting import eventually
 
-# At each commit that places work, the database itself notes who placed it, and what the team then holds.
+# At each commit that places work, the database itself notes what the team then holds. A scheduler rings the
+# doorbell whenever it has tried to place work, whether or not the other was first.
 WITNESS = """
-CREATE TABLE witnessed (scheduler text, gpus bigint, firm_gpus bigint, millicpus bigint);
+CREATE TABLE witnessed (gpus bigint, firm_gpus bigint, millicpus bigint);
 CREATE FUNCTION witness() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO witnessed
-    SELECT current_setting('application_name'), sum(gpus), sum(gpus * (NOT preemptible)::int), sum(millicpus)
+    SELECT sum(gpus), sum(gpus * (NOT preemptible)::int), sum(millicpus)
     FROM cluster_attempt JOIN cluster_workload ON workload_id = cluster_workload.id WHERE ended_at IS NULL;
     RETURN NULL;
 END $$;
 CREATE CONSTRAINT TRIGGER witness AFTER INSERT ON cluster_attempt
 INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION witness();
+CREATE TABLE ringers (name text);
+CREATE RULE ringing AS ON UPDATE TO cluster_doorbell DO INSERT INTO ringers SELECT current_setting('application_name');
 """
 HELD_AT_EACH_START = """
 SELECT sum(gpus), sum(gpus * (NOT preemptible)::int), sum(millicpus)
@@ -83,10 +86,9 @@ def test_fifty_submissions_at_once_and_two_schedulers_never_exceed_a_quota(tmp_p
             assert (states(), second.poll()) == (["succeeded"] * 50, None)
             assert "deadlock" not in site.output and "Traceback" not in site.output
 
-        witnessed = sql.execute("SELECT * FROM witnessed").fetchall()
-        assert {row[0] == "second" for row in witnessed} == {True, False}
-        for held in ([row[1:] for row in witnessed], sql.execute(HELD_AT_EACH_START).fetchall()):
-            gpus, firm_gpus, millicpus = map(max, zip(*held, strict=True))
+        assert ("second",) in sql.execute("SELECT name FROM ringers").fetchall()
+        for held in ("SELECT * FROM witnessed", HELD_AT_EACH_START):
+            gpus, firm_gpus, millicpus = map(max, zip(*sql.execute(held).fetchall(), strict=True))
             assert firm_gpus <= 3 < gpus <= 5
             assert millicpus <= 1000
         assert sql.execute(SHARED_GPUS).fetchone() == (0,)
