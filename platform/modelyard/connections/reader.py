@@ -17,11 +17,16 @@ def batch_file(folder: Path, number: int) -> Path:
 class BatchReader(TableReader):
     def read(self, source: Path, outputs: Path, job: Job, progress: Progress) -> Reading:
         files = sorted(source.iterdir())
+        # A TINYINT(1) of MySQL's may hold only 0 and 1 in one batch, and other numbers in the next.
+        numbers = {name for file in files for name, dtype in pl.read_ipc_schema(file).items() if dtype.is_integer()}
 
         def frames() -> Iterator[pl.DataFrame]:
             for done, file in enumerate(files):
                 progress(done / len(files), "Reading the rows")
-                yield pl.read_ipc(file.read_bytes())
+                columns = pl.read_ipc(file.read_bytes()).get_columns()
+                yield pl.DataFrame(
+                    [c.cast(pl.Int64) if c.dtype == pl.Boolean and c.name in numbers else c for c in columns]
+                )
 
         parquet = outputs / TABLE_FILE
         return reading_of(tables.ingest_frames(frames(), parquet, limits_of(job)), parquet)

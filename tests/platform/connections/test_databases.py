@@ -38,7 +38,7 @@ def sql(server):
                 return [tuple(row) for row in cursor.fetchall()] if cursor.description else None
 
         sql("DROP VIEW IF EXISTS adults")
-        sql("DROP TABLE IF EXISTS people, fresh")
+        sql("DROP TABLE IF EXISTS fresh, people")
         sql("CREATE TABLE people (id int PRIMARY KEY, name varchar(60), age int CHECK (age >= 0))")
         sql("INSERT INTO people VALUES (1, 'Ann', 30), (2, 'Bo', NULL)")
         yield sql
@@ -223,3 +223,54 @@ def test_a_node_that_dies_just_after_the_commit_does_not_append_twice(server, li
     state, reason = link.perform(attempt)
     assert sql("SELECT n FROM fresh ORDER BY n") == [(1,), (2,)]
     assert state == "succeeded" if server.is_postgres else "either all of the rows or none" in reason
+
+
+def test_a_servers_own_ways_change_no_value(server, link, sql):
+    if server.is_postgres:
+        sql("ALTER ROLE modelyard SET extra_float_digits = 0")
+        assert link.read(query="SELECT 0.1::float8 + 0.2::float8 AS sum")["sum"].to_list() == [0.1 + 0.2]
+        sql("ALTER ROLE modelyard RESET extra_float_digits")
+    else:
+        sql("CREATE TABLE fresh (id int PRIMARY KEY, zip int(5) ZEROFILL, opens time, level tinyint(1), since year)")
+        sql("INSERT INTO fresh SELECT seq, 2116, '01:00:00', IF(seq = 150, 2, seq % 2), 2024 FROM seq_1_to_150")
+        rows = link.read(query="SELECT * FROM fresh ORDER BY id").rows()
+        assert (rows[0], rows[-1]) == ((1, "02116", "01:00:00", 1, 2024), (150, "02116", "01:00:00", 2, 2024))
+
+
+def test_keys_that_only_the_table_takes_for_equal_lose_no_row(server, link, sql):
+    # decimal(5, 2) rounds, and MySQL's usual collation ignores case.
+    keys = [1.001, 1.002] if server.is_postgres else ["ann", "ANN"]
+    sql(f"CREATE TABLE fresh (k {'decimal(5, 2)' if server.is_postgres else 'varchar(9)'} PRIMARY KEY, n int)")
+    sql(f"INSERT INTO fresh VALUES ('{keys[0]}', 0)")
+    state, reason = link.write({"k": keys, "n": [1, 2]}, "fresh", "upsert", keys=["k"])
+    assert state == "failed" and "the same key" in reason
+    assert sql("SELECT n FROM fresh") == [(0,)]
+
+
+def test_a_fraction_is_not_rounded_into_a_column_of_whole_numbers(link, sql):
+    state, reason = link.write({"id": [1], "age": [0.7]}, "people", "upsert", keys=["id"])
+    assert state == "failed" and "0.7" in reason
+    assert people(sql) == [(1, "Ann", 30), (2, "Bo", None)]
+
+
+def test_a_replace_does_not_delete_the_rows_of_other_tables(link, sql):
+    sql("CREATE TABLE fresh (person int, FOREIGN KEY (person) REFERENCES people (id) ON DELETE CASCADE)")
+    sql("INSERT INTO fresh VALUES (1)")
+    state, reason = link.write({"id": [1, 2]}, "people", "replace")
+    assert state == "failed" and "fresh" in reason
+    assert sql("SELECT * FROM fresh") == [(1,)]
+
+
+def test_a_long_name_does_not_lead_to_another_table(server, link, sql):
+    name = "n" * 63
+    sql(f"CREATE TABLE {name} AS SELECT 7 AS id")
+    state, _ = link.write({"id": [1]}, f"{name}_2025", "replace")
+    rows = sql(f"SELECT id FROM {name}")
+    sql(f"DROP TABLE {name}")
+    assert (state, rows) == ("failed", [(7,)])
+
+
+def test_names_of_columns_are_not_patterns(link, sql):
+    rows = {"^a.*$": [1, 1], "*": [1, 2], "ab": [3, 4]}
+    assert link.write(rows, "fresh", "upsert", keys=["*"], columns=["*", "^a.*$"]) == DONE
+    assert sql("SELECT * FROM fresh ORDER BY 1") == [(1, 1), (2, 1)]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from modelyard.client import Client, ModelyardError
+from modelyard.client.cli import read_options as flags
 from modelyard.client.cli.meter import meter
 from modelyard.client.cli.options import AsJson, Detach, Project, read_file
 from modelyard.client.cli.output import show, show_table
@@ -44,7 +45,9 @@ def add(
         target["ca_certificate"] = read_file(ca_certificate).decode(errors="replace")
     secret = "" if kind == "s3" and not access_key else _secret("Secret key" if kind == "s3" else "Password")
     with Client(project=project) as client:
-        settings: dict[str, object] = {key: value for key, value in target.items() if value}
+        settings: dict[str, object] = {
+            key: value for key, value in target.items() if value or (key, value) == ("port", 0)
+        }
         added = client.connections.create(name, kind, secret=secret, writable=writable, **settings)
     show(_summary(added), as_json=as_json)
 
@@ -89,13 +92,24 @@ def import_dataset(
     query: Annotated[str | None, typer.Option(help="A SELECT, in place of a table.")] = None,
     name: Annotated[str | None, typer.Option(help="The dataset's. An existing one gets a new version.")] = None,
     if_changed: Annotated[bool, typer.Option("--if-changed", help="Add no version if the latest is equal.")] = False,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    header_row: flags.HeaderRow = None,
+    sheet: flags.Sheet = None,
+    missing: flags.Missing = None,
+    types: flags.Types = None,
+    notations: flags.Notations = None,
+    others: flags.Others = None,
     project: Project = None,
     detach: Detach = False,
     as_json: AsJson = False,
 ) -> None:
-    """Read a table, a query, a file or a folder into a dataset."""
+    """Read a table, a query, a file or a folder into a dataset. The flags for how to read it are for files."""
+    options = flags.gather(encoding, separator, header_row, sheet, missing, types, notations, others)
     with Client(project=project) as client:
-        task = client.connections.begin_import(connection, path, query=query, name=name, if_changed=if_changed)
+        task = client.connections.begin_import(
+            connection, path, query=query, name=name, if_changed=if_changed, **options
+        )
         if detach:
             show({"import_id": task}, as_json=as_json)
             return

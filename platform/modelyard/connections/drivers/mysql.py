@@ -1,6 +1,7 @@
 """MySQL and MariaDB, through PyMySQL."""
 
 import math
+import re
 import socket
 import ssl
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,15 +10,19 @@ from typing import Any
 
 import polars as pl
 import pymysql
-from pymysql.constants import ER, FIELD_TYPE
+from pymysql.constants import ER, FIELD_TYPE, FLAG
 from pymysql.cursors import SSCursor
 
 from modelyard.connections.drivers.hosts import CONNECT_SECONDS, Failure
-from modelyard.connections.drivers.sql import Rows, SqlDriver
+from modelyard.connections.drivers.sql import Rows, SqlDriver, parts_of
 
 # Well below the smallest `max_allowed_packet` in use, even at four bytes for a character.
 _STATEMENT_LENGTH = 250_000
 _KEY_LENGTH = 191
+_WHOLE = re.compile(r"(tiny|small|medium|big)?int\b")
+_INTEGERS = {FIELD_TYPE.TINY, FIELD_TYPE.SHORT, FIELD_TYPE.INT24, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG}
+# A server's own `sql_select_limit` would end a result early, without a word.
+_SESSION = f"SET time_zone = '+00:00', net_write_timeout = 600, sql_select_limit = {2**64 - 1}"
 
 
 class MySql(SqlDriver):
@@ -30,7 +35,7 @@ class MySql(SqlDriver):
         try:
             self._connection, self._line = self._connect()
             with self._line, closing(self._connection):
-                self._execute("SET time_zone = '+00:00', net_write_timeout = 600")
+                self._execute(_SESSION)
                 yield
         except pymysql.Error as error:
             raise Failure(f"MySQL: {str(error.args[-1] if error.args else error).rstrip('.')}.") from error
@@ -55,6 +60,8 @@ class MySql(SqlDriver):
             ssl=self._tls() if target.tls in ("require", "verify") else None,
             ssl_disabled=target.tls == "off",
         )
+        # As text, a time of day can be written back. As a number of seconds, 3600 would become 00:36:00.
+        del connection.decoders[FIELD_TYPE.TIME]
         line = self._allowlist.dial(*target.address)
         line.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         self._dialled = handle = line.dup()
@@ -110,7 +117,7 @@ class MySql(SqlDriver):
         cursor.execute(query)
         if not cursor.description:
             raise Failure("The query gives no columns. It must be a SELECT.")
-        readers = {n: read for n, column in enumerate(cursor.description) if (read := _reader(column[1], column[3]))}
+        readers = {n: read for n, field in enumerate(cursor.fields) if (read := _reader(field))}
 
         def fetch(count: int) -> Rows:
             rows = [list(row) for row in cursor.fetchmany(count)]
@@ -144,14 +151,25 @@ class MySql(SqlDriver):
         self._created = table
 
     def _begin_writing(self, table: str) -> None:
+        # Otherwise a value that does not fit is cut to size with only a warning, and an ANSI mode hides the engine.
+        self._execute("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', innodb_lock_wait_timeout = 60")
         definition = self._execute(f"SHOW CREATE TABLE {table}")[0][1]
         engine = definition.rpartition("\n) ENGINE=")[2].split()[0]
         able = {row[0] for row in self._execute("SHOW ENGINES") if row[3] == "YES"}
         if engine not in able:
             raise Failure(f"{table} is not a table with transactions, so a failed write could not be undone.")
-        # Otherwise a value that does not fit is cut to size with only a warning.
-        self._execute("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', innodb_lock_wait_timeout = 60")
+        self._whole = {row[0] for row in self._execute(f"SHOW COLUMNS FROM {table}") if _WHOLE.match(row[1])}
         self._connection.begin()
+
+    def _dependants(self, table: str) -> Rows:
+        *schema, name = parts_of(table)
+        return self._execute(
+            """SELECT DISTINCT table_name FROM information_schema.referential_constraints
+            WHERE unique_constraint_schema = COALESCE(%s, DATABASE()) AND referenced_table_name = %s
+              AND delete_rule IN ('CASCADE', 'SET NULL')
+              AND (constraint_schema, table_name) <> (unique_constraint_schema, referenced_table_name)""",
+            [schema[0] if schema else None, name],
+        )
 
     def _stage(self, table: str, columns: Sequence[str], keys: Sequence[str]) -> None:
         types = {row[0]: row[1] for row in self._execute(f"SHOW COLUMNS FROM {table}")}
@@ -166,6 +184,9 @@ class MySql(SqlDriver):
             for name, value in zip(columns, row, strict=True):
                 if isinstance(value, float) and not math.isfinite(value):
                     raise Failure(f'Row {self.done + number:,} has {value} in "{name}", which MySQL cannot store.')
+                # Even in strict mode, the server would round it.
+                if isinstance(value, float) and name in self._whole and not value.is_integer():
+                    raise Failure(f'Row {self.done + number:,} has {value} in "{name}", which takes whole numbers.')
             pending.append(f"({','.join(map(self._connection.escape, row))})")
             length += len(pending[-1])
             if length > _STATEMENT_LENGTH or number == len(rows):
@@ -186,12 +207,20 @@ class MySql(SqlDriver):
 class _Abandonable(SSCursor):
     """Its parent class reads every remaining row before it is collected."""
 
+    @property
+    def fields(self) -> list[Any]:
+        """Unlike `description`, these have the columns' flags."""
+        return list(vars(self)["_result"].fields)
+
     def __del__(self) -> None:
         if result := getattr(self, "_result", None):
             result.unbuffered_active = False
 
 
-def _reader(type: int, length: int) -> Callable[[list[Any]], list[Any]] | None:
+def _reader(field: Any) -> Callable[[list[Any]], list[Any]] | None:
+    type, length = field.type_code, field.length
+    if type in _INTEGERS and field.flags & FLAG.ZEROFILL and length > 1:
+        return lambda values: [v if v is None else str(v).zfill(length) for v in values]
     if type == FIELD_TYPE.BIT:
         return lambda values: _truths([v if v is None else int.from_bytes(v) for v in values], length)
     if type == FIELD_TYPE.TINY:

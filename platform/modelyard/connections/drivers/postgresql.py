@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -21,12 +21,18 @@ _SSL_MODES = {"off": "disable", "prefer": "prefer", "require": "require", "verif
 _NATIVE = {"bool", "bytea", "float4", "float8", "int2", "int4", "int8", "numeric", "oid"}
 _DATES = {"date": dates.DateLoader, "timestamp": dates.TimestampLoader, "timestamptz": dates.TimestamptzLoader}
 _LONGEST_NAME = 63
-_SESSION = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET lock_timeout = '60s'"
+_SESSION = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET extra_float_digits = 3; SET lock_timeout = '60s'"
 
 
 class Postgres(SqlDriver):
     QUOTE = '"'
     STAGING = "pg_temp.modelyard_staging"
+
+    def quote(self, name: str) -> str:
+        # What is left of a longer one may be the name of something else.
+        if len(name.encode()) > _LONGEST_NAME:
+            raise Failure(f'PostgreSQL would cut the name "{name}" short: it allows {_LONGEST_NAME} bytes.')
+        return super().quote(name)
 
     @contextmanager
     def _session(self) -> Iterator[None]:
@@ -114,15 +120,17 @@ class Postgres(SqlDriver):
             return "bigint" if dtype.is_signed_integer() else "double precision" if dtype.is_float() else "numeric"
         return "boolean" if dtype == pl.Boolean else "date" if dtype == pl.Date else "text"
 
-    def _create(self, table: str, types: Mapping[str, str], keys: Sequence[str]) -> None:
-        for name in types:
-            if len(name.encode()) > _LONGEST_NAME:
-                raise Failure(f'PostgreSQL would cut the name "{name}" short: it allows {_LONGEST_NAME} bytes.')
-        super()._create(table, types, keys)
-
     def _begin_writing(self, table: str) -> None:
         # Two writes that overlapped could each add a row that the other cannot see yet. Readers are not held up.
         self._execute("SELECT pg_advisory_xact_lock(hashtext('modelyard'), hashtext(to_regclass(%s)::text))", [table])
+
+    def _dependants(self, table: str) -> Rows:
+        return self._execute(
+            """SELECT DISTINCT conrelid::regclass::text FROM pg_constraint
+            WHERE confrelid = to_regclass(%s) AND confdeltype IN ('c', 'n', 'd')
+              AND coalesce(pg_partition_root(conrelid), conrelid) <> confrelid""",
+            [table],
+        )
 
     def _stage(self, table: str, columns: Sequence[str], keys: Sequence[str]) -> None:
         self._execute(f"CREATE TABLE {self.STAGING} AS SELECT {self._list(columns)} FROM {table} WITH NO DATA")

@@ -4,7 +4,7 @@ import shutil
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import boto3
@@ -155,7 +155,7 @@ class Bucket(Driver):
 
     def write(self, job: Write, committing: Callable[[str], None]) -> int:
         """An object appears whole or not at all."""
-        data, suffix = pl.scan_parquet(job.parquet, glob=False), PurePosixPath(job.destination).suffix.lower()
+        data, suffix = pl.scan_parquet(job.parquet, glob=False), "." + job.destination.rpartition(".")[2].lower()
         file = chosen = job.parquet.with_name("chosen.parquet")
         if job.columns:
             data.select(pl.selectors.by_name(*job.columns)).sink_parquet(chosen)

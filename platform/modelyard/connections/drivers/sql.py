@@ -35,12 +35,7 @@ class SqlDriver(Driver):
         return ", ".join(map(self.quote, names))
 
     def _table(self, path: str) -> str:
-        """Quotes `name` or `schema.name`. Either part may come quoted, and must if it holds a dot."""
-        found = _TABLE.fullmatch(path.strip())
-        if found is None:
-            raise Failure(f'"{path}" is not the name of a table. Write name or schema.name.')
-        parts = [part for part in found.groups() if part]
-        return ".".join(self.quote(p[1:-1].replace(2 * p[0], p[0]) if p[0] in '"`' else p) for p in parts)
+        return ".".join(map(self.quote, parts_of(path)))
 
     def select_all(self, path: str) -> str:
         return f"SELECT * FROM {self._table(path)}"
@@ -83,6 +78,11 @@ class SqlDriver(Driver):
         columns, keys = list(named.values()), [named[key] for key in job.keys]
         self._begin_writing(table)
         if job.mode == "replace":
+            if others := ", ".join(str(name) for (name,) in self._dependants(table)):
+                raise Failure(
+                    f"Deleting the rows of {job.destination} would delete or change rows of {others} too, "
+                    "through a foreign key. Upsert instead."
+                )
             # Unlike dropping or truncating, this keeps the table's grants and indexes, and can be rolled back.
             self._execute(f"DELETE FROM {table}")
         if job.mode == "upsert":
@@ -92,6 +92,7 @@ class SqlDriver(Driver):
             self._insert(self.STAGING if job.mode == "upsert" else table, columns, batch.rows())
             self.done += batch.height
         if job.mode == "upsert":
+            self._require_distinct(keys)
             same = " AND ".join(f"t.{key} = s.{key}" for key in map(self.quote, keys))
             self._merge(table, [self.quote(name) for name in columns if name not in keys], same)
             listed = self._list(columns)
@@ -99,6 +100,15 @@ class SqlDriver(Driver):
         self._go_on()
         self._commit(committing)
         return self.done
+
+    def _require_distinct(self, keys: Sequence[str]) -> None:
+        """A column may round a key or ignore its case. An update would then take one row and lose the other."""
+        listed = self._list(keys)
+        if twice := self._execute(f"SELECT {listed} FROM {self.STAGING} GROUP BY {listed} HAVING count(*) > 1 LIMIT 1"):
+            raise Failure(
+                f"Several rows have the same key ({', '.join(map(str, twice[0]))}) as the table compares them: "
+                "it may round a key, or ignore case and trailing spaces."
+            )
 
     def _create(self, table: str, types: Mapping[str, str], keys: Sequence[str]) -> None:
         definitions = [f"{self.quote(name)} {type}" for name, type in types.items()]
@@ -128,6 +138,10 @@ class SqlDriver(Driver):
     def _begin_writing(self, table: str) -> None: ...
 
     @abstractmethod
+    def _dependants(self, table: str) -> Rows:
+        """The names of the other tables that a foreign key changes when rows of this one are deleted."""
+
+    @abstractmethod
     def _stage(self, table: str, columns: Sequence[str], keys: Sequence[str]) -> None:
         """Makes STAGING, an empty temporary table with these of the table's columns."""
 
@@ -140,6 +154,14 @@ class SqlDriver(Driver):
 
     @abstractmethod
     def _commit(self, committing: Callable[[str], None]) -> None: ...
+
+
+def parts_of(path: str) -> list[str]:
+    """Splits `name` or `schema.name`. Either part may come quoted, and must if it holds a dot."""
+    found = _TABLE.fullmatch(path.strip())
+    if found is None:
+        raise Failure(f'"{path}" is not the name of a table. Write name or schema.name.')
+    return [p[1:-1].replace(2 * p[0], p[0]) if p[0] in '"`' else p for p in found.groups() if p]
 
 
 def _chosen(job: Write) -> pl.LazyFrame:
