@@ -24,6 +24,8 @@ from keel._core.loops import Axis, Buffer, Clamp, Const, Expr, Index, Kernel, Lo
 _SHORTEST_STREAMED_RUN = 1024
 # A float32 sum of more terms than this in each lane is carried in float64, so its error does not grow with its length.
 _LONG_SUM = 64
+# Wider registers count as this many lanes, so that a sum is no less accurate on a machine that has them.
+_COUNTED_LANES = 8
 # A reduction over a window of a few elements is written out.
 _UNROLLED, _SHORT_BODY = 4, 16
 
@@ -236,7 +238,8 @@ class KernelRenderer(StepFunction):
         width = scope.lanes if separate else shared.lanes
         if not separate:
             scope = scope._replace(vector=None, lanes=1)
-        terms = loops.extent(expr.over[:-1]) * -(-expr.over[-1].extent // shared.lanes)
+        counted = max(1, shared.lanes * _COUNTED_LANES // max(self._lanes, _COUNTED_LANES))
+        terms = loops.extent(expr.over[:-1]) * -(-expr.over[-1].extent // counted)
         carried = FLOAT64 if (name, dtype) == ("add", FLOAT32) and terms > _LONG_SUM else dtype
 
         def converted(x: Value, to: dtypes.DType) -> Value:
