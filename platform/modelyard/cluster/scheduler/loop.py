@@ -15,6 +15,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
 from modelyard.cluster import tasks
+from modelyard.cluster.kinds import kind_named
 from modelyard.cluster.scheduler import reading
 from modelyard.cluster.scheduler.decide import decide
 from modelyard.cluster.scheduler.plan import Nudge
@@ -45,6 +46,8 @@ class Scheduler:
     """Any number may run at once."""
 
     def __init__(self, nudge: Callable[[str, str], None] = tasks.nudge) -> None:
+        for name in settings.WORKLOAD_KINDS:
+            kind_named(name)  # Importing them takes half a second, which the first pass would otherwise spend.
         self._nudge = nudge
         self._bulletin = Bulletin()
         self._last_pass: datetime | None = None
