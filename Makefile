@@ -14,18 +14,19 @@ DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
 GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
+BENCHMARKS := $(addprefix bench-,eager images ingest launch memory scheduling upload)
 
-.PHONY: run test test-slow lint format openapi bench bench-eager bench-memory gpu wheel lock
+.PHONY: run test test-slow lint format openapi bench $(BENCHMARKS) gpu wheel lock
 
 run: .venv/run.stamp $(PAGES)
 	@$(GPU_PACKAGES)
 	@exec $(BIN)/modelyard up $(ARGS)
 
-# A file's tests stay together, since they share running servers.
+# A file's tests stay together, and the files stay in order, since neighbours share running servers.
 test: .venv/dev.stamp $(PAGES)
 	@$(GPU_PACKAGES)
 	$(NPM) test
-	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # The engine's tests spread over the cores. The others start servers and installers, and take turns (tests/conftest.py).
 test-slow: .venv/dev.stamp $(PAGES)
@@ -53,15 +54,17 @@ openapi: .venv/dev.stamp
 bench: .venv/bench.stamp
 	@$(BIN)/python -m benchmarks.suite $(ARGS)
 
-bench-eager bench-memory: bench-%: .venv/dev.stamp
-	$(BIN)/python benchmarks/$*.py $(ARGS)
+$(BENCHMARKS): bench-%: .venv/dev.stamp
+	$(BIN)/python -m benchmarks.$* $(ARGS)
+
+bench-images: .venv/bench.stamp
 
 # On a machine that has the engine's dependencies and pytest, `python -m benchmarks.gpu` needs no set-up.
 gpu: .venv/dev.stamp
 	@$(GPU_PACKAGES)
 	@$(BIN)/python -m benchmarks.gpu $(ARGS)
 
-# PyTorch is large and only the suite uses it, so it stays out of the lock files. Their pins still hold.
+# PyTorch is large and only benchmarks use it, so it stays out of the lock files. Their pins still hold.
 .venv/bench.stamp: .venv/dev.stamp
 	@echo "Installing PyTorch. The first time takes a few minutes."
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt torch==2.13.0

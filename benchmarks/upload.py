@@ -1,7 +1,7 @@
 """A real site taking a large CSV file from `modelyard dataset upload`, against Polars alone converting it to Parquet.
 
 The import runs from the moment the last chunk has arrived until the version and its profile are stored. Meanwhile a
-second client lists the datasets four times a second. Afterwards the grid is paged and sorted. Exits with status 1
+second client lists the datasets ten times a second. Afterwards the grid is paged and sorted. Exits with status 1
 unless the rows are right, the import is within 3× Polars' time, and the site's memory grows by less than 1.5 GB.
 """
 
@@ -74,7 +74,7 @@ def watching(site: Site, listing: str) -> Iterator[Watch]:
         while not over.wait(pause):
             action()
 
-    threads = [threading.Thread(target=repeat, args=each) for each in ((ask, 0.25), (weigh, 0.5))]
+    threads = [threading.Thread(target=repeat, args=each) for each in ((ask, 0.1), (weigh, 0.5))]
     for thread in threads:
         thread.start()
     try:

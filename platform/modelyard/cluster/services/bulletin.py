@@ -9,9 +9,13 @@ from modelyard.cluster.models import State, Workload
 from modelyard.cluster.scheduler.plan import Plan
 from modelyard.cluster.scheduler.reading import Told
 from modelyard.cluster.scheduler.views import Snapshot
+from modelyard.cluster.services import doorbell
 
 EXACT = 200
-"""This many at the head of the queue are always up to date, and so is work that has not been told anything yet."""
+"""This many at the head of the queue are always up to date."""
+
+NEWCOMERS_PER_PASS = 2000
+"""Behind them, work that has not been told anything yet. If there is more, another pass follows at once."""
 
 OTHERS_PER_PASS = 500
 _PLACE_TOLERANCE = 0.02
@@ -25,18 +29,23 @@ class Bulletin:
 
     def post(self, snapshot: Snapshot, plan: Plan, told: Mapping[str, Told], now: datetime) -> None:
         due: dict[str, Told] = {}
+        newcomers: list[tuple[str, Told]] = []
         can_wait: list[tuple[int, str, Told]] = []
         for place, (id, reason) in enumerate(plan.waiting.items(), 1):
             old_reason, old_place, old_estimate = told[id]
             news = (reason, place, plan.estimates.get(id))
             changed = reason != old_reason or not _about_the_same(news[2], old_estimate)
-            if old_place is None or (place <= EXACT and (changed or place != old_place)):
+            if place <= EXACT and (changed or place != old_place):
                 due[id] = news
+            elif old_place is None:
+                newcomers.append((id, news))
             elif changed or abs(place - old_place) > _PLACE_TOLERANCE * place or (old_place <= EXACT < place):
                 can_wait.append((place, id, news))
         turn = sorted(can_wait, key=lambda row: row[0] <= self._resume_at)[:OTHERS_PER_PASS]
         self._resume_at = turn[-1][0] if turn else 0
-        _tell(due | {id: news for _, id, news in turn})
+        _tell(due | dict(newcomers[:NEWCOMERS_PER_PASS]) | {id: news for _, id, news in turn})
+        if len(newcomers) > NEWCOMERS_PER_PASS:
+            doorbell.ring()
 
         seniors = {work.id for work in snapshot.queue if work.senior_since}
         reclaimers = {work.id for work in snapshot.queue if work.reclaimed_at}

@@ -8,7 +8,7 @@ from modelyard.cluster.kinds import kind_named
 from modelyard.cluster.models import Attempt, Outcome, Workload
 from modelyard.cluster.scheduler import reading
 from modelyard.cluster.scheduler.decide import decide
-from modelyard.cluster.services import attempts, doorbell, nodes, preempting
+from modelyard.cluster.services import attempts, bulletin, doorbell, nodes, preempting
 
 
 @pytest.fixture
@@ -115,6 +115,20 @@ def test_a_deactivated_users_sessions_end_and_their_waiting_jobs_are_held(vision
     User.objects.update(is_active=True)
     schedule()
     assert shown("state", waiting) == ["running"]
+
+
+def test_a_flood_of_newcomers_gets_its_places_over_passes_that_follow_at_once(
+    node, vision, schedule, shown, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr(bulletin, "EXACT", 1)
+    monkeypatch.setattr(bulletin, "NEWCOMERS_PER_PASS", 2)
+    flood = [vision.submit() for _ in range(5)]
+    nodes.leave(node)
+    for places, rings in ([1, 2, 3, None, None], 1), ([1, 2, 3, 4, 5], 0):
+        before = doorbell.rings()
+        with django_capture_on_commit_callbacks(execute=True):
+            schedule()
+        assert (shown("place", *flood), doorbell.rings() - before) == (places, rings)
 
 
 def test_a_removed_node_no_longer_counts_until_it_joins_again(node, vision, site_admin, schedule, shown):
