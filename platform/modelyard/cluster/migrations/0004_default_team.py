@@ -23,4 +23,7 @@ def list_the_gpus(apps: Apps, editor: object) -> None:
 class Migration(migrations.Migration):
     # On its own, because PostgreSQL cannot alter a table in the transaction that changed its foreign keys.
     dependencies = [("cluster", "0003_teams_and_quotas"), ("teams", "0002_default_team")]
-    operations = [migrations.RunPython(charge_the_default_team), migrations.RunPython(list_the_gpus)]
+    operations = [
+        migrations.RunPython(charge_the_default_team, migrations.RunPython.noop),
+        migrations.RunPython(list_the_gpus, migrations.RunPython.noop),
+    ]
