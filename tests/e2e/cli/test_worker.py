@@ -65,7 +65,7 @@ def use_and_stop(site, worker, folder):
     assert steps.species_of(deployment) == "setosa"
     assert site.get(f"/workloads/{run['id']}")["attempts"][0]["node"] == "second"
     project = site.get(f"/runs/{run['id']}")["project_id"]
-    job = site.post(f"/projects/{project}/jobs", script=SCRIPT, filename="job.py", preemptible=True)["id"]
+    job = site.post(f"/projects/{project}/jobs", script=SCRIPT, filename="job.py", preemptible=True, memory_gb=1)["id"]
     eventually(lambda: "the API says 200" in site.get(f"/workloads/{job}/logs")["text"])
 
     worker.send_signal(signal.SIGINT)
