@@ -1,6 +1,7 @@
 """An attempt's life: placed by the scheduler, claimed by one agent, and ended exactly once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -104,13 +105,22 @@ def expire(attempt_id: str, reason: str, now: datetime) -> None:
 
 
 @transaction.atomic
-def ask_back(workload_id: str, number: int, reason: str, stop_by: datetime) -> None:
-    """Has the agents signal every worker of this attempt, and kill them at `stop_by`. Asking again changes nothing."""
-    workload = Workload.objects.select_for_update().filter(pk=workload_id, cancel_requested=False).first()
-    if workload is None:
-        return
-    live = workload.attempts.filter(number=number, ended_at=None)
-    if live.filter(stop_by=None).update(stop_reason=reason, stop_by=stop_by):
-        Workload.objects.filter(pk=workload_id).update(reason=reason)
-        if unclaimed := live.filter(claimed_at=None).first():
-            finish(unclaimed.pk, Outcome.PREEMPTED, reason)
+def ask_back(reasons: Mapping[tuple[str, int], str], stop_by: datetime) -> None:
+    """Has the agents signal every worker of these attempts, and kill them at `stop_by`. Asking again changes nothing.
+
+    `reasons` is by a workload's id and its attempt's number.
+    """
+    named = Workload.objects.filter(pk__in={id for id, _ in reasons}, cancel_requested=False)
+    locked = list(named.select_for_update().order_by("pk").values_list("pk", flat=True))
+    live = Attempt.objects.filter(workload__in=locked, ended_at=None, stop_by=None)
+    asked: dict[str, dict[str, str]] = defaultdict(dict)
+    for id, workload_id, number in live.values_list("pk", "workload", "number"):
+        if (workload_id, number) in reasons:
+            asked[reasons[workload_id, number]][id] = workload_id
+    for reason, workloads in asked.items():
+        workers = Attempt.objects.filter(pk__in=workloads)
+        workers.update(stop_reason=reason, stop_by=stop_by)
+        Workload.objects.filter(pk__in=workloads.values()).update(reason=reason)
+        # Only now, with their rows locked by the update, can none of them be claimed.
+        for id in list(workers.filter(claimed_at=None).values_list("pk", flat=True)):
+            finish(id, Outcome.PREEMPTED, reason)

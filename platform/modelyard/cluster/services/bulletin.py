@@ -1,5 +1,6 @@
 """Tells workloads where they stand, without rewriting a long queue each time its head moves."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 
@@ -21,6 +22,17 @@ OTHERS_PER_PASS = 500
 _PLACE_TOLERANCE = 0.02
 _ESTIMATE_TOLERANCE = timedelta(seconds=5)
 _ROWS_PER_STATEMENT = 1000
+# Rows travel as one JSON text, since binding and parsing thousands of parameters costs more than the update.
+_NEWS = {
+    "postgresql": (
+        "SELECT value ->> 0 AS id, value ->> 1 AS reason, CAST(value ->> 2 AS integer) AS place, "
+        "CAST(value ->> 3 AS timestamptz) AS start FROM jsonb_array_elements(%s)"
+    ),
+    "sqlite": (
+        "SELECT json_extract(value, '$[0]') AS id, json_extract(value, '$[1]') AS reason, "
+        "json_extract(value, '$[2]') AS place, json_extract(value, '$[3]') AS start FROM json_each(%s)"
+    ),
+}
 
 
 class Bulletin:
@@ -79,15 +91,14 @@ def _set(ids: Collection[str], states: Sequence[State], **values: object) -> Non
 
 def _tell(news: Mapping[str, Told]) -> None:
     """In SQL, since `bulk_update` builds a CASE for each column, and takes seconds over a long queue."""
-    ids = list(news)
-    as_time = "CAST(news.column4 AS timestamptz)" if connection.vendor == "postgresql" else "news.column4"
-    adapt = connection.ops.adapt_datetimefield_value
+    ids, adapt = list(news), connection.ops.adapt_datetimefield_value
     for first in range(0, len(ids), _ROWS_PER_STATEMENT):
         with transaction.atomic(), connection.cursor() as cursor:
             if batch := _unlocked(ids[first : first + _ROWS_PER_STATEMENT], [State.QUEUED]):
+                rows = [(id, *news[id][:2], adapt(news[id][2])) for id in batch]
                 cursor.execute(
                     "UPDATE cluster_workload "
-                    f"SET reason = news.column2, place = news.column3, estimated_start = {as_time} "
-                    f"FROM (VALUES {', '.join(['(%s, %s, %s, %s)'] * len(batch))}) AS news WHERE id = news.column1",
-                    [value for id in batch for value in (id, *news[id][:2], adapt(news[id][2]))],
+                    "SET reason = news.reason, place = news.place, estimated_start = news.start "
+                    f"FROM ({_NEWS[connection.vendor]}) AS news WHERE cluster_workload.id = news.id",
+                    [json.dumps(rows, default=str)],
                 )

@@ -20,6 +20,5 @@ def preempt(stops: Sequence[Stop], reclaims: Sequence[Reclaim], now: datetime) -
             claimant = Workload.objects.filter(pk=id, state=State.QUEUED, reclaimed_at=last_reclaimed_at)
             if claimant.update(reclaimed_at=reclaimed_at):
                 due += victims
-        for stop in due:
-            attempts.ask_back(stop.workload_id, stop.attempt, stop.reason, now + settings.GRACE)
+        attempts.ask_back({(stop.workload_id, stop.attempt): stop.reason for stop in due}, now + settings.GRACE)
         doorbell.ring()

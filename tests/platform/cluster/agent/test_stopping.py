@@ -37,7 +37,7 @@ def ready(workload):
 
 
 def ask_back(workload, seconds):
-    attempts.ask_back(workload.pk, 1, "Team vision needs it.", timezone.now() + timedelta(seconds=seconds))
+    attempts.ask_back({(workload.pk, 1): "Team vision needs it."}, timezone.now() + timedelta(seconds=seconds))
 
 
 def outcomes(workload):
