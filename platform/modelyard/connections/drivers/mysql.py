@@ -4,6 +4,7 @@ import math
 import re
 import socket
 import ssl
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -32,9 +33,11 @@ class MySql(SqlDriver):
 
     @contextmanager
     def _session(self) -> Iterator[None]:
+        self._not_creating = threading.Event()
+        self._not_creating.set()
         try:
-            self._connection, self._line = self._connect()
-            with self._line, closing(self._connection):
+            self._connection, line = self._connect(self._note_line)
+            with line, closing(self._connection):
                 self._execute(_SESSION)
                 yield
         except pymysql.Error as error:
@@ -44,7 +47,13 @@ class MySql(SqlDriver):
             if self._created:
                 self._aside(f"DROP TABLE {self._created}")
 
-    def _connect(self) -> tuple["pymysql.Connection[Any]", socket.socket]:
+    def _note_line(self, line: socket.socket) -> None:
+        """Only the session's own line may be cut. Another could be carrying the statement that tidies up."""
+        self._line = line
+
+    def _connect(
+        self, on_dialled: Callable[[socket.socket], None] = lambda line: None
+    ) -> tuple["pymysql.Connection[Any]", socket.socket]:
         """Also gives a second handle on its socket, which stays usable when TLS wraps the first."""
         target = self._target
         connection = pymysql.Connection(
@@ -64,7 +73,7 @@ class MySql(SqlDriver):
         del connection.decoders[FIELD_TYPE.TIME]
         line = self._allowlist.dial(*target.address)
         line.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        self._dialled = handle = line.dup()
+        on_dialled(handle := line.dup())
         try:
             connection.connect(line)
         except BaseException:
@@ -86,7 +95,9 @@ class MySql(SqlDriver):
                 connection.query(statement)
 
     def _interrupt(self) -> None:
-        self._dialled.shutdown(socket.SHUT_RDWR)
+        # Cut off, a CREATE could still succeed, and nobody would know to drop its table.
+        self._not_creating.wait(CONNECT_SECONDS)
+        self._line.shutdown(socket.SHUT_RDWR)
         # The server would notice the closed line only when it had rows to send.
         self._aside(f"KILL {self._connection.thread_id()}")  # type: ignore[no-untyped-call]
 
@@ -147,8 +158,13 @@ class MySql(SqlDriver):
 
     def _create(self, table: str, types: Mapping[str, str], keys: Sequence[str]) -> None:
         self._execute("SET default_storage_engine = InnoDB")
-        super()._create(table, types, keys)
-        self._created = table
+        self._not_creating.clear()
+        try:
+            self._go_on()
+            super()._create(table, types, keys)
+            self._created = table
+        finally:
+            self._not_creating.set()
 
     def _begin_writing(self, table: str) -> None:
         # Otherwise a value that does not fit is cut to size with only a warning, and an ANSI mode hides the engine.

@@ -27,6 +27,8 @@ export function SelectionBar({ gallery, labelling, canUndo, chooser, onDone }: P
         w={220}
         searchable
         selectFirstOptionOnChange
+        // Without this, a timer that starts as the list opens can undo the selection under a quick typist.
+        selectFirstOptionOnDropdownOpen
         limit={100}
         aria-label={t("images.giveClass")}
         placeholder={t("images.giveClass")}
