@@ -121,7 +121,11 @@ class _Comparison:
             if (later := now.get("properties", {}).get(name)) is None:
                 yield f"{where}.{name} is gone"
                 continue
-            if sent and field.get("default") not in (None, later.get("default")):
+            old, new = field.get("default"), later.get("default")
+            if isinstance(old, dict) and isinstance(new, dict):
+                # An object's default shows the fields that were added since, which no older program reads.
+                new = {key: new.get(key) for key in old}
+            if sent and old not in (None, new):
                 yield f"{where}.{name} has another default"
             if not sent and name in before - after and "default" not in later:
                 yield f"{where}.{name} may be missing"

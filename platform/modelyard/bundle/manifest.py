@@ -6,7 +6,7 @@ import pydantic
 
 from modelyard.tables import Field, Layout
 
-FORMAT = 1
+FORMAT = 2
 
 Task = Literal["classification", "regression"]
 

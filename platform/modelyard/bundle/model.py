@@ -11,13 +11,15 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from modelyard.bundle import archive
 from modelyard.bundle.manifest import BundleError, Manifest
-from modelyard.bundle.preprocessing import CategoryEncoder, Preprocessing
+from modelyard.bundle.preprocessing import CategoryEncoder, CodeEncoder, Preprocessing
+from modelyard.bundle.recipe import Recipe, input_slot
 from modelyard.bundle.runtime import BATCH_SIZES, KeelRuntime
 from modelyard.tables import TableError, from_rows, input_columns, to_rows
 from modelyard.tables.convert import INPUT_DTYPES
 from modelyard.tables.wording import quote
 
 PREPROCESSING = "preprocessing.json"
+RECIPE = "recipe.json"
 REFERENCE = "reference.json"
 MAX_REFERENCE_ROWS = 1000
 
@@ -37,17 +39,30 @@ class Bundle:
     preprocessing: Preprocessing
     runtime: KeelRuntime
     reference: Reference
+    recipe: Recipe | None = None  # Without one, the encoders read the inputs themselves.
 
     def __post_init__(self) -> None:
         is_text = {field.name: INPUT_DTYPES[field.type] == pl.String for field in self.manifest.inputs}
+        if self.recipe:
+            self.recipe.check(is_text)
         for encoder in self.preprocessing.encoders:
-            if is_text.get(encoder.column) != isinstance(encoder, CategoryEncoder):
+            if self.recipe:
+                suits = encoder.column in self.recipe.columns
+            else:
+                suits = is_text.get(encoder.column) == isinstance(encoder, CategoryEncoder | CodeEncoder)
+            if not suits:
                 raise BundleError(f"The bundle's preprocessing of {quote(encoder.column)} does not suit its inputs.")
         self.runtime.check_shapes(self.preprocessing.width, self._output_width)
 
     @classmethod
     def create(
-        cls, manifest: Manifest, preprocessing: Preprocessing, exported: tuple[str, bytes], sample: pl.DataFrame
+        cls,
+        manifest: Manifest,
+        preprocessing: Preprocessing,
+        exported: tuple[str, bytes],
+        sample: pl.DataFrame,
+        *,
+        recipe: Recipe | None = None,
     ) -> Self:
         """Bundle a serialised keel export, recording its outputs for `sample` and for a row of missing values.
 
@@ -55,25 +70,30 @@ class Bundle:
         """
         rows = to_rows(pl.DataFrame(input_columns(sample.head(MAX_REFERENCE_ROWS - 1), manifest.inputs)))
         rows.append({field.name: None for field in manifest.inputs})
-        bundle = cls(manifest, preprocessing, KeelRuntime(*exported), Reference(rows=rows, outputs=[]))
+        if recipe and all(slot == input_slot(name) for name, slot in recipe.columns.items()):
+            recipe = None
+        bundle = cls(manifest, preprocessing, KeelRuntime(*exported), Reference(rows=rows, outputs=[]), recipe)
         bundle.reference.outputs = bundle._outputs(from_rows(rows, manifest.inputs)).tolist()
         return bundle
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """Read a bundle and check its checksums. Nothing is compiled until it is needed."""
-        manifest, members = archive.read_members(path, [PREPROCESSING, REFERENCE, *KeelRuntime.MEMBERS])
+        optional = [RECIPE] if RECIPE in archive.read_manifest(path).checksums else []
+        manifest, members = archive.read_members(path, [PREPROCESSING, REFERENCE, *KeelRuntime.MEMBERS, *optional])
         return cls(
             manifest,
             archive.parse(Preprocessing, members[PREPROCESSING], PREPROCESSING),
             KeelRuntime.from_members(members),
             archive.parse(Reference, members[REFERENCE], REFERENCE),
+            archive.parse(Recipe, members[RECIPE], RECIPE) if optional else None,
         )
 
     def save(self, path: Path) -> None:
         members = {
             PREPROCESSING: self.preprocessing.model_dump_json().encode(),
             REFERENCE: self.reference.model_dump_json().encode(),
+            **({RECIPE: self.recipe.model_dump_json().encode()} if self.recipe else {}),
             **self.runtime.members,
         }
         manifest = self.manifest.model_copy(update={"checksums": archive.checksums(members)})
@@ -121,6 +141,7 @@ class Bundle:
         step = BATCH_SIZES[-1]
         for start in range(0, frame.height, step):
             chunk = {name: series.slice(start, step) for name, series in columns.items()}
+            chunk = self.recipe.run(chunk) if self.recipe else chunk
             raw[start : start + step] = self.runtime.run(self.preprocessing.encode(chunk))
         if not np.isfinite(raw).all():
             raise BundleError("The model's program gives a value that is not finite. Train it again.")

@@ -10,7 +10,10 @@ from typing import Annotated, Literal
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import Field, FiniteFloat
+
+from modelyard.bundle.blocks import Block, sparse_parts
+from modelyard.bundle.stored import Stored
 
 # No feature leaves this range, so an absurd input cannot overflow float32 in the program.
 FEATURE_LIMIT = 1e4
@@ -18,12 +21,7 @@ FEATURE_LIMIT = 1e4
 Scale = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class _Stored(BaseModel):
-    # A setting that this version does not know would change predictions if it were ignored.
-    model_config = ConfigDict(extra="forbid")
-
-
-class Squash(_Stored):
+class Squash(Stored):
     """asinh((x - centre) / scale): nearly linear around the centre, and logarithmic in the tails."""
 
     centre: FiniteFloat
@@ -34,7 +32,7 @@ class Squash(_Stored):
             return np.arcsinh(np.clip((values - self.centre) / self.scale, -1e300, 1e300))
 
 
-class Scaling(_Stored):
+class Scaling(Stored):
     """(x - centre) / scale."""
 
     centre: FiniteFloat
@@ -49,7 +47,7 @@ class Scaling(_Stored):
             return np.nan_to_num(values * self.scale + self.centre)
 
 
-class NumberEncoder(_Stored):
+class NumberEncoder(Stored):
     """Fills, squashes and scales a number, a boolean or a time. `flag_missing` adds a feature that marks the fills."""
 
     kind: Literal["number"] = "number"
@@ -72,7 +70,7 @@ class NumberEncoder(_Stored):
             out[:, 1] = missing
 
 
-class CategoryEncoder(_Stored):
+class CategoryEncoder(Stored):
     """One feature for each category; null stands for a missing value. Any other value leaves them all zero."""
 
     kind: Literal["category"] = "category"
@@ -90,10 +88,47 @@ class CategoryEncoder(_Stored):
         out[rows, positions[rows]] = 1
 
 
-Encoder = Annotated[NumberEncoder | CategoryEncoder, Field(discriminator="kind")]
+class CodeEncoder(Stored):
+    """A category's place among `categories`, counted from 1, for an embedding or a tree. Any other value gives 0."""
+
+    kind: Literal["code"] = "code"
+    column: str
+    categories: list[str | None]
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def encode(self, series: pl.Series, out: NDArray[np.float32]) -> None:
+        index = {category: position for position, category in enumerate(self.categories, 1)}
+        out[:, 0] = [index.get(value, 0) for value in series.to_list()]
 
 
-class Preprocessing(_Stored):
+class BlockEncoder(Stored):
+    """A block's numbers, flat. An image's bytes are divided by 255."""
+
+    kind: Literal["block"] = "block"
+    column: str
+    block: Block
+
+    @property
+    def width(self) -> int:
+        return self.block.width
+
+    def encode(self, series: pl.Series, out: NDArray[np.float32]) -> None:
+        if self.block.kind == "sparse":
+            starts, indices, values = sparse_parts(series)
+            out[np.repeat(np.arange(len(series)), np.diff(starts)), indices] = values
+        else:
+            out[:] = series.to_numpy()
+            if self.block.kind == "image":
+                out /= 255
+
+
+Encoder = Annotated[NumberEncoder | CategoryEncoder | CodeEncoder | BlockEncoder, Field(discriminator="kind")]
+
+
+class Preprocessing(Stored):
     """The encoders, whose features stand side by side, and the scaling of a regression's target."""
 
     encoders: list[Encoder] = Field(min_length=1)
@@ -104,7 +139,7 @@ class Preprocessing(_Stored):
         return sum(encoder.width for encoder in self.encoders)
 
     def encode(self, columns: Mapping[str, pl.Series]) -> NDArray[np.float32]:
-        """A row of features for each row of `columns`, which come from `tables.input_columns`."""
+        """A row of features for each row of `columns`, which are canonical."""
         features = np.zeros((len(columns[self.encoders[0].column]), self.width), np.float32)
         start = 0
         for encoder in self.encoders:

@@ -4,21 +4,20 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from modelyard_training.components._fitting import input_field
 from modelyard_training.components.prepare import PrepareParams, prepare
 from modelyard_training.components.split import SplitParams, split
-from modelyard_training.graph import Results
-from modelyard_training.graph.declare import Step
 from modelyard_training.graph.params import Fault
-from tests.training.graph.harness import Recorder, table_of
+from tests.training.graph.harness import rows_of, step_in
 
 
 @pytest.fixture
 def step(tmp_path):
-    return Step("n", "Node", Recorder({}, tmp_path), Results(models=[], reports=[]))
+    return step_in(tmp_path)
 
 
 def prepared(step, columns, **params):
-    return prepare.run(step, PrepareParams(target="y", **params), table_of(columns))
+    return prepare.run(step, PrepareParams(target="y", **params), rows_of(columns))
 
 
 def test_features_agree_with_scikit_learn(step):
@@ -28,22 +27,22 @@ def test_features_agree_with_scikit_learn(step):
     features = prepared(step, {"x": x, "day": days, "colour": colours, "y": 2 * x})
     numbers = StandardScaler().fit_transform(np.column_stack([x, np.arange(40)]))
     one_hot = OneHotEncoder(sparse_output=False).fit_transform(np.array(colours)[:, None])
-    np.testing.assert_allclose(features.x, np.hstack([numbers, one_hot]), atol=1e-5)
-    np.testing.assert_allclose(features.y, numbers[:, 0], atol=1e-5)
-    assert [field.example for field in features.manifest.inputs[1:]] == ["2024-03-01", "red"]
+    np.testing.assert_allclose(features.encode(), np.hstack([numbers, one_hot]), atol=1e-5)
+    np.testing.assert_allclose(features.scaled_y(), numbers[:, 0], atol=1e-5)
+    assert [input_field(c, features.rows.values(c.name)).example for c in features.inputs[1:]] == ["2024-03-01", "red"]
 
 
 def test_a_missing_number_becomes_the_median_and_is_flagged(step):
     features = prepared(step, {"x": [1, 2, 6, None], "y": list("abab")})
-    assert features.x[3, 0] == features.x[1, 0]
-    assert features.x[:, 1].tolist() == [0, 0, 0, 1]
+    assert features.encode()[3, 0] == features.encode()[1, 0]
+    assert features.encode()[:, 1].tolist() == [0, 0, 0, 1]
 
 
 @pytest.mark.parametrize("outlier", [1e6, 1e300])
 def test_an_outlier_does_not_flatten_the_other_values(step, outlier):
     features = prepared(step, {"x": [*map(float, range(99)), outlier], "y": list("ab") * 50})
-    assert np.isfinite(features.x).all()
-    assert features.x[98, 0] - features.x[0, 0] > 0.01
+    assert np.isfinite(features.encode()).all()
+    assert features.encode()[98, 0] - features.encode()[0, 0] > 0.01
 
 
 @pytest.mark.parametrize(
@@ -61,7 +60,7 @@ def test_an_outlier_does_not_flatten_the_other_values(step, outlier):
 )
 def test_the_task_follows_the_target_and_classes_are_spelt_as_in_the_file(step, labels, classes):
     features = prepared(step, {"x": range(5 * len(labels)), "y": labels * 5})
-    assert features.manifest.classes == classes
+    assert features.classes == classes
     if classes:
         assert [classes[number] for number in features.y] == labels * 5
 
@@ -76,7 +75,7 @@ def test_what_is_left_out_is_logged(step):
         "y": ["a", "b", None] * 10,
     }
     features = prepared(step, columns, exclude=["secret"])
-    assert ([field.name for field in features.manifest.inputs], len(features.x)) == (["x"], 20)
+    assert ([column.name for column in features.inputs], len(features.encode())) == (["x"], 20)
     for note in ("10 rows with no value", '"key", which identifies', '"note", which is free text', '"same"'):
         assert note in step.context.text
 
@@ -95,7 +94,7 @@ def test_rows_that_cannot_be_learnt_from_are_refused(step, columns, message):
 
 
 def test_a_split_is_a_seeded_partition(step):
-    table = table_of({"x": range(50)})
+    table = rows_of({"x": range(50)})
     train, test = (part.frame["x"].to_list() for part in split.run(step, SplitParams(), table))
     assert (len(test), sorted(train + test)) == (10, list(range(50)))
     assert split.run(step, SplitParams(), table).test.frame["x"].to_list() == test
@@ -103,6 +102,6 @@ def test_a_split_is_a_seeded_partition(step):
 
 
 def test_scaling_is_learnt_from_the_training_rows_only(step):
-    train, _ = split.run(step, SplitParams(), table_of({"x": np.arange(50) ** 1.5, "y": list("ab") * 25}))
+    train, _ = split.run(step, SplitParams(), rows_of({"x": np.arange(50) ** 1.5, "y": list("ab") * 25}))
     (encoder,) = prepare.run(step, PrepareParams(target="y"), train).preprocessing.encoders
     assert encoder.scaling.centre == pytest.approx(train.frame["x"].mean())

@@ -9,7 +9,9 @@ import polars as pl
 from modelyard.bundle import Bundle
 from modelyard.tables import Table, read_table
 from modelyard_training import templates
-from modelyard_training.graph import DatasetInfo, Results, execute
+from modelyard_training.graph import DatasetInfo, Results, analyse, execute
+from modelyard_training.graph.declare import Step
+from modelyard_training.graph.rows import Rows
 
 
 def table_of(source):
@@ -94,3 +96,23 @@ def run(table, target, outputs, **params_by_node):
     recorder = Recorder({"data": table}, outputs)
     execute(mlp(table, target, **params_by_node), recorder)
     return recorder
+
+
+def run_graph(builder, outputs, **tables):
+    """Runs what a `Builder` holds. Its Dataset nodes name the keywords: `p.dataset(dataset="data")`."""
+    recorder = Recorder(tables, outputs)
+    execute(builder.graph(), recorder)
+    return recorder
+
+
+def analyse_graph(builder, **tables):
+    return analyse(builder.graph(), lambda id, version: info_of(tables[id], id) if id in tables else None)
+
+
+def step_in(outputs):
+    """For calling one component by itself: `split.run(step_in(tmp_path), SplitParams(), rows_of(...))`."""
+    return Step("n", "Node", Recorder({}, outputs), Results(), replay=None)
+
+
+def rows_of(source):
+    return Rows.of(table_of(source))

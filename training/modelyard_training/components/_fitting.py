@@ -4,7 +4,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from modelyard.bundle.preprocessing import CategoryEncoder, Encoder, NumberEncoder, Scaling, Squash, as_floats
+from modelyard.bundle.blocks import Block
+from modelyard.bundle.preprocessing import (
+    BlockEncoder,
+    CategoryEncoder,
+    Encoder,
+    NumberEncoder,
+    Scaling,
+    Squash,
+    as_floats,
+)
+from modelyard.bundle.recipe import canonical
 from modelyard.tables import Column, Field, to_rows
 from modelyard_training.components._plan import MAX_CATEGORIES
 
@@ -12,25 +22,39 @@ from modelyard_training.components._plan import MAX_CATEGORIES
 _HEAVY_TAIL = 10
 
 
-def fit_column(column: Column, values: pl.Series) -> tuple[Field, Encoder] | None:
-    """The column as a model's input, with its encoder, or None if these rows do not vary in it."""
+def input_field(column: Column, values: pl.Series) -> Field:
+    """A raw column as a model's input."""
+    present = values.drop_nulls()
+    field = Field(**column.model_dump(include={"name", "type", "notation", "unit", "markers"}))
+    if column.type == "category":
+        common = commonest(present)
+        field.categories, field.example = sorted(common), next(iter(common), None)
+    elif len(present):
+        field.example = to_rows(pl.DataFrame({"middle": present.sort().slice(len(present) // 2, 1)}))[0]["middle"]
+    return field
+
+
+def commonest(values: pl.Series, most: int = MAX_CATEGORIES) -> list[str]:
+    counts = values.drop_nulls().alias("value").value_counts().sort(["count", "value"], descending=[True, False])
+    return counts.get_column("value").head(most).to_list()
+
+
+def fit_encoder(column: Column, values: pl.Series, block: Block | None = None) -> Encoder | None:
+    """None if these rows do not vary in the column."""
+    if block:
+        return BlockEncoder(column=column.name, block=block)
+    values = canonical(values)
     if values.n_unique() < 2:
         return None
-    present = values.drop_nulls()
-    field = Field(name=column.name, type=column.type, notation=column.notation)
     if column.type == "category":
-        counts = present.alias("value").value_counts().sort(["count", "value"], descending=[True, False])
-        commonest = counts.get_column("value").head(MAX_CATEGORIES).to_list()
-        field.categories, field.example = sorted(commonest), commonest[0]
         missing = [None] if values.has_nulls() else []
-        return field, CategoryEncoder(column=column.name, categories=[*field.categories, *missing])
+        return CategoryEncoder(column=column.name, categories=[*sorted(commonest(values)), *missing])
 
-    field.example = to_rows(pl.DataFrame({"middle": present.sort().slice(len(present) // 2, 1)}))[0]["middle"]
-    numbers = np.clip(as_floats(present), -1e300, 1e300)
+    numbers = np.clip(as_floats(values.drop_nulls()), -1e300, 1e300)
     median = float(np.median(numbers))
     squash = _fit_squash(numbers, median)
     scaling = fit_scaling(squash(numbers) if squash else numbers)
-    return field, NumberEncoder(
+    return NumberEncoder(
         column=column.name, fill=median, squash=squash, scaling=scaling, flag_missing=values.has_nulls()
     )
 

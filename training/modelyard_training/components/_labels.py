@@ -1,30 +1,29 @@
 """Reading a target column."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from modelyard.tables import Column, Field, Table, input_columns
+from modelyard.tables import Column, Field, input_columns
 from modelyard.tables.convert import convert_series
 from modelyard.tables.values import spell
 from modelyard.tables.wording import count, quote
 from modelyard_training.graph.declare import Step
 from modelyard_training.graph.params import Fault
+from modelyard_training.graph.rows import Rows
 
 # Squares of larger numbers overflow.
 _LARGEST_TARGET = 1e100
 
 
-def labelled_rows(step: Step, table: Table, target: str) -> Table:
+def labelled_rows(step: Step, table: Rows, target: str) -> Rows:
     labelled = table.frame.get_column(target).alias("").is_not_null()
     if not labelled.any():
         raise Fault(f"None of the {count(table.rows, 'row')} that reach {step.title} has a value for {quote(target)}.")
     if labelled.all():
         return table
     step.log(f"left out {count(table.rows - int(labelled.sum()), 'row')} with no value for {quote(target)}.")
-    return replace(table, frame=table.frame.filter(labelled))
+    return table.take(labelled)
 
 
 def classes_of(frame: pl.DataFrame, target: Column) -> list[str]:

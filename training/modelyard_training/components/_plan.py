@@ -9,6 +9,7 @@ from modelyard.tables.convert import NUMERIC
 from modelyard.tables.wording import count, quote
 from modelyard_training.components._ports import LearningSketch
 from modelyard_training.graph.params import Fault
+from modelyard_training.graph.rows import TableSketch
 
 MAX_CLASSES = 1000
 MAX_CATEGORIES = 200
@@ -18,22 +19,23 @@ _MAX_NUMBERED_CLASSES = 20
 TaskChoice = Literal["auto", "classification", "regression"]
 
 
-def plan(
-    columns: list[Column], rows: int, target_name: str, choice: TaskChoice, exclude: Collection[str]
-) -> LearningSketch:
-    target = next(column for column in columns if column.name == target_name)
-    task = _task(target, rows, choice)
+def plan(table: TableSketch, target_name: str, choice: TaskChoice, exclude: Collection[str]) -> LearningSketch:
+    target = table.column(target_name)
+    task = _task(target, table.rows, choice)
     excluded = {target_name, *exclude}
-    offered = [column for column in columns if column.name not in excluded]
-    inputs = [column for column in offered if not reason_to_skip(column)]
+    offered = [column for column in table.columns if column.name not in excluded]
+    inputs = [column for column in offered if column.name in table.blocks or not reason_to_skip(column)]
     if not inputs:
         example = f" {quote(offered[0].name)} {reason_to_skip(offered[0])}." if offered else ""
         raise Fault(f"No column is left to predict {quote(target_name)} from.{example}", param="exclude")
-    width = sum(_width(column) for column in inputs)
+    blocks = {column.name: table.blocks[column.name] for column in inputs if column.name in table.blocks}
+    width = sum(blocks[column.name].width if column.name in blocks else _width(column) for column in inputs)
     if width > MAX_WIDTH:
         message = f"These columns make {width:,} features; the limit is {MAX_WIDTH:,}. Leave some out."
         raise Fault(message, param="exclude")
-    return LearningSketch(task, target, inputs, width, target.distinct if task == "classification" else 1)
+    raw_inputs = frozenset[str]().union(*(table.origins_of(column.name) for column in inputs))
+    outputs = target.distinct if task == "classification" else 1
+    return LearningSketch(task, target, inputs, width, outputs, blocks, raw_inputs)
 
 
 def reason_to_skip(column: Column) -> str | None:

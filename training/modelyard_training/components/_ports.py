@@ -1,36 +1,51 @@
 """What travels along wires other than tables, and the sketch of each that analysis sends in its place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from modelyard.bundle import Manifest, Task
+from modelyard.bundle import Task
+from modelyard.bundle.blocks import Block
 from modelyard.bundle.preprocessing import Preprocessing
+from modelyard.bundle.recipe import canonical
 from modelyard.tables import Column
 from modelyard_training.graph.declare import port_type
 from modelyard_training.graph.format import Architecture
-from modelyard_training.graph.results import ModelResult
+from modelyard_training.graph.rows import Rows
 
 
 @port_type("features")
 @dataclass(frozen=True)
 class Features:
-    """Encoded rows, with all that a bundle needs to encode others. `y` holds class numbers or the scaled target."""
+    """Rows that all have a label, and which columns to learn from. `y` holds class numbers or the target's values.
 
-    manifest: Manifest
-    preprocessing: Preprocessing
+    `preprocessing` is the encoding that suits linear models and networks. A learner may fit its own to `inputs`.
+    """
+
+    rows: Rows
+    task: Task
     target: Column
-    x: NDArray[np.float32]
+    classes: list[str] | None
+    inputs: list[Column]
+    preprocessing: Preprocessing
     y: NDArray[Any]
-    sample: pl.DataFrame
 
     @property
     def outputs(self) -> int:
-        return len(self.manifest.classes) if self.manifest.classes else 1
+        return len(self.classes) if self.classes else 1
+
+    def encode(self, preprocessing: Preprocessing | None = None) -> NDArray[np.float32]:
+        preprocessing = preprocessing or self.preprocessing
+        names = [encoder.column for encoder in preprocessing.encoders]
+        return preprocessing.encode({name: canonical(self.rows.values(name)) for name in names})
+
+    def scaled_y(self) -> NDArray[Any]:
+        """What the program of a model with `preprocessing` must learn to give."""
+        scaling = self.preprocessing.target
+        return scaling(self.y).astype(np.float32) if scaling else self.y
 
 
 @port_type("network")
@@ -48,7 +63,8 @@ class Model:
     """A saved bundle. `constant` is what a predictor that ignores its inputs says: class shares, or the mean."""
 
     path: Path
-    result: ModelResult
+    node: str
+    title: str
     target: Column
     constant: NDArray[np.float64]
 
@@ -62,3 +78,6 @@ class LearningSketch:
     inputs: list[Column]
     width: int
     outputs: int
+    blocks: dict[str, Block] = field(default_factory=dict)
+    # The raw columns that the inputs come from, which a request must bring.
+    raw_inputs: frozenset[str] = frozenset()

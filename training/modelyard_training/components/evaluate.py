@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from modelyard.bundle import Bundle
-from modelyard.tables import Table
 from modelyard.tables.convert import NUMERIC
 from modelyard.tables.wording import count, quote, quote_all
 from modelyard_training.components._labels import class_labels, class_numbers, labelled_rows, target_numbers
@@ -14,6 +13,7 @@ from modelyard_training.components._scores import classification_scores, regress
 from modelyard_training.graph.declare import Draft, Step, TableSketch, component
 from modelyard_training.graph.params import Fault, Params
 from modelyard_training.graph.results import Confusion, Report, Residuals
+from modelyard_training.graph.rows import Rows
 
 MAX_RESIDUALS = 1000
 MAX_CONFUSION_CLASSES = 100
@@ -37,21 +37,24 @@ def _preview(draft: Draft, params: EvaluateParams, model: LearningSketch | None,
     if model is None:
         return
     types = {column.name: column.type for column in table.columns}
-    if lacking := [column.name for column in (model.target, *model.inputs) if column.name not in types]:
+    raw = {origin for name in types for origin in table.origins_of(name)}
+    lacking = [] if model.target.name in types else [model.target.name]
+    if lacking := [*lacking, *sorted(model.raw_inputs - raw - set(types))]:
         raise Fault(f"The table to evaluate on lacks {quote_all(lacking)}, which the model needs.", port="table")
     if model.task == "regression" and types[model.target.name] not in NUMERIC:
         raise Fault(f"In the table to evaluate on, {quote(model.target.name)} does not hold numbers.", port="table")
 
 
 @component("Evaluate", "Evaluation", preview=_preview)
-def evaluate(step: Step, params: EvaluateParams, model: Model, table: Table) -> None:
+def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> None:
     """Scores the saved model on a table, beside a baseline that ignores the inputs. Classification gets accuracy,
     macro F1, log loss, AUC (each class against the rest, averaged) and a confusion matrix; regression gets R², RMSE,
     MAE and residuals.
     """
     bundle = Bundle.load(model.path)
-    frame = labelled_rows(step, table, model.target.name).frame
-    predictions = bundle.predict(frame)
+    rows = labelled_rows(step, table, model.target.name)
+    frame = rows.frame
+    predictions = bundle.predict(rows.raw())
     if classes := bundle.manifest.classes:
         verdict = _judge_classes(step, model, classes, frame, predictions)
     else:
@@ -62,7 +65,7 @@ def evaluate(step: Step, params: EvaluateParams, model: Model, table: Table) -> 
     step.results.reports.append(
         Report(
             node=step.node,
-            model_node=model.result.node,
+            model_node=model.node,
             task=bundle.manifest.task,
             target=model.target.name,
             rows=frame.height,
@@ -70,7 +73,6 @@ def evaluate(step: Step, params: EvaluateParams, model: Model, table: Table) -> 
             **verdict._asdict(),
         )
     )
-    model.result.metrics = model.result.metrics or verdict.metrics
     scores = ", ".join(f"{name} {value:,.4f}" for name, value in verdict.metrics.items())
     step.log(f"on {count(frame.height, 'row')}: {scores}")
 

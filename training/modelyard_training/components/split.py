@@ -5,10 +5,10 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
-from modelyard.tables import Table
 from modelyard.tables.wording import count
 from modelyard_training.graph.declare import Draft, Step, TableSketch, component
 from modelyard_training.graph.params import Fault, Params
+from modelyard_training.graph.rows import Rows
 
 
 class SplitParams(Params):
@@ -19,8 +19,8 @@ class SplitParams(Params):
 
 
 class Parts(NamedTuple):
-    train: Table
-    test: Table
+    train: Rows
+    test: Rows
 
 
 def _test_rows(rows: int, params: SplitParams) -> int:
@@ -38,11 +38,11 @@ def _preview(draft: Draft, params: SplitParams, table: TableSketch | None) -> tu
     return replace(table, rows=table.rows - test), replace(table, rows=test)
 
 
-@component("Split", "Data", preview=_preview)
-def split(step: Step, params: SplitParams, table: Table) -> Parts:
+@component("Split", "Data", preview=_preview, role="split")
+def split(step: Step, params: SplitParams, table: Rows) -> Parts:
     """Divides the rows at random into a part to learn from and a part to test on."""
     test = _test_rows(table.rows, params)
     held = pl.Series(np.random.default_rng(params.seed).permutation(table.rows) < test)
     step.log(f"{count(table.rows - test, 'row')} for training and {test:,} for testing.")
     # Both parts keep the whole table's column descriptions, so a run decides on the same facts as its analysis.
-    return Parts(replace(table, frame=table.frame.filter(~held)), replace(table, frame=table.frame.filter(held)))
+    return Parts(table.take(~held), table.take(held))

@@ -8,11 +8,11 @@ from pydantic import Field, field_validator
 import keel
 from keel.nn import losses
 from keel.train import DivergedError, EarlyStopping, TimeLimit
-from modelyard.bundle import Bundle
 from modelyard.tables.wording import count
 from modelyard_training.components._architecture import build
 from modelyard_training.components._ports import Features, LearningSketch, Model, Network
 from modelyard_training.components._reporter import Reporter
+from modelyard_training.components._saving import save_model
 from modelyard_training.graph.declare import Draft, Step, component
 from modelyard_training.graph.params import Params
 from modelyard_training.graph.results import ModelResult
@@ -68,14 +68,9 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
     model = _fit(step, params, network)
     row = keel.ShapeDtypeStruct((features.preprocessing.width,), np.float32)
     exported = keel.export.export(model, row).serialize()
-    path = step.output_file("bundle.zip")
-    Bundle.create(features.manifest, features.preprocessing, exported, features.sample).save(path)
-
-    result = ModelResult(node=step.node, name=params.model_name, file=path.name, metrics={})
-    step.results.models.append(result)
-    scaling = features.preprocessing.target
-    constant = np.array([scaling.centre]) if scaling else np.bincount(features.y) / len(features.y)
-    return Model(path, result, features.target, constant)
+    saved = save_model(step, features, features.preprocessing, exported)
+    step.results.models.append(ModelResult(node=step.node, name=params.model_name, file=saved.path.name, metrics={}))
+    return saved
 
 
 def _fit(step: Step, params: TrainParams, network: Network) -> keel.nn.Sequential:
@@ -87,6 +82,7 @@ def _fit(step: Step, params: TrainParams, network: Network) -> keel.nn.Sequentia
         f"{count(len(training), 'row')} in batches of {batch_size:,}, and {len(validation):,} for validation"
         + ("." if judged else ", which are too few or too alike to stop early by.")
     )
+    x, y = features.encode(), features.scaled_y()
     weights_key, _ = keel.random.split(keel.random.key(params.seed))
     rate = min(params.learning_rate, float(np.finfo(np.float32).max))
     steps = params.epochs * math.ceil(len(training) / batch_size)
@@ -95,12 +91,12 @@ def _fit(step: Step, params: TrainParams, network: Network) -> keel.nn.Sequentia
     try:
         run = keel.fit(
             build(network.architecture, features.preprocessing.width, features.outputs, weights_key),
-            (features.x[training], features.y[training]),
-            loss=losses.cross_entropy if features.manifest.task == "classification" else _squared_error,
+            (x[training], y[training]),
+            loss=losses.cross_entropy if features.task == "classification" else _squared_error,
             optimizer=keel.optim.adam(keel.optim.cosine_decay_schedule(rate, steps)),
             epochs=params.epochs,
             batch_size=batch_size,
-            validation=(features.x[validation], features.y[validation]) if len(validation) else None,
+            validation=(x[validation], y[validation]) if len(validation) else None,
             callbacks=[budget, *([EarlyStopping(params.patience)] if judged else []), reporter],
             seed=params.seed,
             progress=False,
@@ -120,7 +116,7 @@ def _hold_out(
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Rows for training and for validation. Each class gives its share, and keeps at least one row for training."""
     order = random.permutation(len(features.y))
-    groups = features.y[order] if features.manifest.classes else np.zeros(len(order), np.intp)
+    groups = features.y[order] if features.classes else np.zeros(len(order), np.intp)
     sizes = np.bincount(groups)
     # Without a rare class among the validation rows, the best epoch would be one that never predicts it.
     shares = np.maximum((sizes * fraction).astype(int), (sizes >= _MIN_ROWS_TO_SPARE) & (fraction > 0))

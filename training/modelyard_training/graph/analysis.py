@@ -4,12 +4,12 @@ import logging
 from functools import cache
 from typing import Any
 
-from modelyard.tables import Column
 from modelyard.tables.wording import quote, quote_all, suggest
 from modelyard_training.graph.declare import Draft, TableSketch
 from modelyard_training.graph.findings import Analysis, DatasetLookup, NodeAnalysis, Problem
 from modelyard_training.graph.format import Graph
-from modelyard_training.graph.params import Fault, Params, parse_params, pickers
+from modelyard_training.graph.params import Fault, Params, parse_params
+from modelyard_training.graph.specs import ParamSpec
 from modelyard_training.graph.wiring import WiredNode, wire
 
 logger = logging.getLogger(__name__)
@@ -21,25 +21,28 @@ def analyse(graph: Graph, datasets: DatasetLookup) -> Analysis:
     datasets = cache(datasets)
     found = {node.id: NodeAnalysis() for node in graph.nodes}
     sketches: dict[str, dict[str, Any]] = {}
+    warnings: list[Problem] = []
     for wired in nodes:
         id = wired.node.id
         inputs: dict[str, Any] = {port.name: None for port in wired.component.spec.inputs}
         inputs |= {port: sketches.get(edge.source, {}).get(edge.source_port) for port, edge in wired.inputs.items()}
-        columns = next((sketch.columns for sketch in inputs.values() if isinstance(sketch, TableSketch)), None)
         draft = Draft(datasets)
-        sketches[id] = _preview(wired, draft, inputs, columns)
-        found[id] = NodeAnalysis(columns=columns or [], summary=draft.summary, shapes=draft.shapes)
-        problems += [
-            Problem(message=fault.message, node=id, port=fault.port, param=fault.param, layer=fault.layer)
-            for fault in draft.faults
-        ]
-    return Analysis(problems=problems, nodes=found)
+        sketches[id] = preview(wired, draft, inputs)
+        by_port = {port: sketch.columns for port, sketch in inputs.items() if isinstance(sketch, TableSketch)}
+        first = by_port.get(_first_table(wired), [])
+        found[id] = NodeAnalysis(
+            columns=first, inputs=by_port if len(inputs) > 1 else {}, summary=draft.summary, shapes=draft.shapes
+        )
+        problems += [_placed(fault, id) for fault in draft.faults]
+        warnings += [_placed(fault, id) for fault in draft.warnings]
+    return Analysis(problems=problems, warnings=warnings, nodes=found)
 
 
-def _preview(wired: WiredNode, draft: Draft, inputs: dict[str, Any], columns: list[Column] | None) -> dict[str, Any]:
+def preview(wired: WiredNode, draft: Draft, inputs: dict[str, Any]) -> dict[str, Any]:
+    """The sketches of one node's outputs. Its faults are left on the draft."""
     params, draft.faults = parse_params(wired.component.params, wired.node.params, wired.title)
-    if params is not None and columns is not None:
-        draft.faults += _unknown_columns(params, [column.name for column in columns])
+    if params is not None:
+        draft.faults += _bad_columns(wired, params, wired.component.spec.params, inputs)
     if draft.faults:
         return {}
     try:
@@ -53,14 +56,40 @@ def _preview(wired: WiredNode, draft: Draft, inputs: dict[str, Any], columns: li
     return {}
 
 
-def _unknown_columns(params: Params, known: list[str]) -> list[Fault]:
+def _placed(fault: Fault, node: str) -> Problem:
+    return Problem(message=fault.message, node=node, port=fault.port, param=fault.param, layer=fault.layer)
+
+
+def _first_table(wired: WiredNode) -> str:
+    return next((port.name for port in wired.component.spec.inputs if port.type == "table"), "")
+
+
+def _bad_columns(wired: WiredNode, params: Params, specs: list[ParamSpec], inputs: dict[str, Any]) -> list[Fault]:
     faults = []
-    for param, picker in pickers(type(params)).items():
-        if picker.kind not in ("column", "columns"):
+    for spec in specs:
+        if any(getattr(params, name) not in values for name, values in spec.when.items()):
             continue
-        value, present = getattr(params, param), set(known)
-        unknown = [name for name in ([value] if isinstance(value, str) else value or []) if name not in present]
-        if unknown:
-            hint = suggest(unknown[0], known) or f" Its columns are {quote_all(known, 12)}."
-            faults.append(Fault(f"The table has no column {quote(unknown[0])}.{hint}", param=param))
+        value = getattr(params, spec.name)
+        if spec.fields:
+            inner = [fault for record in value for fault in _bad_columns(wired, record, spec.fields, inputs)]
+            faults += [Fault(fault.message, param=spec.name) for fault in inner[:1]]
+        elif spec.kind in ("column", "columns") and (table := inputs.get(spec.port or _first_table(wired))):
+            names = [value] if isinstance(value, str) else value or []
+            if message := _complaint(names, spec, table):
+                faults.append(Fault(message, param=spec.name))
     return faults
+
+
+def _complaint(names: list[str], spec: ParamSpec, table: TableSketch) -> str | None:
+    types = {column.name: column.type for column in table.columns}
+    for name in names:
+        if name not in types:
+            hint = suggest(name, list(types)) or f" Its columns are {quote_all(list(types), 12)}."
+            return f"The table has no column {quote(name)}.{hint}"
+        if spec.types and (name in table.blocks or types[name] not in spec.types):
+            held = table.blocks[name].kind if name in table.blocks else types[name]
+            return (
+                f"{quote(name)} has the type {held}, but {quote(spec.title)} takes {' or '.join(spec.types)}. "
+                "Pick another column, or cast this one."
+            )
+    return None

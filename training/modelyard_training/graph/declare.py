@@ -3,21 +3,24 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_type_hints
 
-from modelyard.tables import Column, Table
+from modelyard.tables import Table
 from modelyard_training.graph.context import Context
 from modelyard_training.graph.findings import DatasetLookup, LayerShape
 from modelyard_training.graph.params import Fault, Params, param_specs
-from modelyard_training.graph.results import Results
-from modelyard_training.graph.specs import ComponentSpec, LayerSpec, PortSpec
+from modelyard_training.graph.results import Results, RunWarning
+from modelyard_training.graph.rows import Rows
+from modelyard_training.graph.rows import TableSketch as TableSketch
+from modelyard_training.graph.specs import ComponentSpec, LayerSpec, PortSpec, Role
 
 # In the palette's order.
 Category = Literal["Data", "Features", "Models", "Evaluation"]
 T = TypeVar("T")
 
-_PORT_TYPES: dict[type, str] = {Table: "table"}
+_PORT_TYPES: dict[type, str] = {Rows: "table", Table: "table"}
 
 
 def port_type(name: str) -> Callable[[type[T]], type[T]]:
@@ -30,14 +33,6 @@ def port_type(name: str) -> Callable[[type[T]], type[T]]:
     return register
 
 
-@dataclass(frozen=True)
-class TableSketch:
-    """What analysis knows of a table. Counts of missing and distinct values are those of the whole dataset."""
-
-    columns: list[Column]
-    rows: int
-
-
 @dataclass
 class Draft:
     """A node under analysis, on which its component's preview notes what it finds."""
@@ -46,16 +41,30 @@ class Draft:
     summary: str | None = None
     shapes: list[LayerShape] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    warnings: list[Fault] = field(default_factory=list)
+
+    def warn(self, message: str, *, port: str | None = None, param: str | None = None) -> None:
+        self.warnings.append(Fault(message, port=port, param=param))
 
 
 @dataclass(frozen=True)
 class Step:
-    """A node as it runs."""
+    """A node as it runs. `results` are its own.
+
+    `replay(start, value, end)` runs again, quietly, the nodes between the wires into the ports `start` and `end`, with
+    `value` on the first wire, and returns what the second then carries. Its files last until the next replay.
+    """
 
     node: str
     title: str
     context: Context
     results: Results
+    replay: Callable[[str, Any, str], Any]
+
+    def warn(self, message: str) -> None:
+        """Something that the user should know before trusting the results."""
+        self.results.warnings.append(RunWarning(node=self.node, message=message))
+        self.log(f"warning: {message}")
 
     def log(self, line: str) -> None:
         self.context.log(f"{self.title}: {line}")
@@ -93,13 +102,14 @@ class Layer:
 
 
 def component(
-    title: str, category: Category, *, preview: Callable[..., Any]
+    title: str, category: Category, *, preview: Callable[..., Any], role: Role = "other", methods: str = ""
 ) -> Callable[[Callable[..., Any]], Component]:
     """Declare `function(step, params, **inputs)` as a component, named for the function and described by its docstring.
 
     Each further argument is an input port. The function returns nothing, one value (whose port is named for its
     type), or a NamedTuple of ports. `preview(draft, params, **inputs)` does the same for analysis, on sketches in
-    place of data; an input is None where it is not known.
+    place of data; an input is None where it is not known. An input of the type `X | None` may be left unwired.
+    `methods` names the algorithms, for the reference.
     """
 
     def declare(function: Callable[..., Any]) -> Component:
@@ -114,14 +124,31 @@ def component(
             name=function.__name__,
             title=title,
             description=_description(function),
+            methods=methods,
             category=category,
-            inputs=[PortSpec(name=name, type=_PORT_TYPES[hint]) for name, hint in inputs.items()],
+            role=role,
+            inputs=[_input(name, hint) for name, hint in inputs.items()],
             outputs=[PortSpec(name=name, type=_PORT_TYPES[hint]) for name, hint in outputs.items()],
             params=param_specs(hints["params"]),
         )
-        return Component(spec, hints["params"], function, preview)
+        return Component(spec, hints["params"], _as_rows(function) if returned is Table else function, preview)
 
     return declare
+
+
+def _input(name: str, hint: Any) -> PortSpec:
+    options = get_args(hint)
+    return PortSpec(name=name, type=_PORT_TYPES[options[0] if options else hint], optional=bool(options))
+
+
+def _as_rows(function: Callable[..., Table]) -> Callable[..., Rows]:
+    """A plain table says nothing of how it was made, so its columns count as raw."""
+
+    @wraps(function)
+    def run(*arguments: Any, **inputs: Any) -> Rows:
+        return Rows.of(function(*arguments, **inputs))
+
+    return run
 
 
 def layer(title: str) -> Callable[[Callable[..., Any]], Layer]:

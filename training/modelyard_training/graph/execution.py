@@ -1,37 +1,84 @@
 """Running a pipeline."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, cast
 
 from modelyard.bundle import BundleError
 from modelyard.tables import TableError
-from modelyard_training.graph.analysis import analyse
+from modelyard_training.graph.analysis import analyse, preview
 from modelyard_training.graph.context import Context, NodeFailure
 from modelyard_training.graph.datasets import dataset_uses
-from modelyard_training.graph.declare import Step
+from modelyard_training.graph.declare import Draft, Step
 from modelyard_training.graph.findings import DatasetInfo
 from modelyard_training.graph.format import Graph
 from modelyard_training.graph.params import Fault
 from modelyard_training.graph.results import RESULTS_FILE, Results
-from modelyard_training.graph.wiring import wire
+from modelyard_training.graph.rows import Rows
+from modelyard_training.graph.wiring import WiredNode, on_paths, wire
+
+# What each output port has given, by node and port.
+Values = dict[tuple[str, str], Any]
 
 
 def execute(graph: Graph, context: Context) -> None:
     """Run every node, then write `results.json`. The first node to fail is marked so and stops the run."""
     _check(graph, context)
     context.outputs.mkdir(parents=True, exist_ok=True)
-    results = Results(models=[], reports=[])
-    values: dict[str, dict[str, Any]] = {}
-    for wired in wire(graph)[0]:
-        id, component = wired.node.id, wired.component
+    nodes = {wired.node.id: wired for wired in wire(graph)[0]}
+    values: Values = {}
+    parts = []
+    for id, wired in nodes.items():
         context.node_state(id, "running", "")
         with _failing_as(id, context):
-            params = component.params.model_validate(wired.node.params)
-            inputs = {port: values[edge.source][edge.source_port] for port, edge in wired.inputs.items()}
-            values[id] = component.by_port(component.run(Step(id, wired.title, context, results), params, **inputs))
+            parts.append(_run(wired, nodes, values, context))
         context.node_state(id, "succeeded", "")
-    (context.outputs / RESULTS_FILE).write_text(results.model_dump_json(), encoding="utf-8")
+    (context.outputs / RESULTS_FILE).write_text(Results.joined(parts).model_dump_json(), encoding="utf-8")
+
+
+def _run(wired: WiredNode, nodes: dict[str, WiredNode], values: Values, context: Context) -> Results:
+    """Adds the node's outputs to `values`."""
+    id, component = wired.node.id, wired.component
+    inputs: dict[str, Any] = {port.name: None for port in component.spec.inputs}
+    inputs |= {port: values[edge.source, edge.source_port] for port, edge in wired.inputs.items()}
+    _check_tables(wired, inputs)
+    with ExitStack() as replays:
+
+        def replay(start: str, value: Any, end: str) -> Any:
+            replays.close()
+            quiet = _Quiet(context, Path(replays.enter_context(TemporaryDirectory())))
+            first, last = wired.inputs[start], wired.inputs[end]
+            again = values | {(first.source, first.source_port): value}
+            for between in on_paths(nodes, first, last):
+                _run(between, nodes, again, cast(Context, quiet))
+            return again[last.source, last.source_port]
+
+        step = Step(id, wired.title, context, Results(), replay)
+        returned = component.run(step, component.params.model_validate(wired.node.params), **inputs)
+    values.update({(id, port): value for port, value in component.by_port(returned).items()})
+    return step.results
+
+
+def _check_tables(wired: WiredNode, inputs: dict[str, Any]) -> None:
+    """Some columns are known only now, such as those that a script made or a selection kept."""
+    if inputs and all(value is None or isinstance(value, Rows) for value in inputs.values()):
+        draft = Draft(lambda id, version: None)
+        preview(wired, draft, {port: value and value.sketch() for port, value in inputs.items()})
+        if draft.faults:
+            raise draft.faults[0]
+
+
+class _Quiet:
+    """A context that reports nothing, and keeps its files apart."""
+
+    def __init__(self, context: Context, outputs: Path) -> None:
+        self._context, self.outputs = context, outputs
+
+    def __getattr__(self, name: str) -> Any:
+        silent = name in ("log", "metric", "progress", "node_state")
+        return (lambda *_: None) if silent else getattr(self._context, name)
 
 
 def _check(graph: Graph, context: Context) -> None:

@@ -27,7 +27,7 @@ class _Finding(BaseModel):
 
 
 class Problem(_Finding):
-    """A fault that stops the pipeline from running, and where to mark it."""
+    """Something wrong with a pipeline, and where to mark it."""
 
     message: str
     node: str | None = None
@@ -45,13 +45,17 @@ class LayerShape(_Finding):
 
 
 class NodeAnalysis(_Finding):
-    """The columns that reach a node, a line for its card, and a network's shapes."""
+    """The columns that reach a node (by its first table, and by port), a line for its card, and a network's shapes."""
 
     columns: list[Column] = []
+    inputs: dict[str, list[Column]] = {}
     summary: str | None = None
     shapes: list[LayerShape] = []
 
 
 class Analysis(_Finding):
+    """`problems` stop the pipeline from running; `warnings` do not."""
+
     problems: list[Problem]
+    warnings: list[Problem] = []
     nodes: dict[str, NodeAnalysis]

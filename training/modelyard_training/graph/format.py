@@ -61,6 +61,7 @@ class Node(BaseModel):
 
     id: Id
     component: Name
+    label: Name = Field(default="", description="What the canvas and messages call it, if not its component's title.")
     params: ParamValues = {}
     position: Position = Position()
 
@@ -74,12 +75,23 @@ class Edge(BaseModel):
     target_port: Name
 
 
+class Note(BaseModel):
+    """Text on the canvas, which a run ignores."""
+
+    id: Id
+    text: str = Field(default="", max_length=10_000, pattern=r"^[^\x00]*$")
+    position: Position = Position()
+    width: float = Field(default=220, ge=40, le=5000)
+    height: float = Field(default=120, ge=40, le=5000)
+
+
 class Graph(BaseModel):
     """A pipeline."""
 
     format: Literal[1] = 1
     nodes: list[Node] = Field(default=[], max_length=MAX_NODES)
     edges: list[Edge] = Field(default=[], max_length=MAX_EDGES)
+    notes: list[Note] = Field(default=[], max_length=MAX_NODES)
 
     @field_validator("nodes")
     @classmethod

@@ -1,5 +1,7 @@
 """What a run leaves in `results.json`. File names are relative to the folder that holds it."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel, FiniteFloat
 
 from modelyard.bundle import Task
@@ -37,7 +39,7 @@ class Report(BaseModel):
 
 
 class ModelResult(BaseModel):
-    """A saved bundle, with the metrics of the first node that evaluated it."""
+    """A bundle to register. `node` made it. Unless it has metrics, it takes those of the first node to evaluate it."""
 
     node: str
     name: str
@@ -45,6 +47,24 @@ class ModelResult(BaseModel):
     metrics: dict[str, FiniteFloat]
 
 
+class RunWarning(BaseModel):
+    node: str
+    message: str
+
+
 class Results(BaseModel):
-    models: list[ModelResult]
-    reports: list[Report]
+    """Every field is a list, so a run's results are its nodes' results, joined."""
+
+    models: list[ModelResult] = []
+    reports: list[Report] = []
+    warnings: list[RunWarning] = []
+
+    @classmethod
+    def joined(cls, parts: Sequence["Results"]) -> "Results":
+        whole = cls(**{name: [item for part in parts for item in getattr(part, name)] for name in cls.model_fields})
+        first_scores = {report.model_node: report.metrics for report in reversed(whole.reports)}
+        whole.models = [
+            model.model_copy(update={"metrics": model.metrics or first_scores.get(model.node, {})})
+            for model in whole.models
+        ]
+        return whole

@@ -4,14 +4,41 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-ParamKind = Literal["integer", "number", "text", "boolean", "choice", "dataset", "column", "columns", "architecture"]
+from modelyard.tables import ColumnType
+
+ParamKind = Literal[
+    "integer",
+    "number",
+    "text",
+    "boolean",
+    "choice",
+    "choices",
+    "code",
+    "records",
+    "dataset",
+    "connection",
+    "model",
+    "column",
+    "columns",
+    "architecture",
+]
+Language = Literal["formula", "sql", "python"]
+
+# What a component does to a table, which decides whether it can be served and where it may stand.
+#   columns: makes or drops columns row by row, and is part of the served model.
+#   fitted:  the same, after learning from the rows that reach it.
+#   rows:    picks or repeats rows, in training only.
+#   split:   divides the rows into a part to learn from and a part to test on.
+#   opaque:  makes a new table in a way that no bundle can repeat. Its columns count as raw.
+Role = Literal["columns", "fitted", "rows", "split", "opaque", "other"]
 
 
 class PortSpec(BaseModel):
-    """A port. A wire joins two ports of one type: `table`, `features`, `network` or `model`."""
+    """A port. A wire joins two ports of one type: `table`, `features`, `network`, `model` or `report`."""
 
     name: str
     type: str
+    optional: bool = False
 
 
 class ParamSpec(BaseModel):
@@ -27,13 +54,24 @@ class ParamSpec(BaseModel):
     minimum: float | None
     maximum: float | None
     choices: list[str] | None
+    # For a column: the input whose columns it names (by default the first table), and the types that suit it.
+    port: str | None = None
+    types: list[ColumnType] | None = None
+    language: Language | None = None
+    # For records: the parameters of each one.
+    fields: list["ParamSpec"] | None = None
+    # It applies only while each of these other parameters has one of the listed values.
+    when: dict[str, list[str | bool]] = {}
+    advanced: bool = False
 
 
 class ComponentSpec(BaseModel):
     name: str
     title: str
     description: str
+    methods: str = ""
     category: str
+    role: Role = "other"
     inputs: list[PortSpec]
     outputs: list[PortSpec]
     params: list[ParamSpec]

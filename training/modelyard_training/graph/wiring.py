@@ -1,5 +1,6 @@
 """Checking a graph's nodes and wires, before any parameter is looked at."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from modelyard.tables.wording import quote, suggest
@@ -21,7 +22,7 @@ class WiredNode:
 
     @property
     def title(self) -> str:
-        return self.component.spec.title
+        return self.node.label or self.component.spec.title
 
 
 def wire(graph: Graph) -> tuple[list[WiredNode], list[Problem]]:
@@ -62,8 +63,31 @@ def wire(graph: Graph) -> tuple[list[WiredNode], list[Problem]]:
     return [wired[id] for id in dict.fromkeys([*order, *wired])], problems
 
 
+def upstream(nodes: Mapping[str, WiredNode], ids: Iterable[str]) -> set[str]:
+    """These nodes and all that feed them."""
+    found, pending = set(), list(ids)
+    while pending:
+        if (id := pending.pop()) not in found and id in nodes:
+            found.add(id)
+            pending += [edge.source for edge in nodes[id].inputs.values()]
+    return found
+
+
+def on_paths(nodes: Mapping[str, WiredNode], first: Edge, last: Edge) -> list[WiredNode]:
+    """In running order, the nodes that lead from the port where `first` starts to the one where `last` starts."""
+    feeding, start = upstream(nodes, [last.source]), (first.source, first.source_port)
+    found: dict[str, WiredNode] = {}
+    for id, wired in nodes.items():
+        edges = wired.inputs.values()
+        if id in feeding and any(edge.source in found or (edge.source, edge.source_port) == start for edge in edges):
+            found[id] = wired
+    return list(found.values())
+
+
 def _connect(target: WiredNode, port: PortSpec, edges: list[Edge], wired: dict[str, WiredNode]) -> str | None:
     place = f"The {quote(port.name)} input of {target.title}"
+    if not edges and port.optional:
+        return None
     if not edges:
         return f"{place} is not wired. Connect it to {_providers(port.type)}."
     if len(edges) > 1:
