@@ -33,3 +33,7 @@ void i18next.use(initReactI18next).init({
   // React escapes what it renders; escaping here too would show "&amp;".
   interpolation: { escapeValue: false },
 });
+
+for (const part of Object.values(import.meta.glob("./server.zh/*.json", { eager: true, import: "default" }))) {
+  i18next.addResourceBundle("zh-CN", "server", part, true, true);
+}
