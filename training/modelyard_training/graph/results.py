@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, FiniteFloat
 
 from modelyard.bundle import Task
+from modelyard_training.graph.exhibits import Exhibit
 
 RESULTS_FILE = "results.json"
 
@@ -57,6 +58,7 @@ class Results(BaseModel):
 
     models: list[ModelResult] = []
     reports: list[Report] = []
+    exhibits: list[Exhibit] = []
     warnings: list[RunWarning] = []
 
     @classmethod

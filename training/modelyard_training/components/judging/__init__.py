@@ -1,0 +1,1 @@
+"""Components that score, explain, use and register models."""
