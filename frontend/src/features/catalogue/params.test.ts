@@ -15,6 +15,8 @@ const rate: ParamSpec = {
   minimum: 0,
   maximum: null,
   choices: null,
+  when: {},
+  advanced: false,
 };
 
 test("only a parameter that is left out takes its default", () => {

@@ -13,7 +13,7 @@ export function wireId({ source, source_port, target, target_port }: Wire): stri
 
 export function newNode(graph: Graph, component: string, position: Position): GraphNode {
   const taken = graph.nodes.map((node) => node.id);
-  return { id: freshId(component, taken), component, params: {}, position: rounded(position) };
+  return { id: freshId(component, taken), component, label: "", params: {}, position: rounded(position) };
 }
 
 export function addNode(graph: Graph, node: GraphNode): Graph {

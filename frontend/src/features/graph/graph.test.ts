@@ -7,9 +7,10 @@ import { fits, possibleWires, titleOf } from "./ports";
 import type { Graph, Wire } from "./types";
 
 function component(name: string, inputs: Record<string, string>, outputs: Record<string, string>) {
-  const ports = (types: Record<string, string>) => Object.entries(types).map(([name, type]) => ({ name, type }));
-  const title = name.toUpperCase();
-  return { name, title, description: "", category: "", params: [], inputs: ports(inputs), outputs: ports(outputs) };
+  const ports = (types: Record<string, string>) =>
+    Object.entries(types).map(([name, type]) => ({ name, type, optional: false }));
+  const about = { title: name.toUpperCase(), description: "", methods: "", category: "", role: "other" as const };
+  return { name, ...about, params: [], inputs: ports(inputs), outputs: ports(outputs) };
 }
 
 const catalogue: Catalogue = {
@@ -22,7 +23,7 @@ const catalogue: Catalogue = {
 };
 
 function graphOf(...components: string[]): Graph {
-  const empty: Graph = { format: 1, nodes: [], edges: [] };
+  const empty: Graph = { format: 1, nodes: [], edges: [], notes: [] };
   return components.reduce((graph, name) => addNode(graph, newNode(graph, name, placeBelow(graph))), empty);
 }
 

@@ -20,7 +20,7 @@ export function NewPipelineDialog({ copyOf, onClose }: Props) {
   const to = useProjectPaths();
   const navigate = useNavigate();
   const create = useCreatePipeline(useProjectId());
-  const graph = copyOf?.graph ?? { format: 1, nodes: [], edges: [] };
+  const graph = copyOf?.graph ?? { format: 1, nodes: [], edges: [], notes: [] };
   const open = ({ id }: { id: string }) => void navigate(to.pipeline(id), { state: copyOf && DRAFT_KEPT });
   return (
     <NameDialog
