@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 
-import { readNumber, valueOf, withParam } from "./params";
+import { columnsFor, spell, suiting } from "./columns";
+import { applies, readNumber, readRecords, storedList, valueOf, withParam } from "./params";
 import { translateCatalogue } from "./translate";
-import type { ParamSpec } from "./types";
+import type { Column, ParamSpec } from "./types";
 
 const rate: ParamSpec = {
   name: "rate",
@@ -38,4 +39,38 @@ test("text with no translation stays as the server sent it", () => {
   expect(translateCatalogue({ components: [], layers }, text).layers).toMatchObject([
     { title: "Noise", params: [{ title: "比例", description: "How fast." }] },
   ]);
+});
+
+test("a parameter applies only while the others, or their defaults, have the listed values", () => {
+  const method: ParamSpec = { ...rate, name: "method", kind: "choice", default: "random" };
+  const seed: ParamSpec = { ...rate, name: "seed", when: { method: ["random", "group"] } };
+  const shown = [{}, { method: "group" }, { method: "time" }].map((params) => applies(seed, [method, seed], params));
+  expect(shown).toEqual([true, true, false]);
+});
+
+test("emptying a list does not bring back a default that has items", () => {
+  expect(storedList([], { ...rate, default: ["year"] })).toEqual([]);
+  expect(storedList([], { ...rate, default: [] })).toBeUndefined();
+  expect(storedList([], { ...rate, default: null, nullable: true })).toBeNull();
+});
+
+test("records that are not records become blank ones", () => {
+  expect([readRecords([{ a: 1 }, 3, null, []]), readRecords("a")]).toEqual([[{ a: 1 }, {}, {}, {}], []]);
+});
+
+test("a picker offers the columns of its own port and types", () => {
+  const left = [
+    { name: "id", type: "id" },
+    { name: "age", type: "integer" },
+  ] as Column[];
+  const right = [{ name: "city", type: "category" }] as Column[];
+  const both = { columns: left, inputs: { left, right } };
+  expect(columnsFor({ ...rate, port: "right" }, both)).toBe(right);
+  expect(columnsFor({ ...rate, port: "right" }, { columns: left, inputs: { left } })).toEqual([]);
+  expect(columnsFor(rate, both)).toBe(left);
+  expect(suiting({ ...rate, types: ["integer", "number"] }, left)).toEqual([left[1]]);
+});
+
+test("an inserted name is quoted for its language", () => {
+  expect([spell('6" pipe', "sql"), spell('6" pipe', "python")]).toEqual(['"6"" pipe"', '"6\\" pipe"']);
 });

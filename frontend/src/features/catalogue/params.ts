@@ -23,3 +23,23 @@ export function readNumber(text: string, spec: ParamSpec): unknown {
   if (!text.trim()) return blank(spec);
   return Number.isFinite(Number(text)) ? Number(text) : text;
 }
+
+/** Whether the other parameters have values for which this one matters. */
+export function applies(spec: ParamSpec, specs: ParamSpec[], params: Params): boolean {
+  return Object.entries(spec.when).every(([name, values]) => {
+    const other = specs.find((one) => one.name === name);
+    return other !== undefined && (values as unknown[]).includes(valueOf(params, other));
+  });
+}
+
+/** An emptied list is left out only where that means the same, or the default would come back. */
+export function storedList(items: unknown[], spec: ParamSpec): unknown {
+  const filledByDefault = Array.isArray(spec.default) && spec.default.length > 0;
+  return items.length || (filledByDefault && !spec.nullable) ? items : blank(spec);
+}
+
+/** A stored list of records. An imported pipeline may hold anything in its place. */
+export function readRecords(value: unknown): Params[] {
+  const isRecord = (item: unknown) => typeof item === "object" && item !== null && !Array.isArray(item);
+  return Array.isArray(value) ? value.map((item: unknown) => (isRecord(item) ? (item as Params) : {})) : [];
+}

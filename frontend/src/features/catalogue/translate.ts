@@ -1,4 +1,4 @@
-import type { Catalogue, LayerSpec } from "./types";
+import type { Catalogue, LayerSpec, ParamSpec } from "./types";
 
 type Translate = (path: string, english: string) => string;
 
@@ -10,13 +10,20 @@ export function translateCatalogue(catalogue: Catalogue, text: Translate): Catal
       description: text(`${path}.description`, spec.description),
     };
   }
+  function parameter(owner: string, spec: ParamSpec): ParamSpec {
+    const path = `${owner}.${spec.name}`;
+    return { ...described(path, spec), fields: spec.fields?.map((field) => parameter(`${path}.fields`, field)) };
+  }
   function entry<T extends LayerSpec>(kind: string, spec: T): T {
     const path = `${kind}.${spec.name}`;
-    const params = spec.params.map((param) => described(`${path}.params.${param.name}`, param));
-    return { ...described(path, spec), params };
+    return { ...described(path, spec), params: spec.params.map((param) => parameter(`${path}.params`, param)) };
   }
   return {
-    components: catalogue.components.map((spec) => entry("components", spec)),
+    ...catalogue,
+    components: catalogue.components.map((spec) => ({
+      ...entry("components", spec),
+      methods: text(`components.${spec.name}.methods`, spec.methods),
+    })),
     layers: catalogue.layers.map((spec) => entry("layers", spec)),
   };
 }

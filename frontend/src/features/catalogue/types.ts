@@ -7,3 +7,7 @@ export type ParamSpec = Schemas["ParamSpec"];
 export type PortSpec = Schemas["PortSpec"];
 export type Problem = Schemas["Problem"];
 export type Params = Record<string, unknown>;
+export type Column = Schemas["Column"];
+
+/** The columns that reach a node: by its first table, and by port. An empty list means that they are not known. */
+export type Upstream = Pick<Schemas["NodeAnalysis"], "columns" | "inputs">;

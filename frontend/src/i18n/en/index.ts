@@ -1,6 +1,7 @@
 import cluster from "./cluster.json";
 import connections from "./connections.json";
 import datasets from "./datasets.json";
+import editor from "./editor.json";
 import images from "./images.json";
 import jobs from "./jobs.json";
 import modelling from "./modelling.json";
@@ -12,6 +13,7 @@ export default {
   ...cluster,
   ...connections,
   ...datasets,
+  ...editor,
   ...images,
   ...jobs,
   ...modelling,

@@ -57,7 +57,8 @@ export function NodeInspector({ node }: { node: GraphNode }) {
           specs={params}
           params={node.params}
           problems={problems}
-          columns={analysis?.nodes[node.id]?.columns.map((column) => column.name)}
+          warnings={analysis?.warnings.filter((warning) => warning.node === node.id)}
+          upstream={analysis?.nodes[node.id]}
           architecture={layers}
           onChange={(name, value) => edit((now) => setParam(now, node.id, name, value))}
         />
