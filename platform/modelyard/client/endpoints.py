@@ -37,10 +37,11 @@ class Prediction(Result):
 
 
 class Endpoints(Resource):
-    def deploy(self, model: str, *, version: int | None = None) -> Deployment:
-        """Starts the model's endpoint, or moves it to this version: by default the latest. See `wait`."""
+    def deploy(self, model: str, *, version: int | None = None, alias: str | None = None) -> Deployment:
+        """Starts the model's endpoint, or moves it to this version or alias: by default the latest. See `wait`."""
         model_id = Models(self._scope).get(model).id
-        return Deployment.model_validate(self._api.post(f"{self._home}/endpoints", model_id=model_id, version=version))
+        answer = self._api.post(f"{self._home}/endpoints", model_id=model_id, version=version, alias=alias)
+        return Deployment.model_validate(answer)
 
     def get(self, name_or_id: str) -> Endpoint:
         return Endpoint.model_validate(self._api.find(f"{self._home}/endpoints", "endpoint", name_or_id))

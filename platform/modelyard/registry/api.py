@@ -1,16 +1,17 @@
 from typing import Any
 
-from ninja import Query, Router
+from ninja import Query, Router, Status
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
-from modelyard.registry import schemas
+from modelyard.registry import aliases, schemas
 from modelyard.registry.models import Model
 
 router = Router(tags=["registry"])
 
-_MODELS = Model.objects.select_related("latest")
+_MODELS = Model.objects.select_related("latest").prefetch_related("aliases__version")
+_DETAILS = _MODELS.prefetch_related("versions__datasets__dataset", "versions__aliases")
 
 
 @router.get("/projects/{project_id}/models", response=Page[schemas.ModelOut])
@@ -20,4 +21,18 @@ def list_models(request: UserRequest, project_id: str, listing: Query[Listing]) 
 
 @router.get("/models/{model_id}", response=schemas.ModelDetail)
 def get_model(request: UserRequest, model_id: str) -> Model:
-    return access.find(request, _MODELS.prefetch_related("versions__datasets__dataset"), model_id)
+    return access.find(request, _DETAILS, model_id)
+
+
+@router.put("/models/{model_id}/aliases/{alias}", response=schemas.ModelDetail)
+def set_alias(request: UserRequest, model_id: str, alias: str, body: schemas.AliasIn) -> Model:
+    """Gives the alias to a version, taking it from any other. Runs that have started keep the version that they had."""
+    model = access.find(request, Model.objects.all(), model_id)
+    aliases.point(aliases.require_version(model, body.version), alias, request.auth)
+    return _DETAILS.get(pk=model.pk)
+
+
+@router.delete("/models/{model_id}/aliases/{alias}", response={204: None})
+def remove_alias(request: UserRequest, model_id: str, alias: str) -> Status[None]:
+    aliases.remove(access.find(request, Model.objects.all(), model_id), alias, request.auth)
+    return Status(204, None)

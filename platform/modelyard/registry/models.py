@@ -40,3 +40,18 @@ class ModelVersion(Record):
 
     def __str__(self) -> str:
         return f"{self.model} v{self.number}"
+
+
+class Alias(models.Model):
+    """A name that one version of a model holds at a time."""
+
+    model = models.ForeignKey(Model, models.CASCADE, related_name="aliases")
+    name = models.CharField(max_length=32)
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="aliases")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["model", "name"], name="one_version_per_alias")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -4,8 +4,9 @@ from ninja import Schema
 from pydantic import Field
 
 from modelyard.bundle import Manifest
+from modelyard.core.schemas import Input
 from modelyard.datasets.models import DatasetVersion
-from modelyard.registry.models import ModelVersion
+from modelyard.registry.models import Model, ModelVersion
 
 
 class DatasetRef(Schema):
@@ -39,6 +40,11 @@ class ModelVersionOut(Schema):
 
 class ModelVersionDetail(ModelVersionOut):
     datasets: list[DatasetRef]
+    aliases: list[str]
+
+    @staticmethod
+    def resolve_aliases(version: ModelVersion) -> list[str]:
+        return [alias.name for alias in version.aliases.all()]
 
 
 class ModelOut(Schema):
@@ -47,7 +53,16 @@ class ModelOut(Schema):
     name: str
     created_at: datetime
     latest: ModelVersionOut
+    aliases: dict[str, int] = Field(description="The number of the version that holds each alias.")
+
+    @staticmethod
+    def resolve_aliases(model: Model) -> dict[str, int]:
+        return {alias.name: alias.version.number for alias in model.aliases.all()}
 
 
 class ModelDetail(ModelOut):
     versions: list[ModelVersionDetail]
+
+
+class AliasIn(Input):
+    version: int | None = Field(None, ge=1, le=2**31 - 1, description="The latest, if left out.")

@@ -32,7 +32,7 @@ def deploy_model(request: UserRequest, project_id: str, body: schemas.DeployIn) 
     """A model has one endpoint. Deploying again moves it to another version, at the same address."""
     project = access.find_project(request, project_id)
     model = access.find(request, Model.objects.filter(project=project), body.model_id)
-    endpoint, key = services.deploy(model, body.version, request.auth)
+    endpoint, key = services.deploy(model, body.version, request.auth, body.alias)
     audit.record(request.auth, "endpoint.deploy", endpoint, version=endpoint.version.number)
     return Status(201, {"endpoint": _find(request, endpoint.pk), "key": key})
 

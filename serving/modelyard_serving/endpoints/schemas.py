@@ -16,6 +16,7 @@ from modelyard_serving.gateway.table import predict_path
 class DeployIn(Input):
     model_id: Name
     version: int | None = Field(None, description="The latest, if left out.")
+    alias: Name | None = Field(None, description="In place of a version: the one that holds this alias now.")
 
 
 class EndpointOut(Schema):

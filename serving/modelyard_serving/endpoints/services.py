@@ -8,6 +8,7 @@ from modelyard.core.credentials import digest, new_secret
 from modelyard.core.errors import Invalid
 from modelyard.core.models import new_id
 from modelyard.projects import services as projects
+from modelyard.registry import aliases
 from modelyard.registry.models import Model, ModelVersion
 from modelyard_serving.endpoints.models import Endpoint, EndpointKey, Replica
 
@@ -17,11 +18,11 @@ _MILLICPUS = 50
 
 
 @transaction.atomic
-def deploy(model: Model, number: int | None, user: User) -> tuple[Endpoint, str]:
+def deploy(model: Model, number: int | None, user: User, alias: str | None = None) -> tuple[Endpoint, str]:
     """Points the model's endpoint at a version, the latest by default, and makes a key. Earlier keys keep working."""
-    version = model.latest if number is None else model.versions.filter(number=number).first()
-    if version is None:
-        raise Invalid(f'"{model.name}" has no version {number}; its latest is {model.latest.number}.')
+    if number is not None and alias:
+        raise Invalid("Give a version or an alias, not both.")
+    version = aliases.require_version(model, number, alias)
     projects.lock(model.project)
     endpoint = Endpoint.objects.filter(version__model=model).first() or _create(model, version)
     endpoint.version = version

@@ -14,6 +14,7 @@ from modelyard.client.cli import (
     projects,
     queue,
     quotas,
+    registry,
     teams,
     tokens,
     usage,
@@ -26,6 +27,7 @@ app.add_typer(datasets.app, name="dataset")
 app.add_typer(connections.app, name="connection")
 app.command()(models.train)
 app.add_typer(jobs.app, name="job")
+app.add_typer(registry.app, name="model")
 app.command()(models.deploy)
 app.command()(models.predict)
 app.command()(queue.queue)

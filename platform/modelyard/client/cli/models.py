@@ -64,13 +64,14 @@ def train(
 def deploy(
     model: Annotated[str, typer.Argument(help="A model's name or id.")],
     version: Annotated[int | None, typer.Option(help="By default the latest.")] = None,
+    alias: Annotated[str | None, typer.Option(help="The version that holds this alias now.")] = None,
     project: Project = None,
     detach: Detach = False,
     as_json: AsJson = False,
 ) -> None:
     """Put a model behind its endpoint, and make an API key for it."""
     client = Client(project=project)
-    deployment = client.endpoints.deploy(model, version=version)
+    deployment = client.endpoints.deploy(model, version=version, alias=alias)
     endpoint = deployment.endpoint if detach else _wait_until_ready(client, deployment.endpoint)
     result = {"endpoint": endpoint.name, "version": endpoint.version.number, "key": deployment.key}
     show(result | endpoint.model_dump(include={"id", "state", "url", "grpc_url", "predict_url"}), as_json=as_json)
