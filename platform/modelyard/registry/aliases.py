@@ -4,10 +4,10 @@ from django.db import transaction
 
 from modelyard.accounts.models import User
 from modelyard.audit import services as audit
+from modelyard.bundle.names import ALIAS_RULE, is_alias
 from modelyard.core.errors import Invalid, NotFound
 from modelyard.projects import services as projects
 from modelyard.registry.models import Alias, Model, ModelVersion
-from modelyard.bundle.names import ALIAS_RULE, is_alias
 from modelyard.tables.wording import quote
 
 MAX_ALIASES = 20

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from modelyard.bundle import Bundle
+from modelyard.bundle import Bundle, read_manifest
 from modelyard.tables import Table, read_table
 from modelyard_training import templates
 from modelyard_training.graph import DatasetInfo, Results, analyse, execute
 from modelyard_training.graph.declare import Step
+from modelyard_training.graph.findings import ModelInfo
 from modelyard_training.graph.rows import Rows
 
 
@@ -24,6 +25,10 @@ def table_of(source):
 
 def info_of(table, id="data", version=3):
     return DatasetInfo(id=id, name=f"{id}.csv", version=version, rows=table.rows, columns=table.columns)
+
+
+def model_info(path, name="m"):
+    return ModelInfo(id=name, name=name, version=1, manifest=read_manifest(path))
 
 
 def node(graph, id):
@@ -55,9 +60,13 @@ class Recorder:
     lines: list = field(default_factory=list)
     curves: dict = field(default_factory=dict)
     fractions: list = field(default_factory=list)
+    models: dict = field(default_factory=dict)  # The path of a bundle, by name.
 
     def load_dataset(self, id, version):
         return self.tables[id]
+
+    def load_model(self, name, version):
+        return model_info(self.models[name], name), self.models[name]
 
     def node_state(self, node, state, message=""):
         self.states.append((node, state, message))

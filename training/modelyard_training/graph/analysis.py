@@ -1,24 +1,25 @@
 """Finding a pipeline's faults, columns and shapes without reading any data."""
 
 import logging
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from modelyard.tables.wording import quote, quote_all, suggest
 from modelyard_training.graph.declare import Draft, TableSketch
-from modelyard_training.graph.findings import Analysis, DatasetLookup, NodeAnalysis, Problem
+from modelyard_training.graph.findings import Analysis, DatasetLookup, ModelLookup, NodeAnalysis, Problem
 from modelyard_training.graph.format import Graph
 from modelyard_training.graph.params import Fault, Params, parse_params
-from modelyard_training.graph.specs import ParamSpec
-from modelyard_training.graph.wiring import WiredNode, wire
+from modelyard_training.graph.specs import ComponentSpec, ParamSpec
+from modelyard_training.graph.wiring import WiredNode, on_paths, wire
 
 logger = logging.getLogger(__name__)
 
 
-def analyse(graph: Graph, datasets: DatasetLookup) -> Analysis:
+def analyse(graph: Graph, datasets: DatasetLookup, models: ModelLookup | None = None) -> Analysis:
     """Check any graph that parses. A fault is reported where it is, and not again by the nodes downstream."""
     nodes, problems = wire(graph)
     datasets = cache(datasets)
+    by_id = {wired.node.id: wired for wired in nodes}
     found = {node.id: NodeAnalysis() for node in graph.nodes}
     sketches: dict[str, dict[str, Any]] = {}
     warnings: list[Problem] = []
@@ -26,7 +27,7 @@ def analyse(graph: Graph, datasets: DatasetLookup) -> Analysis:
         id = wired.node.id
         inputs: dict[str, Any] = {port.name: None for port in wired.component.spec.inputs}
         inputs |= {port: sketches.get(edge.source, {}).get(edge.source_port) for port, edge in wired.inputs.items()}
-        draft = Draft(datasets)
+        draft = Draft(datasets, models, wired.inputs.keys(), partial(_between, by_id, wired))
         sketches[id] = preview(wired, draft, inputs)
         by_port = {port: sketch.columns for port, sketch in inputs.items() if isinstance(sketch, TableSketch)}
         first = by_port.get(_first_table(wired), [])
@@ -54,6 +55,10 @@ def preview(wired: WiredNode, draft: Draft, inputs: dict[str, Any]) -> dict[str,
         logger.exception("The preview of the component %s failed", wired.node.component)
         draft.faults.append(Fault(f"{wired.title} could not be checked. The server's log has the cause."))
     return {}
+
+
+def _between(nodes: dict[str, WiredNode], wired: WiredNode, start: str, end: str) -> list[ComponentSpec]:
+    return [node.component.spec for node in on_paths(nodes, wired.inputs[start], wired.inputs[end])]
 
 
 def _placed(fault: Fault, node: str) -> Problem:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from modelyard.tables import Table
+from modelyard_training.graph.findings import ModelInfo
 
 NodeState = Literal["running", "succeeded", "failed"]
 
@@ -26,6 +27,9 @@ class Context(Protocol):
         """The folder that receives bundles, predictions and `results.json`."""
 
     def load_dataset(self, id: str, version: int | None, /) -> Table: ...
+
+    def load_model(self, name_or_id: str, version: int | None, /) -> tuple[ModelInfo, Path]:
+        """A registered model, and where its bundle lies."""
 
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None: ...
 

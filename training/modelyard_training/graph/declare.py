@@ -1,7 +1,7 @@
 """Declaring a component or a layer. The palette, the forms, validation and the reference all derive from these."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, get_args, get_type_hints
 
 from modelyard.tables import Table
 from modelyard_training.graph.context import Context
-from modelyard_training.graph.findings import DatasetLookup, LayerShape
+from modelyard_training.graph.findings import DatasetLookup, LayerShape, ModelLookup
 from modelyard_training.graph.params import Fault, Params, param_specs
 from modelyard_training.graph.results import Results, RunWarning
 from modelyard_training.graph.rows import Rows
@@ -35,9 +35,15 @@ def port_type(name: str) -> Callable[[type[T]], type[T]]:
 
 @dataclass
 class Draft:
-    """A node under analysis, on which its component's preview notes what it finds."""
+    """A node under analysis, on which its component's preview notes what it finds.
+
+    `wired` names its connected inputs. `between(start, end)` has the components that `Step.replay` would run.
+    """
 
     datasets: DatasetLookup
+    models: ModelLookup | None = None
+    wired: Collection[str] = ()
+    between: Callable[[str, str], list[ComponentSpec]] = lambda start, end: []
     summary: str | None = None
     shapes: list[LayerShape] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pydantic import BaseModel, ConfigDict
 
+from modelyard.bundle import Manifest
 from modelyard.tables import Column
 
 
@@ -20,6 +21,20 @@ class DatasetInfo(BaseModel):
 
 # Finds a dataset by its id and version; a version of None means the latest.
 DatasetLookup = Callable[[str, int | None], DatasetInfo | None]
+
+
+class ModelInfo(BaseModel):
+    """One version of a registered model, without its bundle."""
+
+    id: str
+    name: str
+    version: int
+    manifest: Manifest
+    metrics: dict[str, float] = {}
+
+
+# Finds a model by its name or id, and a version or else an alias; with neither, the latest.
+ModelLookup = Callable[[str, int | None, str | None], ModelInfo | None]
 
 
 class _Finding(BaseModel):

@@ -39,13 +39,28 @@ class Report(BaseModel):
     predictions_file: str
 
 
+class Gate(BaseModel):
+    """`score` must reach `threshold` or, without one, beat that of the version that holds the alias."""
+
+    metric: str
+    score: FiniteFloat
+    lower_is_better: bool
+    threshold: FiniteFloat | None
+
+
 class ModelResult(BaseModel):
-    """A bundle to register. `node` made it. Unless it has metrics, it takes those of the first node to evaluate it."""
+    """A bundle to register. `node` made it. Unless it has metrics, it takes those of the first node to evaluate it.
+
+    `registrar` is the Register node that asks for it, whose word replaces the learner's own under the same name.
+    """
 
     node: str
     name: str
     file: str
     metrics: dict[str, FiniteFloat]
+    registrar: str | None = None
+    alias: str | None = None
+    gate: Gate | None = None
 
 
 class RunWarning(BaseModel):
@@ -65,8 +80,10 @@ class Results(BaseModel):
     def joined(cls, parts: Sequence["Results"]) -> "Results":
         whole = cls(**{name: [item for part in parts for item in getattr(part, name)] for name in cls.model_fields})
         first_scores = {report.model_node: report.metrics for report in reversed(whole.reports)}
+        asked_for = {(model.node, model.name) for model in whole.models if model.registrar}
         whole.models = [
             model.model_copy(update={"metrics": model.metrics or first_scores.get(model.node, {})})
             for model in whole.models
+            if model.registrar or (model.node, model.name) not in asked_for
         ]
         return whole

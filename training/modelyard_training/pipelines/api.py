@@ -11,6 +11,7 @@ from modelyard_training.graph import Analysis, Catalogue, analyse, catalogue
 from modelyard_training.pipelines import schemas, services
 from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.models import Pipeline
+from modelyard_training.pipelines.registered import models_in
 from modelyard_training.templates import TEMPLATES, Template
 
 router = Router(tags=["pipelines"])
@@ -29,7 +30,8 @@ def list_templates(request: UserRequest) -> list[Template]:
 @router.post("/projects/{project_id}/analysis", response=Analysis)
 def analyse_graph(request: UserRequest, project_id: str, body: schemas.AnalysisIn) -> Analysis:
     """A graph's problems, columns and shapes, without saving or running it."""
-    return analyse(body.graph, lookup_in(access.find_project(request, project_id, role=Role.VIEWER).pk))
+    project = access.find_project(request, project_id, role=Role.VIEWER)
+    return analyse(body.graph, lookup_in(project.pk), models_in(project.pk))
 
 
 @router.get("/projects/{project_id}/pipelines", response=Page[schemas.PipelineOut])

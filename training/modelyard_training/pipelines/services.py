@@ -7,6 +7,7 @@ from modelyard.projects import services as projects
 from modelyard.projects.models import Project
 from modelyard_training import templates
 from modelyard_training.graph import DatasetLookup, Graph, analyse
+from modelyard_training.graph.findings import ModelLookup
 from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.models import Pipeline
 
@@ -33,8 +34,8 @@ def create_from_template(
     return create(project, model_name, graph)
 
 
-def require_runnable(graph: Graph, datasets: DatasetLookup) -> None:
-    if problems := analyse(graph, datasets).problems:
+def require_runnable(graph: Graph, datasets: DatasetLookup, models: ModelLookup | None = None) -> None:
+    if problems := analyse(graph, datasets, models).problems:
         raise Invalid("\n".join(dict.fromkeys(problem.message for problem in problems)))
 
 

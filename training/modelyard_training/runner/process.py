@@ -9,6 +9,7 @@ import polars as pl
 from modelyard.tables import Table
 from modelyard.workspace import Workspace
 from modelyard_training.graph import NodeFailure, NodeState, execute
+from modelyard_training.graph.findings import ModelInfo
 from modelyard_training.runner.protocol import PLAN_FILE, CurvePoint, NodeUpdate, Plan
 from modelyard_training.runner.reporter import Reporter
 
@@ -27,6 +28,11 @@ class RunContext:
         staged = next(dataset for dataset in self.plan.datasets if (dataset.id, dataset.version) == (id, version))
         frame = pl.read_parquet(staged.path(self.workspace.inputs), glob=False)
         return Table(frame, staged.columns, staged.warnings)
+
+    def load_model(self, name_or_id: str, version: int | None, /) -> tuple[ModelInfo, Path]:
+        numbered = [model for model in self.plan.models if model.info.version == version]
+        staged = next(model for model in numbered if name_or_id in (model.info.id, model.info.name))
+        return staged.info, staged.path(self.workspace.inputs)
 
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None:
         self.reporter.node(node, NodeUpdate(state=state, message=message))

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from modelyard.tables import Column
 from modelyard_training.graph import Graph, NodeState
+from modelyard_training.graph.findings import ModelInfo
 from modelyard_training.graph.format import Id
 
 PLAN_FILE = "plan.json"
@@ -24,9 +25,17 @@ class StagedDataset(BaseModel):
         return inputs / f"{self.id}-{self.version}.parquet"
 
 
+class StagedModel(BaseModel):
+    info: ModelInfo
+
+    def path(self, inputs: Path) -> Path:
+        return inputs / f"{self.info.id}-{self.info.version}.bundle.zip"
+
+
 class Plan(BaseModel):
     graph: Graph
     datasets: list[StagedDataset]
+    models: list[StagedModel] = []
 
 
 class NodeUpdate(BaseModel):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
-from modelyard.registry import services as registry
 from modelyard.storage import files
 from modelyard_training.graph import RESULTS_FILE, Results
 from modelyard_training.runner.protocol import PLAN_FILE, Plan, StagedDataset
 from modelyard_training.runs.models import Run
+from modelyard_training.runs.registering import stage_models, store_models
 
 
 class PipelineRun(Kind):
@@ -17,7 +17,7 @@ class PipelineRun(Kind):
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         run = Run.objects.get(workload=workload)
-        plan = Plan(graph=run.graph, datasets=[])
+        plan = Plan(graph=run.graph, datasets=[], models=stage_models(run, inputs))
         for version in run.datasets.all():
             staged = StagedDataset(
                 id=version.dataset_id, version=version.number, columns=version.columns, warnings=version.warnings
@@ -29,19 +29,14 @@ class PipelineRun(Kind):
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
         run, project = Run.objects.get(workload=workload), workload.project
         results = Results.model_validate_json(_output(outputs, RESULTS_FILE).read_bytes())
-        bundles = [
-            registry.store_bundle(project, _output(outputs, model.file), past_limit=True) for model in results.models
-        ]
+        register = store_models(run, results.models, lambda name: _output(outputs, name))
         keys = [
             files.store_path(project.pk, _output(outputs, report.predictions_file), past_limit=True)
             for report in results.reports
         ]
 
         def record() -> None:
-            for model, bundle in zip(results.models, bundles, strict=True):
-                registry.register(
-                    project, model.name, bundle, metrics=model.metrics, workload=workload, datasets=run.datasets.all()
-                )
+            results.exhibits += register()
             for report, key in zip(results.reports, keys, strict=True):
                 run.evaluations.create(node=report.node, report=report.model_dump(mode="json"), predictions_key=key)
 

@@ -6,9 +6,11 @@ from modelyard.cluster.services import attempts, workloads
 from modelyard.projects import services as projects
 from modelyard.storage import limits
 from modelyard_training.graph import Graph, pin_datasets
+from modelyard_training.graph.models import pin_models
 from modelyard_training.pipelines import services as pipelines
 from modelyard_training.pipelines.datasets import find_version, lookup_in
 from modelyard_training.pipelines.models import Pipeline
+from modelyard_training.pipelines.registered import models_in
 from modelyard_training.runner.protocol import Progress
 from modelyard_training.runs.models import MetricPoint, NodeProgress, Run, RunInput
 
@@ -17,10 +19,10 @@ KIND = "run"
 
 def start(pipeline: Pipeline, user: User, needs: Needs) -> Run:
     project, graph = pipeline.project, Graph.model_validate(pipeline.graph)
-    lookup = lookup_in(project.pk)
-    pipelines.require_runnable(graph, lookup)
+    lookup, models = lookup_in(project.pk), models_in(project.pk)
+    pipelines.require_runnable(graph, lookup, models)
     limits.check_not_over(project.team)
-    graph, datasets = pin_datasets(graph, lookup)
+    graph, datasets = pin_datasets(pin_models(graph, models), lookup)
     with transaction.atomic():
         # Deleting a dataset or a pipeline takes the same lock, so what is found here stays until the run names it.
         projects.lock(project)

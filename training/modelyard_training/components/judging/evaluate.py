@@ -10,6 +10,7 @@ from modelyard_training.components._labels import class_labels, class_numbers, l
 from modelyard_training.components._plan import MAX_CLASSES
 from modelyard_training.components._ports import LearningSketch, Model
 from modelyard_training.components._scores import classification_scores, regression_scores
+from modelyard_training.components.judging._judgement import Judgement
 from modelyard_training.graph.declare import Draft, Step, TableSketch, component
 from modelyard_training.graph.params import Fault, Params
 from modelyard_training.graph.results import Confusion, Report, Residuals
@@ -46,7 +47,7 @@ def _preview(draft: Draft, params: EvaluateParams, model: LearningSketch | None,
 
 
 @component("Evaluate", "Evaluation", preview=_preview)
-def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> None:
+def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> Judgement:
     """Scores the saved model on a table, beside a baseline that ignores the inputs. Classification gets accuracy,
     macro F1, log loss, AUC (each class against the rest, averaged) and a confusion matrix; regression gets R², RMSE,
     MAE and residuals.
@@ -75,6 +76,8 @@ def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> N
     )
     scores = ", ".join(f"{name} {value:,.4f}" for name, value in verdict.metrics.items())
     step.log(f"on {count(frame.height, 'row')}: {scores}")
+    sample = str(rows.raw().hash_rows().sum())
+    return Judgement(model, bundle.manifest.task, verdict.metrics, verdict.baseline, frame.height, sample)
 
 
 def _judge_classes(
