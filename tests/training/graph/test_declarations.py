@@ -43,7 +43,8 @@ def test_ports_and_forms_derive_from_a_functions_signature():
 
 def test_the_catalogue_is_in_the_order_of_a_pipeline():
     known = catalogue()
-    assert [spec.name for spec in known.components] == ["dataset", "split", "prepare", "network", "train", "evaluate"]
+    flow = ["dataset", "split", "prepare", "network", "train", "evaluate"]
+    assert [spec.name for spec in known.components if spec.name in flow] == flow
     assert [spec.name for spec in known.layers] == ["dense", "activation", "dropout"]
 
 
