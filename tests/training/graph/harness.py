@@ -1,5 +1,6 @@
 """Running pipelines in a test, against one dataset held in memory."""
 
+import hashlib
 import io
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,6 +62,17 @@ class Recorder:
     curves: dict = field(default_factory=dict)
     fractions: list = field(default_factory=list)
     models: dict = field(default_factory=dict)  # The path of a bundle, by name.
+    endings: dict = field(default_factory=dict)
+
+    def describe_dataset(self, id, version):
+        return info_of(self.tables[id], id)
+
+    def dataset_digest(self, id, version):
+        return hashlib.sha256(self.tables[id].frame.write_json().encode()).hexdigest()
+
+    def node_ended(self, node, ending):
+        self.endings[node] = ending
+        self.node_state(node, "succeeded")
 
     def load_dataset(self, id, version):
         return self.tables[id]

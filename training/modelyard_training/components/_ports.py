@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from modelyard.bundle import Task
+from modelyard.bundle import Task, read_manifest
 from modelyard.bundle.blocks import Block
 from modelyard.bundle.preprocessing import Preprocessing
 from modelyard.bundle.recipe import canonical
 from modelyard.tables import Column
+from modelyard.tables.wording import size
 from modelyard_training.graph.declare import port_type
 from modelyard_training.graph.format import Architecture
 from modelyard_training.graph.rows import Rows
@@ -37,6 +38,14 @@ class Features:
     def outputs(self) -> int:
         return len(self.classes) if self.classes else 1
 
+    def facts(self) -> dict[str, object]:
+        classes = {"Classes": ", ".join(self.classes)} if self.classes else {}
+        sizes = {"Inputs": len(self.inputs), "Encoded width": self.preprocessing.width}
+        return {"Task": self.task, "Target": self.target.name, **classes, **sizes}
+
+    def shown_rows(self) -> Rows:
+        return self.rows.keep({column.name: column.name for column in (self.target, *self.inputs)})
+
     def encode(self, preprocessing: Preprocessing | None = None) -> NDArray[np.float32]:
         preprocessing = preprocessing or self.preprocessing
         names = [encoder.column for encoder in preprocessing.encoders]
@@ -56,6 +65,9 @@ class Network:
     features: Features
     architecture: Architecture
 
+    def facts(self) -> dict[str, object]:
+        return self.features.facts() | {"Layers": len(self.architecture.layers), "Outputs": self.features.outputs}
+
 
 @port_type("model")
 @dataclass(frozen=True)
@@ -67,6 +79,17 @@ class Model:
     title: str
     target: Column
     constant: NDArray[np.float64]
+
+    def facts(self) -> dict[str, object]:
+        manifest = read_manifest(self.path)
+        facts = {
+            "Task": manifest.task,
+            "Target": manifest.target,
+            "Classes": ", ".join(manifest.classes or []),
+            "Asks for": ", ".join(field.name for field in manifest.inputs),
+            "Size": size(self.path.stat().st_size),
+        }
+        return {name: fact for name, fact in facts.items() if fact}
 
 
 @dataclass(frozen=True)

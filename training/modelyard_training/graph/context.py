@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from modelyard.tables import Table
-from modelyard_training.graph.findings import ModelInfo
+from modelyard_training.graph.endings import Ending
+from modelyard_training.graph.findings import DatasetInfo, ModelInfo
 
 NodeState = Literal["running", "succeeded", "failed"]
 
@@ -26,12 +27,20 @@ class Context(Protocol):
     def outputs(self) -> Path:
         """The folder that receives bundles, predictions and `results.json`."""
 
+    def describe_dataset(self, id: str, version: int | None, /) -> DatasetInfo: ...
+
+    def dataset_digest(self, id: str, version: int | None, /) -> str:
+        """Equal for datasets that load alike, whatever their names and versions."""
+
     def load_dataset(self, id: str, version: int | None, /) -> Table: ...
 
     def load_model(self, name_or_id: str, version: int | None, /) -> tuple[ModelInfo, Path]:
         """A registered model, and where its bundle lies."""
 
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None: ...
+
+    def node_ended(self, node: str, ending: Ending, /) -> None:
+        """Marks the node as succeeded."""
 
     def log(self, line: str, /) -> None: ...
 

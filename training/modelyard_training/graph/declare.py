@@ -91,6 +91,7 @@ class Component:
     params: type[Params]
     run: Callable[..., Any]
     preview: Callable[..., Any]
+    fingerprint: Callable[..., str] | None = None
 
     def by_port(self, result: Any) -> dict[str, Any]:
         """What `run` or `preview` returned, by output port."""
@@ -108,7 +109,13 @@ class Layer:
 
 
 def component(
-    title: str, category: Category, *, preview: Callable[..., Any], role: Role = "other", methods: str = ""
+    title: str,
+    category: Category,
+    *,
+    preview: Callable[..., Any],
+    role: Role = "other",
+    methods: str = "",
+    fingerprint: Callable[..., str] | None = None,
 ) -> Callable[[Callable[..., Any]], Component]:
     """Declare `function(step, params, **inputs)` as a component, named for the function and described by its docstring.
 
@@ -116,6 +123,10 @@ def component(
     type), or a NamedTuple of ports. `preview(draft, params, **inputs)` does the same for analysis, on sketches in
     place of data; an input is None where it is not known. An input of the type `X | None` may be left unwired.
     `methods` names the algorithms, for the reference.
+
+    A component that uses `step.context` for more than reporting runs every time, unless `fingerprint(context, params)`
+    gives a digest of all that it reads there. The digest then stands for its parameters that name a dataset, a model or
+    a connection.
     """
 
     def declare(function: Callable[..., Any]) -> Component:
@@ -137,7 +148,8 @@ def component(
             outputs=[PortSpec(name=name, type=_PORT_TYPES[hint]) for name, hint in outputs.items()],
             params=param_specs(hints["params"]),
         )
-        return Component(spec, hints["params"], _as_rows(function) if returned is Table else function, preview)
+        run = _as_rows(function) if returned is Table else function
+        return Component(spec, hints["params"], run, preview, fingerprint)
 
     return declare
 

@@ -1,5 +1,6 @@
 """Running a pipeline."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,9 +13,11 @@ from modelyard_training.graph.analysis import analyse, preview
 from modelyard_training.graph.context import Context, NodeFailure
 from modelyard_training.graph.datasets import dataset_uses
 from modelyard_training.graph.declare import Draft, Step
+from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import DatasetInfo
 from modelyard_training.graph.format import Graph
 from modelyard_training.graph.params import Fault
+from modelyard_training.graph.previews import preview_of
 from modelyard_training.graph.results import RESULTS_FILE, Results
 from modelyard_training.graph.rows import Rows
 from modelyard_training.graph.wiring import WiredNode, on_paths, wire
@@ -32,9 +35,12 @@ def execute(graph: Graph, context: Context) -> None:
     parts = []
     for id, wired in nodes.items():
         context.node_state(id, "running", "")
+        started = time.monotonic()
         with _failing_as(id, context):
             parts.append(_run(wired, nodes, values, context))
-        context.node_state(id, "succeeded", "")
+        shown = [preview_of(port.name, port.type, values[id, port.name]) for port in wired.component.spec.outputs]
+        warnings = [warning.message for warning in parts[-1].warnings]
+        context.node_ended(id, Ending(seconds=time.monotonic() - started, warnings=warnings, outputs=shown))
     (context.outputs / RESULTS_FILE).write_text(Results.joined(parts).model_dump_json(), encoding="utf-8")
 
 
@@ -86,9 +92,7 @@ def _check(graph: Graph, context: Context) -> None:
     known: dict[tuple[str, int | None], DatasetInfo] = {}
     for use in dataset_uses(graph):
         with _failing_as(use.node.id, context):
-            table = context.load_dataset(use.id, use.version)
-        info = DatasetInfo(id=use.id, name=use.id, version=use.version or 0, rows=table.rows, columns=table.columns)
-        known[use.id, use.version] = info
+            known[use.id, use.version] = context.describe_dataset(use.id, use.version)
     if problems := analyse(graph, lambda id, version: known.get((id, version))).problems:
         first = problems[0]
         if first.node:

@@ -73,6 +73,20 @@ def upstream(nodes: Mapping[str, WiredNode], ids: Iterable[str]) -> set[str]:
     return found
 
 
+def up_to(graph: Graph, last: str) -> Graph:
+    """The part of a graph that one node needs. It follows every wire, sound or not, so that analysis sees them."""
+    sources: dict[str, list[str]] = {}
+    for edge in graph.edges:
+        sources.setdefault(edge.target, []).append(edge.source)
+    kept, pending = set(), [last]
+    while pending:
+        if (id := pending.pop()) not in kept:
+            kept.add(id)
+            pending += sources.get(id, [])
+    nodes = [node for node in graph.nodes if node.id in kept]
+    return graph.model_copy(update={"nodes": nodes, "edges": [edge for edge in graph.edges if edge.target in kept]})
+
+
 def on_paths(nodes: Mapping[str, WiredNode], first: Edge, last: Edge) -> list[WiredNode]:
     """In running order, the nodes that lead from the port where `first` starts to the one where `last` starts."""
     feeding, start = upstream(nodes, [last.source]), (first.source, first.source_port)

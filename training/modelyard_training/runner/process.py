@@ -8,9 +8,10 @@ import polars as pl
 
 from modelyard.tables import Table
 from modelyard.workspace import Workspace
-from modelyard_training.graph import NodeFailure, NodeState, execute
+from modelyard_training.graph import DatasetInfo, NodeFailure, NodeState, execute
+from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import ModelInfo
-from modelyard_training.runner.protocol import PLAN_FILE, CurvePoint, NodeUpdate, Plan
+from modelyard_training.runner.protocol import PLAN_FILE, CurvePoint, NodeUpdate, Plan, StagedDataset
 from modelyard_training.runner.reporter import Reporter
 
 
@@ -24,10 +25,19 @@ class RunContext:
     def outputs(self) -> Path:
         return self.workspace.outputs
 
+    def describe_dataset(self, id: str, version: int | None, /) -> DatasetInfo:
+        return self._staged(id, version).info
+
+    def dataset_digest(self, id: str, version: int | None, /) -> str:
+        return self._staged(id, version).digest
+
     def load_dataset(self, id: str, version: int | None, /) -> Table:
-        staged = next(dataset for dataset in self.plan.datasets if (dataset.id, dataset.version) == (id, version))
+        staged = self._staged(id, version)
         frame = pl.read_parquet(staged.path(self.workspace.inputs), glob=False)
-        return Table(frame, staged.columns, staged.warnings)
+        return Table(frame, staged.info.columns, staged.warnings)
+
+    def _staged(self, id: str, version: int | None) -> StagedDataset:
+        return next(staged for staged in self.plan.datasets if (staged.info.id, staged.info.version) == (id, version))
 
     def load_model(self, name_or_id: str, version: int | None, /) -> tuple[ModelInfo, Path]:
         numbered = [model for model in self.plan.models if model.info.version == version]
@@ -36,6 +46,9 @@ class RunContext:
 
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None:
         self.reporter.node(node, NodeUpdate(state=state, message=message))
+
+    def node_ended(self, node: str, ending: Ending, /) -> None:
+        self.reporter.node(node, NodeUpdate(state="succeeded", ending=ending))
 
     def log(self, line: str, /) -> None:
         print(line)

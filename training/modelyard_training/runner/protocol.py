@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, FiniteFloat
 
-from modelyard.tables import Column
-from modelyard_training.graph import Graph, NodeState
+from modelyard_training.graph import DatasetInfo, Graph, NodeState
+from modelyard_training.graph.cache.signature import Signature
+from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import ModelInfo
 from modelyard_training.graph.format import Id
 
@@ -16,13 +17,12 @@ MAX_POINTS_PER_REPORT = 5000
 
 
 class StagedDataset(BaseModel):
-    id: str
-    version: int
-    columns: list[Column]
+    info: DatasetInfo
     warnings: list[str]
+    digest: str
 
     def path(self, inputs: Path) -> Path:
-        return inputs / f"{self.id}-{self.version}.parquet"
+        return inputs / f"{self.info.id}-{self.info.version}.parquet"
 
 
 class StagedModel(BaseModel):
@@ -33,8 +33,12 @@ class StagedModel(BaseModel):
 
 
 class Plan(BaseModel):
+    """`previous` has each node's signature from the pipeline's earlier runs, to say why it runs again."""
+
     graph: Graph
-    datasets: list[StagedDataset]
+    use_cache: bool = True
+    previous: dict[str, Signature] = {}
+    datasets: list[StagedDataset] = []
     models: list[StagedModel] = []
 
 
@@ -42,6 +46,7 @@ class NodeUpdate(BaseModel):
     state: NodeState
     message: str = ""
     progress: Annotated[float, Field(ge=0, le=1)] | None = None
+    ending: Ending | None = None
 
 
 class CurvePoint(BaseModel):

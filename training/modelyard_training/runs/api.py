@@ -26,13 +26,15 @@ _RUNS = workloads.shown().filter(kind=services.KIND).select_related("run").prefe
 def start_run(request: UserRequest, pipeline_id: str, body: schemas.RunIn | None = None) -> Status[Workload]:
     """Queues the pipeline as it is saved now. The run's id is also its workload's, for logs and cancelling."""
     pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
-    run = services.start(pipeline, request.auth, (body or schemas.RunIn.model_validate({})).to_needs())
+    body = body or schemas.RunIn.model_validate({})
+    run = services.start(pipeline, request.auth, body.to_needs(), up_to=body.up_to, use_cache=body.use_cache)
     return Status(201, _RUNS.get(pk=run.pk))
 
 
 @router.get("/projects/{project_id}/runs", response=Page[schemas.RunOut])
 def list_runs(request: UserRequest, project_id: str, listing: Query[schemas.RunListing]) -> dict[str, Any]:
-    runs = _RUNS.filter(project=access.find_project(request, project_id)).defer("run__graph")
+    runs = _RUNS.filter(project=access.find_project(request, project_id))
+    runs = runs.defer("run__graph", "run__results", "run__files")
     return listing.page(runs if listing.pipeline_id is None else runs.filter(run__pipeline=listing.pipeline_id))
 
 
@@ -46,14 +48,23 @@ def list_curves(request: UserRequest, run_id: str) -> list[dict[str, Any]]:
     return progress.curves(access.find(request, _RUNS, run_id))
 
 
+@router.get("/runs/{run_id}/nodes/{node}/preview", response=schemas.NodePreview)
+def preview_node(request: UserRequest, run_id: str, node: str) -> dict[str, Any]:
+    """The first rows or a summary of each of a node's outputs, from when that node succeeds, however the run ends."""
+    outputs = progress.outputs(access.find(request, _RUNS, run_id), node)
+    if outputs is None:
+        raise NotFound(f'This run has no finished node called "{node}". Run the pipeline up to it.')
+    return {"outputs": outputs}
+
+
 @router.get("/runs/{run_id}/nodes/{node}/predictions.csv")
 def download_predictions(request: UserRequest, run_id: str, node: str) -> HttpResponse:
     """The rows that an evaluate node judged, each with the model's prediction, as CSV."""
     run = access.find(request, _RUNS, run_id).run
-    evaluation = run.evaluations.filter(node=node).first()
-    if evaluation is None:
+    report = next((report for report in run.results.get("reports", []) if report["node"] == node), None)
+    if report is None:
         raise NotFound(f'This run has no finished evaluation called "{node}".')
-    with files.reading(evaluation.predictions_key) as stored:
+    with files.reading(run.files[report["predictions_file"]]) as stored:
         text = tables.write_csv(pl.read_parquet(stored))
     disposition = f'attachment; filename="predictions-{run.pk}.csv"'
     return HttpResponse(text, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition})

@@ -5,47 +5,43 @@ from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
-from modelyard.storage import files
 from modelyard_training.graph import RESULTS_FILE, Results
-from modelyard_training.runner.protocol import PLAN_FILE, Plan, StagedDataset
+from modelyard_training.runner.protocol import PLAN_FILE, Plan
+from modelyard_training.runs import keeping, staging
 from modelyard_training.runs.models import Run
-from modelyard_training.runs.registering import stage_models, store_models
+
+STAGERS: list[Callable[[Run, Plan, Path], None]] = [
+    staging.stage_datasets,
+    staging.stage_models,
+    staging.stage_signatures,
+]
+KEEPERS: list[Callable[[keeping.Finished], keeping.Record]] = [
+    keeping.keep_models,
+    keeping.keep_results,  # After whatever adds to the results as it records.
+]
 
 
 class PipelineRun(Kind):
     module = "modelyard_training.runner.process"
 
     def stage(self, workload: Workload, inputs: Path) -> None:
-        run = Run.objects.get(workload=workload)
-        plan = Plan(graph=run.graph, datasets=[], models=stage_models(run, inputs))
-        for version in run.datasets.all():
-            staged = StagedDataset(
-                id=version.dataset_id, version=version.number, columns=version.columns, warnings=version.warnings
-            )
-            files.fetch(version.parquet_key, staged.path(inputs))
-            plan.datasets.append(staged)
+        run = _run_of(workload)
+        plan = Plan(graph=run.graph, use_cache=run.use_cache)
+        for stager in STAGERS:
+            stager(run, plan, inputs)
         (inputs / PLAN_FILE).write_text(plan.model_dump_json(), encoding="utf-8")
 
-    def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
-        run, project = Run.objects.get(workload=workload), workload.project
-        results = Results.model_validate_json(_output(outputs, RESULTS_FILE).read_bytes())
-        register = store_models(run, results.models, lambda name: _output(outputs, name))
-        keys = [
-            files.store_path(project.pk, _output(outputs, report.predictions_file), past_limit=True)
-            for report in results.reports
-        ]
+    def collect(self, workload: Workload, outputs: Path) -> keeping.Record:
+        results = Results.model_validate_json(keeping.output_path(outputs, RESULTS_FILE).read_bytes())
+        finished = keeping.Finished(_run_of(workload), results, outputs)
+        steps = [keeper(finished) for keeper in KEEPERS]
 
         def record() -> None:
-            results.exhibits += register()
-            for report, key in zip(results.reports, keys, strict=True):
-                run.evaluations.create(node=report.node, report=report.model_dump(mode="json"), predictions_key=key)
+            for step in steps:
+                step()
 
         return record
 
 
-def _output(outputs: Path, name: str) -> Path:
-    """The process names its own outputs, and may not make the agent read anything else."""
-    path = (outputs / name).resolve()
-    if not path.is_relative_to(outputs.parent.resolve() / outputs.name):
-        raise ValueError(f'the output "{name}" lies outside the run\'s folder')
-    return path
+def _run_of(workload: Workload) -> Run:
+    return Run.objects.select_related("workload__project").get(workload=workload)

@@ -6,11 +6,18 @@ from modelyard_training.pipelines.models import Pipeline
 
 
 class Run(models.Model):
-    """`graph` is the pipeline as it was submitted, with every dataset's version fixed."""
+    """`graph` is the pipeline as it was submitted, with every dataset's version fixed.
+
+    A run up to a node keeps only that node and those that feed it.
+    """
 
     workload = models.OneToOneField(Workload, models.CASCADE, primary_key=True, related_name="run")
     pipeline = models.ForeignKey(Pipeline, models.SET_NULL, null=True, related_name="runs")
     graph = models.JSONField()
+    up_to = models.CharField(max_length=64, blank=True, default="")
+    use_cache = models.BooleanField(default=True)
+    results = models.JSONField(default=dict, help_text="The whole `Results`, once it has succeeded.")
+    files = models.JSONField(default=dict, help_text="The keys of the files that the results name, by name.")
     datasets: "models.ManyToManyField[DatasetVersion, RunInput]" = models.ManyToManyField(
         DatasetVersion, through="RunInput", related_name="+"
     )
@@ -35,6 +42,9 @@ class NodeProgress(models.Model):
     state = models.CharField(max_length=10)
     message = models.TextField(blank=True)
     progress = models.FloatField(null=True)
+    ending = models.JSONField(default=dict, help_text="Its `Ending`, without the next two, which few queries need.")
+    outputs = models.JSONField(default=list)
+    signature = models.JSONField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["attempt", "node"], name="one_state_per_node")]
@@ -55,19 +65,3 @@ class MetricPoint(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name}[{self.step}] = {self.value}"
-
-
-class Evaluation(models.Model):
-    """What one evaluate node of a run that succeeded found."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="evaluations")
-    node = models.CharField(max_length=64)
-    report = models.JSONField()
-    predictions_key = models.CharField(max_length=200)
-
-    class Meta:
-        ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["run", "node"], name="one_evaluation_per_node")]
-
-    def __str__(self) -> str:
-        return self.node

@@ -5,18 +5,19 @@ from itertools import groupby
 from operator import itemgetter, or_
 from typing import Any
 
-from django.db.models import Max, Q
+from django.db.models import Max, Q, QuerySet
 
 from modelyard.cluster.models import ACTIVE, Outcome, State, Workload
-from modelyard_training.runs.models import MetricPoint, NodeProgress
+from modelyard_training.graph.cache.signature import Cause, Signature
+from modelyard_training.runs.models import MetricPoint, NodeProgress, Run
 
 _MAX_POINTS_PER_CURVE = 2000
+_RUNS_TO_COMPARE = 20
 
 
 def node_states(workload: Workload) -> dict[str, dict[str, Any]]:
     """Every node's state. A process that is killed reports nothing, so the workload's own state has the last word."""
-    reported = NodeProgress.objects.filter(attempt__workload=workload, attempt__number=workload.attempt)
-    by_node = {} if workload.state == State.QUEUED else {row.node: row for row in reported}
+    by_node = {row.node: row for row in _reported(workload).defer("outputs", "signature")}
     states = {}
     for node in workload.run.graph["nodes"]:
         row = by_node.get(node["id"])
@@ -29,8 +30,33 @@ def node_states(workload: Workload) -> dict[str, dict[str, Any]]:
         else:
             state = row.state
         progress = row.progress if row and state == "running" else None
-        states[node["id"]] = {"state": state, "message": row.message if row else "", "progress": progress}
+        ending = row.ending if row else {}
+        reason = " ".join(str(Cause(**cause)) for cause in ending.get("causes", []))
+        message = row.message if row else ""
+        states[node["id"]] = ending | {"state": state, "message": message, "progress": progress, "reason": reason}
     return states
+
+
+def outputs(workload: Workload, node: str) -> list[Any] | None:
+    """The previews of a node's outputs, once it has succeeded."""
+    row = _reported(workload).filter(node=node, state="succeeded").first()
+    return row.outputs if row and row.ending else None
+
+
+def previous_signatures(run: Run) -> dict[str, Signature]:
+    """Each node as it last succeeded in this pipeline's recent runs, this one's earlier attempts included."""
+    if run.pipeline_id is None:
+        return {}
+    recent = Run.objects.filter(pipeline=run.pipeline_id).order_by("-workload__created_at")[:_RUNS_TO_COMPARE]
+    signed = NodeProgress.objects.filter(attempt__workload__in=list(recent.values_list("pk", flat=True)))
+    newest = signed.filter(signature__isnull=False).values("node").annotate(newest=Max("pk")).values("newest")
+    rows = NodeProgress.objects.filter(pk__in=newest).values_list("node", "signature")
+    return {node: Signature.model_validate(signature) for node, signature in rows}
+
+
+def _reported(workload: Workload) -> QuerySet[NodeProgress]:
+    reported = NodeProgress.objects.filter(attempt__workload=workload, attempt__number=workload.attempt)
+    return reported.none() if workload.state == State.QUEUED else reported
 
 
 def curves(workload: Workload) -> list[dict[str, Any]]:

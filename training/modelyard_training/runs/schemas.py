@@ -1,19 +1,26 @@
 from typing import Any, Literal
 
 from ninja import Schema
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from modelyard.cluster.models import Workload
 from modelyard.cluster.schemas import HardwareIn, WorkloadOut
 from modelyard.core.schemas import Listing
 from modelyard.registry.models import ModelVersion
 from modelyard.registry.schemas import ModelRef
-from modelyard_training.graph import Graph, Report
+from modelyard_training.graph import Graph, Report, Results
+from modelyard_training.graph.cache.signature import Cause
+from modelyard_training.graph.format import Id
+from modelyard_training.graph.previews import OutputPreview
 from modelyard_training.runs import progress
 
 
 class RunIn(HardwareIn):
     preemptible: bool = Field(True, description="It may borrow idle GPUs. If it is preempted, it resumes later.")
+    up_to: Id | None = Field(
+        None, description="Runs only this node and those that feed it. The rest may be unfinished."
+    )
+    use_cache: bool = Field(True, description="If false, every node is computed again, and its new result is kept.")
 
     @field_validator("workers")
     @classmethod
@@ -28,14 +35,35 @@ class RunListing(Listing):
 
 
 class NodeStateOut(Schema):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     state: Literal["pending", "running", "succeeded", "failed", "cancelled", "skipped"]
     message: str
     progress: float | None
+    cached: bool = Field(False, description="Its result came from the cache.")
+    reason: str = Field(description="Why it ran and was not taken from the cache: `causes`, in words.")
+    causes: list[Cause] = Field([])
+    seconds: float | None = Field(None, description="How long it took to compute, in an earlier run if it is cached.")
+    warnings: list[str] = Field([])
+
+
+class NodePreview(Schema):
+    outputs: list[OutputPreview]
 
 
 class RunOut(WorkloadOut):
     pipeline_id: str | None
     models: list[ModelRef]
+    up_to: str | None
+    use_cache: bool
+
+    @staticmethod
+    def resolve_up_to(workload: Workload) -> str | None:
+        return workload.run.up_to or None
+
+    @staticmethod
+    def resolve_use_cache(workload: Workload) -> bool:
+        return workload.run.use_cache
 
     @staticmethod
     def resolve_pipeline_id(workload: Workload) -> str | None:
@@ -50,6 +78,7 @@ class RunDetail(RunOut):
     graph: Graph
     nodes: dict[str, NodeStateOut]
     reports: list[Report]
+    results: Results = Field(description="All that its nodes found. It is empty until the run succeeds.")
 
     @staticmethod
     def resolve_graph(workload: Workload) -> Any:
@@ -60,8 +89,12 @@ class RunDetail(RunOut):
         return progress.node_states(workload)
 
     @staticmethod
-    def resolve_reports(workload: Workload) -> list[Any]:
-        return [evaluation.report for evaluation in workload.run.evaluations.all()]
+    def resolve_reports(workload: Workload) -> Any:
+        return workload.run.results.get("reports", [])
+
+    @staticmethod
+    def resolve_results(workload: Workload) -> Results:
+        return Results.model_validate(workload.run.results)
 
 
 class CurveOut(Schema):

@@ -1,24 +1,34 @@
+from typing import Any
+
 from django.db import transaction
 
 from modelyard.accounts.models import User
 from modelyard.cluster.hardware import Needs
 from modelyard.cluster.services import attempts, workloads
+from modelyard.core.errors import Invalid
 from modelyard.projects import services as projects
 from modelyard.storage import limits
-from modelyard_training.graph import Graph, pin_datasets
+from modelyard.tables.wording import quote, quote_all, suggest
+from modelyard_training.graph import Graph, pin_datasets, wiring
 from modelyard_training.graph.models import pin_models
 from modelyard_training.pipelines import services as pipelines
 from modelyard_training.pipelines.datasets import find_version, lookup_in
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
-from modelyard_training.runner.protocol import Progress
+from modelyard_training.runner.protocol import NodeUpdate, Progress
 from modelyard_training.runs.models import MetricPoint, NodeProgress, Run, RunInput
 
 KIND = "run"
 
 
-def start(pipeline: Pipeline, user: User, needs: Needs) -> Run:
+def start(pipeline: Pipeline, user: User, needs: Needs, *, up_to: str | None = None, use_cache: bool = True) -> Run:
     project, graph = pipeline.project, Graph.model_validate(pipeline.graph)
+    if up_to is not None:
+        ids = [node.id for node in graph.nodes]
+        if up_to not in ids:
+            hint = suggest(up_to, ids) or (f" Its nodes are {quote_all(ids, 12)}." if ids else "")
+            raise Invalid(f"The pipeline has no node {quote(up_to)} to run up to.{hint}")
+        graph = wiring.up_to(graph, up_to)
     lookup, models = lookup_in(project.pk), models_in(project.pk)
     pipelines.require_runnable(graph, lookup, models)
     limits.check_not_over(project.team)
@@ -31,7 +41,13 @@ def start(pipeline: Pipeline, user: User, needs: Needs) -> Run:
         if None in versions:
             pipelines.require_runnable(graph, lookup_in(project.pk))
         workload = workloads.submit(project, user, kind=KIND, name=pipeline.name, needs=needs)
-        run = Run.objects.create(workload=workload, pipeline=pipeline, graph=graph.model_dump(mode="json"))
+        run = Run.objects.create(
+            workload=workload,
+            pipeline=pipeline,
+            graph=graph.model_dump(mode="json"),
+            up_to=up_to or "",
+            use_cache=use_cache,
+        )
         RunInput.objects.bulk_create(RunInput(run=run, version=version) for version in versions if version)
     return run
 
@@ -39,10 +55,16 @@ def start(pipeline: Pipeline, user: User, needs: Needs) -> Run:
 def record_progress(attempt_id: str, progress: Progress) -> None:
     with attempts.writing(attempt_id) as attempt:
         NodeProgress.objects.bulk_create(
-            [NodeProgress(attempt=attempt, node=node, **new.model_dump()) for node, new in progress.nodes.items()],
+            [NodeProgress(attempt=attempt, node=node, **_fields(new)) for node, new in progress.nodes.items()],
             update_conflicts=True,
             unique_fields=["attempt", "node"],
-            update_fields=["state", "message", "progress"],
+            update_fields=["state", "message", "progress", "ending", "outputs", "signature"],
         )
         points = [MetricPoint(attempt=attempt, **point.model_dump()) for point in progress.points]
         MetricPoint.objects.bulk_create(points, ignore_conflicts=True)
+
+
+def _fields(update: NodeUpdate) -> dict[str, Any]:
+    fields = update.model_dump(mode="json")
+    ending = fields.pop("ending") or {}
+    return fields | {"outputs": ending.pop("outputs", []), "signature": ending.pop("signature", None), "ending": ending}

@@ -1,5 +1,5 @@
 FOR_PROCESSES = {"POST /attempt/progress"}
-NOT_READY = {"GET /runs/{run_id}/nodes/{node}/predictions.csv"}
+NOT_READY = {"GET /runs/{run_id}/nodes/{node}/predictions.csv", "GET /runs/{run_id}/nodes/{node}/preview"}
 
 
 def prepare(world):
