@@ -41,6 +41,9 @@ def analyse(graph: Graph, datasets: DatasetLookup, models: ModelLookup | None = 
 
 def preview(wired: WiredNode, draft: Draft, inputs: dict[str, Any]) -> dict[str, Any]:
     """The sketches of one node's outputs. Its faults are left on the draft."""
+    if wired.faults:
+        draft.faults = list(wired.faults)
+        return {}
     params, draft.faults = parse_params(wired.component.params, wired.node.params, wired.title)
     if params is not None:
         draft.faults += _bad_columns(wired, params, wired.component.spec.params, inputs)

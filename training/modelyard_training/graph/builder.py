@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from modelyard.tables.wording import quote, quote_all, suggest
-from modelyard_training.graph.format import Edge, Graph, Node
+from modelyard_training.graph.format import Edge, Graph, Node, Parameter, Scalar
 from modelyard_training.graph.layout import arranged
 from modelyard_training.graph.registry import components
+
+_PARAMETER_TYPES = {bool: "boolean", int: "integer", float: "number", date: "date"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,14 @@ class Builder:
     def __init__(self) -> None:
         self._nodes: list[Node] = []
         self._edges: list[Edge] = []
+        self._parameters: list[Parameter] = []
+
+    def parameter(self, name: str, default: Scalar | date, *, type: str = "", description: str = "") -> str:
+        """Declares a run parameter, by default of its default's type. Returns `${name}`, to use in text and SQL."""
+        type = type or _PARAMETER_TYPES.get(default.__class__, "text")
+        fields = {"name": name, "type": type, "default": to_jsonable_python(default), "description": description}
+        self._parameters.append(Parameter.model_validate(fields))
+        return f"${{{name}}}"
 
     def add(self, component: str, /, *inputs: Port | None, id: str = "", label: str = "", **named: Any) -> Any:
         """Returns the node's output, or a tuple if it has several. Inputs may be named, as parameters are."""
@@ -57,7 +68,7 @@ class Builder:
         return [*super().__dir__(), *components()]
 
     def graph(self) -> Graph:
-        return arranged(Graph(nodes=self._nodes, edges=self._edges))
+        return arranged(Graph(nodes=self._nodes, edges=self._edges, parameters=self._parameters))
 
 
 def free_id(component: str, taken: set[str]) -> str:

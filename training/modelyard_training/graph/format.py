@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field, field_validator
 MAX_NODES = 500
 MAX_EDGES = 2000
 MAX_LAYERS = 200
+MAX_PARAMETERS = 50
 MAX_PARAMS_CHARACTERS = 200_000
 MAX_PARAMS_DEPTH = 12
 
@@ -47,6 +48,8 @@ Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Name = Annotated[str, Field(max_length=64, pattern=r"^[^\x00]*$")]
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7, allow_inf_nan=False)]
 ParamValues = Annotated[dict[str, Any], AfterValidator(_storable_params)]
+Scalar = Annotated[bool | int | float | str, AfterValidator(lambda value: _storable_params({"": value})[""])]
+Scalars = Annotated[dict[str, Scalar], AfterValidator(_storable_params)]
 
 
 class Position(BaseModel):
@@ -85,6 +88,15 @@ class Note(BaseModel):
     height: float = Field(default=120, ge=40, le=5000)
 
 
+class Parameter(BaseModel):
+    """A value that each run may set. Nodes use it as `${name}`."""
+
+    name: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")
+    type: Literal["text", "integer", "number", "boolean", "date"] = "text"
+    default: Scalar = ""
+    description: str = Field(default="", max_length=300, pattern=r"^[^\x00]*$")
+
+
 class Graph(BaseModel):
     """A pipeline."""
 
@@ -92,6 +104,8 @@ class Graph(BaseModel):
     nodes: list[Node] = Field(default=[], max_length=MAX_NODES)
     edges: list[Edge] = Field(default=[], max_length=MAX_EDGES)
     notes: list[Note] = Field(default=[], max_length=MAX_NODES)
+    parameters: list[Parameter] = Field(default_factory=list, max_length=MAX_PARAMETERS)
+    arguments: Scalars = Field(default_factory=dict, description="In a run's copy, the value of each parameter.")
 
     @field_validator("nodes")
     @classmethod

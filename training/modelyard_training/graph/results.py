@@ -63,6 +63,14 @@ class ModelResult(BaseModel):
     gate: Gate | None = None
 
 
+class TableResult(BaseModel):
+    """Rows that a node leaves to be written. Where they go is read from the run's graph, never from here."""
+
+    node: str
+    file: str
+    reading: str = ""
+
+
 class RunWarning(BaseModel):
     node: str
     message: str
@@ -75,6 +83,7 @@ class Results(BaseModel):
     reports: list[Report] = []
     exhibits: list[Exhibit] = []
     warnings: list[RunWarning] = []
+    tables: list[TableResult] = []
 
     @classmethod
     def joined(cls, parts: Sequence["Results"]) -> "Results":

@@ -4,21 +4,27 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from modelyard.tables.wording import quote, suggest
+from modelyard_training.graph.arguments import Arguments
 from modelyard_training.graph.declare import Component
 from modelyard_training.graph.findings import Problem
 from modelyard_training.graph.format import Edge, Graph, Node
 from modelyard_training.graph.ordering import in_order
+from modelyard_training.graph.params import Fault
 from modelyard_training.graph.registry import components
 from modelyard_training.graph.specs import PortSpec
 
 
 @dataclass
 class WiredNode:
-    """A node of a known component, with the one sound wire into each port that has one."""
+    """A node of a known component, with the one sound wire into each port that has one.
+
+    Its parameters have values in place of each `${name}`, and `faults` are those for which that failed.
+    """
 
     node: Node
     component: Component
     inputs: dict[str, Edge] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
 
     @property
     def title(self) -> str:
@@ -27,7 +33,8 @@ class WiredNode:
 
 def wire(graph: Graph) -> tuple[list[WiredNode], list[Problem]]:
     """The nodes in running order, followed by any that a cycle holds up."""
-    problems = []
+    arguments = Arguments(graph)
+    problems = [Problem(message=fault.message) for fault in arguments.faults]
     if not graph.nodes:
         problems.append(Problem(message="The pipeline is empty. Add a Dataset node to begin."))
     ids = {node.id for node in graph.nodes}
@@ -37,7 +44,9 @@ def wire(graph: Graph) -> tuple[list[WiredNode], list[Problem]]:
             message = f"There is no component called {quote(node.component)}.{suggest(node.component, components())}"
             problems.append(Problem(message=message, node=node.id))
         else:
-            wired[node.id] = WiredNode(node, components()[node.component])
+            component = components()[node.component]
+            params, faults = arguments.fill(component.spec.params, node.params)
+            wired[node.id] = WiredNode(node.model_copy(update={"params": params}), component, faults=faults)
 
     sources: dict[str, set[str]] = {id: set() for id in wired}
     arriving: dict[tuple[str, str], list[Edge]] = {}

@@ -1,0 +1,1 @@
+"""Components that read, reshape and divide tables."""
