@@ -34,10 +34,18 @@ def sparse_column(starts: NDArray[np.integer], indices: NDArray[np.integer], val
     """From compressed sparse rows: row `i` has the entries from `starts[i]` up to `starts[i + 1]`."""
     counts = np.diff(starts)
     entries = pl.DataFrame({"index": indices.astype(np.uint32), "value": values.astype(np.float32)}).to_struct("entry")
+    if len(counts) == 1:
+        return entries.implode().alias("")
     owners = pl.DataFrame({"row": np.repeat(np.arange(len(counts)), counts), "entry": entries})
     lists = owners.group_by("row", maintain_order=True).agg("entry").get_column("entry")
     with_empty = pl.concat([pl.Series("entry", [[]], dtype=lists.dtype), lists])
     return with_empty.gather(np.cumsum(counts > 0) * (counts > 0)).alias("")
+
+
+def full_column(values: NDArray[np.floating]) -> pl.Series:
+    """A sparse column that holds every entry of a matrix."""
+    rows, width = values.shape
+    return sparse_column(np.arange(rows + 1) * width, np.tile(np.arange(width, dtype=np.uint32), rows), values.ravel())
 
 
 def sparse_parts(column: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float32]]:

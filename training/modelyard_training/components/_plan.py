@@ -21,7 +21,7 @@ TaskChoice = Literal["auto", "classification", "regression"]
 
 def plan(table: TableSketch, target_name: str, choice: TaskChoice, exclude: Collection[str]) -> LearningSketch:
     target = table.column(target_name)
-    task = _task(target, table.rows, choice)
+    task = task_of(target, table.rows, choice)
     excluded = {target_name, *exclude}
     offered = [column for column in table.columns if column.name not in excluded]
     inputs = [column for column in offered if column.name in table.blocks or not reason_to_skip(column)]
@@ -50,7 +50,7 @@ def _width(column: Column) -> int:
     return (min(column.distinct, MAX_CATEGORIES) if column.type == "category" else 1) + bool(column.missing)
 
 
-def _task(target: Column, rows: int, choice: TaskChoice) -> Task:
+def task_of(target: Column, rows: int, choice: TaskChoice) -> Task:
     name = quote(target.name)
     if target.distinct < 2:
         held = "only one value" if target.distinct else "no values"

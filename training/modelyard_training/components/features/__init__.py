@@ -1,0 +1,1 @@
+"""Components that make features, and Prepare, which chooses what a learner sees."""

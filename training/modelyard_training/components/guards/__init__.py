@@ -1,0 +1,1 @@
+"""Guard rails that need the rows themselves. Those that need only the graph are in `graph.guards`."""
