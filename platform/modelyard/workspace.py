@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn, Self
 
+# The workload's memory limit, or 0 if it has none.
+MEMORY_VARIABLE = "MODELYARD_MEMORY_MB"
+
 
 @dataclass(frozen=True)
 class Workspace:

@@ -14,6 +14,7 @@ const COLORS: Record<Type, string> = {
   id: "gray",
   date: "cyan",
   datetime: "cyan",
+  image: "pink",
 };
 
 export function ColumnType({ type }: { type: Type }) {

@@ -14,6 +14,7 @@ from modelyard.bundle.manifest import BundleError, Manifest
 from modelyard.bundle.preprocessing import CategoryEncoder, CodeEncoder, Preprocessing
 from modelyard.bundle.recipe import Recipe, input_slot
 from modelyard.bundle.runtime import BATCH_SIZES, KeelRuntime
+from modelyard.bundle.transforms.images import self_contained
 from modelyard.tables import TableError, from_rows, input_columns, to_rows
 from modelyard.tables.convert import INPUT_DTYPES
 from modelyard.tables.wording import quote
@@ -68,7 +69,8 @@ class Bundle:
 
         The program takes a float32 vector of features, and gives a logit for each class or the scaled target.
         """
-        rows = to_rows(pl.DataFrame(input_columns(sample.head(MAX_REFERENCE_ROWS - 1), manifest.inputs)))
+        columns = input_columns(sample.head(MAX_REFERENCE_ROWS - 1), manifest.inputs)
+        rows = to_rows(pl.DataFrame(self_contained(columns, manifest.inputs)))
         rows.append({field.name: None for field in manifest.inputs})
         if recipe and all(slot == input_slot(name) for name, slot in recipe.columns.items()):
             recipe = None

@@ -17,7 +17,16 @@ from pydantic import BeforeValidator, SerializeAsAny
 from modelyard.bundle import transforms
 from modelyard.bundle.manifest import BundleError
 from modelyard.bundle.stored import Stored
+from modelyard.tables import TableError
 from modelyard.tables.wording import quote
+
+
+class BadRow(TableError):
+    """A transform cannot take a row's value. `index` counts the rows that it was given, from 0."""
+
+    def __init__(self, index: int, reason: str) -> None:
+        super().__init__(f"Row {index + 1:,}: {reason}")
+        self.index, self.reason = index, reason
 
 
 class Transform(Stored):

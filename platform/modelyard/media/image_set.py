@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from PIL import Image
 
 from modelyard.media import array_images, arrays, examining, pictures
 from modelyard.media.limits import MediaError
@@ -33,6 +34,7 @@ class ImageSet:
         self.classes = list(contents.manifest.classes)
         self._index, self._locate = contents.index, locate
         self._arrays = {array.name: array for array in contents.manifest.arrays}
+        self._mapped: dict[str, NDArray[Any]] = {}
         # These follow from the whole version, so that all of its subsets give the same shape.
         self._grey = bool(self._index["mode"].is_in(list(pictures.GREY_MODES)).all())
         self._sizes = self._index.select("height", "width").unique(maintain_order=True).head(2).rows()
@@ -74,6 +76,14 @@ class ImageSet:
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Every array by name, memory-mapped and read-only."""
         return {name: arrays.mapped(self._locate(array.sha256)) for name, array in self._arrays.items()}
+
+    def source(self, number: int) -> Path | Image.Image:
+        """An image's file or, for a row of an array, its pixels."""
+        if (array := self._index["array"][number]) is None:
+            return self._locate(self._index["sha256"][number])
+        if array not in self._mapped:
+            self._mapped[array] = arrays.mapped(self._locate(self._arrays[array].sha256))
+        return array_images.image_at(self._mapped[array], self._arrays[array], self._index["row"][number])
 
     def to_numpy(
         self, size: Size = None, *, channels: int | None = None, fit: Fit = "crop", dtype: Dtype = "float32"

@@ -6,7 +6,7 @@ import threading
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -113,15 +113,25 @@ def examine(entry: Entry, *, previews: bool) -> tuple[Facts, Previews | None]:
             # Browsers turn only JPEGs by their EXIF data.
             as_it_is = kind == "JPEG" or (kind in BROWSER_FORMATS and orientation == 1)
             return facts, Previews(encode(small), b"" if as_it_is else encode(_reduced(image, LARGE)[0]))
-    except UnidentifiedImageError:
-        if (ending := names.suffix(entry.name)) in _UNSUPPORTED:
-            raise Unreadable(f"{ending.upper()} files are not read. Convert it to JPEG or PNG.") from None
-        raise Unreadable("It is not an image in a format that is read, or its header is damaged.") from None
     except Exception as error:
-        # Pillow's decoders fail in many ways.
-        if "truncated" in str(error).lower() or "not enough" in str(error):
-            raise Unreadable("The file is truncated.") from error
-        raise Unreadable(f"The image is damaged ({names.tidy(str(error))[:100]}).") from error
+        raise unreadable(error, entry.name) from error
+
+
+def unreadable(error: Exception, name: str = "") -> Unreadable:
+    """Pillow's decoders fail in many ways."""
+    if isinstance(error, UnidentifiedImageError):
+        if (ending := names.suffix(name)) in _UNSUPPORTED:
+            return Unreadable(f"{ending.upper()} files are not read. Convert it to JPEG or PNG.")
+        return Unreadable("It is not an image in a format that is read, or its header is damaged.")
+    if "truncated" in str(error).lower() or "not enough" in str(error):
+        return Unreadable("The file is truncated.")
+    return Unreadable(f"The image is damaged ({names.tidy(str(error))[:100]}).")
+
+
+def preview(file: Path | IO[bytes], side: int) -> Image.Image:
+    """Upright, and at most `side` pixels each way."""
+    with Image.open(file, formats=FORMATS) as image:
+        return _reduced(image, side)[0]
 
 
 def shrunk(image: Image.Image, side: int) -> Image.Image:
@@ -146,9 +156,9 @@ def encode(image: Image.Image) -> bytes:
     return out.getvalue()
 
 
-def load(path: Path, size: tuple[int, int], mode: str, fit: Fit) -> Image.Image:
+def load(file: Path | IO[bytes], size: tuple[int, int], mode: str, fit: Fit) -> Image.Image:
     """Upright, in `mode`, and at `size`, a width and a height."""
-    with Image.open(path, formats=FORMATS) as image:
+    with Image.open(file, formats=FORMATS) as image:
         # Only JPEG can decode at a smaller size, and it states its orientation before its pixels.
         box = None
         if image.format in ("JPEG", "MPO"):

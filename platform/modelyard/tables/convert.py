@@ -1,5 +1,6 @@
 """Giving values the type of a field: one at a time for JSON, and a column at a time for files."""
 
+import base64
 import math
 import re
 from collections.abc import Callable
@@ -29,6 +30,7 @@ INPUT_DTYPES: dict[ColumnType, pl.DataType] = {
     "id": pl.String(),
     "date": pl.Date(),
     "datetime": pl.Datetime("us"),
+    "image": pl.String(),
 }
 _EXPECTED = {
     "integer": "a number",
@@ -36,6 +38,7 @@ _EXPECTED = {
     "boolean": "true or false",
     "date": "a date such as 2024-03-31",
     "datetime": "a time such as 2024-03-31T14:30:00",
+    "image": "an image file in base64",
 }
 
 
@@ -54,6 +57,8 @@ class BadValue(ValueError):
 
 def convert_values(values: list[object], field: Field) -> pl.Series:
     """An unnamed series from Python values of any type."""
+    if field.type == "image":
+        return pl.Series([_image(value, index, field) for index, value in enumerate(values)], dtype=pl.String)
     read = _reader(field)
     converted = []
     if field.markers:
@@ -93,11 +98,21 @@ def convert_series(series: pl.Series, field: Field) -> pl.Series:
     if field.type in NUMERIC and series.dtype.is_numeric():
         marked = pl.Series(field.markers or [], dtype=pl.String).cast(dtype, strict=False).drop_nulls()
         return series.cast(dtype).replace(marked.unique(), None) if len(marked) else series.cast(dtype)
-    if series.dtype == dtype and dtype != pl.String:
+    if series.dtype == dtype and (dtype != pl.String or field.type == "image"):
         return series
+    if series.dtype == pl.Binary and field.type == "image":
+        return series.bin.encode("base64")
     if series.dtype == pl.String and len(series) > 1000:
         return convert_cells(series, field)
     return convert_values(series.to_list(), field)
+
+
+def _image(value: object, index: int, field: Field) -> str | None:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if value is None or (isinstance(value, str) and value.isascii()):
+        return value or None
+    raise BadValue(field, index, value, ValueError())
 
 
 def _unmarked(values: list[object], markers: list[str]) -> list[object]:

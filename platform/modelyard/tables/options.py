@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pydantic
 
-from modelyard.tables.schema import ColumnType, Notation, TableError
+from modelyard.tables.schema import CellType, Notation, TableError
 from modelyard.tables.wording import quote
 
 # A space stands for any run of spaces, as in aligned text.
@@ -28,7 +28,7 @@ class ReadOptions(pydantic.BaseModel):
     missing: list[str] | None = pydantic.Field(default=None, max_length=100)
     # A workbook's sheet, or a file in a zip archive.
     sheet: str | None = None
-    types: dict[str, ColumnType] = {}
+    types: dict[str, CellType] = {}
     notations: dict[str, Notation] = {}
 
     @pydantic.field_validator("encoding")

@@ -6,7 +6,10 @@ from typing import Literal
 import polars as pl
 from pydantic import BaseModel
 
-ColumnType = Literal["integer", "number", "boolean", "category", "text", "id", "date", "datetime"]
+# What a file's column can be read as.
+CellType = Literal["integer", "number", "boolean", "category", "text", "id", "date", "datetime"]
+# Images exist only in pipelines and among a model's inputs. `media.cells` says what such a cell holds.
+ColumnType = Literal[CellType, "image"]
 
 # How to read a value that has two meanings: 1,234 and 1.234, or 03/04/2024. "point_thousands" implies a decimal comma.
 Notation = Literal["decimal_comma", "point_thousands", "comma_thousands", "day_first", "month_first", "year_first"]

@@ -126,13 +126,13 @@ def test_downloads_hold_the_table_and_no_formula(owner, project):
 
 
 def test_a_name_keeps_its_kind_and_a_pipeline_refuses_other_kinds(owner, project, dataset, pipeline, settings):
-    settings.DATASET_KINDS = settings.DATASET_KINDS | {"images": settings.DATASET_KINDS["table"]}
-    Dataset.objects.update(kind="images")
+    settings.DATASET_KINDS = settings.DATASET_KINDS | {"arrays": settings.DATASET_KINDS["table"]}
+    Dataset.objects.update(kind="arrays")
     assert owner.upload(project, b"a\n1\n").status_code == 409
     body = {"dataset_id": dataset["id"], "target": "species", "model_name": "m"}
     for path, sent in [(f"/projects/{project.pk}/pipelines/template", body), (f"/pipelines/{pipeline['id']}/runs", {})]:
         status, detail = owner.refusal("POST", path, sent)
-        assert (status, "holds images, and a pipeline reads only tables" in detail) == (422, True)
+        assert (status, "holds no images, and a pipeline reads only tables and images" in detail) == (422, True)
 
 
 def test_a_version_without_a_profile_gets_one_when_it_is_viewed(owner, project):

@@ -5,8 +5,8 @@ import pytest
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from modelyard_training.components._fitting import input_field
+from modelyard_training.components.data.split import SplitParams, split
 from modelyard_training.components.features.prepare import PrepareParams, prepare
-from modelyard_training.components.split import SplitParams, split
 from modelyard_training.graph.params import Fault
 from tests.training.graph.harness import rows_of, step_in
 

@@ -29,7 +29,7 @@ def input_field(column: Column, values: pl.Series) -> Field:
     if column.type == "category":
         common = commonest(present)
         field.categories, field.example = sorted(common), next(iter(common), None)
-    elif len(present):
+    elif len(present) and column.type != "image":
         field.example = to_rows(pl.DataFrame({"middle": present.sort().slice(len(present) // 2, 1)}))[0]["middle"]
     return field
 

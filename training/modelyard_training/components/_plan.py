@@ -43,7 +43,8 @@ def reason_to_skip(column: Column) -> str | None:
         return "has no values"
     if column.distinct == 1 and not column.missing:
         return "has the same value in every row"
-    return {"id": "identifies rows", "text": "is free text"}.get(column.type)
+    unsized = "holds images of no set size; put Resize images before this step"
+    return {"id": "identifies rows", "text": "is free text", "image": unsized}.get(column.type)
 
 
 def _width(column: Column) -> int:

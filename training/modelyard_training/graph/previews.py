@@ -1,7 +1,5 @@
 """A look at what a node gave: small enough to keep for every node of every run."""
 
-import base64
-import io
 from datetime import date
 from math import isfinite
 from typing import Any
@@ -13,12 +11,12 @@ from pydantic import BaseModel, ConfigDict
 from modelyard.bundle.blocks import Block
 from modelyard.tables import Column
 from modelyard_training.graph.rows import Rows
+from modelyard_training.graph.thumbnails import thumbnails
 
 MAX_ROWS = 20
 MAX_COLUMNS = 100
 _MAX_CHARACTERS = 200
 _MAX_ENTRIES = 8
-_THUMBNAIL = (64, 64)
 
 Cell = bool | int | float | str | None
 
@@ -28,7 +26,7 @@ class _Shown(BaseModel):
 
 
 class ShownColumn(_Shown):
-    """`type` is a column's type or a block's kind. The cells of an `image` are PNG data URLs."""
+    """`type` is a column's type or a block's kind. The cells of an `image` are data URLs."""
 
     name: str
     type: str
@@ -72,7 +70,11 @@ def preview_of(port: str, type: str, value: Any) -> OutputPreview:
 
 def _table(rows: Rows) -> ShownTable:
     columns = rows.columns[:MAX_COLUMNS]
-    cells = [_cells(rows.values(column.name).head(MAX_ROWS), rows.blocks.get(column.name)) for column in columns]
+    first = rows.take(np.arange(min(rows.rows, MAX_ROWS)))
+    cells = [
+        thumbnails(first, c.name) if c.type == "image" else _cells(first.values(c.name), first.blocks.get(c.name))
+        for c in columns
+    ]
     return ShownTable(
         columns=[_heading(column, rows.blocks.get(column.name)) for column in columns],
         rows=[list(row) for row in zip(*cells, strict=True)],
@@ -89,8 +91,6 @@ def _heading(column: Column, block: Block | None) -> ShownColumn:
 def _cells(values: pl.Series, block: Block | None) -> list[Cell]:
     if block is None:
         return [_plain(value) for value in values.to_list()]
-    if block.kind == "image":
-        return [_thumbnail(pixels.to_numpy(), block) for pixels in values]
     if block.kind == "sparse":
         return [_some([f"{entry['index']}: {entry['value']:.3g}" for entry in row]) for row in values.to_list()]
     return [_some([str(token) for token in row if token]) for row in values.to_list()]
@@ -110,16 +110,6 @@ def _plain(value: object) -> Cell:
 def _some(entries: list[str]) -> str:
     rest = len(entries) - _MAX_ENTRIES
     return ", ".join(entries[:_MAX_ENTRIES]) + (f", … (+{rest:,})" if rest > 0 else "")
-
-
-def _thumbnail(pixels: np.ndarray[Any, Any], block: Block) -> str:
-    from PIL import Image
-
-    planes = pixels.astype(np.uint8).reshape(*block.shape[:2], -1)
-    image = Image.fromarray(planes if planes.shape[2] in (3, 4) else planes[:, :, 0])
-    image.thumbnail(_THUMBNAIL)
-    image.save(png := io.BytesIO(), "PNG")
-    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
 
 def _short(text: str) -> str:

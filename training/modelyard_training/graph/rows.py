@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from modelyard.bundle.blocks import Block
 from modelyard.bundle.recipe import Recipe, RecipeStep, Transform, input_slot
 from modelyard.tables import Column, ColumnType, Table
+from modelyard_training.graph.augmentation import Augmentation
 
 
 @dataclass(frozen=True)
 class NewColumn:
-    """A column that a step makes. One that holds a block has the type `text`."""
+    """A column that a step makes. One that holds a block has the type `text`, or `image`."""
 
     name: str
     type: ColumnType = "number"
@@ -77,7 +78,7 @@ class Derivation:
 class Rows(Table):
     """`source` describes the raw columns, which a request would bring; `shadow` keeps those that steps have replaced.
 
-    Change it through its methods, which keep the three in step.
+    Change it through its methods, which keep the three in step. `augmented` has how training varies images, by slot.
     """
 
     source: list[Column]
@@ -85,6 +86,7 @@ class Rows(Table):
     steps: tuple[RecipeStep, ...] = ()
     shadow: dict[str, pl.Series] = field(default_factory=dict)
     blocks: dict[str, Block] = field(default_factory=dict)
+    augmented: dict[str, Augmentation] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: Table) -> Self:

@@ -132,5 +132,7 @@ def _connect(target: WiredNode, port: PortSpec, edges: list[Edge], wired: dict[s
 
 
 def _providers(port_type: str) -> str:
+    if port_type == "table":
+        return "Dataset or Split, or another step that gives a table"
     specs = [component.spec for component in components().values()]
     return " or ".join([spec.title for spec in specs if any(port.type == port_type for port in spec.outputs)][:3])

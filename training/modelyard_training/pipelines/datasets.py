@@ -3,6 +3,8 @@
 from functools import cache
 
 from modelyard.datasets.models import DatasetVersion
+from modelyard.media import cells
+from modelyard.tables import Column
 from modelyard_training.graph import DatasetInfo, DatasetLookup
 
 
@@ -19,9 +21,13 @@ def describe(version: DatasetVersion) -> DatasetInfo:
         name=dataset.name,
         version=version.number,
         rows=version.rows,
-        columns=version.columns,
+        columns=version.columns if dataset.kind == "table" else _image_columns(version),
         kind=dataset.kind,
     )
+
+
+def _image_columns(version: DatasetVersion) -> list[Column]:
+    return cells.columns_of([Column.model_validate(column) for column in version.columns])
 
 
 def lookup_in(project_id: str) -> DatasetLookup:

@@ -25,8 +25,8 @@ def create_from_template(
     dataset = datasets(dataset_id, None)
     if dataset is None:
         raise Invalid(f'This project has no dataset "{dataset_id}".')
-    if dataset.kind != "table":
-        raise Invalid(f'"{dataset.name}" holds {dataset.kind}, and a pipeline reads only tables. Pick a table.')
+    if not dataset.columns:
+        raise Invalid(f'"{dataset.name}" holds no images, and a pipeline reads only tables and images. Pick another.')
     graph = templates.build(
         template, dataset=dataset, target=target, model_name=model_name, budget_seconds=budget_seconds
     )

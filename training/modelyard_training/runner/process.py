@@ -1,11 +1,13 @@
 """The entry point of a run: executes the staged plan."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import httpx
 import polars as pl
 
+from modelyard.media import ImageSet, cells
 from modelyard.tables import Table
 from modelyard.workspace import Workspace
 from modelyard_training.graph import DatasetInfo, NodeFailure, NodeState, execute
@@ -33,6 +35,8 @@ class RunContext:
 
     def load_dataset(self, id: str, version: int | None, /) -> Table:
         staged = self._staged(id, version)
+        if staged.holds_images:
+            return cells.table_of(ImageSet.open(staged.path(self.workspace.inputs)), staged.warnings)
         frame = pl.read_parquet(staged.path(self.workspace.inputs), glob=False)
         return Table(frame, staged.info.columns, staged.warnings)
 
@@ -63,6 +67,10 @@ class RunContext:
 def main() -> None:
     workspace = Workspace.from_environment()
     plan = Plan.model_validate_json((workspace.inputs / PLAN_FILE).read_bytes())
+    for staged in plan.datasets:
+        if staged.holds_images:
+            # A table that comes from the cache names its images too.
+            cells.offer(partial(ImageSet.open, staged.path(workspace.inputs)))
     api = httpx.Client(
         transport=httpx.HTTPTransport(uds=str(workspace.api_socket)),
         base_url="http://localhost",

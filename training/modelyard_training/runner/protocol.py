@@ -21,8 +21,13 @@ class StagedDataset(BaseModel):
     warnings: list[str]
     digest: str
 
+    @property
+    def holds_images(self) -> bool:
+        return self.info.kind != "table"
+
     def path(self, inputs: Path) -> Path:
-        return inputs / f"{self.info.id}-{self.info.version}.parquet"
+        """A table's file, or the folder of a set of images."""
+        return inputs / f"{self.info.id}-{self.info.version}.{'images' if self.holds_images else 'parquet'}"
 
 
 class StagedModel(BaseModel):

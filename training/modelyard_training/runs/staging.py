@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from modelyard.images import staging as images
 from modelyard.storage import files
 from modelyard_training.graph.cache.signature import digest_of
 from modelyard_training.pipelines.datasets import describe
@@ -15,7 +16,10 @@ def stage_datasets(run: Run, plan: Plan, inputs: Path) -> None:
         # The first release kept no digest, but a stored file's key stands for one content too.
         digest = digest_of([version.digest or version.parquet_key, version.columns, version.warnings])
         staged = StagedDataset(info=describe(version), warnings=version.warnings, digest=digest)
-        files.fetch(version.parquet_key, staged.path(inputs))
+        if staged.holds_images:
+            images.stage(version, staged.path(inputs))
+        else:
+            files.fetch(version.parquet_key, staged.path(inputs))
         plan.datasets.append(staged)
 
 

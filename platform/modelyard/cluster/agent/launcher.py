@@ -16,7 +16,7 @@ from modelyard.cluster.auth import relay_ticket
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import WHOLE, Attempt
 from modelyard.sandbox.process import Process
-from modelyard.workspace import Workspace
+from modelyard.workspace import MEMORY_VARIABLE, Workspace
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Launcher:
             "MODELYARD_ATTEMPT": str(attempt.number),
             "MODELYARD_RANK": str(attempt.rank),
             "MODELYARD_WORKERS": str(workload.workers),
+            MEMORY_VARIABLE: str(workload.memory_mb),
         }
         # A built-in run asks for one CPU so that it is easy to place, and may use whatever else is idle.
         if kind.users_code:

@@ -21,6 +21,8 @@ interface Props {
 const TYPES = ["integer", "number", "boolean", "category", "text", "id", "date", "datetime"] as const;
 const ROWS_SHOWN = 15;
 
+type CellType = (typeof TYPES)[number];
+
 export function TablePreview({ preview, options, onChange, stale }: Props) {
   const { t } = useTranslation();
   const [view, setView] = useState("table");
@@ -60,7 +62,7 @@ export function TablePreview({ preview, options, onChange, stale }: Props) {
                   data={TYPES.map((value) => ({ value, label: t(`types.${value}`) }))}
                   value={types.get(name) ?? type}
                   onChange={({ target }) =>
-                    onChange({ ...options, types: { ...options.types, [name]: target.value as typeof type } })
+                    onChange({ ...options, types: { ...options.types, [name]: target.value as CellType } })
                   }
                 />
               </>

@@ -23,17 +23,18 @@ def _preview(draft: Draft, params: DatasetParams) -> TableSketch:
             raise Fault(f"There is no dataset {quote(params.dataset)} in this project. Pick another.", param="dataset")
         message = f"{quote(latest.name)} has no version {params.version}; its latest is {latest.version}."
         raise Fault(message, param="version")
-    if info.kind != "table":
-        raise Fault(
-            f"{quote(info.name)} holds {info.kind}, and a pipeline reads only tables. Pick a table.", param="dataset"
-        )
-    draft.summary = f"{info.name} v{info.version} · {count(info.rows, 'row')}"
+    if not info.columns:
+        message = f"{quote(info.name)} holds no images, and a pipeline reads only tables and images. Pick another."
+        raise Fault(message, param="dataset")
+    draft.summary = f"{info.name} v{info.version} · {count(info.rows, 'row' if info.kind == 'table' else 'image')}"
     return TableSketch(info.columns, info.rows)
 
 
-@component("Dataset", "Data", preview=_preview)
+@component(
+    "Dataset", "Data", preview=_preview, methods="Parquet. Images are decoded only when a later step needs them."
+)
 def dataset(step: Step, params: DatasetParams) -> Table:
-    """Reads one version of a dataset."""
+    """Reads one version of a dataset. Images become a table with the columns image, label and path."""
     table = step.context.load_dataset(params.dataset, params.version)
     step.log(f"read {count(table.rows, 'row')} and {count(len(table.columns), 'column')}.")
     for warning in table.warnings:
