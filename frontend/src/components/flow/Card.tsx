@@ -14,7 +14,7 @@ interface Props {
   title: string;
   subtitle?: string | null;
   width: number;
-  tone?: "busy" | "fault" | "idle";
+  tone?: "busy" | "fault" | "warning" | "idle";
   /** The card is a permanent part of the diagram, not something that the user placed. */
   fixed?: boolean;
   children: ReactNode;

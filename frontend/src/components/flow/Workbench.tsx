@@ -8,11 +8,13 @@ import classes from "./flow.module.css";
 interface Props {
   palette: ReactNode;
   inspector: ReactNode;
+  /** A panel under the canvas. */
+  below?: ReactNode;
   children: ReactNode;
 }
 
 /** A canvas between its palette and its inspector. React Flow ignores keys, such as Backspace, inside `nokey`. */
-export function Workbench({ palette, inspector, children }: Props) {
+export function Workbench({ palette, inspector, below, children }: Props) {
   const { t } = useTranslation();
   const editable = useCanEdit();
   return (
@@ -22,7 +24,12 @@ export function Workbench({ palette, inspector, children }: Props) {
           {palette}
         </aside>
       )}
-      <section aria-label={t("canvas.label")}>{children}</section>
+      <div className={classes.middle}>
+        <section aria-label={t("canvas.label")} data-workbench-canvas>
+          {children}
+        </section>
+        {below}
+      </div>
       <aside className={`${classes.side} nokey`} aria-label={t("canvas.inspector")}>
         {inspector}
       </aside>

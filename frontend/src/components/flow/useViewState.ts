@@ -1,3 +1,4 @@
+import { replaceEqualDeep } from "@tanstack/react-query";
 import type { Dimensions, Edge, EdgeChangeset, Node, NodeChangeset, SelectionChange, XYPosition } from "@xyflow/react";
 import { type Dispatch, type SetStateAction, useMemo, useState } from "react";
 
@@ -14,9 +15,19 @@ export function useSelection(): Selection {
 /** React Flow never deselects what has left the document, so that is dropped here. */
 function select(ids: string[], changes: SelectionChange[], present: { id: string }[]): string[] {
   if (changes.length === 0) return ids;
-  const among = (elements: { id: string }[], id: string) => elements.some((element) => element.id === id);
-  const kept = ids.filter((id) => among(present, id) && !among(changes, id));
+  const [there, changed] = [new Set(present.map(({ id }) => id)), new Set(changes.map(({ id }) => id))];
+  const kept = ids.filter((id) => there.has(id) && !changed.has(id));
   return [...kept, ...changes.filter((change) => change.selected).map((change) => change.id)];
+}
+
+/** Gives back the earlier object for each element that has not changed, so that React Flow does not draw it again. */
+function keeper<E extends { id: string }>(): (elements: E[]) => E[] {
+  let known = new Map<string, E>();
+  return (elements) => {
+    const kept = elements.map((element) => replaceEqualDeep(known.get(element.id), element));
+    known = new Map(kept.map((element) => [element.id, element]));
+    return kept;
+  };
 }
 
 /**
@@ -32,7 +43,15 @@ export function useViewState<N extends Node>(
   const [sizes, setSizes] = useState(new Map<string, Dimensions | undefined>());
   const [dragged, setDragged] = useState(new Map<string, XYPosition | undefined>());
   const [selectedEdges, setSelectedEdges] = useState<string[]>([]);
-  const selectedNodes = selection?.ids;
+  const [lastSelection, setLastSelection] = useState(selection?.ids);
+  const [keep] = useState(() => ({ nodes: keeper<N>(), edges: keeper<Edge>() }));
+  const selectedNodes = useMemo(() => new Set(selection?.ids), [selection?.ids]);
+
+  // A node that is selected by a key or a button takes over from any wire, or Delete would remove both.
+  if (selection?.ids !== lastSelection) {
+    setLastSelection(selection?.ids);
+    if (selection?.ids.length === 1 && selectedEdges.length) setSelectedEdges([]);
+  }
 
   function onNodesChange(changes: NodeChangeset<N>) {
     const resized = changes.getByType("dimensions").map(({ id, dimensions }) => [id, dimensions] as const);
@@ -59,18 +78,20 @@ export function useViewState<N extends Node>(
   return {
     nodes: useMemo(
       () =>
-        nodes.map((node) => ({
-          ...node,
-          measured: sizes.get(node.id),
-          position: dragged.get(node.id) ?? node.position,
-          dragging: dragged.has(node.id),
-          selected: selectedNodes?.includes(node.id) ?? false,
-        })),
-      [nodes, sizes, dragged, selectedNodes],
+        keep.nodes(
+          nodes.map((node) => ({
+            ...node,
+            measured: sizes.get(node.id),
+            position: dragged.get(node.id) ?? node.position,
+            dragging: dragged.has(node.id),
+            selected: selectedNodes.has(node.id),
+          })),
+        ),
+      [keep, nodes, sizes, dragged, selectedNodes],
     ),
     edges: useMemo(
-      () => edges.map((edge) => ({ ...edge, selected: selectedEdges.includes(edge.id) })),
-      [edges, selectedEdges],
+      () => keep.edges(edges.map((edge) => ({ ...edge, selected: selectedEdges.includes(edge.id) }))),
+      [keep, edges, selectedEdges],
     ),
     onNodesChange,
     onEdgesChange,

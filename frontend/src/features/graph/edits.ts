@@ -45,21 +45,6 @@ export function remove(graph: Graph, nodes: string[], wires: string[] = []): Gra
   };
 }
 
-/** Puts back nodes that `before` had, with those of their wires whose ends exist and whose inputs are still free. */
-export function restore(graph: Graph, before: Graph, ids: string[]): Graph {
-  const has = (nodes: GraphNode[], id: string) => nodes.some((node) => node.id === id);
-  const back = before.nodes.filter((node) => ids.includes(node.id) && !has(graph.nodes, node.id));
-  const nodes = [...graph.nodes, ...back];
-  const wires = before.edges.filter(
-    ({ source, target, target_port }) =>
-      (has(back, source) || has(back, target)) &&
-      has(nodes, source) &&
-      has(nodes, target) &&
-      !graph.edges.some((wire) => wire.target === target && wire.target_port === target_port),
-  );
-  return { ...graph, nodes, edges: [...graph.edges, ...wires] };
-}
-
 export function disconnect(graph: Graph, node: string, port: string): Graph {
   return { ...graph, edges: graph.edges.filter((wire) => wire.target !== node || wire.target_port !== port) };
 }

@@ -11,7 +11,8 @@ export interface Editing {
   /** The latest analysis, which may trail the graph by a moment. */
   analysis: Analysis | undefined;
   analysisError: Error | null;
-  edit: (change: (graph: Graph) => Graph) => void;
+  /** Edits with one `key` that follow each other closely, such as keystrokes, are undone together. */
+  edit: (change: (graph: Graph) => Graph, key?: string) => void;
   /** Deletes nodes, with their wires, and wires named by `wireId`. */
   remove: (nodes: string[], wires?: string[]) => void;
 }

@@ -11,6 +11,8 @@ import { RunButton } from "@/features/runs/components/RunButton";
 import { useCanEdit } from "@/lib/project";
 import { useProjectPaths } from "@/lib/route";
 
+import { UndoButtons } from "./UndoButtons";
+
 interface Props {
   draft: PipelineDraft;
   /** The title of the node whose layers are open. */
@@ -24,7 +26,8 @@ const STATUS_ICONS = {
   conflict: <IconCloudOff size={16} />,
 };
 
-export function Toolbar({ draft: { id, document, status, edit, flush }, inside }: Props) {
+export function Toolbar({ draft, inside }: Props) {
+  const { id, document, status, edit, flush } = draft;
   const { t } = useTranslation();
   const to = useProjectPaths();
   const [renaming, rename] = useDisclosure();
@@ -72,6 +75,7 @@ export function Toolbar({ draft: { id, document, status, edit, flush }, inside }
         {editable ? STATUS_ICONS[status] : <IconEye size={16} />}
         {editable ? t(`editor.status.${status}`) : t("projects.readOnly")}
       </Group>
+      {editable && <UndoButtons draft={draft} />}
       {inside ? (
         <Button
           component={Link}

@@ -7,6 +7,7 @@ import type { Schemas } from "@/api/client";
 import { Loaded } from "@/components/Loaded";
 import { useCatalogue } from "@/features/catalogue/api/catalogue";
 import type { Catalogue } from "@/features/catalogue/types";
+import { remove as without } from "@/features/graph/edits";
 import { titleOf } from "@/features/graph/ports";
 import { useAnalysis } from "@/features/pipelines/api/analysis";
 import { usePipeline } from "@/features/pipelines/api/pipelines";
@@ -15,7 +16,6 @@ import { SaveTrouble } from "@/features/pipelines/components/SaveTrouble";
 import { Toolbar } from "@/features/pipelines/components/Toolbar";
 import type { Editing } from "@/features/pipelines/editing";
 import { usePipelineDraft } from "@/features/pipelines/usePipelineDraft";
-import { useRemoval } from "@/features/pipelines/useRemoval";
 import { useCanEdit } from "@/lib/project";
 import { useRouteParam } from "@/lib/route";
 
@@ -55,12 +55,16 @@ function Editor({ pipeline, catalogue, onReload }: Props) {
   useDocumentTitle(`${document.name} · Modelyard`);
 
   const edit = useCallback<Editing["edit"]>(
-    (change) => {
-      if (editable) editDocument((now) => ({ ...now, graph: change(now.graph) }));
+    (change, key) => {
+      if (!editable) return;
+      editDocument((now) => {
+        const graph = change(now.graph);
+        return graph === now.graph ? now : { ...now, graph };
+      }, key);
     },
     [editable, editDocument],
   );
-  const remove = useRemoval(graph, edit);
+  const remove = useCallback<Editing["remove"]>((nodes, wires) => edit((now) => without(now, nodes, wires)), [edit]);
   const editing = useMemo<Editing>(
     () => ({ pipelineId: id, catalogue, graph, analysis, analysisError, edit, remove }),
     [id, catalogue, graph, analysis, analysisError, edit, remove],
