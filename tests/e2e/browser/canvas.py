@@ -54,6 +54,10 @@ class Canvas:
         self.page.keyboard.press("Delete")
         expect(self.card(id)).to_have_count(0)
 
+    def run(self):
+        """Starts a run, and goes to its page."""
+        self.tab.button("Run").click()
+
     def expect_chain(self, *ids):
         for link in zip(["input", *ids], [*ids, "output"], strict=True):
             expect(self.page.locator(f'.react-flow__edge[data-id="{":".join(link)}"]')).to_have_count(1)
