@@ -32,7 +32,11 @@ def analyse(graph: Graph, datasets: DatasetLookup, models: ModelLookup | None = 
         by_port = {port: sketch.columns for port, sketch in inputs.items() if isinstance(sketch, TableSketch)}
         first = by_port.get(_first_table(wired), [])
         found[id] = NodeAnalysis(
-            columns=first, inputs=by_port if len(inputs) > 1 else {}, summary=draft.summary, shapes=draft.shapes
+            columns=first,
+            inputs=by_port if len(inputs) > 1 else {},
+            summary=draft.summary,
+            shapes=draft.shapes,
+            network=draft.network,
         )
         problems += [_placed(fault, id) for fault in draft.faults]
         warnings += [_placed(fault, id) for fault in draft.warnings]

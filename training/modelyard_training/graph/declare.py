@@ -9,12 +9,12 @@ from typing import Any, Literal, TypeVar, get_args, get_type_hints
 
 from modelyard.tables import Table
 from modelyard_training.graph.context import Context
-from modelyard_training.graph.findings import DatasetLookup, LayerShape, ModelLookup
+from modelyard_training.graph.findings import DatasetLookup, LayerShape, ModelLookup, NetworkAnalysis
 from modelyard_training.graph.params import Fault, Params, param_specs
 from modelyard_training.graph.results import Results, RunWarning
 from modelyard_training.graph.rows import Rows
 from modelyard_training.graph.rows import TableSketch as TableSketch
-from modelyard_training.graph.specs import ComponentSpec, LayerSpec, PortSpec, Role
+from modelyard_training.graph.specs import ComponentSpec, LayerGroup, LayerSpec, PortSpec, Role
 
 # In the palette's order.
 Category = Literal["Data", "Features", "Models", "Evaluation"]
@@ -46,6 +46,7 @@ class Draft:
     between: Callable[[str, str], list[ComponentSpec]] = lambda start, end: []
     summary: str | None = None
     shapes: list[LayerShape] = field(default_factory=list)
+    network: NetworkAnalysis | None = None
     faults: list[Fault] = field(default_factory=list)
     warnings: list[Fault] = field(default_factory=list)
 
@@ -169,15 +170,28 @@ def _as_rows(function: Callable[..., Table]) -> Callable[..., Rows]:
     return run
 
 
-def layer(title: str) -> Callable[[Callable[..., Any]], Layer]:
-    """Declare `function(params, shape, key)`, which builds a keel module for rows of that shape, as a layer."""
+def layer(
+    title: str, group: LayerGroup, *modules: type, inputs: tuple[int, int] = (1, 1)
+) -> Callable[[Callable[..., Any]], Layer]:
+    """Declare `function(params, given, key)`, which builds a keel module for what it is given, as a layer.
+
+    `inputs` are the fewest and the most wires into it. `given` is a `Signal`, or a tuple of them if there can be
+    several. A layer with no inputs is `function(params, feed)`. `modules` are the classes of `keel.nn` that it offers.
+    """
 
     def declare(function: Callable[..., Any]) -> Layer:
         params = inspect.get_annotations(function)["params"]
-        name, description = function.__name__, _description(function)
-        return Layer(
-            LayerSpec(name=name, title=title, description=description, params=param_specs(params)), params, function
+        spec = LayerSpec(
+            name=function.__name__,
+            title=title,
+            description=_description(function),
+            params=param_specs(params),
+            group=group,
+            modules=[module.__name__ for module in modules],
+            min_inputs=inputs[0],
+            max_inputs=inputs[1],
         )
+        return Layer(spec, params, function)
 
     return declare
 

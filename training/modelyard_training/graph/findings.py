@@ -52,11 +52,37 @@ class Problem(_Finding):
 
 
 class LayerShape(_Finding):
-    """What a layer gives for one row, and how many weights it has."""
+    """What a layer gives for one row, how many weights it has, and the operations that it takes for one row.
+
+    A layer inside a block has a path as its id, such as "stage/conv", and the numbers of the first repetition.
+    """
 
     id: str
     shape: list[int]
     parameters: int
+    flops: int = 0
+
+
+class Remedy(_Finding):
+    """A mismatch at `layer` is mended by a new layer of the kind `insert` on the wire from `source`."""
+
+    layer: str
+    source: str
+    insert: str
+
+
+class NetworkAnalysis(_Finding):
+    """A network's totals. Training with Adam needs about `fixed_bytes`, and `row_bytes` for each row of a batch.
+
+    `columns` has, for each kind of input layer, the columns that it can read.
+    """
+
+    parameters: int
+    flops: int
+    fixed_bytes: int
+    row_bytes: int
+    columns: dict[str, list[Column]]
+    remedies: list[Remedy]
 
 
 class NodeAnalysis(_Finding):
@@ -66,6 +92,7 @@ class NodeAnalysis(_Finding):
     inputs: dict[str, list[Column]] = {}
     summary: str | None = None
     shapes: list[LayerShape] = []
+    network: NetworkAnalysis | None = None
 
 
 class Analysis(_Finding):

@@ -13,6 +13,7 @@ MAX_NODES = 500
 MAX_EDGES = 2000
 MAX_LAYERS = 200
 MAX_PARAMETERS = 50
+MAX_BLOCKS = 50
 MAX_PARAMS_CHARACTERS = 200_000
 MAX_PARAMS_DEPTH = 12
 
@@ -125,8 +126,17 @@ class LayerNode(BaseModel):
     position: Position = Position()
 
 
+class LayerBlock(BaseModel):
+    """Layers that a `block` layer runs by name. Among them, "input" is whatever reaches that layer."""
+
+    name: Id
+    layers: list[LayerNode] = Field(default=[], max_length=MAX_LAYERS)
+    output: Id | None = INPUT
+
+
 class Architecture(BaseModel):
     """A graph of layers. A Dense layer sized for the target follows `output`, which is null while it is unwired."""
 
     layers: list[LayerNode] = Field(default=[], max_length=MAX_LAYERS)
     output: Id | None = INPUT
+    blocks: list[LayerBlock] = Field(default=[], max_length=MAX_BLOCKS)

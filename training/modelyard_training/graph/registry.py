@@ -6,7 +6,7 @@ from functools import cache
 from typing import get_args
 
 from modelyard_training.graph.declare import Category, Component, Layer
-from modelyard_training.graph.specs import Catalogue
+from modelyard_training.graph.specs import Catalogue, LayerGroup
 
 _PACKAGE = "modelyard_training.components"
 
@@ -26,7 +26,9 @@ def components() -> dict[str, Component]:
 
 @cache
 def layers() -> dict[str, Layer]:
-    return {value.spec.name: value for value in _declarations() if isinstance(value, Layer)}
+    found = [value for value in _declarations() if isinstance(value, Layer)]
+    found.sort(key=lambda layer: get_args(LayerGroup).index(layer.spec.group))
+    return {layer.spec.name: layer for layer in found}
 
 
 def catalogue() -> Catalogue:

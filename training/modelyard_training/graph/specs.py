@@ -32,6 +32,9 @@ Language = Literal["formula", "sql", "python"]
 #   opaque:  makes a new table in a way that no bundle can repeat. Its columns count as raw.
 Role = Literal["columns", "fitted", "rows", "split", "opaque", "other"]
 
+# In the palette's order.
+LayerGroup = Literal["Inputs", "Basic", "Convolution", "Pooling", "Normalisation", "Sequences", "Shapes", "Blocks"]
+
 
 class PortSpec(BaseModel):
     """A port. A wire joins two ports of one type: `table`, `features`, `network`, `model` or `report`."""
@@ -78,10 +81,16 @@ class ComponentSpec(BaseModel):
 
 
 class LayerSpec(BaseModel):
+    """A layer. `modules` names the classes of `keel.nn` that it offers."""
+
     name: str
     title: str
     description: str
     params: list[ParamSpec]
+    group: LayerGroup = "Basic"
+    modules: list[str] = []
+    min_inputs: int = 1
+    max_inputs: int = 1
 
 
 class Catalogue(BaseModel):
