@@ -16,10 +16,11 @@ export interface Link {
 
 /** Reads the parameter, which a draft may store in any form, filling in what was left out. */
 export function readArchitecture(value: unknown): Architecture {
-  const { layers, output = INPUT } = (value ?? {}) as Partial<Architecture>;
+  const { layers, blocks = [], output = INPUT } = (value ?? {}) as Partial<Architecture>;
   const stored = (Array.isArray(layers) ? layers : []) as (Partial<Layer> | null)[];
   return {
     output,
+    blocks,
     layers: stored.map((layer, index) => ({
       id: String(layer?.id ?? index),
       layer: String(layer?.layer),
@@ -45,23 +46,29 @@ export function newLayer({ layers }: Architecture, kind: string): Layer {
   return { id, layer: kind, params: {}, inputs: [], position: { x: 0, y: 0 } };
 }
 
-export function insertLayer({ layers, output }: Architecture, layer: Layer, { source, target }: Link): Architecture {
+export function insertLayer(
+  { layers, output, blocks }: Architecture,
+  layer: Layer,
+  { source, target }: Link,
+): Architecture {
   const rewired = layers.map((other) =>
     other.id === target ? { ...other, inputs: other.inputs.map((id) => (id === source ? layer.id : id)) } : other,
   );
   const place = layers.findIndex((other) => other.id === source) + 1;
   return {
     layers: rewired.toSpliced(place, 0, { ...layer, inputs: [source] }),
+    blocks,
     output: target === OUTPUT ? layer.id : output,
   };
 }
 
 /** Removes a layer and closes the gap. */
-export function removeLayer({ layers, output }: Architecture, id: string): Architecture {
+export function removeLayer({ layers, output, blocks }: Architecture, id: string): Architecture {
   const before = layers.find((layer) => layer.id === id)?.inputs[0] ?? INPUT;
   const skip = (name: string) => (name === id ? before : name);
   return {
     layers: layers.filter((layer) => layer.id !== id).map((layer) => ({ ...layer, inputs: layer.inputs.map(skip) })),
+    blocks,
     output: output === null ? null : skip(output),
   };
 }

@@ -1,6 +1,7 @@
 """Rows kept in a compact form, and made into a program's vectors one batch at a time."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -58,7 +59,7 @@ class Encoded:
         return vectors
 
 
-def _table(rows: Rows, encoders: list[Encoder], dtype: type[np.float32 | np.int32]) -> NDArray[np.float32 | np.int32]:
+def _table(rows: Rows, encoders: list[Encoder], dtype: type[np.generic]) -> NDArray[Any]:
     table = np.empty((rows.rows, sum(encoder.width for encoder in encoders)), dtype)
     for start in range(0, rows.rows if encoders else 0, _CHUNK):
         chunk = {one.column: canonical(rows.values(one.column).slice(start, _CHUNK)) for one in encoders}

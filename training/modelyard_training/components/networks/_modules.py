@@ -41,7 +41,7 @@ class Wired(nn.Sequential):
 
     def with_mask(self, x: Array, mask: Array | None, key: Key | None, training: bool) -> Masked:
         values: list[Masked] = [(x, mask)]
-        keys = [None] * len(self.layers) if key is None else list(random.split(key, len(self.layers)))
+        keys: list[Key | None] = [None] * len(self.layers) if key is None else list(random.split(key, len(self.layers)))
         for module, sources, own in zip(self.layers, self.sources, keys, strict=True):
             values.append(call(module, [values[source] for source in sources], own, training))
         return values[-1]

@@ -71,7 +71,9 @@ class _Planner:
             raise Fault("Two blocks have the same name. Rename one of them.", param="architecture")
         links = list(wiring.links)
         if wiring.output is not None:
-            links.append(Link(OUTPUT, "The output", "dense", DenseParams(units=outputs), (wiring.output,)))
+            links.append(
+                Link(OUTPUT, "The output", "dense", DenseParams(units=outputs, each_position=False), (wiring.output,))
+            )
         everything = Signal((sum(feed.widths.values()),))
         if any(INPUT in link.sources for link in links):
             feed.take(list(feed.widths))
