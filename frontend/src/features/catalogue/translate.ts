@@ -14,7 +14,7 @@ export function translateCatalogue(catalogue: Catalogue, text: Translate): Catal
     const path = `${owner}.${spec.name}`;
     return { ...described(path, spec), fields: spec.fields?.map((field) => parameter(`${path}.fields`, field)) };
   }
-  function entry<T extends LayerSpec>(kind: string, spec: T): T {
+  function entry<T extends Pick<LayerSpec, "name" | "title" | "description" | "params">>(kind: string, spec: T): T {
     const path = `${kind}.${spec.name}`;
     return { ...described(path, spec), params: spec.params.map((param) => parameter(`${path}.params`, param)) };
   }
