@@ -21,6 +21,9 @@ class Kind(ABC):
     users_code: ClassVar[bool] = False
     """Its process runs what a user wrote."""
 
+    caches_results: ClassVar[bool] = False
+    """Its process is lent the folder in which its project keeps results on this node."""
+
     collects_failures: ClassVar[bool] = False
     """`collect` is also called for a process that failed, if it is its workload's only one."""
 

@@ -70,6 +70,9 @@ class Recorder:
     def dataset_digest(self, id, version):
         return hashlib.sha256(self.tables[id].frame.write_json().encode()).hexdigest()
 
+    def node_started(self, node, causes):
+        self.node_state(node, "running")
+
     def node_ended(self, node, ending):
         self.endings[node] = ending
         self.node_state(node, "succeeded")

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from modelyard.tables import Table
+from modelyard_training.graph.cache.signature import Cause
 from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import DatasetInfo, ModelInfo
 
@@ -38,6 +39,9 @@ class Context(Protocol):
         """A registered model, and where its bundle lies."""
 
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None: ...
+
+    def node_started(self, node: str, causes: list[Cause], /) -> None:
+        """Marks the node as running. `causes` say why it is not taken from the cache."""
 
     def node_ended(self, node: str, ending: Ending, /) -> None:
         """Marks the node as succeeded."""

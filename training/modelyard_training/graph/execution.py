@@ -2,89 +2,161 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import contextmanager
 from typing import Any, cast
 
 from modelyard.bundle import BundleError
 from modelyard.tables import TableError
-from modelyard_training.graph.analysis import analyse, preview
+from modelyard_training.graph.analysis import analyse
+from modelyard_training.graph.cache import codec
+from modelyard_training.graph.cache.results import Cache, Entry, signature_of
+from modelyard_training.graph.cache.signature import Cause, Signature
+from modelyard_training.graph.cache.store import Lost
 from modelyard_training.graph.context import Context, NodeFailure
 from modelyard_training.graph.datasets import dataset_uses
-from modelyard_training.graph.declare import Draft, Step
 from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import DatasetInfo
 from modelyard_training.graph.format import Graph
 from modelyard_training.graph.params import Fault
 from modelyard_training.graph.previews import preview_of
 from modelyard_training.graph.results import RESULTS_FILE, Results
-from modelyard_training.graph.rows import Rows
-from modelyard_training.graph.wiring import WiredNode, on_paths, wire
-
-# What each output port has given, by node and port.
-Values = dict[tuple[str, str], Any]
+from modelyard_training.graph.stepping import Outlet, Watched, needs, run_node
+from modelyard_training.graph.wiring import WiredNode, wire
 
 
-def execute(graph: Graph, context: Context) -> None:
+def execute(graph: Graph, context: Context, cache: Cache | None = None) -> Results:
     """Run every node, then write `results.json`. The first node to fail is marked so and stops the run."""
     _check(graph, context)
     context.outputs.mkdir(parents=True, exist_ok=True)
-    nodes = {wired.node.id: wired for wired in wire(graph)[0]}
-    values: Values = {}
-    parts = []
-    for id, wired in nodes.items():
-        context.node_state(id, "running", "")
-        started = time.monotonic()
-        with _failing_as(id, context):
-            parts.append(_run(wired, nodes, values, context))
-        shown = [preview_of(port.name, port.type, values[id, port.name]) for port in wired.component.spec.outputs]
-        warnings = [warning.message for warning in parts[-1].warnings]
-        context.node_ended(id, Ending(seconds=time.monotonic() - started, warnings=warnings, outputs=shown))
-    (context.outputs / RESULTS_FILE).write_text(Results.joined(parts).model_dump_json(), encoding="utf-8")
+    try:
+        results = _Execution(graph, context, cache).run()
+    finally:
+        if cache:
+            cache.store.trim()
+            if trouble := cache.store.trouble:
+                context.log(f"Some results could not be cached: {trouble.strerror}.")
+    (context.outputs / RESULTS_FILE).write_text(results.model_dump_json(), encoding="utf-8")
+    return results
 
 
-def _run(wired: WiredNode, nodes: dict[str, WiredNode], values: Values, context: Context) -> Results:
-    """Adds the node's outputs to `values`."""
-    id, component = wired.node.id, wired.component
-    inputs: dict[str, Any] = {port.name: None for port in component.spec.inputs}
-    inputs |= {port: values[edge.source, edge.source_port] for port, edge in wired.inputs.items()}
-    _check_tables(wired, inputs)
-    with ExitStack() as replays:
+class _Execution:
+    """A value is in memory from when a node computes or first needs it, until the last node that reads it is done."""
 
-        def replay(start: str, value: Any, end: str) -> Any:
-            replays.close()
-            quiet = _Quiet(context, Path(replays.enter_context(TemporaryDirectory())))
-            first, last = wired.inputs[start], wired.inputs[end]
-            again = values | {(first.source, first.source_port): value}
-            for between in on_paths(nodes, first, last):
-                _run(between, nodes, again, cast(Context, quiet))
-            return again[last.source, last.source_port]
+    def __init__(self, graph: Graph, context: Context, cache: Cache | None) -> None:
+        self._context, self._cache = context, cache
+        self._nodes = {wired.node.id: wired for wired in wire(graph)[0]}
+        self._reads, self._replays = needs(self._nodes)
+        self._values: dict[Outlet, Any] = {}
+        self._packed: dict[Outlet, codec.Packed] = {}
+        self._entries: dict[str, Entry] = {}
+        self._keys: dict[str, str] = {}
+        self._lost: set[str] = set()
 
-        step = Step(id, wired.title, context, Results(), replay)
-        returned = component.run(step, component.params.model_validate(wired.node.params), **inputs)
-    values.update({(id, port): value for port, value in component.by_port(returned).items()})
-    return step.results
+    def run(self) -> Results:
+        order = list(self._nodes)
+        last_use = {outlet: place for place, id in enumerate(order) for outlet in self._reads[id]}
+        place = 0
+        while place < len(order):
+            with _failing_as(order[place], self._context):
+                lost = self._settle(self._nodes[order[place]])
+            if lost:
+                # Computed again, it may come out otherwise, so all that followed it is looked at again too.
+                self._lost.add(lost)
+                place = order.index(lost)
+                continue
+            for outlet in [outlet for outlet in self._values if last_use.get(outlet, -1) <= place]:
+                self._free(outlet)
+            place += 1
+        return Results.joined([self._entries[id].results for id in order])
 
+    def _settle(self, wired: WiredNode) -> str | None:
+        """Takes the node from the cache or computes it, unless it needs a value that is lost: then gives its maker."""
+        id, cache = wired.node.id, self._cache
+        if cache is None:
+            self._compute(wired, None, [])
+            return None
+        inputs = {port: self._entries[edge.source].values[edge.source_port] for port, edge in wired.inputs.items()}
+        signature = signature_of(
+            wired, self._context, inputs, {other: self._keys[other] for other in self._replays[id]}
+        )
+        if id not in self._lost:
+            if self._keys.get(id) == signature.key:
+                return None
+            try:
+                if entry := cache.find(signature, self._context.outputs):
+                    self._repeat(wired, signature, entry)
+                    return None
+            except Lost:
+                self._lost.add(id)
+        if lost := self._load_inputs(id, cache):
+            return lost
+        causes = [Cause(kind="damaged")] if id in self._lost else cache.why_not(signature, wired, self._nodes)
+        self._lost.discard(id)
+        self._compute(wired, signature, causes)
+        return None
 
-def _check_tables(wired: WiredNode, inputs: dict[str, Any]) -> None:
-    """Some columns are known only now, such as those that a script made or a selection kept."""
-    if inputs and all(value is None or isinstance(value, Rows) for value in inputs.values()):
-        draft = Draft(lambda id, version: None)
-        preview(wired, draft, {port: value and value.sketch() for port, value in inputs.items()})
-        if draft.faults:
-            raise draft.faults[0]
+    def _load_inputs(self, id: str, cache: Cache) -> str | None:
+        for outlet in sorted(self._reads[id] - self._values.keys()):
+            source, port = outlet
+            digest = self._entries[source].values[port]
+            try:
+                loaded = codec.unpack(digest, cache.store, self._context.outputs, self._packed.values())
+            except Lost:
+                return source
+            self._values[outlet], self._packed[outlet] = loaded
+        return None
 
+    def _repeat(self, wired: WiredNode, signature: Signature, entry: Entry) -> None:
+        self._context.log(f"{wired.title}: taken from the cache.")
+        for line in entry.lines:
+            self._context.log(line)
+        for point in entry.points:
+            self._context.metric(*point)
+        for port in entry.values:
+            self._free((wired.node.id, port))
+        self._end(wired, signature, entry, causes=None)
 
-class _Quiet:
-    """A context that reports nothing, and keeps its files apart."""
+    def _compute(self, wired: WiredNode, signature: Signature | None, causes: list[Cause]) -> None:
+        id, context, started = wired.node.id, self._context, time.monotonic()
+        context.node_started(id, causes)
+        watched = Watched(context)
+        outputs, results = run_node(wired, self._nodes, self._values, cast(Context, watched))
+        self._values |= {(id, port): value for port, value in outputs.items()}
+        entry = Entry(
+            results=results,
+            lines=watched.lines,
+            points=watched.points,
+            seconds=time.monotonic() - started,
+            previews=[preview_of(port, outputs[port.name]) for port in wired.component.spec.outputs],
+        )
+        if self._cache and signature:
+            inputs = [self._packed[outlet] for outlet in self._reads[id]]
+            packed = self._cache.pack(outputs, context, wired.title, inputs)
+            self._packed |= {(id, port): one for port, one in packed.items()}
+            entry.values = {port: one.digest for port, one in packed.items()}
+            entry.blobs = sorted({digest for one in packed.values() for digest in one.blobs})
+            if watched.reached_outside and not wired.component.fingerprint:
+                causes = [Cause(kind="always")]
+            else:
+                self._cache.keep(signature, entry, context.outputs)
+        self._end(wired, signature, entry, causes)
 
-    def __init__(self, context: Context, outputs: Path) -> None:
-        self._context, self.outputs = context, outputs
+    def _free(self, outlet: Outlet) -> None:
+        self._values.pop(outlet, None)
+        self._packed.pop(outlet, None)
 
-    def __getattr__(self, name: str) -> Any:
-        silent = name in ("log", "metric", "progress", "node_state")
-        return (lambda *_: None) if silent else getattr(self._context, name)
+    def _end(self, wired: WiredNode, signature: Signature | None, entry: Entry, causes: list[Cause] | None) -> None:
+        id = wired.node.id
+        self._entries[id], self._keys[id] = entry, signature.key if signature else ""
+        ending = Ending(
+            cached=causes is None,
+            causes=causes or [],
+            seconds=entry.seconds,
+            warnings=[warning.message for warning in entry.results.warnings],
+            outputs=entry.previews,
+            signature=signature,
+        )
+        self._context.node_ended(id, ending)
 
 
 def _check(graph: Graph, context: Context) -> None:

@@ -1,5 +1,6 @@
 """A look at what a node gave: small enough to keep for every node of every run."""
 
+import logging
 from datetime import date
 from math import isfinite
 from typing import Any
@@ -11,7 +12,10 @@ from pydantic import BaseModel, ConfigDict
 from modelyard.bundle.blocks import Block
 from modelyard.tables import Column
 from modelyard_training.graph.rows import Rows
+from modelyard_training.graph.specs import PortSpec
 from modelyard_training.graph.thumbnails import thumbnails
+
+logger = logging.getLogger(__name__)
 
 MAX_ROWS = 20
 MAX_COLUMNS = 100
@@ -56,16 +60,18 @@ class OutputPreview(_Shown):
     facts: list[Fact] = []
 
 
-def preview_of(port: str, type: str, value: Any) -> OutputPreview:
+def preview_of(port: PortSpec, value: Any) -> OutputPreview:
     """A value other than a table says what to show through `facts()`, and through `shown_rows()` if it has rows."""
-    rows = value if isinstance(value, Rows) else value.shown_rows() if hasattr(value, "shown_rows") else None
-    facts = value.facts() if hasattr(value, "facts") else {}
-    return OutputPreview(
-        port=port,
-        type=type,
-        table=None if rows is None else _table(rows),
-        facts=[Fact(name=name, value=_short(str(fact))) for name, fact in facts.items()],
-    )
+    preview = OutputPreview(port=port.name, type=port.type)
+    try:
+        facts = value.facts() if hasattr(value, "facts") else {}
+        preview.facts = [Fact(name=name, value=_short(str(fact))) for name, fact in facts.items()]
+        rows = value.shown_rows() if hasattr(value, "shown_rows") else value
+        preview.table = _table(rows) if isinstance(rows, Rows) else None
+    except Exception:
+        # A value that cannot be shown is still worth having.
+        logger.exception("The output %s could not be previewed", port.name)
+    return preview
 
 
 def _table(rows: Rows) -> ShownTable:

@@ -1,6 +1,7 @@
 """The entry point of a run: executes the staged plan."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from modelyard.media import ImageSet, cells
 from modelyard.tables import Table
 from modelyard.workspace import Workspace
 from modelyard_training.graph import DatasetInfo, NodeFailure, NodeState, execute
+from modelyard_training.graph.cache.results import Cache
+from modelyard_training.graph.cache.signature import Cause
 from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import ModelInfo
 from modelyard_training.runner.protocol import PLAN_FILE, CurvePoint, NodeUpdate, Plan, StagedDataset
@@ -22,6 +25,7 @@ class RunContext:
     workspace: Workspace
     plan: Plan
     reporter: Reporter
+    causes: dict[str, list[Cause]] = field(default_factory=dict)
 
     @property
     def outputs(self) -> Path:
@@ -49,7 +53,11 @@ class RunContext:
         return staged.info, staged.path(self.workspace.inputs)
 
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None:
-        self.reporter.node(node, NodeUpdate(state=state, message=message))
+        self.reporter.node(node, NodeUpdate(state=state, message=message, causes=self.causes.get(node, [])))
+
+    def node_started(self, node: str, causes: list[Cause], /) -> None:
+        self.causes[node] = causes
+        self.node_state(node, "running")
 
     def node_ended(self, node: str, ending: Ending, /) -> None:
         self.reporter.node(node, NodeUpdate(state="succeeded", ending=ending))
@@ -61,7 +69,14 @@ class RunContext:
         self.reporter.point(CurvePoint(node=node, name=name, step=step, value=value))
 
     def progress(self, node: str, fraction: float, /) -> None:
-        self.reporter.node(node, NodeUpdate(state="running", progress=min(max(fraction, 0.0), 1.0)))
+        done = min(max(fraction, 0.0), 1.0)
+        self.reporter.node(node, NodeUpdate(state="running", progress=done, causes=self.causes.get(node, [])))
+
+
+def _cache(plan: Plan) -> Cache | None:
+    if folder := os.environ.get("MODELYARD_RESULT_CACHE_DIR"):
+        return Cache(Path(folder), int(os.environ["MODELYARD_RESULT_CACHE_BYTES"]), plan.use_cache, plan.previous)
+    return None
 
 
 def main() -> None:
@@ -79,6 +94,6 @@ def main() -> None:
     )
     with api, Reporter(api) as reporter:
         try:
-            execute(plan.graph, RunContext(workspace, plan, reporter))
+            execute(plan.graph, RunContext(workspace, plan, reporter), _cache(plan))
         except NodeFailure as failure:
             workspace.fail(failure.message)

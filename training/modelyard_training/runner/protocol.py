@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, FiniteFloat
 
 from modelyard_training.graph import DatasetInfo, Graph, NodeState
-from modelyard_training.graph.cache.signature import Signature
+from modelyard_training.graph.cache.signature import Cause, Signature
 from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import ModelInfo
 from modelyard_training.graph.format import Id
@@ -51,6 +51,7 @@ class NodeUpdate(BaseModel):
     state: NodeState
     message: str = ""
     progress: Annotated[float, Field(ge=0, le=1)] | None = None
+    causes: list[Cause] = []
     ending: Ending | None = None
 
 

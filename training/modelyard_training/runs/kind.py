@@ -23,6 +23,7 @@ KEEPERS: list[Callable[[keeping.Finished], keeping.Record]] = [
 
 class PipelineRun(Kind):
     module = "modelyard_training.runner.process"
+    caches_results = True
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         run = _run_of(workload)

@@ -40,7 +40,7 @@ def node_states(workload: Workload) -> dict[str, dict[str, Any]]:
 def outputs(workload: Workload, node: str) -> list[Any] | None:
     """The previews of a node's outputs, once it has succeeded."""
     row = _reported(workload).filter(node=node, state="succeeded").first()
-    return row.outputs if row and row.ending else None
+    return row.outputs if row and "seconds" in row.ending else None
 
 
 def previous_signatures(run: Run) -> dict[str, Signature]:

@@ -66,5 +66,5 @@ def record_progress(attempt_id: str, progress: Progress) -> None:
 
 def _fields(update: NodeUpdate) -> dict[str, Any]:
     fields = update.model_dump(mode="json")
-    ending = fields.pop("ending") or {}
+    ending = {"causes": fields.pop("causes")} | (fields.pop("ending") or {})
     return fields | {"outputs": ending.pop("outputs", []), "signature": ending.pop("signature", None), "ending": ending}

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from modelyard import egress
 from modelyard.cluster.agent import gpus, machine, monitor
-from modelyard.cluster.agent.caches import CodeCaches
+from modelyard.cluster.agent.caches import Caches
 from modelyard.cluster.agent.execution import Execution, short_grace
 from modelyard.cluster.agent.folders import NodeFolders
 from modelyard.cluster.agent.isolation import Isolation
@@ -85,8 +85,9 @@ class Agent:
             self.proxy.servers = self._servers | nodes.relay_hosts()
 
             meter = monitor.Monitor(survey.offered, settings.SIMULATED_GPUS)
-            caches = CodeCaches(settings.NODE_DIR / "cache" / "code", settings.CODE_CACHE_BYTES)
-            self._launcher = Launcher(isolation, survey.offered, relay, meter, caches)
+            caches = Caches(settings.NODE_DIR / "cache" / "code", settings.CODE_CACHE_BYTES)
+            results = Caches(settings.NODE_DIR / "cache" / "results", settings.RESULT_CACHE_BYTES)
+            self._launcher = Launcher(isolation, survey.offered, relay, meter, caches, results)
             meter.start()
             undo.callback(meter.close)
             for work in (self._watch, self._keep_house):
@@ -196,6 +197,7 @@ class Agent:
                 self.proxy.servers = self._servers | nodes.relay_hosts()
                 checkpoints.discard_unneeded()
                 self._launcher.caches.trim()
+                self._launcher.results.trim()
             except DatabaseError:
                 connection.close()
             except Exception:

@@ -1,4 +1,4 @@
-"""Compiled code that outlasts a workload. Whoever writes it can run code in its readers, so each has one owner."""
+"""Compiled code and results that outlast a workload. Their readers trust their writers, so each has one owner."""
 
 import contextlib
 import os
@@ -14,11 +14,11 @@ _BLOCK = 512
 _DROPPED = "dropped-"
 
 
-class CodeCaches:
+class Caches:
     """Bounded by dropping whole caches that are not in use, the least recently used first."""
 
     def __init__(self, root: Path, most_bytes: int) -> None:
-        self._root, self._most_bytes = root, most_bytes
+        self._root, self.most_bytes = root, most_bytes
         self._users: Counter[str] = Counter()
         self._sizes: dict[str, int] = {}
         self._lock = threading.Lock()
@@ -43,8 +43,8 @@ class CodeCaches:
         folders = sorted(self._root.glob("*"), key=lambda folder: folder.stat().st_mtime)
         sizes = {folder: self._size(folder) for folder in folders}
         # One that is too large by itself goes first, so that it does not push out all the others.
-        for folder in sorted(folders, key=lambda folder: sizes[folder] <= self._most_bytes):
-            if folder.name.startswith(_DROPPED) or sum(sizes.values()) > self._most_bytes:
+        for folder in sorted(folders, key=lambda folder: sizes[folder] <= self.most_bytes):
+            if folder.name.startswith(_DROPPED) or sum(sizes.values()) > self.most_bytes:
                 with self._lock:
                     if self._users[folder.name]:
                         continue
@@ -58,6 +58,6 @@ class CodeCaches:
             try:
                 size = sum(max(status.st_blocks, 1) * _BLOCK for _, _, status in untrusted.walk(folder))
             except OSError:
-                size = self._most_bytes + 1
+                size = self.most_bytes + 1
             self._sizes[folder.name] = size
         return size

@@ -65,6 +65,7 @@ class Isolation:
         memory_mb: int = 0,
         devices: Sequence[Path] = (),
         cache: Path | None = None,
+        results: Path | None = None,
     ) -> Iterator[Process]:
         """Runs `module.main()` with these variables added, or with None only imports it. Leaving kills it all."""
         seen, tmp, sandbox = self.seen(workspace), workspace.folder / "tmp", None
@@ -72,19 +73,22 @@ class Isolation:
             mounts = [Mount(workspace.folder, seen.folder, writable=True), Mount(workspace.inputs, seen.inputs)]
             mounts += [Mount(workspace.sockets, seen.sockets, writable=True)]
             mounts += [Mount(cache, INSIDE / "cache", writable=True)] if cache else []
+            mounts += [Mount(results, INSIDE / "results", writable=True)] if results else []
             shm_bytes = memory_mb * 2**20 or psutil.virtual_memory().total // 2
             sandbox = Sandbox(self.bubblewrap, self.files, tmp, shm_bytes, tuple(mounts), tuple(devices))
             if (user := self.bubblewrap.user) is not None:
                 untrusted.hand_over(workspace.folder, user)
                 untrusted.hand_over(workspace.sockets, user)
-                if cache:
-                    untrusted.hand_over(cache, user, contents=False)
+                for lent in filter(None, (cache, results)):
+                    untrusted.hand_over(lent, user, contents=False)
 
         with Process(seen.folder, sandbox) as process:
             environment = variables.process_variables(seen.folder, Path("/tmp") if sandbox else tmp)
             environment |= seen.to_environment() | {"MODELYARD_URL": f"http://127.0.0.1:{process.api.getsockname()[1]}"}
             environment |= variables.proxy_variables(process.proxy.getsockname()[1])
             environment |= variables.cache_variables(INSIDE / "cache") if sandbox and cache else {}
+            if results:
+                environment["MODELYARD_RESULT_CACHE_DIR"] = str(INSIDE / "results" if sandbox else results)
             code = f"import {module}" if given is None else f"from {module} import main; main()"
             # -P keeps the working folder off the import path.
             process.run([sys.executable, "-P", "-c", code], environment | dict(given or {}))

@@ -5,9 +5,10 @@ import math
 import socket
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from modelyard.cluster.agent import gpus, variables
-from modelyard.cluster.agent.caches import CodeCaches
+from modelyard.cluster.agent.caches import Caches
 from modelyard.cluster.agent.isolation import Isolation
 from modelyard.cluster.agent.monitor import Monitor
 from modelyard.cluster.agent.relay import Relay
@@ -25,7 +26,8 @@ class Launcher:
     offered: Sequence[gpus.Offer]
     relay: Relay
     monitor: Monitor
-    caches: CodeCaches
+    caches: Caches
+    results: Caches
 
     @contextlib.contextmanager
     def launched(self, attempt: Attempt, kind: Kind, workspace: Workspace, stopper: Stopper) -> Iterator[Process]:
@@ -36,19 +38,25 @@ class Launcher:
         with (
             socket.create_server(str(workspace.api_socket), family=socket.AF_UNIX) as api_socket,
             self.caches.lent(owner) as cache,
+            self.results.lent(workload.project_id) if kind.caches_results else contextlib.nullcontext() as results,
             self.isolation.start(
                 workspace,
                 kind.module,
-                self._variables(attempt, kind, self.isolation.seen(workspace), offers),
+                self._variables(attempt, kind, self.isolation.seen(workspace), offers) | self._bound(results),
                 memory_mb=workload.memory_mb,
                 devices=gpus.device_files(offers),
                 cache=cache,
+                results=results,
             ) as process,
             stopper.holding(process),
             self.monitor.watching(attempt, process, stopper),
             self.relay.attached(attempt.pk, relay_ticket(attempt.pk), process, api_socket, workspace.serve_socket),
         ):
             yield process
+
+    def _bound(self, results: Path | None) -> dict[str, str]:
+        """A project trims its own results to half of the room, so that one alone never has them all dropped."""
+        return {"MODELYARD_RESULT_CACHE_BYTES": str(self.results.most_bytes // 2)} if results else {}
 
     @staticmethod
     def _variables(attempt: Attempt, kind: Kind, seen: Workspace, offers: Sequence[gpus.Offer]) -> dict[str, str]:

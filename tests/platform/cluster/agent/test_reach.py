@@ -10,7 +10,7 @@ from ipaddress import ip_address
 import pytest
 
 from modelyard import egress
-from modelyard.cluster.agent.caches import CodeCaches
+from modelyard.cluster.agent.caches import Caches
 from modelyard.cluster.agent.proxy import Request, parse
 from modelyard.cluster.services import nodes
 from tests.support.waiting import eventually
@@ -140,7 +140,7 @@ def test_the_proxy_takes_its_destination_from_the_request_line_alone():
 
 
 def test_caches_are_dropped_oldest_first_but_never_while_in_use(tmp_path):
-    caches = CodeCaches(tmp_path, most_bytes=250_000)
+    caches = Caches(tmp_path, most_bytes=250_000)
     with caches.lent("in use") as oldest:
         (oldest / "code").write_bytes(os.urandom(100_000))
         os.utime(oldest, (0, 0))

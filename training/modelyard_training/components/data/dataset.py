@@ -2,6 +2,7 @@ from pydantic import Field
 
 from modelyard.tables import Table
 from modelyard.tables.wording import count, quote
+from modelyard_training.graph.context import Context
 from modelyard_training.graph.declare import Draft, Step, TableSketch, component
 from modelyard_training.graph.params import DatasetId, Fault, Params
 
@@ -30,8 +31,16 @@ def _preview(draft: Draft, params: DatasetParams) -> TableSketch:
     return TableSketch(info.columns, info.rows)
 
 
+def _fingerprint(context: Context, params: DatasetParams) -> str:
+    return context.dataset_digest(params.dataset, params.version)
+
+
 @component(
-    "Dataset", "Data", preview=_preview, methods="Parquet. Images are decoded only when a later step needs them."
+    "Dataset",
+    "Data",
+    preview=_preview,
+    fingerprint=_fingerprint,
+    methods="Parquet. Images are decoded only when a later step needs them.",
 )
 def dataset(step: Step, params: DatasetParams) -> Table:
     """Reads one version of a dataset. Images become a table with the columns image, label and path."""

@@ -9,6 +9,8 @@ from modelyard.bundle import Bundle, Manifest
 from modelyard.tables import Column
 from modelyard.tables.wording import quote
 from modelyard_training.components._ports import LearningSketch, Model
+from modelyard_training.graph.cache.signature import digest_of
+from modelyard_training.graph.context import Context
 from modelyard_training.graph.declare import Draft, Step, component
 from modelyard_training.graph.params import Fault, Params, Picker
 
@@ -62,10 +64,17 @@ def _preview(draft: Draft, params: LoadModelParams) -> RegisteredSketch | None:
     )
 
 
+def _fingerprint(context: Context, params: LoadModelParams) -> str:
+    """With its name and version, since reports call it by them."""
+    info, _ = context.load_model(params.model, params.version)
+    return digest_of(info.model_dump(mode="json", include={"name", "version", "manifest"}))
+
+
 @component(
     "Load model",
     "Models",
     preview=_preview,
+    fingerprint=_fingerprint,
     methods="The registry's bundle, checked against its checksums and its reference rows.",
 )
 def load_model(step: Step, params: LoadModelParams) -> Model:
