@@ -42,6 +42,10 @@ class Transform(Stored):
         return self.apply(*map(canonical, columns))
 
 
+class Fitted(Transform):
+    """A transform that was learnt from rows."""
+
+
 def canonical(column: pl.Series) -> pl.Series:
     """A column as a request would bring it: unnamed, with numbers as finite 64-bit floats."""
     column = column.alias("")

@@ -12,13 +12,13 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from modelyard.bundle.blocks import full_column, sparse_column
 from modelyard.bundle.keys import keys_of, look_up
-from modelyard.bundle.recipe import Transform
+from modelyard.bundle.recipe import Fitted, Transform
 
 _JOINT = " × "
 _MISSING = "∅"
 
 
-class _Categories(Transform):
+class _Categories(Fitted):
     """Null among the categories stands for a missing value."""
 
     categories: list[str | None]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat, model_validator
 
 from modelyard.bundle.blocks import sparse_column
-from modelyard.bundle.recipe import Transform
+from modelyard.bundle.recipe import Fitted
 from modelyard.bundle.stored import Stored
 from modelyard.bundle.terms import character_grams, normalised, word_grams, words
 
@@ -68,7 +68,7 @@ class Vocabulary(Stored):
         return found, lengths
 
 
-class TfIdf(Transform):
+class TfIdf(Fitted):
     """A sparse block, in which the vocabularies stand side by side. Each is normalised by itself."""
 
     kind: Literal["tfidf"] = "tfidf"
@@ -95,7 +95,7 @@ class TfIdf(Transform):
         return sparse_column(np.searchsorted(rows[order], np.arange(len(texts) + 1)), terms[order], values[order])
 
 
-class Tokens(Transform):
+class Tokens(Fitted):
     """The numbers of a text's first `length` words: 0 pads, 1 is any unknown word, and `words` count from 2."""
 
     kind: Literal["tokens"] = "tokens"

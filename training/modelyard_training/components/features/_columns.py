@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
+from modelyard.bundle.blocks import Block
 from modelyard.tables import Column, ColumnType
 from modelyard.tables.wording import count, listed, quote
 from modelyard_training.graph.params import ColumnNames, Fault, Picker
-from modelyard_training.graph.rows import Rows, TableSketch
+from modelyard_training.graph.rows import NewColumn, Rows, TableSketch
 
 QUANTITIES: tuple[ColumnType, ...] = ("integer", "number")
 MOMENTS: tuple[ColumnType, ...] = ("date", "datetime")
@@ -56,11 +57,15 @@ def check_free(table: Rows | TableSketch, names: Iterable[str], param: str, free
         taken.add(name)
 
 
+def sparse(name: str, width: int) -> NewColumn:
+    return NewColumn(name, "text", Block(kind="sparse", shape=(width,)))
+
+
 def without(table: AnyTable, names: Collection[str]) -> AnyTable:
     return table.keep({column.name: column.name for column in table.columns if column.name not in names})
 
 
-def summary(columns: Sequence[Any]) -> str:
+def summary(columns: Sequence[Column | str]) -> str:
     names = [column if isinstance(column, str) else column.name for column in columns]
     return listed(names, len(names)) if 0 < len(names) <= 2 else count(len(names), "column")
 

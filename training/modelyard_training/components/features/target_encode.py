@@ -14,7 +14,7 @@ from modelyard.tables.values import spell
 from modelyard.tables.wording import count, quote
 from modelyard_training.components._labels import target_numbers
 from modelyard_training.components._plan import TaskChoice, task_of
-from modelyard_training.components.features._columns import KeyColumns, ScalarColumn, Seed, chosen, require, summary
+from modelyard_training.components.features._columns import KeyColumns, ScalarColumn, Seed, chosen, require, sparse, summary
 from modelyard_training.graph.declare import Draft, Step, component
 from modelyard_training.graph.params import ADVANCED, Fault, Params
 from modelyard_training.graph.rows import Derivation, NewColumn, Rows, TableSketch
@@ -60,7 +60,7 @@ def _width(params: TargetEncodeParams, table: Rows | TableSketch) -> int | None:
 
 
 def _new_column(name: str, width: int) -> NewColumn:
-    return NewColumn(name) if width == 1 else NewColumn(name, "text", Block(kind="sparse", shape=(width,)))
+    return NewColumn(name) if width == 1 else sparse(name, width)
 
 
 def _preview(draft: Draft, params: TargetEncodeParams, table: TableSketch | None) -> TableSketch | None:

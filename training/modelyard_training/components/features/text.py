@@ -9,7 +9,7 @@ from modelyard.bundle.blocks import Block
 from modelyard.bundle.terms import character_grams, normalised, word_grams, words
 from modelyard.bundle.transforms.text import FIRST_WORD, TfIdf, Tokens, Vocabulary
 from modelyard.tables.wording import count, quote
-from modelyard_training.components.features._columns import TextColumn, at_most
+from modelyard_training.components.features._columns import TextColumn, at_most, sparse
 from modelyard_training.graph.declare import Draft, Step, component
 from modelyard_training.graph.params import ADVANCED, Params, When
 from modelyard_training.graph.rows import Derivation, NewColumn, Rows, TableSketch
@@ -44,7 +44,7 @@ class TfIdfParams(Params):
 
 def _preview_tfidf(draft: Draft, params: TfIdfParams, table: TableSketch | None) -> TableSketch | None:
     draft.summary = f"{params.column} · up to {count(params.max_terms, 'term')}"
-    return table and table.derive([params.column], [_sparse(params.column, params.max_terms)])
+    return table and table.derive([params.column], [sparse(params.column, params.max_terms)])
 
 
 @component(
@@ -70,7 +70,7 @@ def tfidf(step: Step, params: TfIdfParams, table: Rows) -> Rows:
         vocabularies.append(_vocabulary(texts, "characters", params.longest_characters, room, params.min_rows))
     _report(step, params.column, sum(len(vocabulary.terms) for vocabulary in vocabularies), params.min_rows)
     transform = TfIdf(vocabularies=vocabularies)
-    return table.derive(step.node, [Derivation(transform, [params.column], [_sparse(params.column, transform.width)])])
+    return table.derive(step.node, [Derivation(transform, [params.column], [sparse(params.column, transform.width)])])
 
 
 class TokensParams(Params):
@@ -107,10 +107,6 @@ def tokens(step: Step, params: TokensParams, table: Rows) -> Rows:
         step.log(f"{cut / len(texts):.1%} of the texts have more than {count(params.length, 'word')}, and are cut.")
     transform = Tokens(words=list(known), length=params.length)
     return table.derive(step.node, [Derivation(transform, [params.column], [_tokens(params, transform.vocabulary)])])
-
-
-def _sparse(name: str, width: int) -> NewColumn:
-    return NewColumn(name, "text", Block(kind="sparse", shape=(width,)))
 
 
 def _tokens(params: TokensParams, vocabulary: int) -> NewColumn:
