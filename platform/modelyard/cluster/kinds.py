@@ -37,6 +37,9 @@ class Kind(ABC):
     def on_running(self, workload: Workload) -> None:  # noqa: B027 - optional
         """Called in the transaction that marks the workload as running."""
 
+    def on_ended(self, workload: Workload) -> None:  # noqa: B027 - optional
+        """Called in the transaction that ends the workload for good, before it is saved. It may add to the reason."""
+
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None] | None:
         """Stores the files of a process that succeeded, and returns the step that records them.
 

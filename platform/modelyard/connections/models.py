@@ -43,9 +43,10 @@ class Connection(InProject):
 
 
 class WriteBack(InProject):
-    """The writing of one version of a dataset to a connection. It shares its id with its workload."""
+    """The writing of a dataset's version, which shares its id with its workload, or of the rows of a run's `node`."""
 
-    workload = models.OneToOneField(Workload, models.CASCADE, related_name="+")
+    workload = models.ForeignKey(Workload, models.CASCADE, related_name="+")
+    node = models.CharField(max_length=64, blank=True, default="")
     connection = models.ForeignKey(Connection, models.SET_NULL, null=True, related_name="writes")
     version = models.ForeignKey(DatasetVersion, models.SET_NULL, null=True, related_name="+")
     source = models.CharField(max_length=200, help_text="The version's name, which outlives it.")
@@ -60,6 +61,7 @@ class WriteBack(InProject):
 
     class Meta:
         ordering = ["-created_at"]
+        constraints = [models.UniqueConstraint(fields=["workload", "node"], name="one_write_per_node")]
 
     def __str__(self) -> str:
         return f"{self.source} to {self.destination}"

@@ -110,7 +110,9 @@ class WriteIn(Input):
 
 
 class WriteOut(Schema):
-    id: str = Field(description="Also its workload's, for cancelling.")
+    id: str
+    workload_id: str = Field(description="For cancelling. It is the same as `id`, unless a run makes the write.")
+    node: str = Field(description="The node of that run, or empty.")
     source: str
     destination: str
     mode: Mode

@@ -64,6 +64,7 @@ for app in (
     "modelyard.registry",
     "modelyard_training.pipelines",
     "modelyard_training.runs",
+    "modelyard_training.transfers",
     "modelyard_training.jobs",
     "modelyard_serving.endpoints",
 ):

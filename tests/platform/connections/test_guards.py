@@ -9,7 +9,7 @@ from modelyard.audit.models import Entry
 from modelyard.connections.drivers.hosts import Allowlist, Failure
 from modelyard.connections.models import Connection
 from modelyard.connections.services import connections
-from modelyard.connections.source import place_of
+from modelyard.connections.services.fetching import place_of
 from modelyard.core.errors import Conflict
 from modelyard.egress import parse_hosts
 

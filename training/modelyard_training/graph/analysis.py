@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from modelyard.tables.wording import quote, quote_all, suggest
+from modelyard_training.graph.connections import ConnectionLookup
 from modelyard_training.graph.declare import Draft, TableSketch
 from modelyard_training.graph.findings import Analysis, DatasetLookup, ModelLookup, NodeAnalysis, Problem
 from modelyard_training.graph.format import Graph
@@ -15,7 +16,12 @@ from modelyard_training.graph.wiring import WiredNode, on_paths, wire
 logger = logging.getLogger(__name__)
 
 
-def analyse(graph: Graph, datasets: DatasetLookup, models: ModelLookup | None = None) -> Analysis:
+def analyse(
+    graph: Graph,
+    datasets: DatasetLookup,
+    models: ModelLookup | None = None,
+    connections: ConnectionLookup | None = None,
+) -> Analysis:
     """Check any graph that parses. A fault is reported where it is, and not again by the nodes downstream."""
     nodes, problems = wire(graph)
     datasets = cache(datasets)
@@ -28,6 +34,7 @@ def analyse(graph: Graph, datasets: DatasetLookup, models: ModelLookup | None = 
         inputs: dict[str, Any] = {port.name: None for port in wired.component.spec.inputs}
         inputs |= {port: sketches.get(edge.source, {}).get(edge.source_port) for port, edge in wired.inputs.items()}
         draft = Draft(datasets, models, wired.inputs.keys(), partial(_between, by_id, wired))
+        draft.connections = connections
         sketches[id] = preview(wired, draft, inputs)
         by_port = {port: sketch.columns for port, sketch in inputs.items() if isinstance(sketch, TableSketch)}
         first = by_port.get(_first_table(wired), [])

@@ -9,8 +9,9 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from modelyard.tables.wording import quote, quote_all, suggest
 from modelyard_training.graph import quoting
+from modelyard_training.graph.declare import Component
 from modelyard_training.graph.format import Graph, Parameter, Scalar
-from modelyard_training.graph.params import Fault
+from modelyard_training.graph.params import FILLED_LATER, Fault
 from modelyard_training.graph.quoting import Dialect, Value
 from modelyard_training.graph.specs import ParamSpec
 
@@ -89,6 +90,18 @@ class Arguments:
             except Fault as fault:
                 faults.append(Fault(fault.message, param=spec.name))
         return filled, faults
+
+    def fill_node(self, component: Component, params: Mapping[str, Any]) -> tuple[dict[str, Any], list[Fault]]:
+        """As `fill`, but what is filled later is only checked, as if it were text."""
+        fields = component.params.model_fields
+        later = {
+            name: value for name, value in params.items() if name in fields and FILLED_LATER in fields[name].metadata
+        }
+        specs = [
+            spec.model_copy(update={"kind": "text"}) if spec.name in later else spec for spec in component.spec.params
+        ]
+        filled, faults = self.fill(specs, params)
+        return filled | later, faults
 
     def _filled(self, spec: ParamSpec, value: Any) -> Any:
         if spec.fields and isinstance(value, list):

@@ -38,6 +38,9 @@ class Context(Protocol):
     def load_model(self, name_or_id: str, version: int | None, /) -> tuple[ModelInfo, Path]:
         """A registered model, and where its bundle lies."""
 
+    def load_source(self, node: str, /) -> Table:
+        """The rows that were fetched for a node that reads a connection."""
+
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None: ...
 
     def node_started(self, node: str, causes: list[Cause], /) -> None:

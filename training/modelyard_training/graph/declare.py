@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_type_hints
 
 from modelyard.tables import Table
+from modelyard_training.graph.connections import ConnectionLookup
 from modelyard_training.graph.context import Context
 from modelyard_training.graph.findings import DatasetLookup, LayerShape, ModelLookup, NetworkAnalysis
 from modelyard_training.graph.params import Fault, Params, param_specs
@@ -44,6 +45,7 @@ class Draft:
     models: ModelLookup | None = None
     wired: Collection[str] = ()
     between: Callable[[str, str], list[ComponentSpec]] = lambda start, end: []
+    connections: ConnectionLookup | None = None
     summary: str | None = None
     shapes: list[LayerShape] = field(default_factory=list)
     network: NetworkAnalysis | None = None

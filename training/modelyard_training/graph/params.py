@@ -46,6 +46,8 @@ class When:
 
 # Marks a parameter that a form keeps folded away.
 ADVANCED = object()
+# Marks a parameter that keeps each `${name}` until the node sends it to a server, whose own SQL decides the quoting.
+FILLED_LATER = object()
 NUMBERS: tuple[ColumnType, ...] = ("integer", "number", "boolean")
 
 DatasetId = Annotated[str, Picker("dataset")]

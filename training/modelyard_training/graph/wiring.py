@@ -45,7 +45,7 @@ def wire(graph: Graph) -> tuple[list[WiredNode], list[Problem]]:
             problems.append(Problem(message=message, node=node.id))
         else:
             component = components()[node.component]
-            params, faults = arguments.fill(component.spec.params, node.params)
+            params, faults = arguments.fill_node(component, node.params)
             wired[node.id] = WiredNode(node.model_copy(update={"params": params}), component, faults=faults)
 
     sources: dict[str, set[str]] = {id: set() for id in wired}

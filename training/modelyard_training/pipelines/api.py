@@ -13,6 +13,7 @@ from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
 from modelyard_training.templates import TEMPLATES, Template
+from modelyard_training.transfers.lookup import ConnectionsIn
 
 router = Router(tags=["pipelines"])
 
@@ -31,7 +32,7 @@ def list_templates(request: UserRequest) -> list[Template]:
 def analyse_graph(request: UserRequest, project_id: str, body: schemas.AnalysisIn) -> Analysis:
     """A graph's problems, columns and shapes, without saving or running it."""
     project = access.find_project(request, project_id, role=Role.VIEWER)
-    return analyse(body.graph, lookup_in(project.pk), models_in(project.pk))
+    return analyse(body.graph, lookup_in(project.pk), models_in(project.pk), ConnectionsIn(project.pk))
 
 
 @router.get("/projects/{project_id}/pipelines", response=Page[schemas.PipelineOut])

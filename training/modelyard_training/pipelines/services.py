@@ -7,6 +7,7 @@ from modelyard.projects import services as projects
 from modelyard.projects.models import Project
 from modelyard_training import templates
 from modelyard_training.graph import DatasetLookup, Graph, analyse
+from modelyard_training.graph.connections import ConnectionLookup
 from modelyard_training.graph.findings import ModelLookup
 from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.models import Pipeline
@@ -34,8 +35,13 @@ def create_from_template(
     return create(project, model_name, graph)
 
 
-def require_runnable(graph: Graph, datasets: DatasetLookup, models: ModelLookup | None = None) -> None:
-    if problems := analyse(graph, datasets, models).problems:
+def require_runnable(
+    graph: Graph,
+    datasets: DatasetLookup,
+    models: ModelLookup | None = None,
+    connections: ConnectionLookup | None = None,
+) -> None:
+    if problems := analyse(graph, datasets, models, connections).problems:
         raise Invalid("\n".join(dict.fromkeys(problem.message for problem in problems)))
 
 

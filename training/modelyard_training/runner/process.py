@@ -52,6 +52,10 @@ class RunContext:
         staged = next(model for model in numbered if name_or_id in (model.info.id, model.info.name))
         return staged.info, staged.path(self.workspace.inputs)
 
+    def load_source(self, node: str, /) -> Table:
+        staged = next(staged for staged in self.plan.sources if staged.node == node)
+        return Table(pl.read_parquet(staged.path(self.workspace.inputs), glob=False), staged.columns, staged.warnings)
+
     def node_state(self, node: str, state: NodeState, message: str = "", /) -> None:
         self.reporter.node(node, NodeUpdate(state=state, message=message, causes=self.causes.get(node, [])))
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, FiniteFloat
 
+from modelyard.tables import Column
 from modelyard_training.graph import DatasetInfo, Graph, NodeState
 from modelyard_training.graph.cache.signature import Cause, Signature
 from modelyard_training.graph.endings import Ending
@@ -37,6 +38,15 @@ class StagedModel(BaseModel):
         return inputs / f"{self.info.id}-{self.info.version}.bundle.zip"
 
 
+class StagedSource(BaseModel):
+    node: Id
+    columns: list[Column]
+    warnings: list[str]
+
+    def path(self, inputs: Path) -> Path:
+        return inputs / f"source.{self.node}.parquet"
+
+
 class Plan(BaseModel):
     """`previous` has each node's signature from the pipeline's earlier runs, to say why it runs again."""
 
@@ -44,6 +54,7 @@ class Plan(BaseModel):
     use_cache: bool = True
     previous: dict[str, Signature] = {}
     datasets: list[StagedDataset] = []
+    sources: list[StagedSource] = []
     models: list[StagedModel] = []
 
 

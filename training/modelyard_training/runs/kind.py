@@ -9,13 +9,18 @@ from modelyard_training.graph import RESULTS_FILE, Results
 from modelyard_training.runner.protocol import PLAN_FILE, Plan
 from modelyard_training.runs import keeping, staging
 from modelyard_training.runs.models import Run
+from modelyard_training.transfers import ending, reading, writing
 
 STAGERS: list[Callable[[Run, Plan, Path], None]] = [
     staging.stage_datasets,
     staging.stage_models,
     staging.stage_signatures,
+    writing.check_destinations,
+    reading.stage_sources,
 ]
 KEEPERS: list[Callable[[keeping.Finished], keeping.Record]] = [
+    writing.keep_datasets,
+    writing.write_connections,  # Before the files that would stay if a write failed.
     keeping.keep_models,
     keeping.keep_results,  # After whatever adds to the results as it records.
 ]
@@ -32,6 +37,9 @@ class PipelineRun(Kind):
             stager(run, plan, inputs)
         (inputs / PLAN_FILE).write_text(plan.model_dump_json(), encoding="utf-8")
 
+    def on_ended(self, workload: Workload) -> None:
+        ending.settle(workload)
+
     def collect(self, workload: Workload, outputs: Path) -> keeping.Record:
         results = Results.model_validate_json(keeping.output_path(outputs, RESULTS_FILE).read_bytes())
         finished = keeping.Finished(_run_of(workload), results, outputs)
@@ -45,4 +53,7 @@ class PipelineRun(Kind):
 
 
 def _run_of(workload: Workload) -> Run:
-    return Run.objects.select_related("workload__project").get(workload=workload)
+    """With the agent's own copy of the workload, whose `attempt` is the agent's even if another has begun since."""
+    run = Run.objects.get(workload=workload)
+    run.workload = workload
+    return run

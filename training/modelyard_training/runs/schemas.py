@@ -10,7 +10,7 @@ from modelyard.registry.models import ModelVersion
 from modelyard.registry.schemas import ModelRef
 from modelyard_training.graph import Graph, Report, Results
 from modelyard_training.graph.cache.signature import Cause
-from modelyard_training.graph.format import Id
+from modelyard_training.graph.format import Id, Scalars
 from modelyard_training.graph.previews import OutputPreview
 from modelyard_training.runs import progress
 
@@ -21,6 +21,7 @@ class RunIn(HardwareIn):
         None, description="Runs only this node and those that feed it. The rest may be unfinished."
     )
     use_cache: bool = Field(True, description="If false, every node is computed again, and its new result is kept.")
+    parameters: Scalars = Field(default_factory=dict, description="Values for this run, in place of the defaults.")
 
     @field_validator("workers")
     @classmethod

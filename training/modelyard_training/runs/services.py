@@ -1,6 +1,9 @@
+from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from modelyard.accounts.models import User
 from modelyard.cluster.hardware import Needs
@@ -10,19 +13,37 @@ from modelyard.projects import services as projects
 from modelyard.storage import limits
 from modelyard.tables.wording import quote, quote_all, suggest
 from modelyard_training.graph import Graph, pin_datasets, wiring
+from modelyard_training.graph.arguments import with_arguments
+from modelyard_training.graph.format import Scalar
 from modelyard_training.graph.models import pin_models
+from modelyard_training.graph.params import Fault
 from modelyard_training.pipelines import services as pipelines
 from modelyard_training.pipelines.datasets import find_version, lookup_in
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
 from modelyard_training.runner.protocol import NodeUpdate, Progress
 from modelyard_training.runs.models import MetricPoint, NodeProgress, Run, RunInput
+from modelyard_training.transfers.lookup import ConnectionsIn
 
 KIND = "run"
 
 
-def start(pipeline: Pipeline, user: User, needs: Needs, *, up_to: str | None = None, use_cache: bool = True) -> Run:
-    project, graph = pipeline.project, Graph.model_validate(pipeline.graph)
+def start(
+    pipeline: Pipeline,
+    user: User,
+    needs: Needs,
+    *,
+    up_to: str | None = None,
+    use_cache: bool = True,
+    parameters: Mapping[str, Scalar] | None = None,
+    at: datetime | None = None,
+) -> Run:
+    """`at` is the run's `run_time`: by default now, in UTC."""
+    project = pipeline.project
+    try:
+        graph = with_arguments(Graph.model_validate(pipeline.graph), parameters or {}, at or timezone.now())
+    except Fault as fault:
+        raise Invalid(fault.message) from None
     if up_to is not None:
         ids = [node.id for node in graph.nodes]
         if up_to not in ids:
@@ -30,7 +51,7 @@ def start(pipeline: Pipeline, user: User, needs: Needs, *, up_to: str | None = N
             raise Invalid(f"The pipeline has no node {quote(up_to)} to run up to.{hint}")
         graph = wiring.up_to(graph, up_to)
     lookup, models = lookup_in(project.pk), models_in(project.pk)
-    pipelines.require_runnable(graph, lookup, models)
+    pipelines.require_runnable(graph, lookup, models, ConnectionsIn(project.pk, shapes=False))
     limits.check_not_over(project.team)
     graph, datasets = pin_datasets(pin_models(graph, models), lookup)
     with transaction.atomic():

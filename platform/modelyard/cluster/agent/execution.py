@@ -73,6 +73,9 @@ class Execution(threading.Thread):
     def _execute(self) -> None:
         workspace = self._workspace
         attempt = self._persist(lambda: Attempt.objects.select_related("workload", "node").get(pk=self._attempt_id))
+        if attempt.ended_at:
+            # Kinds know their attempt by the workload's count, which may be another's by now.
+            return
         workload, kind = attempt.workload, kind_of(attempt.workload)
         self.preemptible = workload.preemptible
         if workload.needs_sandbox and (problem := self._launcher.isolation.problem):

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from modelyard.cluster.kinds import kind_of
 from modelyard.cluster.models import Attempt, LogChunk, Outcome, State, Workload
 from modelyard.cluster.services import alerts, doorbell, ledger
 
@@ -76,6 +77,7 @@ def _move_on(workload: Workload, workers: Sequence[Attempt], now: datetime) -> N
         workload.state, workload.reason = State.QUEUED, f"{reason} It will start again."
     else:
         workload.state, workload.reason, workload.finished_at = State(outcome.value), reason, now
+        kind_of(workload).on_ended(workload)
     workload.borrowing = False
     workload.save()
     if reason:

@@ -53,6 +53,7 @@ def cancel(workload_id: str, reason: str) -> bool:
     if workload.state == State.QUEUED:
         workload.state, workload.finished_at = State.CANCELLED, timezone.now()
         workload.place = workload.estimated_start = None
+        kind_named(workload.kind).on_ended(workload)
     workload.save()
     # Should an agent claim it just now, the agent finds the attempt ended and kills what it has started.
     if unclaimed := workload.attempts.filter(claimed_at=None, ended_at=None).first():

@@ -15,6 +15,7 @@ from modelyard.connections.drivers.hosts import Failure
 T = TypeVar("T")
 
 Mode = Literal["append", "replace", "upsert"]
+FILE_TYPES = (".csv", ".parquet", ".xlsx")
 
 _TICK = 0.2
 

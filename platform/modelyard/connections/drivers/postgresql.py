@@ -21,7 +21,10 @@ _SSL_MODES = {"off": "disable", "prefer": "prefer", "require": "require", "verif
 _NATIVE = {"bool", "bytea", "float4", "float8", "int2", "int4", "int8", "numeric", "oid"}
 _DATES = {"date": dates.DateLoader, "timestamp": dates.TimestampLoader, "timestamptz": dates.TimestamptzLoader}
 _LONGEST_NAME = 63
-_SESSION = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET extra_float_digits = 3; SET lock_timeout = '60s'"
+_SESSION = (
+    "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET extra_float_digits = 3; SET lock_timeout = '60s'; "
+    "SET standard_conforming_strings = on"  # Run parameters are quoted on the promise that a backslash is plain text.
+)
 
 
 class Postgres(SqlDriver):

@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "modelyard.registry",
     "modelyard_training.pipelines",
     "modelyard_training.runs",
+    "modelyard_training.transfers",
     "modelyard_training.jobs",
     "modelyard_serving.endpoints",
 ]

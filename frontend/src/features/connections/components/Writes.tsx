@@ -70,7 +70,7 @@ export function Writes({ connection }: { connection: Connection }) {
 
 function Outcome({ write }: { write: Schemas["WriteOut"] }) {
   const { t } = useTranslation();
-  const cancel = useCancelWorkload(write.id);
+  const cancel = useCancelWorkload(write.workload_id);
   return (
     <>
       <Group gap="xs" wrap="nowrap">
