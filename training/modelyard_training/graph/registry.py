@@ -6,7 +6,7 @@ from functools import cache
 from typing import get_args
 
 from modelyard_training.graph.declare import Category, Component, Layer
-from modelyard_training.graph.specs import Catalogue, LayerGroup
+from modelyard_training.graph.specs import Catalogue, LayerGroup, PresetSpec
 
 _PACKAGE = "modelyard_training.components"
 
@@ -31,9 +31,15 @@ def layers() -> dict[str, Layer]:
     return {layer.spec.name: layer for layer in found}
 
 
+@cache
+def presets() -> list[PresetSpec]:
+    return [value for value in _declarations() if isinstance(value, PresetSpec)]
+
+
 def catalogue() -> Catalogue:
     """Every component and layer, in the palette's order."""
     return Catalogue(
         components=[component.spec for component in components().values()],
         layers=[layer.spec for layer in layers().values()],
+        presets=presets(),
     ).model_copy(deep=True)

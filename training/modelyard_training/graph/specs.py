@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from modelyard.tables import ColumnType
+from modelyard_training.graph.format import Architecture
 
 ParamKind = Literal[
     "integer",
@@ -93,6 +94,17 @@ class LayerSpec(BaseModel):
     max_inputs: int = 1
 
 
+class PresetSpec(BaseModel):
+    """An architecture to start from. It suits features that the input layer `needs` can read."""
+
+    name: str
+    title: str
+    description: str
+    needs: str | None = None
+    architecture: Architecture
+
+
 class Catalogue(BaseModel):
     components: list[ComponentSpec]
     layers: list[LayerSpec]
+    presets: list[PresetSpec] = []

@@ -1,7 +1,7 @@
 """What the feature steps share: choosing columns, and naming new ones."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 import polars as pl

@@ -32,7 +32,9 @@ class FillParams(Params):
     )
     exclude: Excluded = []
     method: Literal["median", "mean", "commonest", "constant"] = Field(
-        "median", title="Fill with", description="What has no median or mean, such as a category, gets its commonest value."
+        "median",
+        title="Fill with",
+        description="What has no median or mean, such as a category, gets its commonest value.",
     )
     value: Annotated[str, When(method=["constant"])] = Field(
         "0", max_length=1000, title="Value", description="It must suit each column's type."

@@ -5,7 +5,6 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import Field
 
-from modelyard.bundle.blocks import Block
 from modelyard.bundle.keys import distinct_values, look_up
 from modelyard.bundle.recipe import canonical
 from modelyard.bundle.transforms.categories import TargetMeans
@@ -14,7 +13,15 @@ from modelyard.tables.values import spell
 from modelyard.tables.wording import count, quote
 from modelyard_training.components._labels import target_numbers
 from modelyard_training.components._plan import TaskChoice, task_of
-from modelyard_training.components.features._columns import KeyColumns, ScalarColumn, Seed, chosen, require, sparse, summary
+from modelyard_training.components.features._columns import (
+    KeyColumns,
+    ScalarColumn,
+    Seed,
+    chosen,
+    require,
+    sparse,
+    summary,
+)
 from modelyard_training.graph.declare import Draft, Step, component
 from modelyard_training.graph.params import ADVANCED, Fault, Params
 from modelyard_training.graph.rows import Derivation, NewColumn, Rows, TableSketch

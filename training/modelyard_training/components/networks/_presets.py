@@ -1,28 +1,19 @@
 """Ready architectures. A column that is left out means every one, or the only one, that suits."""
 
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any
 
 from modelyard_training.graph.format import INPUT, Architecture, LayerBlock, LayerNode, Position
 
 _COLUMN_PITCH = 240
-_ROW_PITCH = 104
 
 
 class _Drawing:
-    """Layers from top to bottom, each below its inputs. The first row is left to the card of "input"."""
-
     def __init__(self) -> None:
         self.layers: list[LayerNode] = []
 
-    def add(self, id: str, layer: str, *inputs: str, lane: float | None = None, **params: Any) -> str:
-        above = [node.position for node in self.layers if node.id in inputs] or [Position()]
-        x = fmean(place.x for place in above) if lane is None else lane * _COLUMN_PITCH
-        y = max(place.y for place in above) + _ROW_PITCH if inputs else 0
-        self.layers.append(
-            LayerNode(id=id, layer=layer, params=params, inputs=list(inputs), position=Position(x=x, y=y))
-        )
+    def add(self, id: str, layer: str, *inputs: str, **params: Any) -> str:
+        self.layers.append(LayerNode(id=id, layer=layer, params=params, inputs=list(inputs)))
         return id
 
     def architecture(self, *blocks: LayerBlock) -> Architecture:
@@ -59,8 +50,8 @@ def cnn(column: str | None = None) -> Architecture:
     x = net.add("image", "image_input", column=column)
     x = net.add("stem", "block", x, block="conv_unit")
     pooled = net.add("pool_1", "max_pool_2d", x, padding="same")
-    x = net.add("body", "block", pooled, lane=0.7, block="conv_unit", repeat=2)
-    x = net.add("skip", "add", pooled, x, lane=0)
+    x = net.add("body", "block", pooled, block="conv_unit", repeat=2)
+    x = net.add("skip", "add", pooled, x)
     x = net.add("pool_2", "max_pool_2d", x, padding="same")
     net.add("dropout", "dropout", net.add("flatten", "flatten", x), rate=0.25)
     return net.architecture(unit.block("conv_unit"))
@@ -82,11 +73,11 @@ def wide_and_deep(categories: Sequence[str] = (), numbers: Sequence[str] | None 
     `numbers` is None for a table that has none.
     """
     net = _Drawing()
-    x = net.add("categories", "categories_input", lane=1, columns=list(categories))
+    x = net.add("categories", "categories_input", columns=list(categories))
     x = net.add("flatten", "flatten", net.add("embedding", "embedding", x, features=8))
     if numbers is not None:
-        x = net.add("features", "concatenate", x, net.add("numbers", "numbers_input", lane=2, columns=list(numbers)))
+        x = net.add("features", "concatenate", x, net.add("numbers", "numbers_input", columns=list(numbers)))
     x = net.add("relu_1", "activation", net.add("dense_1", "dense", x, units=128))
     x = net.add("dense_2", "dense", net.add("dropout", "dropout", x, rate=0.1), units=64)
-    net.add("wide_and_deep", "concatenate", INPUT, net.add("relu_2", "activation", x), lane=0)
+    net.add("wide_and_deep", "concatenate", INPUT, net.add("relu_2", "activation", x))
     return net.architecture()

@@ -14,6 +14,7 @@ from modelyard.bundle.preprocessing import Preprocessing
 from modelyard.tables.wording import count
 from modelyard_training.components._ports import Features, LearningSketch, Model, Network
 from modelyard_training.components._saving import save_model
+from modelyard_training.components.data._augmenting import augmenter
 from modelyard_training.components.networks._batches import Encoded
 from modelyard_training.components.networks._feed import Feed
 from modelyard_training.components.networks._plan import plan
@@ -125,6 +126,8 @@ def _fit(step: Step, params: TrainParams, model: nn.Module, features: Features, 
         step.warn("Batch norm learns little from batches of one row. Raise the batch size, or use Layer norm.")
     lone_row = normalises and len(training) % batch_size == 1
     batches = keel.data.from_arrays(training).shuffle(params.seed).batch(batch_size, lone_row).map(encode)
+    if augment := augmenter(features.rows, preprocessing):
+        batches = batches.random_map(lambda batch, random: (augment(batch[0], random), batch[1]), params.seed)
     budget = TimeLimit(params.budget_seconds or math.inf)
     reporter = Reporter(step, budget, params.learning_rate)
     try:
