@@ -44,10 +44,11 @@ def write_members(path: Path, manifest: Manifest, members: Mapping[str, bytes]) 
     try:
         with zipfile.ZipFile(partial, "w") as archive:
             for name, data in {MANIFEST: manifest.model_dump_json(indent=2).encode(), **members}.items():
-                compression = zipfile.ZIP_DEFLATED if name.endswith(".json") else zipfile.ZIP_STORED
+                compression = zipfile.ZIP_STORED if name.endswith(".safetensors") else zipfile.ZIP_DEFLATED
                 info = zipfile.ZipInfo(name)
                 info.external_attr = 0o644 << 16
-                archive.writestr(info, data, compression)
+                # Trees are megabytes of digits, on which more effort is slow and gains little.
+                archive.writestr(info, data, compression, None if name.endswith(".json") else 1)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

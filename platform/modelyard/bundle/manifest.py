@@ -8,7 +8,13 @@ from modelyard.tables import Field, Layout
 
 FORMAT = 2
 
-Task = Literal["classification", "regression"]
+Task = Literal["classification", "regression", "clustering", "anomaly"]
+RuntimeName = Literal["keel", "lightgbm"]
+
+MAX_MEMBERS = 32
+ANOMALY_CLASSES = ("normal", "anomaly")
+# The number that comes with each prediction of a model that has no target.
+_MEASURES = {"clustering": "distance", "anomaly": "score"}
 
 
 class BundleError(ValueError):
@@ -22,14 +28,24 @@ class Tolerance(pydantic.BaseModel):
     absolute: float = pydantic.Field(default=1e-5, ge=0, allow_inf_nan=False)
 
 
+class BlendMember(pydantic.BaseModel):
+    """One of the models whose outputs a blend averages. The weights add up to 1."""
+
+    title: str
+    runtime: RuntimeName
+    weight: float = pydantic.Field(gt=0, le=1)
+
+
 class Manifest(pydantic.BaseModel):
-    """What a model takes and gives."""
+    """What a model takes and gives. One that finds clusters or anomalies has an empty `target`."""
 
     format: int = FORMAT
-    runtime: Literal["keel"] = "keel"
+    runtime: RuntimeName | Literal["blend"] = "keel"
     task: Task
     target: str
     classes: list[str] | None = None
+    threshold: pydantic.FiniteFloat | None = None  # A row whose score is above it is an anomaly.
+    members: list[BlendMember] | None = pydantic.Field(default=None, min_length=2, max_length=MAX_MEMBERS)
     inputs: list[Field] = pydantic.Field(min_length=1)
     layout: Layout | None = None  # Only for a model that learnt from a file without a header.
     tolerance: Tolerance = Tolerance()
@@ -38,13 +54,33 @@ class Manifest(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if (self.task == "classification") != bool(self.classes):
+        if (self.task == "regression") == bool(self.classes):
             raise ValueError("a classifier has classes, and a regressor has none")
+        if self.task == "anomaly" and (self.threshold is None or tuple(self.classes or ()) != ANOMALY_CLASSES):
+            raise ValueError("an anomaly detector has a threshold, and the classes normal and anomaly")
+        if (self.runtime == "blend") != bool(self.members):
+            raise ValueError("a blend has members, and no other model has")
+        if self.runtime != "keel" and self.measure:
+            raise ValueError("only a keel program finds clusters or anomalies")
+        if self.members and abs(sum(member.weight for member in self.members) - 1) > 1e-9:
+            raise ValueError("a blend's weights add up to 1")
         for names in (self.classes or [], [field.name for field in self.inputs]):
             if len(set(names)) != len(names):
                 raise ValueError("a class or an input is named twice")
         return self
 
+    @property
+    def measure(self) -> str | None:
+        """The column that stands beside the prediction of a cluster or an anomaly."""
+        return _MEASURES.get(self.task)
+
+    @property
+    def output_width(self) -> int:
+        """How many numbers `Bundle.outputs` gives for a row."""
+        return len(self.classes) if self.classes and self.task != "anomaly" else 1
+
     def output_names(self) -> list[str]:
         """The columns that `Bundle.predict` gives."""
+        if self.measure:
+            return ["prediction", self.measure]
         return ["prediction", *(f"probability_{label}" for label in self.classes or [])]

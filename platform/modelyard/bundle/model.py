@@ -1,5 +1,6 @@
 """A bundle in memory. Evaluation, batch prediction and endpoints all call its `predict`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,24 +10,25 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat
 
-from modelyard.bundle import archive
-from modelyard.bundle.manifest import BundleError, Manifest
-from modelyard.bundle.preprocessing import CategoryEncoder, CodeEncoder, Preprocessing
+from modelyard.bundle import archive, contributions
+from modelyard.bundle.manifest import BundleError, Manifest, RuntimeName
+from modelyard.bundle.predictor import Columns, Predictor, Runtime
+from modelyard.bundle.preprocessing import Preprocessing
 from modelyard.bundle.recipe import Recipe, input_slot
-from modelyard.bundle.runtime import BATCH_SIZES, KeelRuntime
+from modelyard.bundle.runtime import KeelRuntime
 from modelyard.bundle.transforms.images import self_contained
+from modelyard.bundle.tree_runtime import TreeRuntime
+from modelyard.bundle.tree_text import Trees
 from modelyard.tables import TableError, from_rows, input_columns, to_rows
-from modelyard.tables.convert import INPUT_DTYPES
-from modelyard.tables.wording import quote
 
-PREPROCESSING = "preprocessing.json"
-RECIPE = "recipe.json"
 REFERENCE = "reference.json"
 MAX_REFERENCE_ROWS = 1000
 
+Program = tuple[str, bytes] | Trees
+
 
 class Reference(BaseModel):
-    """Raw rows, each with its class probabilities or its one predicted number."""
+    """Raw rows, each with what `Bundle.outputs` gives for it."""
 
     rows: list[dict[str, bool | int | float | str | None]] = Field(min_length=1, max_length=MAX_REFERENCE_ROWS)
     outputs: list[list[FiniteFloat]]
@@ -34,80 +36,85 @@ class Reference(BaseModel):
 
 @dataclass(frozen=True)
 class Bundle:
-    """A trained model. It is safe to call from several threads."""
+    """A trained model. It is safe to call from several threads.
+
+    A blend has a predictor for each of `manifest.members`; its `preprocessing`, `runtime` and `recipe` are the first's.
+    """
 
     manifest: Manifest
-    preprocessing: Preprocessing
-    runtime: KeelRuntime
+    predictors: Sequence[Predictor]
     reference: Reference
-    recipe: Recipe | None = None  # Without one, the encoders read the inputs themselves.
 
     def __post_init__(self) -> None:
-        is_text = {field.name: INPUT_DTYPES[field.type] == pl.String for field in self.manifest.inputs}
-        if self.recipe:
-            self.recipe.check(is_text)
-        for encoder in self.preprocessing.encoders:
-            if self.recipe:
-                suits = encoder.column in self.recipe.columns
-            else:
-                suits = is_text.get(encoder.column) == isinstance(encoder, CategoryEncoder | CodeEncoder)
-            if not suits:
-                raise BundleError(f"The bundle's preprocessing of {quote(encoder.column)} does not suit its inputs.")
-        self.runtime.check_shapes(self.preprocessing.width, self._output_width)
+        for predictor in self.predictors:
+            predictor.check(self.manifest)
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return self.predictors[0].preprocessing
+
+    @property
+    def runtime(self) -> Runtime:
+        return self.predictors[0].runtime
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return self.predictors[0].recipe
 
     @classmethod
     def create(
         cls,
         manifest: Manifest,
         preprocessing: Preprocessing,
-        exported: tuple[str, bytes],
+        exported: Program,
         sample: pl.DataFrame,
         *,
         recipe: Recipe | None = None,
     ) -> Self:
-        """Bundle a serialised keel export, recording its outputs for `sample` and for a row of missing values.
+        """Bundle a serialised keel export, or trees, recording its outputs for `sample` and a row of missing values.
 
-        The program takes a float32 vector of features, and gives a logit for each class or the scaled target.
+        A keel program takes a float32 vector of features. It gives a logit for each class, the scaled target, the
+        distance to each cluster's centre, or an anomaly score.
         """
+        if recipe and all(slot == input_slot(name) for name, slot in recipe.columns.items()):
+            recipe = None
+        runtime = TreeRuntime(exported) if isinstance(exported, Trees) else KeelRuntime(*exported)
+        manifest = manifest.model_copy(update={"runtime": runtime.NAME})
+        return cls.assemble(manifest, [Predictor(preprocessing, runtime, recipe)], sample)
+
+    @classmethod
+    def assemble(cls, manifest: Manifest, predictors: Sequence[Predictor], sample: pl.DataFrame) -> Self:
         columns = input_columns(sample.head(MAX_REFERENCE_ROWS - 1), manifest.inputs)
         rows = to_rows(pl.DataFrame(self_contained(columns, manifest.inputs)))
         rows.append({field.name: None for field in manifest.inputs})
-        if recipe and all(slot == input_slot(name) for name, slot in recipe.columns.items()):
-            recipe = None
-        bundle = cls(manifest, preprocessing, KeelRuntime(*exported), Reference(rows=rows, outputs=[]), recipe)
-        bundle.reference.outputs = bundle._outputs(from_rows(rows, manifest.inputs)).tolist()
+        bundle = cls(manifest, predictors, Reference(rows=rows, outputs=[]))
+        bundle.reference.outputs = bundle.outputs(from_rows(rows, manifest.inputs)).tolist()
         return bundle
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """Read a bundle and check its checksums. Nothing is compiled until it is needed."""
-        optional = [RECIPE] if RECIPE in archive.read_manifest(path).checksums else []
-        manifest, members = archive.read_members(path, [PREPROCESSING, REFERENCE, *KeelRuntime.MEMBERS, *optional])
-        return cls(
-            manifest,
-            archive.parse(Preprocessing, members[PREPROCESSING], PREPROCESSING),
-            KeelRuntime.from_members(members),
-            archive.parse(Reference, members[REFERENCE], REFERENCE),
-            archive.parse(Recipe, members[RECIPE], RECIPE) if optional else None,
-        )
+        manifest = archive.read_manifest(path)
+        places = _places(manifest)
+        names = [name for place in places for name in Predictor.file_names(*place, manifest.checksums)]
+        manifest, files = archive.read_members(path, [*names, REFERENCE])
+        predictors = [Predictor.from_files(*place, files) for place in places]
+        return cls(manifest, predictors, archive.parse(Reference, files[REFERENCE], REFERENCE))
 
     def save(self, path: Path) -> None:
-        members = {
-            PREPROCESSING: self.preprocessing.model_dump_json().encode(),
-            REFERENCE: self.reference.model_dump_json().encode(),
-            **({RECIPE: self.recipe.model_dump_json().encode()} if self.recipe else {}),
-            **self.runtime.members,
-        }
-        manifest = self.manifest.model_copy(update={"checksums": archive.checksums(members)})
-        archive.write_members(Path(path), manifest, members)
+        files = {REFERENCE: self.reference.model_dump_json().encode()}
+        for predictor, (_, folder) in zip(self.predictors, _places(self.manifest), strict=True):
+            files |= predictor.files(folder)
+        manifest = self.manifest.model_copy(update={"checksums": archive.checksums(files)})
+        archive.write_members(Path(path), manifest, files)
 
     def verify(self) -> None:
         """Raise BundleError unless this machine reproduces the reference outputs within the tolerance."""
         try:
-            outputs = self._outputs(from_rows(self.reference.rows, self.manifest.inputs))
+            outputs = self.outputs(from_rows(self.reference.rows, self.manifest.inputs))
         except TableError as error:
             raise BundleError(f"The bundle's reference rows do not suit its inputs. {error}") from error
-        if [len(row) for row in self.reference.outputs] != [self._output_width] * len(outputs):
+        if [len(row) for row in self.reference.outputs] != [self.manifest.output_width] * len(outputs):
             raise BundleError("The bundle's reference outputs do not suit its reference rows.")
         expected, tolerance = np.array(self.reference.outputs), self.manifest.tolerance
         wrong = np.argwhere(~np.isclose(outputs, expected, rtol=tolerance.relative, atol=tolerance.absolute))
@@ -120,35 +127,53 @@ class Bundle:
 
     def warm_up(self) -> None:
         """Compile every batch size now, so that no prediction waits for it."""
-        for size in BATCH_SIZES:
-            self.runtime.run(np.zeros((size, self.preprocessing.width), np.float32))
+        for predictor in self.predictors:
+            predictor.runtime.warm_up(predictor.preprocessing.width)
 
     def predict(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A row of `manifest.output_names()` for each row. Raises TableError if an input is absent or unreadable."""
-        outputs = self._outputs(frame)
-        classes = self.manifest.classes
-        if not classes:
+        outputs, manifest = self.outputs(frame), self.manifest
+        if not manifest.classes:
             return pl.DataFrame({"prediction": outputs[:, 0]})
-        labels = pl.Series([classes[index] for index in outputs.argmax(axis=1).tolist()], dtype=pl.String)
+        if manifest.task == "clustering":
+            chosen, outputs = outputs.argmin(axis=1), outputs.min(axis=1, keepdims=True)
+        elif manifest.task == "anomaly":
+            chosen = np.greater(outputs[:, 0], manifest.threshold or 0).astype(np.intp)
+        else:
+            chosen = outputs.argmax(axis=1)
+        labels = pl.Series([manifest.classes[index] for index in chosen.tolist()], dtype=pl.String)
         columns: list[object] = [labels, *np.ascontiguousarray(outputs.T)]
-        return pl.DataFrame(dict(zip(self.manifest.output_names(), columns, strict=True)))
+        return pl.DataFrame(dict(zip(manifest.output_names(), columns, strict=True)))
 
-    @property
-    def _output_width(self) -> int:
-        return len(self.manifest.classes) if self.manifest.classes else 1
+    def outputs(self, frame: pl.DataFrame) -> NDArray[np.float64]:
+        """For each row: its class probabilities, predicted number, distance to each centre, or anomaly score."""
+        return self._outputs(input_columns(frame, self.manifest.inputs))
 
-    def _outputs(self, frame: pl.DataFrame) -> NDArray[np.float64]:
-        columns = input_columns(frame, self.manifest.inputs)
-        raw = np.empty((frame.height, self._output_width))
-        step = BATCH_SIZES[-1]
-        for start in range(0, frame.height, step):
-            chunk = {name: series.slice(start, step) for name, series in columns.items()}
-            chunk = self.recipe.run(chunk) if self.recipe else chunk
-            raw[start : start + step] = self.runtime.run(self.preprocessing.encode(chunk))
-        if not np.isfinite(raw).all():
-            raise BundleError("The model's program gives a value that is not finite. Train it again.")
-        if self.manifest.classes:
-            weights: NDArray[np.float64] = np.exp(raw - raw.max(axis=1, keepdims=True))
-            weights /= weights.sum(axis=1, keepdims=True)
-            return weights
-        return self.preprocessing.target.undo(raw) if self.preprocessing.target else raw
+    def encode(self, frame: pl.DataFrame) -> NDArray[np.float32]:
+        """The features that the runtime is given for each row."""
+        chunks = self.predictors[0].prepared(input_columns(frame, self.manifest.inputs))
+        none = np.empty((0, self.preprocessing.width), np.float32)
+        return np.concatenate([none, *map(self.preprocessing.encode, chunks)])
+
+    def contributions(self, frame: pl.DataFrame) -> NDArray[np.float64]:
+        """For each row, how far each of `manifest.inputs` pushes it towards its prediction.
+
+        Trees give Shapley values. Any other model gives what is lost when the input takes its typical value.
+        """
+        inputs = input_columns(frame, self.manifest.inputs)
+        if len(self.predictors) == 1 and isinstance(self.runtime, TreeRuntime):
+            return contributions.by_shapley_values(self.predictors[0], self.runtime, self.manifest, inputs)
+        return contributions.by_replacement(self._outputs, self.manifest, inputs)
+
+    def _outputs(self, inputs: Columns) -> NDArray[np.float64]:
+        if not self.manifest.members:
+            return self.predictors[0].outputs(inputs, self.manifest)
+        pairs = zip(self.manifest.members, self.predictors, strict=True)
+        return np.asarray(sum(member.weight * predictor.outputs(inputs, self.manifest) for member, predictor in pairs))
+
+
+def _places(manifest: Manifest) -> list[tuple[RuntimeName, str]]:
+    """Each predictor's runtime, and the folder of its files."""
+    if manifest.runtime != "blend":
+        return [(manifest.runtime, "")]
+    return [(member.runtime, f"member-{number}/") for number, member in enumerate(manifest.members or [], 1)]

@@ -5,18 +5,22 @@ changes its meaning.
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat
 
-from modelyard.bundle.blocks import Block, sparse_parts
+from modelyard.bundle.blocks import Block, as_sparse, sparse_parts
 from modelyard.bundle.stored import Stored
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # No feature leaves this range, so an absurd input cannot overflow float32 in the program.
 FEATURE_LIMIT = 1e4
+_LARGEST_FLOAT32 = 3e38
 
 Scale = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -70,6 +74,22 @@ class NumberEncoder(Stored):
             out[:, 1] = missing
 
 
+class PlainEncoder(Stored):
+    """A number, a boolean or a time less `centre`, for a tree, which takes a missing value as NaN."""
+
+    kind: Literal["plain"] = "plain"
+    column: str
+    centre: FiniteFloat = 0
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def encode(self, series: pl.Series, out: NDArray[np.float32]) -> None:
+        with np.errstate(over="ignore"):
+            out[:, 0] = np.clip(as_floats(series) - self.centre, -_LARGEST_FLOAT32, _LARGEST_FLOAT32)
+
+
 class CategoryEncoder(Stored):
     """One feature for each category; null stands for a missing value. Any other value leaves them all zero."""
 
@@ -82,8 +102,7 @@ class CategoryEncoder(Stored):
         return len(self.categories)
 
     def encode(self, series: pl.Series, out: NDArray[np.float32]) -> None:
-        index = {category: position for position, category in enumerate(self.categories)}
-        positions = np.array([index.get(value, -1) for value in series.to_list()], dtype=np.intp)
+        positions = positions_among(self.categories, series)
         (rows,) = np.nonzero(positions >= 0)
         out[rows, positions[rows]] = 1
 
@@ -100,8 +119,7 @@ class CodeEncoder(Stored):
         return 1
 
     def encode(self, series: pl.Series, out: NDArray[np.float32]) -> None:
-        index = {category: position for position, category in enumerate(self.categories, 1)}
-        out[:, 0] = [index.get(value, 0) for value in series.to_list()]
+        out[:, 0] = positions_among(self.categories, series) + 1
 
 
 class BlockEncoder(Stored):
@@ -125,7 +143,9 @@ class BlockEncoder(Stored):
                 out /= 255
 
 
-Encoder = Annotated[NumberEncoder | CategoryEncoder | CodeEncoder | BlockEncoder, Field(discriminator="kind")]
+Encoder = Annotated[
+    NumberEncoder | PlainEncoder | CategoryEncoder | CodeEncoder | BlockEncoder, Field(discriminator="kind")
+]
 
 
 class Preprocessing(Stored):
@@ -146,6 +166,38 @@ class Preprocessing(Stored):
             encoder.encode(columns[encoder.column], features[:, start : start + encoder.width])
             start += encoder.width
         return features
+
+    @property
+    def is_sparse(self) -> bool:
+        return any(map(_is_sparse, self.encoders))
+
+    def encode_sparse(self, columns: Mapping[str, pl.Series]) -> "csr_array":
+        """The same features as `encode` gives, without ever holding the zeros of a block or a category."""
+        from scipy.sparse import csr_array, hstack
+
+        parts = []
+        for encoder in self.encoders:
+            series = columns[encoder.column]
+            if _is_sparse(encoder):
+                parts.append(as_sparse(series, encoder.width))
+            elif isinstance(encoder, CategoryEncoder):
+                positions = positions_among(encoder.categories, series)
+                known = positions >= 0
+                entries = np.ones(known.sum(), np.float32), positions[known], np.append(0, np.cumsum(known))
+                parts.append(csr_array(entries, shape=(len(series), encoder.width)))
+            else:
+                parts.append(csr_array(Preprocessing(encoders=[encoder]).encode(columns)))
+        return hstack(parts, format="csr", dtype=np.float32)
+
+
+def _is_sparse(encoder: Encoder) -> bool:
+    return isinstance(encoder, BlockEncoder) and encoder.block.kind == "sparse"
+
+
+def positions_among(categories: list[str | None], series: pl.Series) -> NDArray[np.intp]:
+    """-1 for any other value."""
+    index = {category: position for position, category in enumerate(categories)}
+    return np.array([index.get(value, -1) for value in series.to_list()], dtype=np.intp)
 
 
 def as_floats(series: pl.Series) -> NDArray[np.float64]:

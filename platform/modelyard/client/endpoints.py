@@ -34,6 +34,8 @@ class Deployment(Result):
 class Prediction(Result):
     prediction: Any
     probabilities: dict[str, float] | None = None
+    distance: float | None = None
+    score: float | None = None
 
 
 class Endpoints(Resource):

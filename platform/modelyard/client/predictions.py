@@ -33,9 +33,11 @@ def predict_file(
     if len(versions) > 1:
         raise ModelyardError("The endpoint changed its version partway through the file. Run this again.")
 
+    if not predictions:
+        return pl.DataFrame({name: [] for name in manifest.output_names()})
     # While an endpoint is being updated, the version that answers may have other classes than the manifest's.
-    classes = predictions[0].get("probabilities", {}) if predictions else manifest.classes or []
-    columns = {"prediction": [item["prediction"] for item in predictions]}
-    for label in classes:
+    first = {name: value for name, value in predictions[0].items() if value is not None}
+    columns = {name: [item[name] for item in predictions] for name in first if name != "probabilities"}
+    for label in first.get("probabilities", {}):
         columns[f"probability_{label}"] = [item["probabilities"][label] for item in predictions]
     return pl.DataFrame(columns)

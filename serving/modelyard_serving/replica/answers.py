@@ -40,6 +40,8 @@ def _read(bundle: Bundle, encoding: int, body: bytes) -> pl.DataFrame:
 
 def _items(bundle: Bundle, predictions: pl.DataFrame) -> list[dict[str, object]]:
     classes = bundle.manifest.classes
+    if bundle.manifest.measure:
+        return predictions.to_dicts()
     if classes is None:
         return [{"prediction": value} for (value,) in predictions.iter_rows()]
     return [

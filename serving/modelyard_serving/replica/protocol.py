@@ -24,8 +24,12 @@ class Identity(BaseModel):
 
 
 class Prediction(BaseModel):
+    """A class comes with `probabilities`, a cluster with `distance`, and "normal" or "anomaly" with `score`."""
+
     prediction: str | float
     probabilities: dict[str, float] | None = None
+    distance: float | None = None
+    score: float | None = None
 
 
 class PredictionsOut(Identity):

@@ -72,13 +72,17 @@ class Network:
 @port_type("model")
 @dataclass(frozen=True)
 class Model:
-    """A saved bundle. `constant` is what a predictor that ignores its inputs says: class shares, or the mean."""
+    """A saved bundle. `constant` is what a predictor that ignores its inputs says: class shares, or the mean.
+
+    A model of clusters or anomalies has no target. `metrics` are scores that its learner measured on unseen rows.
+    """
 
     path: Path
     node: str
     title: str
-    target: Column
+    target: Column | None
     constant: NDArray[np.float64]
+    metrics: dict[str, float] = field(default_factory=dict)
 
     def facts(self) -> dict[str, object]:
         manifest = read_manifest(self.path)
@@ -97,7 +101,7 @@ class LearningSketch:
     """Stands for features, a network or a model. The sizes are upper bounds: a split may lack a rare category."""
 
     task: Task
-    target: Column
+    target: Column | None
     inputs: list[Column]
     width: int
     outputs: int

@@ -4,6 +4,7 @@ import datasets from "./datasets.json";
 import editor from "./editor.json";
 import images from "./images.json";
 import jobs from "./jobs.json";
+import learners from "./learners.json";
 import modelling from "./modelling.json";
 import people from "./people.json";
 import quotas from "./quotas.json";
@@ -16,6 +17,7 @@ export default {
   ...editor,
   ...images,
   ...jobs,
+  ...learners,
   ...modelling,
   ...people,
   ...quotas,

@@ -49,7 +49,7 @@ def prepare(step: Step, params: PrepareParams, table: Rows) -> Features:
     category are one-hot encoded. Ids, free text and constant columns are left out, as are rows with no target.
     """
     planned = plan(table.sketch(), params.target, params.task, params.exclude)
-    target, rows = planned.target, labelled_rows(step, table, params.target)
+    target, rows = table.column(params.target), labelled_rows(step, table, params.target)
     _check_rows(rows.rows)
     if rows.values(target.name).n_unique() < 2:
         raise Fault(f"The target {quote(target.name)} has only one value in the training rows. Add rows with others.")

@@ -13,10 +13,12 @@ interface Props {
   stale: boolean;
 }
 
-export function Prediction({ target, answer: { prediction, probabilities }, stale }: Props) {
+export function Prediction({ target, answer: { prediction, probabilities, distance, score }, stale }: Props) {
   const { t } = useTranslation();
   const format = useFormat();
   const ranked = Object.entries(probabilities ?? {}).toSorted((a, b) => b[1] - a[1]);
+  const measure = distance ?? score ?? null;
+  const [found, measured] = typeof distance === "number" ? (["clusterFound", "distance"] as const) : (["flag", "score"] as const);
   return (
     <Group
       role="group"
@@ -30,13 +32,23 @@ export function Prediction({ target, answer: { prediction, probabilities }, stal
     >
       <Box flex={2} miw={0} style={{ overflowWrap: "anywhere" }}>
         <Text size="xs" c="dimmed">
-          {t("try.predicted", { target })}
+          {measure === null ? t("try.predicted", { target }) : t(`learners.${found}`)}
         </Text>
         <Text fz={24} fw={640} lh={1.3} lts="-0.02em">
           {typeof prediction === "number" ? format.measure(prediction) : prediction}
         </Text>
       </Box>
       <Stack flex={3} miw={0} gap={6}>
+        {measure !== null && (
+          <div>
+            <Text size="xs" c="dimmed">
+              {t(`learners.${measured}`)}
+            </Text>
+            <Text fz={24} fw={640} lh={1.3} lts="-0.02em">
+              {format.measure(measure)}
+            </Text>
+          </div>
+        )}
         {ranked.slice(0, MOST_CLASSES).map(([name, probability]) => (
           <Group key={name} gap="xs" wrap="nowrap">
             <Text size="xs" w="32%" ta="right" title={name} truncate>

@@ -1,4 +1,4 @@
-import { Badge, Group, Text } from "@mantine/core";
+import { Badge, Group, Progress, Stack, Text } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 
@@ -9,15 +9,24 @@ import { Pager } from "@/components/Pager";
 import { Section } from "@/components/Section";
 import { plainText } from "@/lib/format";
 import { PAGE_SIZE } from "@/lib/listing";
+import { useFormat } from "@/lib/useFormat";
 
-export function Signature({ manifest: { inputs, classes, target } }: { manifest: Schemas["Manifest"] }) {
+export function Signature({ manifest }: { manifest: Schemas["Manifest"] }) {
+  const { inputs, classes, target, task, threshold, members } = manifest;
   const { t } = useTranslation();
+  const format = useFormat();
+  const output = {
+    classification: t("models.outputClass", { target }),
+    regression: t("models.outputNumber", { target }),
+    clustering: t("learners.outputCluster"),
+    anomaly: t("learners.outputAnomaly", { threshold: format.measure(threshold ?? 0) }),
+  };
   const [page, setPage] = useState(1);
   return (
     <>
       <Section
         title={t("models.output")}
-        description={t(classes ? "models.outputClass" : "models.outputNumber", { target })}
+        description={output[task]}
       >
         <Group gap={6}>
           {classes?.map((name) => (
@@ -27,6 +36,23 @@ export function Signature({ manifest: { inputs, classes, target } }: { manifest:
           )) ?? <ColumnType type="number" />}
         </Group>
       </Section>
+      {members && (
+        <Section title={t("learners.members")} description={t("learners.membersText")}>
+          <Stack gap={6}>
+            {members.map(({ title, weight }, place) => (
+              <Group key={place} gap="sm" wrap="nowrap">
+                <Text w="36%" title={title} truncate>
+                  {title}
+                </Text>
+                <Progress aria-hidden flex={1} value={100 * weight} />
+                <Text w={52} ta="right">
+                  {format.percent(weight)}
+                </Text>
+              </Group>
+            ))}
+          </Stack>
+        </Section>
+      )}
       <Section flush title={t("models.inputs")} description={t("models.inputsText")}>
         <DataTable
           items={inputs.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)}

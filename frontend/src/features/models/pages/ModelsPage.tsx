@@ -34,7 +34,7 @@ export function ModelsPage() {
           { title: t("common.name"), cell: ({ id, name }) => <TextLink to={to.model(id)}>{name}</TextLink> },
           { title: t("models.latest"), cell: ({ latest }) => t("common.versionNumber", { number: latest.number }) },
           { title: t("models.task"), cell: ({ latest }) => t(`tasks.${latest.manifest.task}`) },
-          { title: t("models.target"), cell: ({ latest }) => latest.manifest.target },
+          { title: t("models.target"), cell: ({ latest }) => latest.manifest.target || "–" },
           { title: t("common.score"), cell: ({ latest }) => <Headline metrics={latest.metrics} /> },
           { title: t("common.updated"), align: "right", cell: ({ latest }) => <TimeAgo time={latest.created_at} /> },
         ]}

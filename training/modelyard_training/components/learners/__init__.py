@@ -1,0 +1,1 @@
+"""The components that turn rows into a model, other than custom networks."""
