@@ -44,7 +44,7 @@ def fit_encoder(column: Column, values: pl.Series, block: Block | None = None) -
     if block:
         return BlockEncoder(column=column.name, block=block)
     values = canonical(values)
-    if values.n_unique() < 2:
+    if not _varies(values):
         return None
     if column.type == "category":
         missing = [None] if values.has_nulls() else []
@@ -57,6 +57,12 @@ def fit_encoder(column: Column, values: pl.Series, block: Block | None = None) -
     return NumberEncoder(
         column=column.name, fill=median, squash=squash, scaling=scaling, flag_missing=values.has_nulls()
     )
+
+
+def _varies(values: pl.Series) -> bool:
+    """Missing counts as a value."""
+    missing = values.null_count()
+    return missing < len(values) if missing else values.min() != values.max()
 
 
 def fit_scaling(numbers: NDArray[np.float64]) -> Scaling:
@@ -72,5 +78,5 @@ def _fit_squash(numbers: NDArray[np.float64], median: float) -> Squash | None:
     distances = distances[distances > 0]
     if len(distances) == 0:
         return None
-    spread = float(np.quantile(distances, 0.75, method="lower"))
+    spread = float(np.quantile(distances, 0.75, method="lower", overwrite_input=True))
     return Squash(centre=median, scale=spread) if distances.max() / _HEAVY_TAIL > spread else None

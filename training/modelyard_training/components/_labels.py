@@ -22,7 +22,11 @@ def labelled_rows(step: Step, table: Rows, target: str) -> Rows:
         raise Fault(f"None of the {count(table.rows, 'row')} that reach {step.title} has a value for {quote(target)}.")
     if labelled.all():
         return table
-    step.log(f"left out {count(table.rows - int(labelled.sum()), 'row')} with no value for {quote(target)}.")
+    unlabelled = table.rows - int(labelled.sum())
+    step.warn(
+        f"{step.title} left out {count(unlabelled, 'row')} with no value for {quote(target)} "
+        f"({unlabelled / table.rows:.1%} of {table.rows:,})."
+    )
     return table.take(labelled)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from modelyard.bundle import Task
 from modelyard.tables import Column
 from modelyard.tables.convert import NUMERIC
-from modelyard.tables.wording import count, quote
+from modelyard.tables.wording import count, quote, quote_all
 from modelyard_training.components._ports import LearningSketch
 from modelyard_training.graph.params import Fault
 from modelyard_training.graph.rows import TableSketch
@@ -29,13 +29,33 @@ def plan(table: TableSketch, target_name: str, choice: TaskChoice, exclude: Coll
         example = f" {quote(offered[0].name)} {reason_to_skip(offered[0])}." if offered else ""
         raise Fault(f"No column is left to predict {quote(target_name)} from.{example}", param="exclude")
     blocks = {column.name: table.blocks[column.name] for column in inputs if column.name in table.blocks}
-    width = sum(blocks[column.name].width if column.name in blocks else _width(column) for column in inputs)
-    if width > MAX_WIDTH:
-        message = f"These columns make {width:,} features; the limit is {MAX_WIDTH:,}. Leave some out."
+    _refuse_the_label(table, target_name, inputs)
+    width = sum(blocks[column.name].width if column.name in blocks else encoded_width(column) for column in inputs)
+    # Only networks read images and tokens, a batch at a time.
+    counted = width - sum(block.width for block in blocks.values() if block.kind != "sparse")
+    if counted > MAX_WIDTH:
+        message = f"These columns make {counted:,} features; the limit is {MAX_WIDTH:,}. Leave some out."
         raise Fault(message, param="exclude")
     raw_inputs = frozenset[str]().union(*(table.origins_of(column.name) for column in inputs))
     outputs = target.distinct if task == "classification" else 1
     return LearningSketch(task, target, inputs, width, outputs, blocks, raw_inputs)
+
+
+def _refuse_the_label(table: TableSketch, target: str, inputs: list[Column]) -> None:
+    """No input may need all that the target is made of, or a request would have to bring the answer."""
+    sources = table.origins_of(target)
+    if guilty := [column.name for column in inputs if sources and sources <= table.origins_of(column.name)]:
+        one, names = len(guilty) == 1, quote_all(guilty, 4)
+        if sources == {target}:
+            cause = f"{names} {'is' if one else 'are'} computed from the target {quote(target)}"
+        elif sources == set(guilty):
+            cause = f"The target {quote(target)} is computed from {names}"
+        else:
+            cause = f"The target {quote(target)} and {names} both come from {quote_all(sorted(sources), 4)}"
+        raise Fault(
+            f"{cause}, so a request would have to bring the answer. Leave {'that column' if one else 'them'} out.",
+            param="exclude",
+        )
 
 
 def reason_to_skip(column: Column) -> str | None:
@@ -44,10 +64,10 @@ def reason_to_skip(column: Column) -> str | None:
     if column.distinct == 1 and not column.missing:
         return "has the same value in every row"
     unsized = "holds images of no set size; put Resize images before this step"
-    return {"id": "identifies rows", "text": "is free text", "image": unsized}.get(column.type)
+    return {"id": "identifies rows", "text": "is free text; TF-IDF can turn it into numbers", "image": unsized}.get(column.type)
 
 
-def _width(column: Column) -> int:
+def encoded_width(column: Column) -> int:
     return (min(column.distinct, MAX_CATEGORIES) if column.type == "category" else 1) + bool(column.missing)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from modelyard.tables.wording import quote, quote_all, suggest
 from modelyard_training.graph.connections import ConnectionLookup
+from modelyard_training.graph import guards
 from modelyard_training.graph.declare import Draft, TableSketch
 from modelyard_training.graph.findings import Analysis, DatasetLookup, ModelLookup, NodeAnalysis, Problem
 from modelyard_training.graph.format import Graph
@@ -47,7 +48,8 @@ def analyse(
         )
         problems += [_placed(fault, id) for fault in draft.faults]
         warnings += [_placed(fault, id) for fault in draft.warnings]
-    return Analysis(problems=problems, warnings=warnings, nodes=found)
+    refused, doubted = guards.check(by_id, sketches)
+    return Analysis(problems=problems + refused, warnings=warnings + doubted, nodes=found)
 
 
 def preview(wired: WiredNode, draft: Draft, inputs: dict[str, Any]) -> dict[str, Any]:

@@ -62,6 +62,7 @@ class Step:
 
     `replay(start, value, end)` runs again, quietly, the nodes between the wires into the ports `start` and `end`, with
     `value` on the first wire, and returns what the second then carries. Its files last until the next replay.
+    A step that is being replayed is `quiet`: nobody will read its warnings, so it need not look for any.
     """
 
     node: str
@@ -69,6 +70,7 @@ class Step:
     context: Context
     results: Results
     replay: Callable[[str, Any, str], Any]
+    quiet: bool = False
 
     def warn(self, message: str) -> None:
         """Something that the user should know before trusting the results."""

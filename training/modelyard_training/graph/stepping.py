@@ -38,7 +38,7 @@ def run_node(
                 again |= {(between.node.id, port): output for port, output in outputs.items()}
             return again[last.source, last.source_port]
 
-        step = Step(wired.node.id, wired.title, context, Results(), replay)
+        step = Step(wired.node.id, wired.title, context, Results(), replay, isinstance(context, _Quiet))
         returned = component.run(step, component.params.model_validate(wired.node.params), **inputs)
     return component.by_port(returned), step.results
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from modelyard.tables.values import spell
 from modelyard.tables.wording import count, quote, quote_all
 from modelyard_training.components.data import _picking
+from modelyard_training.components.guards.duplicates import warn_of_copies_across
 from modelyard_training.graph.declare import Draft, Step, TableSketch, component
 from modelyard_training.graph.params import Fault, OptionalColumn, Params, When
 from modelyard_training.graph.rows import Rows
@@ -95,7 +96,9 @@ def split(step: Step, params: SplitParams, table: Rows) -> Parts:
         )
     step.log(f"{count(table.rows - test, 'row')} for training and {test:,} for testing.")
     # Both parts keep the whole table's column descriptions, so a run decides on the same facts as its analysis.
-    return Parts(table.take(~held), table.take(held))
+    parts = Parts(table.take(~held), table.take(held))
+    warn_of_copies_across(step, *parts)
+    return parts
 
 
 def _stratified(step: Step, table: Rows, name: str, wanted: int, random: np.random.Generator) -> _picking.Mask:

@@ -10,6 +10,7 @@ from modelyard_training.components._fitting import fit_encoder, fit_scaling
 from modelyard_training.components._labels import class_labels, class_numbers, classes_of, labelled_rows, target_numbers
 from modelyard_training.components._plan import MAX_CATEGORIES, TaskChoice, plan, reason_to_skip
 from modelyard_training.components._ports import Features, LearningSketch
+from modelyard_training.components.guards.learning import refuse_fitted_target, warn_before_run, warn_of_features
 from modelyard_training.graph.declare import Draft, Step, TableSketch, component
 from modelyard_training.graph.params import ColumnName, ColumnNames, Fault, Params
 from modelyard_training.graph.rows import Rows
@@ -33,6 +34,7 @@ def _preview(draft: Draft, params: PrepareParams, table: TableSketch | None) -> 
         return None
     sketch = plan(table, params.target, params.task, params.exclude)
     _check_rows(table.rows)
+    warn_before_run(draft, table, sketch.target, sketch.inputs)
     draft.summary += f" · {sketch.outputs:,} classes" if sketch.task == "classification" else " · regression"
     return sketch
 
@@ -42,12 +44,15 @@ def _check_rows(rows: int) -> None:
         raise Fault(f"Too few rows to learn from: {rows} with a target, and at least {MIN_ROWS} are needed.")
 
 
-@component("Prepare features", "Features", preview=_preview)
+@component("Prepare features", "Features", preview=_preview,
+methods="Median imputation with indicators, an inverse hyperbolic sine for heavy tails, z-scores and one-hot encoding. "
+"Leaks are sought by nearest-neighbour differences and by stepwise least squares.")
 def prepare(step: Step, params: PrepareParams, table: Rows) -> Features:
     """Turns rows into numbers, learning how from these rows only. A missing number is filled with the median and
     flagged, heavy tails are squashed by asinh, and numbers and dates are standardised. The 200 commonest values of a
     category are one-hot encoded. Ids, free text and constant columns are left out, as are rows with no target.
     """
+    refuse_fitted_target(table, params.target)
     planned = plan(table.sketch(), params.target, params.task, params.exclude)
     target, rows = table.column(params.target), labelled_rows(step, table, params.target)
     _check_rows(rows.rows)
@@ -75,7 +80,9 @@ def prepare(step: Step, params: PrepareParams, table: Rows) -> Features:
         f"{count(len(inputs), 'column')} gave {count(preprocessing.width, 'feature')} for {count(rows.rows, 'row')}; "
         f"the target is {quote(target.name)} ({goal})."
     )
-    return Features(rows, planned.task, target, classes, inputs, preprocessing, y)
+    features = Features(rows, planned.task, target, classes, inputs, preprocessing, y)
+    warn_of_features(step, features)
+    return features
 
 
 def _log_losses(step: Step, offered: list[Column], used: set[str]) -> None:

@@ -10,7 +10,7 @@ from modelyard.bundle.blocks import Block
 from modelyard.bundle.preprocessing import CodeEncoder, Encoder, Preprocessing
 from modelyard.tables import Column
 from modelyard.tables.wording import quote, quote_all, suggest
-from modelyard_training.components._plan import _width
+from modelyard_training.components._plan import encoded_width
 from modelyard_training.components._ports import Features, LearningSketch
 from modelyard_training.components.networks._modules import Take
 from modelyard_training.components.networks._signal import Signal
@@ -57,7 +57,7 @@ class Feed:
     @classmethod
     def sketched(cls, sketch: LearningSketch) -> Self:
         blocks, columns = sketch.blocks, {column.name: column for column in sketch.inputs}
-        widths = {name: blocks[name].width if name in blocks else _width(column) for name, column in columns.items()}
+        widths = {name: blocks[name].width if name in blocks else encoded_width(column) for name, column in columns.items()}
         return cls(sketch.inputs, blocks, widths, lambda name: _most_codes(columns[name]))
 
     @classmethod

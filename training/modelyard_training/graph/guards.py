@@ -1,0 +1,191 @@
+"""Guard rails that need only the graph: mistakes that would run, and give scores or a model that mislead.
+
+Those that need the rows are in `components.guards`.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from modelyard.tables.wording import listed, quote, quote_all
+from modelyard_training.graph.findings import Problem
+from modelyard_training.graph.format import Edge
+from modelyard_training.graph.provenance import Provenances, row_inputs
+from modelyard_training.graph.rows import TableSketch
+from modelyard_training.graph.wiring import WiredNode
+
+_SCORERS = ("evaluate", "importance")
+
+
+def check(
+    nodes: Mapping[str, WiredNode], sketches: Mapping[str, Mapping[str, Any]]
+) -> tuple[list[Problem], list[Problem]]:
+    """Problems, which stop a run, and warnings. `nodes` are in running order, and `sketches` are by node and port."""
+    guards = _Guards(nodes, sketches)
+    for wired in nodes.values():
+        guards.visit(wired)
+    return list(guards.problems.values()), list(guards.warnings.values())
+
+
+def changed_target(name: str, step: str) -> str:
+    return (
+        f"{step} changes the target {quote(name)}, so the model would predict something else. "
+        f"Leave {quote(name)} out of that step, or change it with a Formula before the split."
+    )
+
+
+def _learns(wired: WiredNode) -> bool:
+    return wired.component.spec.role == "fitted" or _balances(wired)
+
+
+def _balances(wired: WiredNode) -> bool:
+    return wired.component.spec.name == "balance"
+
+
+def _titles(nodes: list[WiredNode]) -> str:
+    titles = list(dict.fromkeys(wired.title for wired in nodes))
+    return listed(titles[:4], len(titles))
+
+
+class _Guards:
+    """Findings are kept by node and kind, so that a mistake which reaches several nodes is told once."""
+
+    def __init__(self, nodes: Mapping[str, WiredNode], sketches: Mapping[str, Mapping[str, Any]]) -> None:
+        self._nodes, self._sketches, self._provenances = nodes, sketches, Provenances(nodes)
+        self.problems: dict[tuple[str, str], Problem] = {}
+        self.warnings: dict[tuple[str, str], Problem] = {}
+
+    def visit(self, wired: WiredNode) -> None:
+        spec = wired.component.spec
+        if spec.role == "split":
+            self._before_split(wired)
+        elif spec.name == "cross_validate":
+            self._before_folds(wired)
+        elif spec.name in _SCORERS:
+            self._scored_rows(wired)
+        elif spec.name == "target_encode":
+            self._copies_across_folds(wired)
+        elif row_inputs(wired) and any(port.type in ("features", "model") for port in spec.outputs):
+            self._unservable_steps(wired)
+            self._changed_target(wired)
+
+    def _before(self, wired: WiredNode) -> list[WiredNode]:
+        return [self._nodes[id] for id in self._provenances.of(row_inputs(wired)).steps]
+
+    def _sketch(self, edge: Edge) -> Any:
+        return self._sketches.get(edge.source, {}).get(edge.source_port)
+
+    def _refuse(self, kind: str, wired: WiredNode, message: str, **place: Any) -> None:
+        self.problems.setdefault((wired.node.id, kind), Problem(message=message, node=wired.node.id, **place))
+
+    def _warn(self, kind: str, wired: WiredNode, message: str, **place: Any) -> None:
+        self.warnings.setdefault((wired.node.id, kind), Problem(message=message, node=wired.node.id, **place))
+
+    def _before_split(self, split: WiredNode) -> None:
+        for step in filter(_learns, self._before(split)):
+            harm = (
+                "the test rows would be balanced too, and could be copies of training rows"
+                if _balances(step)
+                else "it would learn from the test rows, and the scores would be too good"
+            )
+            message = f"{step.title} comes before {split.title}, so {harm}. Move it to that step's train output."
+            self._refuse("order", step, message)
+
+    def _before_folds(self, wired: WiredNode) -> None:
+        if early := list(filter(_learns, self._before(wired))):
+            message = (
+                f"These rows have been through {_titles(early)}, which would see the test rows of every fold. Connect "
+                f"the table that goes into {early[0].title}: each fold then repeats the steps from there on."
+            )
+            self._refuse("order", wired, message, port="table")
+
+    def _scored_rows(self, wired: WiredNode) -> None:
+        before = self._before(wired)
+        model = wired.inputs.get("model")
+        # Clusters and anomalies have no label to memorise, and are rightly described on the rows that gave them.
+        if model and getattr(self._sketch(model), "target", None):
+            if self._provenances.of([model]).overlaps(self._provenances.of(row_inputs(wired))):
+                message = (
+                    "The model learns from some of these rows, so its scores here will be better than on new rows. "
+                    "Connect the test output of the Split that feeds the model."
+                )
+                self._warn("training rows", wired, message, port="table")
+                return
+        if balancing := list(filter(_balances, before)):
+            message = (
+                f"These rows have been through {_titles(balancing)}, so the scores will not hold where the classes "
+                "have their real sizes. Balance only the training rows."
+            )
+            self._warn("balanced", wired, message, port="table")
+        if fitted := [step for step in before if step.component.spec.role == "fitted"]:
+            message = (
+                f"These rows go through their own {_titles(fitted)}, but the model takes raw rows and applies what it "
+                "learnt in training. Connect the test rows directly."
+            )
+            self._warn("fitted", wired, message, port="table")
+
+    def _copies_across_folds(self, wired: WiredNode) -> None:
+        copying = [s for s in self._before(wired) if _balances(s) and s.node.params.get("method") != "undersample"]
+        if copying:
+            message = (
+                f"{_titles(copying)} repeats rows, so a row would be encoded from the labels of its own copies. "
+                f"Put {wired.title} first."
+            )
+            self._warn("copies", wired, message)
+
+    def _unservable_steps(self, learner: WiredNode) -> None:
+        for step in self._before(learner):
+            if step.component.spec.role != "opaque" or not step.inputs:
+                continue
+            earlier = self._before(step)
+            fitted = [other for other in earlier if other.component.spec.role == "fitted"]
+            served = [other for other in earlier if other.component.spec.role in ("fitted", "columns")]
+            message = f"A served model cannot repeat {step.title}"
+            message += f", or {_titles(served)} before it. " if served else ". "
+            message += f"Requests must bring the columns as {step.title} gives them{self._made_by(step)}."
+            if fitted:
+                message += (
+                    f" What {_titles(fitted)} learnt is lost: it is applied neither to test rows nor to requests. "
+                    f"Move {step.title} before {fitted[0].title}."
+                )
+            self._warn("unservable", step, message)
+
+    def _made_by(self, wired: WiredNode) -> str:
+        given = {c.name for edge in row_inputs(wired) if (table := self._sketch(edge)) for c in table.columns}
+        outputs = [one for one in self._sketches.get(wired.node.id, {}).values() if isinstance(one, TableSketch)]
+        new = [column.name for table in outputs for column in table.columns if column.name not in given]
+        return f", such as {quote_all(new[:4])}" if new and given else ""
+
+    def _changed_target(self, learner: WiredNode) -> None:
+        name = learner.node.params.get("target")
+        if isinstance(name, str) and (step := self._fitted_maker(row_inputs(learner)[0], name)):
+            self._refuse("target", learner, changed_target(name, step.title), param="target")
+
+    def _fitted_maker(self, edge: Edge, name: str) -> WiredNode | None:
+        """The fitted step that a column comes from. Where it may have come some other way, the run decides."""
+        pending, seen, maker = [(edge, name)], set(), None
+        while pending:
+            edge, name = pending.pop()
+            if (edge.source, name) in seen:
+                continue
+            seen.add((edge.source, name))
+            wired, table = self._nodes[edge.source], self._sketch(edge)
+            column = next((column for column in table.columns if column.name == name), None) if table else None
+            inputs = [(before, self._sketch(before)) for before in row_inputs(wired)]
+            if column is None or not inputs or not all(given for _, given in inputs):
+                return None
+            # A step hands on the very descriptions of the columns that it leaves alone.
+            sources = [(before, name) for before, given in inputs if any(other is column for other in given.columns)]
+            if not sources and wired.component.spec.role == "fitted":
+                maker = maker or wired
+                continue
+            origins = table.origins_of(name)
+            sources = sources or [
+                (before, other.name)
+                for before, given in inputs
+                for other in given.columns
+                if given.origins_of(other.name) & origins
+            ]
+            if not sources:
+                return None
+            pending += sources
+        return maker
