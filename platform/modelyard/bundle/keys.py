@@ -26,4 +26,4 @@ def distinct_values(column: pl.Series) -> tuple[pl.Series, NDArray[np.integer]]:
 
 def look_up(column: pl.Series, index: dict[str | None, int], default: int) -> NDArray[np.int32]:
     keys, places = keys_of(column)
-    return np.array([index.get(key, default) for key in keys], np.int32)[places]
+    return np.array([index.get(key, default) for key in keys], np.int32).take(places)

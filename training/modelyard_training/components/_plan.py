@@ -64,7 +64,9 @@ def reason_to_skip(column: Column) -> str | None:
     if column.distinct == 1 and not column.missing:
         return "has the same value in every row"
     unsized = "holds images of no set size; put Resize images before this step"
-    return {"id": "identifies rows", "text": "is free text; TF-IDF can turn it into numbers", "image": unsized}.get(column.type)
+    return {"id": "identifies rows", "text": "is free text; TF-IDF can turn it into numbers", "image": unsized}.get(
+        column.type
+    )
 
 
 def encoded_width(column: Column) -> int:

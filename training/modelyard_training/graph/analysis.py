@@ -5,8 +5,8 @@ from functools import cache, partial
 from typing import Any
 
 from modelyard.tables.wording import quote, quote_all, suggest
-from modelyard_training.graph.connections import ConnectionLookup
 from modelyard_training.graph import guards
+from modelyard_training.graph.connections import ConnectionLookup
 from modelyard_training.graph.declare import Draft, TableSketch
 from modelyard_training.graph.findings import Analysis, DatasetLookup, ModelLookup, NodeAnalysis, Problem
 from modelyard_training.graph.format import Graph

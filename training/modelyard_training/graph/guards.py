@@ -102,14 +102,14 @@ class _Guards:
         before = self._before(wired)
         model = wired.inputs.get("model")
         # Clusters and anomalies have no label to memorise, and are rightly described on the rows that gave them.
-        if model and getattr(self._sketch(model), "target", None):
-            if self._provenances.of([model]).overlaps(self._provenances.of(row_inputs(wired))):
-                message = (
-                    "The model learns from some of these rows, so its scores here will be better than on new rows. "
-                    "Connect the test output of the Split that feeds the model."
-                )
-                self._warn("training rows", wired, message, port="table")
-                return
+        supervised = [model] if model and getattr(self._sketch(model), "target", None) else []
+        if self._provenances.of(supervised).overlaps(self._provenances.of(row_inputs(wired))):
+            message = (
+                "The model learns from some of these rows, so its results here will be better than on new rows. "
+                "Connect the test output of the Split that feeds the model."
+            )
+            self._warn("training rows", wired, message, port="table")
+            return
         if balancing := list(filter(_balances, before)):
             message = (
                 f"These rows have been through {_titles(balancing)}, so the scores will not hold where the classes "

@@ -34,7 +34,7 @@ class Projection(Fitted):
 
     kind: Literal["projection"] = "projection"
     axes: list[Axis]
-    widths: list[PositiveInt] = []
+    widths: list[PositiveInt]
     weights: list[list[FiniteFloat]] = Field(min_length=1)
     offsets: list[FiniteFloat]
 

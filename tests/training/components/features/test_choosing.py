@@ -68,7 +68,9 @@ def test_balancing_gives_the_sizes_worked_out_by_hand(method, ratio, sizes):
 
 def test_balancing_follows_its_seed():
     table = {"row": range(95), "y": LABELS}
-    picks = [made("balance", table, target="y", method="undersample", seed=s).values("row").to_list() for s in (1, 1, 2)]
+    picks = [
+        made("balance", table, target="y", method="undersample", seed=s).values("row").to_list() for s in (1, 1, 2)
+    ]
     assert picks[0] == picks[1] != picks[2]
 
 

@@ -65,7 +65,9 @@ def test_a_large_corpus_is_sampled_for_its_vocabulary_and_encoded_whole(tmp_path
 
 
 def test_tokens_are_numbered_by_frequency_then_cut_and_padded():
-    result = made("tokens", texts(["the cat", "The dog saw the cat", "the end", None]), column="t", length=3, min_rows=1)
+    result = made(
+        "tokens", texts(["the cat", "The dog saw the cat", "the end", None]), column="t", length=3, min_rows=1
+    )
     # "the" is in three rows; cat, dog, end and saw are each in the first three words of one.
     assert result.values("t").to_list() == [[2, 3, 0], [2, 4, 6], [2, 5, 0], [0, 0, 0]]
     assert served(result, {"t": ["THE bird"]})["t"].to_list() == [[2, 1, 0]]

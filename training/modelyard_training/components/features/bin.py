@@ -27,7 +27,7 @@ _MAX_BINS = 200
 
 class BinParams(Params):
     columns: QuantityColumns = Field([], title="Columns", description="Leave it empty for every column of numbers.")
-    exclude: Excluded = []
+    exclude: Excluded = Field([])
     method: Literal["equal_counts", "equal_widths", "edges"] = Field(
         "equal_counts", title="Method", description="Where one bin ends and the next begins."
     )

@@ -21,7 +21,7 @@ from modelyard_training.graph.rows import Derivation, NewColumn, Rows, TableSket
 
 class ClipParams(Params):
     columns: QuantityColumns = Field([], title="Columns", description="Leave it empty for every column of numbers.")
-    exclude: Excluded = []
+    exclude: Excluded = Field([])
     method: Literal["quantiles", "deviations", "quartiles", "limits"] = Field(
         "quantiles", title="Method", description="How the lowest and the highest value are chosen."
     )

@@ -30,7 +30,7 @@ class FillParams(Params):
     columns: ScalarColumns = Field(
         [], title="Columns", description="Leave it empty for every column with missing values, except ids and text."
     )
-    exclude: Excluded = []
+    exclude: Excluded = Field([])
     method: Literal["median", "mean", "commonest", "constant"] = Field(
         "median",
         title="Fill with",

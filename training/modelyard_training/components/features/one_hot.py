@@ -17,7 +17,7 @@ from modelyard_training.graph.rows import Derivation, Rows, TableSketch
 
 class OneHotParams(Params):
     columns: KeyColumns = Field([], title="Columns", description="Leave it empty for every column of categories.")
-    exclude: Excluded = []
+    exclude: Excluded = Field([])
     max_categories: int = Field(
         200, ge=1, le=50_000, title="Most categories", description="In each column, only the commonest get a place."
     )

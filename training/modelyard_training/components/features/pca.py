@@ -34,7 +34,7 @@ class PcaParams(Params):
         title="Columns",
         description="Numbers, or the results of TF-IDF, One-hot encoding or Hash. Leave it empty for all numbers.",
     )
-    exclude: Excluded = []
+    exclude: Excluded = Field([])
     components: int = Field(
         10, ge=1, le=500, title="Components", description="How many columns to make, if there are that many to combine."
     )

@@ -34,7 +34,7 @@ def _preview(draft: Draft, params: PrepareParams, table: TableSketch | None) -> 
         return None
     sketch = plan(table, params.target, params.task, params.exclude)
     _check_rows(table.rows)
-    warn_before_run(draft, table, sketch.target, sketch.inputs)
+    warn_before_run(draft, table, table.column(params.target), sketch.inputs)
     draft.summary += f" · {sketch.outputs:,} classes" if sketch.task == "classification" else " · regression"
     return sketch
 
@@ -44,9 +44,13 @@ def _check_rows(rows: int) -> None:
         raise Fault(f"Too few rows to learn from: {rows} with a target, and at least {MIN_ROWS} are needed.")
 
 
-@component("Prepare features", "Features", preview=_preview,
-methods="Median imputation with indicators, an inverse hyperbolic sine for heavy tails, z-scores and one-hot encoding. "
-"Leaks are sought by nearest-neighbour differences and by stepwise least squares.")
+@component(
+    "Prepare features",
+    "Features",
+    preview=_preview,
+    methods="Median imputation with indicators, an inverse hyperbolic sine for heavy tails, z-scores and one-hot encoding. "
+    "Leaks are sought by nearest-neighbour differences and by stepwise least squares.",
+)
 def prepare(step: Step, params: PrepareParams, table: Rows) -> Features:
     """Turns rows into numbers, learning how from these rows only. A missing number is filled with the median and
     flagged, heavy tails are squashed by asinh, and numbers and dates are standardised. The 200 commonest values of a

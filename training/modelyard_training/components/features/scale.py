@@ -24,7 +24,7 @@ Method = Literal["standard", "min_max", "robust", "rank", "bell_curve"]
 
 class ScaleParams(Params):
     columns: QuantityColumns = Field([], title="Columns", description="Leave it empty for every column of numbers.")
-    exclude: Excluded = []
+    exclude: Excluded = Field([])
     method: Method = Field(
         "standard",
         title="Method",

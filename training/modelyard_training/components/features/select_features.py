@@ -110,9 +110,9 @@ def _codes(values: pl.Series) -> Codes:
     distinct, places = distinct_values(values)
     if values.dtype == pl.String or len(distinct) <= _BINS:
         ranks = np.argsort(np.argsort(-np.bincount(places), kind="stable"))
-        return np.minimum(ranks, _MAX_CATEGORIES).astype(np.int32)[places]
+        return np.asarray(np.minimum(ranks, _MAX_CATEGORIES)[places], np.int32)
     bins = (values.rank("min") - 1).to_numpy() * (_BINS / values.count())
-    return np.nan_to_num(bins, nan=_BINS).astype(np.int32)
+    return np.asarray(np.nan_to_num(bins, nan=_BINS), np.int32)
 
 
 def _information(x: Codes, y: Codes) -> float:

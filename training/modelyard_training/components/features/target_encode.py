@@ -132,7 +132,7 @@ def _fit(
         return np.column_stack([_means(teaching[rows], y[rows], len(categories), smoothing) for y in targets])
 
     whole = table_from(slice(None))
-    encoded = whole.astype(np.float64 if len(targets) == 1 else np.float32)[places]
+    encoded: NDArray[Any] = whole.astype(np.float64 if len(targets) == 1 else np.float32)[places]
     for fold in range(folds.max() + 1):
         encoded[folds == fold] = table_from(teaching_folds != fold)[places[folds == fold]]
     transform = TargetMeans(categories=categories, means=whole[:-1].tolist(), prior=whole[-1].tolist())

@@ -57,7 +57,9 @@ class Feed:
     @classmethod
     def sketched(cls, sketch: LearningSketch) -> Self:
         blocks, columns = sketch.blocks, {column.name: column for column in sketch.inputs}
-        widths = {name: blocks[name].width if name in blocks else encoded_width(column) for name, column in columns.items()}
+        widths = {
+            name: blocks[name].width if name in blocks else encoded_width(column) for name, column in columns.items()
+        }
         return cls(sketch.inputs, blocks, widths, lambda name: _most_codes(columns[name]))
 
     @classmethod
