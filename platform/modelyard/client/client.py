@@ -13,6 +13,7 @@ from modelyard.client.jobs import Jobs
 from modelyard.client.models import Models
 from modelyard.client.resource import Project, Scope
 from modelyard.client.runs import Runs
+from modelyard.client.schedules import Schedules
 
 
 class Client:
@@ -46,6 +47,10 @@ class Client:
     @cached_property
     def runs(self) -> Runs:
         return Runs(self._scope)
+
+    @cached_property
+    def schedules(self) -> Schedules:
+        return Schedules(self._scope)
 
     @cached_property
     def models(self) -> Models:

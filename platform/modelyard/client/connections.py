@@ -53,11 +53,17 @@ class Connections(Resource):
         return [Connection.model_validate(item) for item in self._api.items(f"{self._home}/connections")]
 
     def update(
-        self, name_or_id: str, *, secret: str | None = None, writable: bool | None = None, **target: Any
+        self,
+        name_or_id: str,
+        *,
+        name: str | None = None,
+        secret: str | None = None,
+        writable: bool | None = None,
+        **target: Any,
     ) -> Connection:
         """Changing the target needs the secret again."""
         old = self.get(name_or_id)
-        body = {"name": old.name, "target": old.target | target, "secret": secret}
+        body = {"name": name or old.name, "target": old.target | target, "secret": secret}
         changed = self._api.put(
             f"/connections/{old.id}", writable=old.writable if writable is None else writable, **body
         )

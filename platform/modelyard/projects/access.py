@@ -6,6 +6,7 @@ project exists.
 """
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, Subquery, Value
@@ -69,6 +70,12 @@ def standing_in(project: Any) -> Standing:
         may_spend=project.caller_is_site_admin or project.team_role in Role.MEMBER.and_above(),
         is_private=project.visibility == Visibility.PRIVATE,
     )
+
+
+def may_work_in(user: User, project_id: str) -> bool:
+    """For what is done in a user's name with no request of theirs, such as a schedule's run."""
+    project = projects_of(cast(UserRequest, SimpleNamespace(auth=user))).filter(pk=project_id).first()
+    return user.is_active and project is not None and standing_in(project).role.covers(Role.MEMBER)
 
 
 def find_project(request: UserRequest, project_id: str, *, role: Role | None = None) -> Project:

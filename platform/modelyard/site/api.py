@@ -65,6 +65,7 @@ for app in (
     "modelyard_training.pipelines",
     "modelyard_training.runs",
     "modelyard_training.transfers",
+    "modelyard_training.schedules",
     "modelyard_training.jobs",
     "modelyard_serving.endpoints",
 ):

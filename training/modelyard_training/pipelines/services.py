@@ -5,6 +5,7 @@ from django.utils import timezone
 from modelyard.core.errors import Conflict, Invalid
 from modelyard.projects import services as projects
 from modelyard.projects.models import Project
+from modelyard.tables.wording import quote, quote_all
 from modelyard_training import templates
 from modelyard_training.graph import DatasetLookup, Graph, analyse
 from modelyard_training.graph.connections import ConnectionLookup
@@ -62,4 +63,6 @@ def save(pipeline: Pipeline, *, name: str, graph: Graph, revision: int) -> Pipel
 def delete(pipeline: Pipeline) -> None:
     """Its runs stay: each has its own copy of the graph."""
     projects.lock(pipeline.project)
+    if names := list(pipeline.schedules.values_list("name", flat=True)):
+        raise Conflict(f"{quote(pipeline.name)} is run by the schedule {quote_all(names)}. Delete that first.")
     pipeline.delete()

@@ -15,13 +15,8 @@ from modelyard_training.graph.previews import OutputPreview
 from modelyard_training.runs import progress
 
 
-class RunIn(HardwareIn):
+class RunHardwareIn(HardwareIn):
     preemptible: bool = Field(True, description="It may borrow idle GPUs. If it is preempted, it resumes later.")
-    up_to: Id | None = Field(
-        None, description="Runs only this node and those that feed it. The rest may be unfinished."
-    )
-    use_cache: bool = Field(True, description="If false, every node is computed again, and its new result is kept.")
-    parameters: Scalars = Field(default_factory=dict, description="Values for this run, in place of the defaults.")
 
     @field_validator("workers")
     @classmethod
@@ -29,6 +24,14 @@ class RunIn(HardwareIn):
         if workers != 1:
             raise ValueError("a pipeline runs in one process, so it takes one worker")
         return workers
+
+
+class RunIn(RunHardwareIn):
+    up_to: Id | None = Field(
+        None, description="Runs only this node and those that feed it. The rest may be unfinished."
+    )
+    use_cache: bool = Field(True, description="If false, every node is computed again, and its new result is kept.")
+    parameters: Scalars = Field(default_factory=dict, description="Values for this run, in place of the defaults.")
 
 
 class RunListing(Listing):

@@ -15,6 +15,7 @@ from modelyard.client.cli import (
     queue,
     quotas,
     registry,
+    schedules,
     teams,
     tokens,
     usage,
@@ -26,6 +27,7 @@ app.command()(account.login)
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(connections.app, name="connection")
 app.command()(models.train)
+app.add_typer(schedules.app, name="schedule")
 app.add_typer(jobs.app, name="job")
 app.add_typer(registry.app, name="model")
 app.command()(models.deploy)

@@ -52,6 +52,41 @@ def add(
     show(_summary(added), as_json=as_json)
 
 
+@app.command()
+def update(
+    connection: Name,
+    name: str | None = None,
+    host: str | None = None,
+    port: int | None = None,
+    database: str | None = None,
+    username: str | None = None,
+    tls: Literal["off", "prefer", "require", "verify"] | None = None,
+    bucket: str | None = None,
+    endpoint: str | None = None,
+    region: str | None = None,
+    access_key: str | None = None,
+    virtual_host: bool | None = None,
+    ca_certificate: Annotated[Path | None, typer.Option(help="A PEM file.")] = None,
+    writable: Annotated[bool | None, typer.Option("--writable/--read-only")] = None,
+    new_secret: Annotated[bool, typer.Option("--new-secret", help="Change the password or the secret key.")] = False,
+    project: Project = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change what you name. A change of server or account asks for the secret again, as `add` does."""
+    given = {"host": host, "port": port, "database": database, "username": username, "tls": tls, "bucket": bucket}
+    target = given | {"endpoint": endpoint, "region": region, "access_key": access_key, "virtual_host": virtual_host}
+    if ca_certificate:
+        target["ca_certificate"] = read_file(ca_certificate).decode(errors="replace")
+    with Client(project=project) as client:
+        old, secret = client.connections.get(connection), None
+        changes: dict[str, object] = {key: value for key, value in target.items() if value is not None}
+        if (new := old.target | changes) != old.target or new_secret:
+            is_store = new["kind"] == "s3"
+            secret = "" if is_store and not new["access_key"] else _secret("Secret key" if is_store else "Password")
+        changed = client.connections.update(old.id, name=name, secret=secret, writable=writable, **changes)
+    show(_summary(changed), as_json=as_json)
+
+
 @app.command("list")
 def list_connections(project: Project = None, as_json: AsJson = False) -> None:
     """List a project's connections."""

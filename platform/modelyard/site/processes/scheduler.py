@@ -6,7 +6,9 @@ def main() -> None:
     from modelyard.cluster.scheduler.loop import Scheduler
     from modelyard.notices import sender
     from modelyard.usage import sampler
+    from modelyard_training.schedules import clock
 
     sampler.start()
     sender.start()
+    clock.start()
     Scheduler().run()

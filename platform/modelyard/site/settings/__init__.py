@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "modelyard_training.pipelines",
     "modelyard_training.runs",
     "modelyard_training.transfers",
+    "modelyard_training.schedules",
     "modelyard_training.jobs",
     "modelyard_serving.endpoints",
 ]
