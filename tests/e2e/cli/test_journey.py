@@ -60,6 +60,20 @@ def test_the_printed_curl_line_works(site, flowers):
     assert json.loads(answer.stdout)["predictions"][0]["prediction"] in ("setosa", "versicolor", "virginica")
 
 
+@pytest.mark.slow
+def test_an_alias_is_set_deployed_and_removed(site, flowers):
+    assert site.json("model", "alias", "flowers", "live", "--version", "1") == {
+        "model": "flowers",
+        "alias": "live",
+        "version": 1,
+    }
+    assert "live v1" in site.cli("model", "list").stdout
+    assert site.json("model", "versions", "flowers")["versions"][-1]["aliases"] == ["live"]
+    assert site.json("deploy", "flowers", "--alias", "live")["version"] == 1
+    site.json("model", "unalias", "flowers", "live")
+    assert 'no alias "live"' in site.cli("deploy", "flowers", "--alias", "live").stderr
+
+
 def test_detached_work_is_watched_through_job_commands(site, flowers):
     id = site.json("train", "flowers", "--target", "petal width", "--name", "widths", "--detach")["id"]
     assert site.json("job", "wait", id)["state"] == "succeeded"

@@ -38,7 +38,9 @@ def plan(table: TableSketch, target_name: str, choice: TaskChoice, exclude: Coll
         raise Fault(message, param="exclude")
     raw_inputs = frozenset[str]().union(*(table.origins_of(column.name) for column in inputs))
     outputs = target.distinct if task == "classification" else 1
-    return LearningSketch(task, target, inputs, width, outputs, blocks, raw_inputs)
+    return LearningSketch(
+        task, target, inputs, width, outputs, blocks, raw_inputs, table.origins.get(target_name, frozenset())
+    )
 
 
 def _refuse_the_label(table: TableSketch, target: str, inputs: list[Column]) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from modelyard.bundle import Task, read_manifest
 from modelyard.bundle.blocks import Block
 from modelyard.bundle.preprocessing import Preprocessing
-from modelyard.bundle.recipe import canonical
+from modelyard.bundle.recipe import Recipe, canonical
 from modelyard.tables import Column
 from modelyard.tables.wording import size
 from modelyard_training.graph.declare import port_type
@@ -75,6 +75,7 @@ class Model:
     """A saved bundle. `constant` is what a predictor that ignores its inputs says: class shares, or the mean.
 
     A model of clusters or anomalies has no target. `metrics` are scores that its learner measured on unseen rows.
+    `label` makes the target from raw columns, where steps made it.
     """
 
     path: Path
@@ -83,6 +84,7 @@ class Model:
     target: Column | None
     constant: NDArray[np.float64]
     metrics: dict[str, float] = field(default_factory=dict)
+    label: Recipe | None = None
 
     def facts(self) -> dict[str, object]:
         manifest = read_manifest(self.path)
@@ -108,3 +110,5 @@ class LearningSketch:
     blocks: dict[str, Block] = field(default_factory=dict)
     # The raw columns that the inputs come from, which a request must bring.
     raw_inputs: frozenset[str] = frozenset()
+    # Those that the target comes from, where steps made it.
+    label_inputs: frozenset[str] = frozenset()

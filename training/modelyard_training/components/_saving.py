@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from modelyard.bundle import Bundle, Manifest, Task, Tolerance
 from modelyard.bundle.model import Program
 from modelyard.bundle.preprocessing import Preprocessing
+from modelyard.bundle.recipe import input_slot
 from modelyard.tables import Layout
 from modelyard_training.components._fitting import input_field
 from modelyard_training.components._ports import Features, Model
@@ -37,7 +38,8 @@ def save_model(step: Step, features: Features, preprocessing: Preprocessing, pro
         tolerance=tolerance,
     )
     constant = np.bincount(features.y) / len(features.y) if features.classes else np.array([features.y.mean()])
-    return Model(path, step.node, step.title, features.target, constant)
+    made = None if features.rows.slots[label] == input_slot(label) else features.rows.recipe([label])
+    return Model(path, step.node, step.title, features.target, constant, label=made)
 
 
 def save_unsupervised(

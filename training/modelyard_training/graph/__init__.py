@@ -7,7 +7,8 @@ from modelyard_training.graph.execution import execute
 from modelyard_training.graph.findings import Analysis, DatasetInfo, DatasetLookup, LayerShape, NodeAnalysis, Problem
 from modelyard_training.graph.format import Architecture, Edge, Graph, LayerNode, Node, Position
 from modelyard_training.graph.registry import catalogue
-from modelyard_training.graph.results import RESULTS_FILE, Confusion, ModelResult, Report, Residuals, Results
+from modelyard_training.graph.reports import Confusion, Report, Residuals
+from modelyard_training.graph.results import RESULTS_FILE, ModelResult, Results
 from modelyard_training.graph.specs import Catalogue, ComponentSpec, LayerSpec, ParamKind, ParamSpec, PortSpec
 
 __all__ = [

@@ -4,39 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, FiniteFloat
 
-from modelyard.bundle import Task
 from modelyard_training.graph.exhibits import Exhibit
+from modelyard_training.graph.reports import Report
 
 RESULTS_FILE = "results.json"
-
-
-class Confusion(BaseModel):
-    """`counts[i][j]` rows of class `i` were predicted as class `j`."""
-
-    classes: list[str]
-    counts: list[list[int]]
-
-
-class Residuals(BaseModel):
-    """A bounded sample of the evaluated rows."""
-
-    actual: list[FiniteFloat]
-    predicted: list[FiniteFloat]
-
-
-class Report(BaseModel):
-    """How one model did on one table. `baseline` scores a predictor that ignores its inputs."""
-
-    node: str
-    model_node: str
-    task: Task
-    target: str
-    rows: int
-    metrics: dict[str, FiniteFloat]
-    baseline: dict[str, FiniteFloat]
-    confusion: Confusion | None
-    residuals: Residuals | None
-    predictions_file: str
 
 
 class Gate(BaseModel):
@@ -49,8 +20,9 @@ class Gate(BaseModel):
 
 
 class ModelResult(BaseModel):
-    """A bundle to register. `node` made it. Unless it has metrics, it takes those of the first node to evaluate it.
+    """A bundle to register, which `node` made.
 
+    Unless it has metrics, it takes those of the first node to evaluate it, or else those that its learner measured.
     `registrar` is the Register node that asks for it, whose word replaces the learner's own under the same name.
     """
 
@@ -58,6 +30,7 @@ class ModelResult(BaseModel):
     name: str
     file: str
     metrics: dict[str, FiniteFloat]
+    learner_metrics: dict[str, FiniteFloat] = {}
     registrar: str | None = None
     alias: str | None = None
     gate: Gate | None = None
@@ -91,7 +64,7 @@ class Results(BaseModel):
         first_scores = {report.model_node: report.metrics for report in reversed(whole.reports)}
         asked_for = {(model.node, model.name) for model in whole.models if model.registrar}
         whole.models = [
-            model.model_copy(update={"metrics": model.metrics or first_scores.get(model.node, {})})
+            model.model_copy(update={"metrics": model.metrics or first_scores.get(model.node, model.learner_metrics)})
             for model in whole.models
             if model.registrar or (model.node, model.name) not in asked_for
         ]

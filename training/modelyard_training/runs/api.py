@@ -15,7 +15,7 @@ from modelyard.projects import access
 from modelyard.storage import files
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.runner.protocol import Progress
-from modelyard_training.runs import progress, schemas, services
+from modelyard_training.runs import examples, progress, schemas, services
 
 router = Router(tags=["runs"])
 
@@ -70,6 +70,14 @@ def download_predictions(request: UserRequest, run_id: str, node: str) -> HttpRe
         text = tables.write_csv(pl.read_parquet(stored))
     disposition = f'attachment; filename="predictions-{run.pk}.csv"'
     return HttpResponse(text, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+@router.get("/runs/{run_id}/nodes/{node}/examples", response=examples.ExamplePage)
+def list_examples(
+    request: UserRequest, run_id: str, node: str, listing: Query[examples.ExampleListing]
+) -> dict[str, Any]:
+    """The rows that an evaluate node judged: the worst mistakes, the most anomalous or a cluster's most typical first."""
+    return examples.page_of(access.find(request, _RUNS, run_id).run, node, listing)
 
 
 @router.post("/attempt/progress", auth=AttemptAuth(), response={204: None}, tags=["internal"])

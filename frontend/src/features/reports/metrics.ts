@@ -7,12 +7,17 @@ export type Metrics = Record<string, number>;
 /** The metrics that have a title and a direction here, in the order shown. Others follow under their own names. */
 const KNOWN = {
   accuracy: { better: "higher", format: "percent" },
-  f1_macro: { better: "higher", format: "score" },
   auc: { better: "higher", format: "score" },
+  f1_macro: { better: "higher", format: "score" },
   log_loss: { better: "lower", format: "score" },
+  balanced_accuracy: { better: "higher", format: "percent" },
+  average_precision: { better: "higher", format: "score" },
+  ks: { better: "higher", format: "score" },
+  brier: { better: "lower", format: "score" },
   r2: { better: "higher", format: "score" },
   rmse: { better: "lower", format: "measure" },
   mae: { better: "lower", format: "measure" },
+  silhouette: { better: "higher", format: "score" },
 } as const;
 
 function isKnown(name: string): name is keyof typeof KNOWN {

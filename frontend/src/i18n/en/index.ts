@@ -8,6 +8,7 @@ import learners from "./learners.json";
 import modelling from "./modelling.json";
 import people from "./people.json";
 import quotas from "./quotas.json";
+import reports from "./reports.json";
 import shell from "./shell.json";
 
 export default {
@@ -21,5 +22,6 @@ export default {
   ...modelling,
   ...people,
   ...quotas,
+  ...reports,
   ...shell,
 };

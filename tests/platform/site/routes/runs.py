@@ -1,5 +1,9 @@
 FOR_PROCESSES = {"POST /attempt/progress"}
-NOT_READY = {"GET /runs/{run_id}/nodes/{node}/predictions.csv", "GET /runs/{run_id}/nodes/{node}/preview"}
+NOT_READY = {
+    "GET /runs/{run_id}/nodes/{node}/examples",
+    "GET /runs/{run_id}/nodes/{node}/predictions.csv",
+    "GET /runs/{run_id}/nodes/{node}/preview",
+}
 
 
 def prepare(world):

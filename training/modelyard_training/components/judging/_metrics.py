@@ -1,6 +1,6 @@
 """Choosing the metric that a component goes by."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 from modelyard.tables.wording import quote_all
@@ -58,3 +58,7 @@ def metric_for(task: str, choice: Metric, scored: Collection[str] | None = None)
 def gain(metric: str, score: float) -> float:
     """The score, with the sign that makes more better."""
     return -score if metric in LOWER_IS_BETTER else score
+
+
+def describe_scores(scores: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:,.4f}" for name, value in scores.items()) or "no scores"

@@ -1,132 +1,112 @@
-from typing import NamedTuple
+from typing import Annotated
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
-from modelyard.bundle import Bundle
-from modelyard.tables.convert import NUMERIC
-from modelyard.tables.wording import count, quote, quote_all
-from modelyard_training.components._labels import class_labels, class_numbers, labelled_rows, target_numbers
-from modelyard_training.components._plan import MAX_CLASSES
+from modelyard.tables.wording import count, quote_all
 from modelyard_training.components._ports import LearningSketch, Model
-from modelyard_training.components._scores import classification_scores, regression_scores
-from modelyard_training.components.judging._judgement import Judgement
+from modelyard_training.components.judging._held_out import check_labelled, digest_of, plain_columns
+from modelyard_training.components.judging._judgement import Judgement, JudgementSketch
+from modelyard_training.components.judging._judges import ClassJudge
+from modelyard_training.components.judging._metrics import describe_scores
+from modelyard_training.components.judging._predictions import names_beside
+from modelyard_training.components.judging._trial import Trial, trial_of
 from modelyard_training.graph.declare import Draft, Step, TableSketch, component
-from modelyard_training.graph.params import Fault, Params
-from modelyard_training.graph.results import Confusion, Report, Residuals
+from modelyard_training.graph.params import ADVANCED, OptionalColumn, Params
+from modelyard_training.graph.reports import Report
 from modelyard_training.graph.rows import Rows
+from modelyard_training.graph.thumbnails import thumbnails
 
-MAX_RESIDUALS = 1000
-MAX_CONFUSION_CLASSES = 100
+MAX_THUMBNAILS = 2000
 
 
 class EvaluateParams(Params):
-    pass
+    positive: str | None = Field(
+        None,
+        max_length=1000,
+        title="Positive class",
+        description="Of two classes, the one to detect. Leave it empty for the rarer.",
+    )
+    known_anomalies: Annotated[OptionalColumn, ADVANCED] = Field(
+        None, title="Known anomalies", description="For an anomaly detector: a column of two values that marks them."
+    )
 
 
-class _Verdict(NamedTuple):
-    metrics: dict[str, float]
-    baseline: dict[str, float]
-    confusion: Confusion | None = None
-    residuals: Residuals | None = None
+def _preview(
+    draft: Draft, params: EvaluateParams, model: LearningSketch | None, table: TableSketch | None
+) -> JudgementSketch | None:
+    if table:
+        draft.summary = count(table.rows, "row")
+    if table and model:
+        check_labelled(model, table, "evaluate on")
+    if model and params.known_anomalies and model.task != "anomaly":
+        draft.warn("Only an anomaly detector is judged by this column. Clear it.", param="known_anomalies")
+    return JudgementSketch(model) if model else None
 
 
-def _preview(draft: Draft, params: EvaluateParams, model: LearningSketch | None, table: TableSketch | None) -> None:
-    if table is None:
-        return
-    draft.summary = count(table.rows, "row")
-    if model is None:
-        return
-    types = {column.name: column.type for column in table.columns}
-    raw = {origin for name in types for origin in table.origins_of(name)}
-    lacking = [] if model.target.name in types else [model.target.name]
-    if lacking := [*lacking, *sorted(model.raw_inputs - raw - set(types))]:
-        raise Fault(f"The table to evaluate on lacks {quote_all(lacking)}, which the model needs.", port="table")
-    if model.task == "regression" and types[model.target.name] not in NUMERIC:
-        raise Fault(f"In the table to evaluate on, {quote(model.target.name)} does not hold numbers.", port="table")
-
-
-@component("Evaluate", "Evaluation", preview=_preview)
+@component(
+    "Evaluate",
+    "Evaluation",
+    preview=_preview,
+    methods="Accuracy, balanced accuracy, macro F1, log loss, Brier score, ROC AUC, average precision and the "
+    "Kolmogorov-Smirnov statistic; R², RMSE and MAE; the silhouette coefficient.",
+)
 def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> Judgement:
-    """Scores the saved model on a table, beside a baseline that ignores the inputs. Classification gets accuracy,
-    macro F1, log loss, AUC (each class against the rest, averaged) and a confusion matrix; regression gets R², RMSE,
-    MAE and residuals.
+    """Scores the saved model on raw rows, beside a baseline that ignores the inputs. Classes get a confusion matrix, a
+    threshold slider and ROC, precision-recall, KS, lift and calibration curves; numbers get residuals; clusters get
+    sizes and profiles; anomalies get their scores.
     """
-    bundle = Bundle.load(model.path)
-    rows = labelled_rows(step, table, model.target.name)
-    frame = rows.frame
-    predictions = bundle.predict(rows.raw())
-    if classes := bundle.manifest.classes:
-        verdict = _judge_classes(step, model, classes, frame, predictions)
-    else:
-        verdict = _judge_numbers(model, frame, predictions)
-
-    path = step.output_file("predictions.parquet")
-    _side_by_side(frame, predictions).write_parquet(path)
-    step.results.reports.append(
-        Report(
-            node=step.node,
-            model_node=model.node,
-            task=bundle.manifest.task,
-            target=model.target.name,
-            rows=frame.height,
-            predictions_file=path.name,
-            **verdict._asdict(),
-        )
+    trial = trial_of(step, model, table, positive=params.positive, label=params.known_anomalies)
+    judge, rows, manifest = trial.judge, trial.rows, trial.bundle.manifest
+    if isinstance(judge, ClassJudge) and judge.unseen:
+        step.warn(f"The model never saw {quote_all(judge.unseen)} in training, so those rows count as wrong.")
+    predictions = trial.bundle.predict(trial.inputs)
+    predictions_file, examples_file = step.output_file("predictions.parquet"), step.output_file("examples.parquet")
+    _side_by_side(trial, predictions).write_parquet(predictions_file)
+    _examples(trial, predictions).write_parquet(examples_file)
+    report = Report(
+        node=step.node,
+        model_node=model.node,
+        task=manifest.task,
+        target=manifest.target,
+        rows=rows.rows,
+        metrics=judge.scores(predictions),
+        baseline=judge.baseline(predictions),
+        predictions_file=predictions_file.name,
+        examples_file=examples_file.name,
+        **{"confusion": None, "residuals": None, **judge.details(predictions)},
     )
-    scores = ", ".join(f"{name} {value:,.4f}" for name, value in verdict.metrics.items())
-    step.log(f"on {count(frame.height, 'row')}: {scores}")
-    sample = str(rows.raw().hash_rows().sum())
-    return Judgement(model, bundle.manifest.task, verdict.metrics, verdict.baseline, frame.height, sample)
+    step.results.reports.append(report)
+    step.log(f"on {count(rows.rows, 'row')}: {describe_scores(report.metrics)}")
+    return Judgement(model, manifest.task, report.metrics, report.baseline, rows.rows, digest_of(rows.raw()))
 
 
-def _judge_classes(
-    step: Step, model: Model, known: list[str], frame: pl.DataFrame, predictions: pl.DataFrame
-) -> _Verdict:
-    labels = class_labels(frame, model.target, known)
-    unseen = sorted(set(labels.unique()) - set(known))
-    if len(unseen) > MAX_CLASSES or (len(unseen) > 1 and len(unseen) == labels.n_unique() < len(labels)):
-        raise Fault(
-            f"The table's classes ({quote_all(unseen, 3)}) are not the model's ({quote_all(known, 3)}). "
-            "Spell them alike in both datasets."
-        )
-    if unseen:
-        step.log(f"the model never saw {quote_all(unseen)} in training, so those rows count as wrong.")
-    classes = [*known, *unseen]
-    actual = class_numbers(labels, classes)
-    probabilities = np.zeros((frame.height, len(classes)))
-    probabilities[:, : len(known)] = np.column_stack([series.to_numpy() for series in predictions.get_columns()[1:]])
-    constant = np.broadcast_to(np.pad(model.constant, (0, len(unseen))), probabilities.shape)
-
-    confusion = None
-    if len(classes) <= MAX_CONFUSION_CLASSES:
-        counts = np.zeros((len(classes), len(classes)), int)
-        np.add.at(counts, (actual, probabilities.argmax(axis=1)), 1)
-        confusion = Confusion(classes=classes, counts=counts.tolist())
-    return _Verdict(classification_scores(actual, probabilities), classification_scores(actual, constant), confusion)
+def _side_by_side(trial: Trial, predictions: pl.DataFrame) -> pl.DataFrame:
+    """Inputs are as the model was given them, so the file can be sent to its endpoint."""
+    rows, manifest = trial.rows, trial.bundle.manifest
+    columns = plain_columns(rows) | trial.inputs.to_dict()
+    if manifest.target and trial.labels is not None:
+        columns[manifest.target] = trial.labels
+    images = {column.name for column in (*rows.source, *rows.columns) if column.type == "image"}
+    names = names_beside((name for name in columns if name not in images), predictions.columns)
+    return pl.DataFrame({new: columns[old] for old, new in names.items()} | predictions.to_dict())
 
 
-def _judge_numbers(model: Model, frame: pl.DataFrame, predictions: pl.DataFrame) -> _Verdict:
-    actual = target_numbers(frame, model.target)
-    predicted = predictions.get_column("prediction").to_numpy()
-    shown = np.sort(np.random.default_rng(0).permutation(len(actual))[:MAX_RESIDUALS])
-    return _Verdict(
-        regression_scores(actual, predicted),
-        regression_scores(actual, np.full_like(actual, model.constant[0])),
-        residuals=Residuals(actual=actual[shown].tolist(), predicted=predicted[shown].tolist()),
+def _examples(trial: Trial, predictions: pl.DataFrame) -> pl.DataFrame:
+    actual, surprise = trial.judge.examples(predictions)
+    order = np.argsort(-surprise, kind="stable")
+    examples = pl.DataFrame(
+        {
+            "row": order,
+            "actual": pl.Series([None] * len(order), dtype=pl.String) if actual is None else actual.gather(order),
+            "predicted": predictions.get_column("prediction").gather(order),
+        }
     )
-
-
-def _side_by_side(frame: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
-    """The predictions keep their names, and an input column that clashes with one gets the suffix `_input`."""
-    outputs = predictions.to_dict()
-    taken = {*frame.columns, *outputs}
-    columns = {}
-    for series in frame.get_columns():
-        name = series.name
-        if name in outputs:
-            while name in taken:
-                name += "_input"
-            taken.add(name)
-        columns[name] = series
-    return pl.DataFrame(columns | outputs)
+    pictures = pl.repeat(None, len(order), dtype=pl.String, eager=True)
+    if image := next((column.name for column in trial.rows.columns if column.type == "image"), None):
+        # Each cell of the matrix gets its first rows before any gets its next.
+        turn = examples.select(pl.int_range(pl.len()).over("actual", "predicted")).to_series().to_numpy()
+        chosen = np.sort(np.argsort(turn, kind="stable")[:MAX_THUMBNAILS])
+        pictures.scatter(chosen, pl.Series(thumbnails(trial.rows.take(order[chosen]), image), dtype=pl.String))
+    return examples.with_columns(thumbnail=pictures)

@@ -89,7 +89,9 @@ def load_model(step: Step, params: LoadModelParams) -> Model:
     return Model(path, step.node, f"{info.name} v{info.version}", _target(info.manifest), np.empty(0))
 
 
-def _target(manifest: Manifest) -> Column:
+def _target(manifest: Manifest) -> Column | None:
+    if not manifest.target:
+        return None
     classes = manifest.classes
     return Column(
         name=manifest.target,

@@ -99,6 +99,7 @@ def register(step: Step, params: RegisterParams, model: Model, report: Judgement
             name=params.name,
             file=path.name,
             metrics=report.metrics if report else {},
+            learner_metrics=model.metrics,
             alias=params.alias,
             gate=gate,
         )

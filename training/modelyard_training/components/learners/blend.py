@@ -56,7 +56,9 @@ def _preview(draft: Draft, params: BlendParams, **models: LearningSketch | None)
     inputs = {column.name: column for model in counted for column in model.inputs}
     raw_inputs = frozenset[str]().union(*(model.raw_inputs for model in counted))
     one = counted[0]
-    return LearningSketch(one.task, one.target, list(inputs.values()), one.width, one.outputs, {}, raw_inputs)
+    return LearningSketch(
+        one.task, one.target, list(inputs.values()), one.width, one.outputs, {}, raw_inputs, one.label_inputs
+    )
 
 
 @component("Blend", "Models", preview=_preview, methods="A weighted mean of probabilities or of predicted numbers.")

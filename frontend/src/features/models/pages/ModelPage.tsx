@@ -10,6 +10,7 @@ import { Section } from "@/components/Section";
 import { TimeAgo } from "@/components/TimeAgo";
 import { DeployButton } from "@/features/endpoints/components/DeployButton";
 import { useModel } from "@/features/models/api/models";
+import { AliasBadges, Aliases } from "@/features/models/components/Aliases";
 import { Lineage } from "@/features/models/components/Lineage";
 import { Signature } from "@/features/models/components/Signature";
 import { Versions } from "@/features/models/components/Versions";
@@ -36,9 +37,12 @@ function Model({ model }: { model: Schemas["ModelDetail"] }) {
       title={model.name}
       parent={{ label: t("nav.models"), to: to.models }}
       badge={
-        <Badge size="lg" flex="none">
-          {t("common.versionNumber", { number })}
-        </Badge>
+        <>
+          <Badge size="lg" flex="none">
+            {t("common.versionNumber", { number })}
+          </Badge>
+          <AliasBadges names={version.aliases} />
+        </>
       }
       description={
         <Facts>
@@ -65,6 +69,7 @@ function Model({ model }: { model: Schemas["ModelDetail"] }) {
         </Stack>
         <Stack>
           <Lineage version={version} />
+          <Aliases model={model} current={number} />
           <Versions model={model} current={number} />
         </Stack>
       </Box>

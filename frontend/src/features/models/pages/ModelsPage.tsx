@@ -1,4 +1,4 @@
-import { Button } from "@mantine/core";
+import { Button, Group } from "@mantine/core";
 import { IconCube } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
@@ -9,6 +9,7 @@ import { PagedList } from "@/components/PagedList";
 import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
 import { useModels } from "@/features/models/api/models";
+import { AliasBadges } from "@/features/models/components/Aliases";
 import { Headline } from "@/features/reports/components/Headline";
 import { useListing } from "@/lib/listing";
 import { useProjectId, useProjectPaths } from "@/lib/route";
@@ -33,6 +34,14 @@ export function ModelsPage() {
         columns={[
           { title: t("common.name"), cell: ({ id, name }) => <TextLink to={to.model(id)}>{name}</TextLink> },
           { title: t("models.latest"), cell: ({ latest }) => t("common.versionNumber", { number: latest.number }) },
+          {
+            title: t("aliases.title"),
+            cell: ({ aliases }) => (
+              <Group gap={4}>
+                <AliasBadges names={Object.keys(aliases)} />
+              </Group>
+            ),
+          },
           { title: t("models.task"), cell: ({ latest }) => t(`tasks.${latest.manifest.task}`) },
           { title: t("models.target"), cell: ({ latest }) => latest.manifest.target || "–" },
           { title: t("common.score"), cell: ({ latest }) => <Headline metrics={latest.metrics} /> },

@@ -2,12 +2,18 @@ import type { CSSProperties } from "react";
 import { useTranslation } from "react-i18next";
 
 import type { Schemas } from "@/api/client";
+import type { Cell } from "@/features/reports/api/examples";
 import { useFormat } from "@/lib/useFormat";
 
 import styles from "./confusion.module.css";
 
+interface Props {
+  confusion: Schemas["Confusion"];
+  onOpen?: (cell: Cell) => void;
+}
+
 /** A table shaded by each cell's share of its row: right answers in blue, wrong ones in red. */
-export function ConfusionMatrix({ confusion: { classes, counts } }: { confusion: Schemas["Confusion"] }) {
+export function ConfusionMatrix({ confusion: { classes, counts }, onOpen }: Props) {
   const { t } = useTranslation();
   const format = useFormat();
   const portion = (room: number, least: number, most: number) =>
@@ -16,6 +22,7 @@ export function ConfusionMatrix({ confusion: { classes, counts } }: { confusion:
 
   function cell(count: number, row: number, column: number, total: number) {
     const share = count / Math.max(1, total);
+    const names = { actual: classes[row]!, predicted: classes[column]! };
     const shade = {
       "--hue": `var(--mantine-color-${row === column ? "brand-6" : "red-7"})`,
       "--share": `${count && 18 + 82 * share}%`,
@@ -27,9 +34,15 @@ export function ConfusionMatrix({ confusion: { classes, counts } }: { confusion:
         style={shade as CSSProperties}
         data-strong={share > 0.55 || undefined}
         data-zero={count === 0 || undefined}
-        title={t("report.cell", { share: format.percent(share), actual: classes[row], predicted: classes[column] })}
+        title={t("report.cell", { share: format.percent(share), ...names })}
       >
-        {format.count(count)}
+        {onOpen && count > 0 ? (
+          <button type="button" aria-label={t("examples.open", { count, ...names })} onClick={() => onOpen(names)}>
+            {format.count(count)}
+          </button>
+        ) : (
+          format.count(count)
+        )}
       </td>
     );
   }
@@ -69,6 +82,7 @@ export function ConfusionMatrix({ confusion: { classes, counts } }: { confusion:
           })}
         </tbody>
       </table>
+      {onOpen && <p className={styles.hint}>{t("examples.hint")}</p>}
     </div>
   );
 }

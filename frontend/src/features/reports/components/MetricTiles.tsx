@@ -4,11 +4,19 @@ import { useTranslation } from "react-i18next";
 
 import { beats, inOrder, type Metrics, useMetricText } from "@/features/reports/metrics";
 
-export function MetricTiles({ metrics, baseline = {} }: { metrics: Metrics; baseline?: Metrics }) {
+import { Score } from "./Score";
+
+interface Props {
+  metrics: Metrics;
+  baseline?: Metrics;
+  spread?: Metrics;
+}
+
+export function MetricTiles({ metrics, baseline = {}, spread = {} }: Props) {
   const { t } = useTranslation();
   const text = useMetricText();
   return (
-    <Box display="grid" style={{ gap: 8, gridTemplateColumns: "repeat(auto-fit, minmax(124px, 1fr))" }}>
+    <Box display="grid" style={{ gap: 8, gridTemplateColumns: "repeat(auto-fit, minmax(max(124px, 22%), 1fr))" }}>
       {inOrder(metrics).map((name) => {
         const [score, trivial] = [metrics[name]!, baseline[name]];
         const better = trivial === undefined ? undefined : beats(name, score, trivial);
@@ -18,7 +26,7 @@ export function MetricTiles({ metrics, baseline = {} }: { metrics: Metrics; base
               {text.title(name)}
             </Text>
             <Text fz={22} fw={640} lh={1.4} lts="-0.02em">
-              {text.value(name, score)}
+              <Score metric={name} value={score} spread={spread[name]} />
             </Text>
             {trivial !== undefined && (
               <Group gap={4} wrap="nowrap">

@@ -39,7 +39,3 @@ export function useStartRun(pipeline_id: string, save: () => Promise<void>, { in
     meta: { inlineError, invalidates: ["runs"] },
   });
 }
-
-export function predictionsUrl(runId: string, node: string): string {
-  return `/api/v1/runs/${runId}/nodes/${node}/predictions.csv`;
-}

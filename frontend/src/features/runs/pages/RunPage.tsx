@@ -10,9 +10,9 @@ import { TimeAgo } from "@/components/TimeAgo";
 import { useCatalogue } from "@/features/catalogue/api/catalogue";
 import type { Catalogue } from "@/features/catalogue/types";
 import { titleOf } from "@/features/graph/ports";
+import { RunFindings } from "@/features/reports/components/Findings";
 import { type Run, useRun } from "@/features/runs/api/runs";
 import { Curves } from "@/features/runs/components/Curves";
-import { Evaluation } from "@/features/runs/components/Evaluation";
 import { RunActions } from "@/features/runs/components/RunActions";
 import { RunGraph } from "@/features/runs/components/RunGraph";
 import { RunStatus } from "@/features/runs/components/RunStatus";
@@ -64,14 +64,7 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
         <Stack>
           <Waiting workload={run} />
           <RunStatus run={run} titleOf={title} />
-          {run.reports.map((report) => (
-            <Evaluation
-              key={report.node}
-              runId={run.id}
-              report={report}
-              title={run.reports.length > 1 ? title(report.node) : t("report.title")}
-            />
-          ))}
+          <RunFindings runId={run.id} results={run.results} titleOf={title} />
           <Curves run={run} titleOf={title} />
           <Log title={t("log.title")} workloadId={run.id} />
         </Stack>

@@ -1,0 +1,64 @@
+import { Stack, Text } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+
+import { findingsIn, hasFindings, ofKind } from "@/features/reports/findings";
+import type { Results, Source } from "@/features/reports/types";
+
+import { Evaluation } from "./Evaluation";
+import { Folds } from "./Folds";
+import { Importances } from "./Importances";
+import { Leaderboard } from "./Leaderboard";
+import { OneOf } from "./OneOf";
+import { Registration } from "./Registration";
+import { Warnings } from "./Warnings";
+
+interface Props extends Source {
+  results: Partial<Results>;
+}
+
+/** All that a run found, as sections of its page. Where there are several models, the winner's are shown first. */
+export function RunFindings({ results, ...source }: Props) {
+  return (
+    <>
+      <Warnings warnings={findingsIn(results).warnings} titleOf={source.titleOf} />
+      <Sections results={results} {...source} />
+    </>
+  );
+}
+
+/** What one node found, or what was found of the model that it made. */
+export function NodeFindings({ node, results, ...source }: Props & { node: string }) {
+  const { t } = useTranslation();
+  if (!hasFindings(results, node)) return <Text c="dimmed">{t("findings.none")}</Text>;
+  return (
+    <Stack key={node}>
+      <Sections results={findingsIn(results, node)} {...source} />
+    </Stack>
+  );
+}
+
+function Sections({ results, ...source }: Props) {
+  const { reports, exhibits } = findingsIn(results);
+  const boards = ofKind(exhibits, "leaderboard");
+  const winner = boards.at(-1)?.entries.find((entry) => entry.chosen)?.model_node;
+  const choice = { titleOf: source.titleOf, winner };
+  return (
+    <>
+      {ofKind(exhibits, "registration").map((outcome) => (
+        <Registration key={outcome.node} outcome={outcome} />
+      ))}
+      {boards.map((board) => (
+        <Leaderboard key={board.node} board={board} titleOf={source.titleOf} />
+      ))}
+      <OneOf items={reports} param="report" {...choice}>
+        {(report, picker) => <Evaluation runId={source.runId} report={report} picker={picker} />}
+      </OneOf>
+      <OneOf items={ofKind(exhibits, "folds")} param="folds" {...choice}>
+        {(folds, picker) => <Folds folds={folds} picker={picker} />}
+      </OneOf>
+      <OneOf items={ofKind(exhibits, "importances")} param="importance" {...choice}>
+        {(importances, picker) => <Importances importances={importances} picker={picker} />}
+      </OneOf>
+    </>
+  );
+}

@@ -1,0 +1,46 @@
+import { Select } from "@mantine/core";
+import type { ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import { useSearchParams } from "react-router";
+
+import { distinctNames } from "@/features/reports/findings";
+
+interface Props<T> {
+  items: T[];
+  /** The part of the address that keeps the choice. */
+  param: string;
+  winner?: string | null;
+  titleOf: (node: string) => string;
+  children: (item: T, picker: ReactNode) => ReactNode;
+}
+
+/** Shows one of several findings of a kind, with a menu of the models that they are about. */
+export function OneOf<T extends { node: string; model_node: string }>(props: Props<T>) {
+  const { items, param, winner, titleOf, children } = props;
+  const { t } = useTranslation();
+  const [params, setParams] = useSearchParams();
+  const shown =
+    items.find((item) => item.node === params.get(param)) ??
+    items.find((item) => item.model_node === winner) ??
+    items[0];
+  if (!shown) return null;
+
+  const names = distinctNames(
+    items.map(({ node, model_node }) => {
+      const isShared = items.some((other) => other.model_node === model_node && other.node !== node);
+      return { node, name: isShared ? `${titleOf(model_node)} · ${titleOf(node)}` : titleOf(model_node) };
+    }),
+  );
+  const picker = items.length > 1 && (
+    <Select
+      size="xs"
+      w={190}
+      aria-label={t("findings.model")}
+      allowDeselect={false}
+      data={items.map(({ node }, place) => ({ value: node, label: names[place]! }))}
+      value={shown.node}
+      onChange={(node) => node && setParams({ ...Object.fromEntries(params), [param]: node }, { replace: true })}
+    />
+  );
+  return children(shown, picker);
+}
