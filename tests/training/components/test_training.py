@@ -56,6 +56,9 @@ def test_classification_metrics_agree_with_scikit_learn(iris):
             "f1_macro": metrics.f1_score(actual, predicted, average="macro"),
             "log_loss": metrics.log_loss(actual, probabilities),
             "auc": metrics.roc_auc_score(actual, probabilities, multi_class="ovr"),
+            "balanced_accuracy": metrics.balanced_accuracy_score(actual, predicted),
+            "brier": metrics.brier_score_loss(actual, probabilities),
+            "average_precision": metrics.average_precision_score(rows["species"].to_dummies(), probabilities),
         }
     )
     assert report.confusion.counts == metrics.confusion_matrix(actual, predicted).tolist()

@@ -33,7 +33,7 @@ def start():
 
 
 def trees(p, table, target, **named):
-    other = {"left": ["spend"], "spend": ["left"]}.get(target, ["left", "spend"])
+    other = {"left": ["spend"], "spend": ["left"], "cost": ["left"]}.get(target, ["left", "spend"])
     return p.boosted_trees(p.prepare(table, target=target, exclude=other), **named)
 
 

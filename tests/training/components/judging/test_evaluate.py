@@ -53,11 +53,10 @@ def test_a_misspelt_positive_class_is_named(tmp_path):
 def test_a_target_made_after_the_split_is_made_for_the_test_rows_too(tmp_path):
     p, data = start()
     train, test = p.split(data)
-    p.evaluate(trees(p, p.scale(train, columns=["spend"]), "spend"), test)
+    p.evaluate(trees(p, p.select(train, rename=[{"column": "spend", "to": "cost"}]), "cost"), test)
     done = run_graph(p, tmp_path, data=customer_table())
     assert done.report.metrics["r2"] > 0.9
-    assert abs(done.predictions["spend"].mean()) < 0.5
-    residuals = (done.predictions["spend"] - done.predictions["prediction"]).to_numpy()
+    residuals = (done.predictions["cost"] - done.predictions["prediction"]).to_numpy()
     assert done.report.errors.counts == np.histogram(residuals, done.report.errors.edges)[0].tolist()
 
 
