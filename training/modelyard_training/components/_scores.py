@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
+from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ def classification_scores(
     present = np.flatnonzero(sizes)
     of_actual = probabilities[np.arange(rows), actual]
     squared = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * of_actual + 1
-    formulas: dict[str, Callable[[], float]] = {
+    formulas: dict[str, Callable[[], SupportsFloat]] = {
         "accuracy": lambda: np.mean(predicted == actual),
         "balanced_accuracy": lambda: np.mean(np.bincount(actual, predicted == actual, width)[present] / sizes[present]),
         "f1_macro": lambda: metrics.f1_score(actual, predicted, average="macro", zero_division=0),
@@ -59,7 +60,7 @@ def ranking_scores(
         return {}
     _, hits, alarms = counts_by_threshold(is_positive, scores)
     recall, fallout = np.append(0, hits / hits[-1]), np.append(0, alarms / alarms[-1])
-    formulas: dict[str, Callable[[], float]] = {
+    formulas: dict[str, Callable[[], SupportsFloat]] = {
         "auc": lambda: np.diff(fallout) @ (recall[1:] + recall[:-1]) / 2,
         "average_precision": lambda: np.diff(recall) @ (hits / (hits + alarms)),
         "ks": lambda: np.max(recall - fallout),
@@ -89,5 +90,5 @@ def regression_scores(actual: NDArray[np.float64], predicted: NDArray[np.float64
     return {name: float(value) for name, value in scores.items() if math.isfinite(value)}
 
 
-def _chosen(formulas: Mapping[str, Callable[[], float]], only: Collection[str] | None) -> dict[str, float]:
+def _chosen(formulas: Mapping[str, Callable[[], SupportsFloat]], only: Collection[str] | None) -> dict[str, float]:
     return {name: float(formula()) for name, formula in formulas.items() if only is None or name in only}

@@ -76,7 +76,7 @@ def download_predictions(request: UserRequest, run_id: str, node: str) -> HttpRe
 def list_examples(
     request: UserRequest, run_id: str, node: str, listing: Query[examples.ExampleListing]
 ) -> dict[str, Any]:
-    """The rows that an evaluate node judged: the worst mistakes, the most anomalous or a cluster's most typical first."""
+    """The rows that a node judged: the worst mistakes, the most anomalous or a cluster's most typical first."""
     return examples.page_of(access.find(request, _RUNS, run_id).run, node, listing)
 
 

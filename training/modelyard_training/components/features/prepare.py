@@ -48,8 +48,8 @@ def _check_rows(rows: int) -> None:
     "Prepare features",
     "Features",
     preview=_preview,
-    methods="Median imputation with indicators, an inverse hyperbolic sine for heavy tails, z-scores and one-hot encoding. "
-    "Leaks are sought by nearest-neighbour differences and by stepwise least squares.",
+    methods="Median imputation with indicators, an inverse hyperbolic sine for heavy tails, z-scores and one-hot "
+    "encoding. Leaks are sought by nearest-neighbour differences and by stepwise least squares.",
 )
 def prepare(step: Step, params: PrepareParams, table: Rows) -> Features:
     """Turns rows into numbers, learning how from these rows only. A missing number is filled with the median and

@@ -23,7 +23,7 @@ def class_curve(name: str, is_positive: NDArray[np.bool_], scores: NDArray[np.fl
     places = [
         np.searchsorted(hits, shares * positives),
         np.searchsorted(alarms, shares * negatives),
-        [np.argmax(hits / positives - alarms / negatives), np.argmax(hits / (hits + alarms + positives))],
+        np.argmax([hits / positives - alarms / negatives, hits / (hits + alarms + positives)], axis=1),
     ]
     thresholds = np.unique(np.append(distinct[np.concatenate(places)], shares))[::-1]
     reached = np.searchsorted(-distinct, -thresholds, side="right")

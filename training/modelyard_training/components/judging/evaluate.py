@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
@@ -65,6 +65,7 @@ def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> J
     predictions_file, examples_file = step.output_file("predictions.parquet"), step.output_file("examples.parquet")
     _side_by_side(trial, predictions).write_parquet(predictions_file)
     _examples(trial, predictions).write_parquet(examples_file)
+    details: dict[str, Any] = {"confusion": None, "residuals": None, **judge.details(predictions)}
     report = Report(
         node=step.node,
         model_node=model.node,
@@ -75,7 +76,7 @@ def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> J
         baseline=judge.baseline(predictions),
         predictions_file=predictions_file.name,
         examples_file=examples_file.name,
-        **{"confusion": None, "residuals": None, **judge.details(predictions)},
+        **details,
     )
     step.results.reports.append(report)
     step.log(f"on {count(rows.rows, 'row')}: {describe_scores(report.metrics)}")
