@@ -5,6 +5,7 @@ Training runs these same transforms.
 """
 
 import importlib
+import math
 import pkgutil
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -51,9 +52,11 @@ def canonical(column: pl.Series) -> pl.Series:
     column = column.alias("")
     if not column.dtype.is_numeric():
         return column
-    column = column.cast(pl.Float64)
-    finite = column.is_finite()
-    return column if finite.all() else column.set(~finite.fill_null(True), None)
+    column = column if column.dtype == pl.Float64 else column.cast(pl.Float64)
+    # A sum is the cheapest proof that every value is finite, and each call counts when one row is served.
+    if math.isfinite(column.sum()):
+        return column
+    return column.set(~column.is_finite().fill_null(True), None)
 
 
 @cache
