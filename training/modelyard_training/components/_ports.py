@@ -69,6 +69,15 @@ class Network:
         return self.features.facts() | {"Layers": len(self.architecture.layers), "Outputs": self.features.outputs}
 
 
+@dataclass(frozen=True)
+class SeenRows:
+    """A digest of each row that a model learnt from, in these raw columns. It is no part of the bundle."""
+
+    source: list[Column]
+    columns: list[str]
+    digests: NDArray[np.uint64]
+
+
 @port_type("model")
 @dataclass(frozen=True)
 class Model:
@@ -85,6 +94,7 @@ class Model:
     constant: NDArray[np.float64]
     metrics: dict[str, float] = field(default_factory=dict)
     label: Recipe | None = None
+    seen: SeenRows | None = None
 
     def facts(self) -> dict[str, object]:
         manifest = read_manifest(self.path)

@@ -14,6 +14,7 @@ from modelyard.bundle.recipe import input_slot
 from modelyard.tables import Layout
 from modelyard_training.components._fitting import input_field
 from modelyard_training.components._ports import Features, Model
+from modelyard_training.components.guards.duplicates import remember
 from modelyard_training.graph.declare import Step
 from modelyard_training.graph.rows import Rows
 
@@ -39,7 +40,8 @@ def save_model(step: Step, features: Features, preprocessing: Preprocessing, pro
     )
     constant = np.bincount(features.y) / len(features.y) if features.classes else np.array([features.y.mean()])
     made = None if features.rows.slots[label] == input_slot(label) else features.rows.recipe([label])
-    return Model(path, step.node, step.title, features.target, constant, label=made)
+    seen = remember(step, features.rows, [label, *(encoder.column for encoder in preprocessing.encoders)])
+    return Model(path, step.node, step.title, features.target, constant, label=made, seen=seen)
 
 
 def save_unsupervised(

@@ -12,7 +12,7 @@ from modelyard_training.graph.findings import Analysis, DatasetLookup, ModelLook
 from modelyard_training.graph.format import Graph
 from modelyard_training.graph.params import Fault, Params, parse_params
 from modelyard_training.graph.specs import ComponentSpec, ParamSpec
-from modelyard_training.graph.wiring import WiredNode, on_paths, upstream, wire
+from modelyard_training.graph.wiring import WiredNode, on_paths, wire
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,6 @@ def analyse(
         inputs |= {port: sketches.get(edge.source, {}).get(edge.source_port) for port, edge in wired.inputs.items()}
         draft = Draft(datasets, models, wired.inputs.keys(), partial(_between, by_id, wired))
         draft.connections = connections
-        draft.before = partial(_before, by_id, wired)
         sketches[id] = preview(wired, draft, inputs)
         by_port = {port: sketch.columns for port, sketch in inputs.items() if isinstance(sketch, TableSketch)}
         first = by_port.get(_first_table(wired), [])
@@ -76,11 +75,6 @@ def preview(wired: WiredNode, draft: Draft, inputs: dict[str, Any]) -> dict[str,
 
 def _between(nodes: dict[str, WiredNode], wired: WiredNode, start: str, end: str) -> list[ComponentSpec]:
     return [node.component.spec for node in on_paths(nodes, wired.inputs[start], wired.inputs[end])]
-
-
-def _before(nodes: dict[str, WiredNode], wired: WiredNode, port: str) -> list[ComponentSpec]:
-    feeding = upstream(nodes, [wired.inputs[port].source])
-    return [node.component.spec for id, node in nodes.items() if id in feeding]
 
 
 def _placed(fault: Fault, node: str) -> Problem:

@@ -38,8 +38,7 @@ def port_type(name: str) -> Callable[[type[T]], type[T]]:
 class Draft:
     """A node under analysis, on which its component's preview notes what it finds.
 
-    `wired` names its connected inputs. `between(start, end)` has the components that `Step.replay` would run,
-    and `before(port)` those that feed a port.
+    `wired` names its connected inputs. `between(start, end)` has the components that `Step.replay` would run.
     """
 
     datasets: DatasetLookup
@@ -47,7 +46,6 @@ class Draft:
     wired: Collection[str] = ()
     between: Callable[[str, str], list[ComponentSpec]] = lambda start, end: []
     connections: ConnectionLookup | None = None
-    before: Callable[[str], list[ComponentSpec]] = lambda port: []
     summary: str | None = None
     shapes: list[LayerShape] = field(default_factory=list)
     network: NetworkAnalysis | None = None

@@ -14,6 +14,8 @@ from modelyard_training.graph.rows import TableSketch
 from modelyard_training.graph.wiring import WiredNode
 
 _SCORERS = ("evaluate", "importance")
+# With these methods the user gives the values, and the step learns nothing from the rows.
+_GIVEN = {"fill": "constant", "clip": "limits", "bin": "edges"}
 
 
 def check(
@@ -34,7 +36,9 @@ def changed_target(name: str, step: str) -> str:
 
 
 def _learns(wired: WiredNode) -> bool:
-    return wired.component.spec.role == "fitted" or _balances(wired)
+    spec = wired.component.spec
+    is_given = spec.name in _GIVEN and wired.node.params.get("method") == _GIVEN[spec.name]
+    return (spec.role == "fitted" and not is_given) or _balances(wired)
 
 
 def _balances(wired: WiredNode) -> bool:
@@ -116,7 +120,7 @@ class _Guards:
                 "have their real sizes. Balance only the training rows."
             )
             self._warn("balanced", wired, message, port="table")
-        if fitted := [step for step in before if step.component.spec.role == "fitted"]:
+        if fitted := [step for step in before if _learns(step) and not _balances(step)]:
             message = (
                 f"These rows go through their own {_titles(fitted)}, but the model takes raw rows and applies what it "
                 "learnt in training. Connect the test rows directly."

@@ -8,6 +8,8 @@ from sklearn.pipeline import make_pipeline
 
 from modelyard_training.components.judging._folds import divide
 from modelyard_training.graph.params import Fault
+from modelyard_training.graph.rows import Rows
+from tests.training.components.features.making import made
 from tests.training.components.judging.cases import customer_table, start, trees
 from tests.training.graph.harness import analyse_graph, run_graph, table_of
 
@@ -53,13 +55,17 @@ def test_oversampling_inside_the_folds_cannot_make_noise_look_like_signal(tmp_pa
     balanced = p.balance(data, target="luck")
     model = trees(p, balanced, "luck")
     p.cross_validate(model, data, folds=3, id="honest")
-    p.cross_validate(model, balanced, folds=3, id="leaky")
+    copied = p.dataset(dataset="copied")
+    p.cross_validate(trees(p, copied, "luck"), copied, folds=3, id="leaky")
     table = customer_table(300, luck=np.random.default_rng(5).choice(["bad", "good"], 300, p=[0.85, 0.15]))
-    honest, leaky = run_graph(p, tmp_path, data=table).results.exhibits
+    oversampled = made("balance", Rows.of(table), target="luck")
+    found = {one.node: one for one in run_graph(p, tmp_path, data=table, copied=oversampled).results.exhibits}
+    honest, leaky = found["honest"], found["leaky"]
     assert honest.mean["auc"] < 0.62 < 0.75 < leaky.mean["auc"]
     assert sum(fold.test_rows for fold in honest.folds) == 300
-    warned = [one.node for one in analyse_graph(p, data=table).warnings if "every fold" in one.message]
-    assert warned == ["leaky"]
+    p.cross_validate(model, balanced, folds=3, id="too_late")
+    (refused,) = analyse_graph(p, data=table, copied=oversampled).problems
+    assert refused.node == "too_late" and "every fold" in refused.message
 
 
 def test_a_table_that_does_not_feed_the_model_is_refused_before_the_run():

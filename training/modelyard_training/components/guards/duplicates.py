@@ -1,15 +1,16 @@
 """Finding test rows that are copies of training rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from modelyard.bundle.recipe import canonical
-from modelyard.tables import Column
+from modelyard.tables import Column, Table
 from modelyard.tables.wording import count
+from modelyard_training.components._ports import SeenRows
 from modelyard_training.components.guards.identifiers import find_identifiers
 from modelyard_training.graph.declare import Step
 from modelyard_training.graph.rows import Rows
@@ -27,28 +28,38 @@ def warn_of_copies_across(step: Step, train: Rows, test: Rows) -> None:
     """For a split. Ids are ignored, since a row that was entered twice has two."""
     if step.quiet:
         return
-    ids = {found.column for found in find_identifiers(train, train.slots)}
-    columns = [c for c in train.columns if c.type != "id" and c.name not in ids and c.name not in train.blocks]
-    names = _telling(columns, train.rows)
+    used = frozenset[str]().union(*train.sketch().origins.values())
+    raw = Rows.of(Table(train.raw(), train.source))
+    used -= {found.column for found in find_identifiers(raw, used)}
+    names = _telling([column for column in raw.columns if column.name in used and column.type != "id"], train.rows)
     if not names:
         return
-    ours, theirs = _sampled(test.frame, names, _MAX_TEST_ROWS), _sampled(train.frame, names, _MAX_TRAINING_ROWS)
+    ours, theirs = _sampled(test.raw(), names, _MAX_TEST_ROWS), _sampled(raw.frame, names, _MAX_TRAINING_ROWS)
     # A few columns rule out nearly all training rows, and the rest of those need not be read.
-    theirs = theirs.filter(pl.Series(_among(_digests(theirs, names[:3]), np.unique(_digests(ours, names[:3])))))
-    copied = _among(_digests(ours, names), np.unique(_digests(theirs, names)))
+    theirs = theirs.filter(pl.Series(_among(_digests(theirs, names[:3]), _digests(ours, names[:3]))))
+    copied = _among(_digests(ours, names), _digests(theirs, names))
     _report(step, copied, test.rows, "Put Deduplicate before the split, or split by group.")
 
 
-def digests_of_training(rows: Rows, names: Sequence[str]) -> tuple[list[str], Digests]:
-    """What a model remembers of its rows: some of these raw columns, and a sorted digest of each row in them."""
-    names = _telling([column for column in rows.source if column.name in names], rows.rows)
-    return names, np.unique(_digests(_sampled(rows.raw(), names, _MAX_TRAINING_ROWS), names))
+def remember(step: Step, rows: Rows, names: Iterable[str]) -> SeenRows | None:
+    """For a model that learns from these columns, the target among them."""
+    if step.quiet:
+        return None
+    used = rows.recipe(names).inputs()
+    telling = _telling([column for column in rows.source if column.name in used], rows.rows)
+    if not telling:
+        return None
+    return SeenRows(rows.source, telling, _digests(_sampled(rows.raw(), telling, _MAX_TRAINING_ROWS), telling))
 
 
-def warn_of_seen_rows(step: Step, names: Sequence[str], digests: Digests, raw: pl.DataFrame) -> None:
+def warn_of_seen_rows(step: Step, seen: SeenRows | None, rows: Rows) -> None:
     """For an evaluation, whose rows may come from another dataset."""
-    if names and not step.quiet and set(names) <= set(raw.columns):
-        copied = _among(_digests(_sampled(raw, names, _MAX_TEST_ROWS), names), digests)
+    raw = rows.raw()
+    if seen is None or step.quiet or not set(seen.columns) <= set(raw.columns):
+        return
+    copied = _among(_digests(_sampled(raw, seen.columns, _MAX_TEST_ROWS), seen.columns), seen.digests)
+    # Of copies within one table, the split has told already.
+    if rows.source != seen.source or copied.all():
         _report(step, copied, raw.height, "Test on rows that the model has not seen.")
 
 

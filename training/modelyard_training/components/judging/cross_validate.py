@@ -76,12 +76,6 @@ def _check_wiring(draft: Draft) -> None:
         )
     if any(spec.role == "split" for spec in between):
         draft.warn("Each fold would be split again. Connect Split's training rows instead.", port="table")
-    if early := [spec.title for spec in draft.before("table") if spec.role == "fitted" or spec.name == "balance"]:
-        draft.warn(
-            f"{quote_all(list(dict.fromkeys(early)))} would see the test rows of every fold, which flatters the "
-            "scores. Connect the table from before that step.",
-            port="table",
-        )
 
 
 @component(

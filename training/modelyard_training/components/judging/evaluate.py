@@ -6,6 +6,7 @@ from pydantic import Field
 
 from modelyard.tables.wording import count, quote_all
 from modelyard_training.components._ports import LearningSketch, Model
+from modelyard_training.components.guards.duplicates import warn_of_seen_rows
 from modelyard_training.components.judging._held_out import check_labelled, digest_of, plain_columns
 from modelyard_training.components.judging._judgement import Judgement, JudgementSketch
 from modelyard_training.components.judging._judges import ClassJudge
@@ -61,6 +62,7 @@ def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> J
     judge, rows, manifest = trial.judge, trial.rows, trial.bundle.manifest
     if isinstance(judge, ClassJudge) and judge.unseen:
         step.warn(f"The model never saw {quote_all(judge.unseen)} in training, so those rows count as wrong.")
+    warn_of_seen_rows(step, model.seen, rows)
     predictions = trial.bundle.predict(trial.inputs)
     predictions_file, examples_file = step.output_file("predictions.parquet"), step.output_file("examples.parquet")
     _side_by_side(trial, predictions).write_parquet(predictions_file)
