@@ -27,3 +27,11 @@ def distinct_values(column: pl.Series) -> tuple[pl.Series, NDArray[np.integer]]:
 def look_up(column: pl.Series, index: dict[str | None, int], default: int) -> NDArray[np.int32]:
     keys, places = keys_of(column)
     return np.array([index.get(key, default) for key in keys], np.int32).take(places)
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Each value in its one standard spelling, so that 3 and 3.0 give the same text."""
+    if column.dtype == pl.String or column.dtype.is_integer():
+        return column.cast(pl.String)
+    keys, places = keys_of(column)
+    return pl.Series(keys, dtype=pl.String).gather(places)

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Annotated, Any, Self
 
 import polars as pl
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, SerializeAsAny, model_validator
 
 from modelyard.bundle import transforms
 from modelyard.bundle.manifest import BundleError
@@ -38,6 +38,9 @@ class Transform(Stored):
     @abstractmethod
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         """Each result has a value for each row, which depends on no other row. The columns are `canonical`."""
+
+    def check_reads(self, count: int) -> None:
+        """Raises ValueError if it cannot work on that many columns."""
 
     def __call__(self, columns: Iterable[pl.Series]) -> Sequence[pl.Series]:
         return self.apply(*map(canonical, columns))
@@ -84,6 +87,11 @@ class RecipeStep(Stored):
     reads: list[str]
     writes: list[str]
 
+    @model_validator(mode="after")
+    def _suits_its_transform(self) -> Self:
+        self.transform.check_reads(len(self.reads))
+        return self
+
 
 def input_slot(name: str) -> str:
     return f"/{name}"
@@ -119,5 +127,8 @@ class Recipe(Stored):
     def run(self, inputs: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
         slots = {input_slot(name): column for name, column in inputs.items()}
         for step in self.steps:
-            slots.update(zip(step.writes, step.transform(slots[slot] for slot in step.reads), strict=True))
+            results = step.transform(slots[slot] for slot in step.reads)
+            if not step.reads:
+                results = [constant.new_from_index(0, len(next(iter(inputs.values())))) for constant in results]
+            slots.update(zip(step.writes, results, strict=True))
         return {name: canonical(slots[slot]) for name, slot in self.columns.items()}

@@ -11,6 +11,7 @@ import polars as pl
 from modelyard.media import ImageSet, cells
 from modelyard.tables import Table
 from modelyard.workspace import Workspace
+from modelyard_training.components.data._scripts import UNTRUSTED_VARIABLE
 from modelyard_training.graph import DatasetInfo, NodeFailure, NodeState, execute
 from modelyard_training.graph.cache.results import Cache
 from modelyard_training.graph.cache.signature import Cause
@@ -86,6 +87,8 @@ def _cache(plan: Plan) -> Cache | None:
 def main() -> None:
     workspace = Workspace.from_environment()
     plan = Plan.model_validate_json((workspace.inputs / PLAN_FILE).read_bytes())
+    if plan.untrusted_scripts:
+        os.environ[UNTRUSTED_VARIABLE] = "1"
     for staged in plan.datasets:
         if staged.holds_images:
             # A table that comes from the cache names its images too.

@@ -52,6 +52,7 @@ class Plan(BaseModel):
 
     graph: Graph
     use_cache: bool = True
+    untrusted_scripts: bool = True
     previous: dict[str, Signature] = {}
     datasets: list[StagedDataset] = []
     sources: list[StagedSource] = []

@@ -32,7 +32,7 @@ class PipelineRun(Kind):
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         run = _run_of(workload)
-        plan = Plan(graph=run.graph, use_cache=run.use_cache)
+        plan = Plan(graph=run.graph, use_cache=run.use_cache, untrusted_scripts=workload.needs_sandbox)
         for stager in STAGERS:
             stager(run, plan, inputs)
         (inputs / PLAN_FILE).write_text(plan.model_dump_json(), encoding="utf-8")

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -23,6 +24,7 @@ from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
 from modelyard_training.runner.protocol import NodeUpdate, Progress
 from modelyard_training.runs.models import MetricPoint, NodeProgress, Run, RunInput
+from modelyard_training.runs.trust import has_untrusted_code
 from modelyard_training.transfers.lookup import ConnectionsIn
 
 KIND = "run"
@@ -54,6 +56,8 @@ def start(
     pipelines.require_runnable(graph, lookup, models, ConnectionsIn(project.pk, shapes=False))
     limits.check_not_over(project.team)
     graph, datasets = pin_datasets(pin_models(graph, models), lookup)
+    if has_untrusted_code(graph, project, user):
+        needs = replace(needs, needs_sandbox=True)
     with transaction.atomic():
         # Deleting a dataset or a pipeline takes the same lock, so what is found here stays until the run names it.
         projects.lock(project)

@@ -1,7 +1,5 @@
 """Names that users give to columns."""
 
-from collections.abc import Container
-from itertools import count
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -14,8 +12,3 @@ def _shows(name: str) -> str:
 
 
 NewName = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_shows)]
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    """`name` itself, or else `name_2`, `name_3`…"""
-    return name if name not in taken else next(new for n in count(2) if (new := f"{name}_{n}") not in taken)

@@ -1,0 +1,59 @@
+"""Confining a process from within, by Linux's Landlock. It works inside a sandbox, which allows no second one.
+
+Whatever the rules, a confined process cannot trace others, or read their memory, variables or descriptors.
+"""
+
+import ctypes
+import os
+import struct
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_ASK_VERSION, _PATH_BENEATH, _PR_SET_NO_NEW_PRIVS = 1, 1, 38
+_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
+_ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
+_TCP = _SOCKETS_AND_SIGNALS = 3
+_CAPABILITIES_V3 = 0x20080522
+
+
+def version() -> int:
+    """0 where the kernel has no Landlock, or a container hides it."""
+    return max(_call(_CREATE_RULESET, 0, 0, _ASK_VERSION), 0) if sys.platform == "linux" else 0
+
+
+def confine(readable: Iterable[Path], writable: Iterable[Path]) -> None:
+    """For good, and for every thread and process that this thread starts. Raises OSError.
+
+    It can still list any folder. From Linux 6.7 it has no TCP, and from 6.12 it cannot signal other processes.
+    """
+    abi = version()
+    rights = ((1 << {1: 13, 2: 14}.get(abi, 15)) - 1) & ~_READ_DIR
+    handled = struct.pack("=QQQ", rights, _TCP * (abi >= 4), _SOCKETS_AND_SIGNALS * (abi >= 6))
+    rules = _checked(_call(_CREATE_RULESET, handled, len(handled), 0))
+    try:
+        for paths, allowed in ((readable, _EXECUTE | _READ_FILE), (writable, rights)):
+            for path in filter(Path.exists, paths):
+                place = os.open(path, os.O_PATH)
+                rule = struct.pack("=Qi", allowed if path.is_dir() else allowed & _ON_FILES, place)
+                _checked(_call(_ADD_RULE, rules, _PATH_BENEATH, rule, 0))
+                os.close(place)
+        _checked(ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0))))
+        _checked(_call(_RESTRICT_SELF, rules, 0))
+    finally:
+        os.close(rules)
+    # Root's CAP_PERFMON would let it read other processes' variables whatever Landlock says.
+    header = ctypes.create_string_buffer(struct.pack("=Ii", _CAPABILITIES_V3, 0))
+    _checked(ctypes.CDLL(None, use_errno=True).capset(header, bytes(24)))
+
+
+def _call(number: int, *arguments: int | bytes) -> int:
+    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in (number, *arguments)]
+    return int(ctypes.CDLL(None, use_errno=True).syscall(*words))
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
