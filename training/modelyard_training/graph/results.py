@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, FiniteFloat
 
 from modelyard_training.graph.exhibits import Exhibit
+from modelyard_training.graph.format import Graph
 from modelyard_training.graph.reports import Report
 
 RESULTS_FILE = "results.json"
@@ -44,6 +45,15 @@ class TableResult(BaseModel):
     reading: str = ""
 
 
+class MadePipeline(BaseModel):
+    """The nodes that `node` chose and ran, of which `outlet` gave its output. The site saves them as `pipeline_id`."""
+
+    node: str
+    graph: Graph
+    outlet: str
+    pipeline_id: str | None = None
+
+
 class RunWarning(BaseModel):
     node: str
     message: str
@@ -57,6 +67,7 @@ class Results(BaseModel):
     exhibits: list[Exhibit] = []
     warnings: list[RunWarning] = []
     tables: list[TableResult] = []
+    pipelines: list[MadePipeline] = []
 
     @classmethod
     def joined(cls, parts: Sequence["Results"]) -> "Results":

@@ -7,7 +7,7 @@ from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
 from modelyard_training.graph import RESULTS_FILE, Results
 from modelyard_training.runner.protocol import PLAN_FILE, Plan
-from modelyard_training.runs import keeping, staging
+from modelyard_training.runs import keeping, made_pipelines, staging
 from modelyard_training.runs.models import Run
 from modelyard_training.transfers import ending, reading, writing
 
@@ -22,6 +22,7 @@ KEEPERS: list[Callable[[keeping.Finished], keeping.Record]] = [
     writing.keep_datasets,
     writing.write_connections,  # Before the files that would stay if a write failed.
     keeping.keep_models,
+    made_pipelines.keep_pipelines,
     keeping.keep_results,  # After whatever adds to the results as it records.
 ]
 

@@ -16,6 +16,9 @@ from modelyard_training.components.learners._encoding import code_positions
 from modelyard_training.components.learners._tree_params import RandomForestParams, TreeParams, lightgbm_settings
 from modelyard_training.graph.params import Fault
 
+# With fewer values than this, threads spend longer waiting for each other than working.
+_CELLS_FOR_THREADS = 100_000
+
 
 def target_scaling(params: TreeParams, features: Features) -> Scaling | None:
     if features.classes or isinstance(params, RandomForestParams) or params.loss != "poisson":
@@ -36,7 +39,8 @@ class Binned:
 
     @classmethod
     def of(cls, x: Any, features: Features, preprocessing: Preprocessing, params: TreeParams, threads: int = 0) -> Self:
-        """With 0 threads, OpenMP takes the number from the workload's environment."""
+        """With 0 threads, OpenMP takes the number from the workload's environment, unless the table is small."""
+        threads = 1 if x.size < _CELLS_FOR_THREADS else threads
         y = preprocessing.target(features.y) if preprocessing.target else features.y
         settings = lightgbm_settings(params, len(features.classes or []), *x.shape) | {"num_threads": threads}
         dataset = import_lightgbm().Dataset(x, y, categorical_feature=code_positions(preprocessing), params=settings)

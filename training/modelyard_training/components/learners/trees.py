@@ -1,5 +1,6 @@
 import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ def boosted_trees(step: Step, params: BoostedTreesParams, features: Features) ->
     """Grows small trees one after another, each correcting those before it. It is usually the strongest learner for a
     table. Categories and missing values are used as they are, and sparse columns stay sparse.
     """
-    return _learn(step, params, features)
+    return learn_trees(step, params, features)[0]
 
 
 @component(
@@ -52,10 +53,13 @@ def random_forest(step: Step, params: RandomForestParams, features: Features) ->
     """Averages deep trees, each grown on a random part of the rows and features. It needs little tuning. Categories
     and missing values are used as they are, and sparse columns stay sparse.
     """
-    return _learn(step, params, features)
+    return learn_trees(step, params, features)[0]
 
 
-def _learn(step: Step, params: TreeParams, features: Features) -> Model:
+def learn_trees(
+    step: Step, params: TreeParams, features: Features, must_stop: Callable[[int], bool] = lambda done: False
+) -> tuple[Model, int]:
+    """Also gives the number of rounds that the model holds."""
     started, budget = time.monotonic(), params.budget_seconds or math.inf
     preprocessing = for_trees(features)
     preprocessing.target = target_scaling(params, features)
@@ -72,14 +76,14 @@ def _learn(step: Step, params: TreeParams, features: Features) -> Model:
 
     def report(done: int, loss: float | None) -> bool:
         spent = (time.monotonic() - started) / (budget * share)
-        if done % max(rounds // _CURVE_POINTS, 1) == 0 or done == 1:
+        if not step.quiet and (done % max(rounds // _CURVE_POINTS, 1) == 0 or done == 1):
             for name, value in (("loss", growth.training_loss()), ("validation_loss", loss)):
                 if value is not None and math.isfinite(value):
                     step.metric(name, done, value)
             step.progress(share * min(max(done / rounds, spent), 1))
         if spent >= 1:
             step.log(f"stopped after {count(done, 'tree')}: the time budget is spent.")
-        return spent < 1
+        return spent < 1 and not must_stop(done)
 
     growth.grow(rounds, params.patience, report)
     if judged:
@@ -97,7 +101,7 @@ def _learn(step: Step, params: TreeParams, features: Features) -> Model:
     trees = growth.trees()
     if all(tree["num_leaves"] == "1" for tree in trees.trees):
         step.warn("No tree found a split, so every row gets the same prediction. Allow fewer rows in a leaf.")
-    return save_model(step, features, preprocessing, trees)
+    return save_model(step, features, preprocessing, trees), growth.rounds
 
 
 def _held_out(features: Features, fraction: float, seed: int) -> NDArray[np.intp]:

@@ -91,6 +91,16 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
     """Fits the network, on cross-entropy or on the squared error of the standardised target, and saves it as a model.
     Given 20 validation rows or more, it stops when they no longer improve and keeps the best weights.
     """
+    model, preprocessing = fit_network(step, params, network)
+    exported = keel.export.export(model, keel.ShapeDtypeStruct((preprocessing.width,), np.float32)).serialize()
+    saved = save_model(step, network.features, preprocessing, exported)
+    if params.model_name is not None:
+        result = ModelResult(node=step.node, name=params.model_name, file=saved.path.name, metrics={})
+        step.results.models.append(result)
+    return saved
+
+
+def fit_network(step: Step, params: TrainParams, network: Network) -> tuple[Any, Preprocessing]:
     features = network.features
     feed = Feed.of(features)
     planned = plan(network.architecture, feed, features.outputs)
@@ -98,13 +108,7 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
         raise planned.faults[0]
     preprocessing = feed.preprocessing(features)
     weights_key, _ = keel.random.split(keel.random.key(params.seed))
-    model = _fit(step, params, planned.whole.build(weights_key), features, preprocessing)
-    exported = keel.export.export(model, keel.ShapeDtypeStruct((preprocessing.width,), np.float32)).serialize()
-    saved = save_model(step, features, preprocessing, exported)
-    if params.model_name is not None:
-        result = ModelResult(node=step.node, name=params.model_name, file=saved.path.name, metrics={})
-        step.results.models.append(result)
-    return saved
+    return _fit(step, params, planned.whole.build(weights_key), features, preprocessing), preprocessing
 
 
 def _fit(step: Step, params: TrainParams, model: nn.Module, features: Features, preprocessing: Preprocessing) -> Any:

@@ -1,0 +1,1 @@
+"""The component that searches for a good model within a time budget."""
