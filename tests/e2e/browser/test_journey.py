@@ -146,10 +146,9 @@ def build_the_network(canvas):
     canvas.expect_chain("dense", "activation", "dropout")
 
     # Five numbers, a flag for the one with gaps, and two cellars.
-    expect(canvas.card("input")).to_contain_text("[8]")
-    expect(canvas.card("dense")).to_contain_text(f"[24]{8 * 24 + 24} parameters")
-    expect(canvas.card("dropout")).to_contain_text("[24]")
-    expect(canvas.card("output")).to_contain_text(f"[3]{24 * 3 + 3} parameters")
+    expect(canvas.wires).to_have_text(["8", "24", "24", "24"])
+    expect(canvas.card("dense")).to_contain_text(f"{8 * 24 + 24} params")
+    expect(canvas.card("output")).to_contain_text(f"3 units{24 * 3 + 3} params")
     canvas.expect_saved()
     tab.photograph("10-layers")
 

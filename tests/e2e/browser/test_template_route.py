@@ -49,7 +49,7 @@ def train(tab):
     tab.photograph("42-zh-canvas")
     canvas.card("network").click()
     tab.link("编辑网络层").click()
-    expect(canvas.card("output")).to_contain_text("[1]")
+    expect(canvas.card("output")).to_contain_text("1 个单元")
     tab.photograph("43-zh-layers")
 
     tab.button("运行").click()

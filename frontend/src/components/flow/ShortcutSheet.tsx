@@ -36,13 +36,20 @@ const COMMON = [
   ["navigate", "+ −", "zoom"],
 ] as const;
 
-/** A button, and the key `?`, that list the keys of every canvas and `more` of this one. */
-export function ShortcutSheet({ more = [] }: { more?: Shortcut[] }) {
+/** A button, and the key `?`, that list the keys of every canvas, `without` one, and `more` of this one. */
+export function ShortcutSheet({ more = [], without }: { more?: Shortcut[]; without?: (typeof COMMON)[number][2] }) {
   const { t } = useTranslation();
   const [opened, { open, close }] = useDisclosure();
   const mod = useOs() === "macos" ? "⌘" : "Ctrl";
   useShortcuts({ "?": open });
-  const all = [...COMMON.map(([section, keys, name]) => ({ section, keys, text: t(`flow.keys.${name}`) })), ...more];
+  const all = [
+    ...COMMON.filter(([, , name]) => name !== without).map(([section, keys, name]) => ({
+      section,
+      keys,
+      text: t(`flow.keys.${name}`),
+    })),
+    ...more,
+  ];
   return (
     <>
       <IconButton icon={IconKeyboard} label={t("flow.shortcuts")} onClick={open} />

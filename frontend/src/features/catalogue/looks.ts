@@ -5,10 +5,7 @@ import {
   IconBox,
   IconChartHistogram,
   IconDatabase,
-  IconGrain,
   IconStack2,
-  IconTopologyFull,
-  IconWaveSine,
 } from "@tabler/icons-react";
 
 import type { Look } from "@/components/flow/Card";
@@ -23,12 +20,6 @@ const COMPONENTS = new Map<string, Look>([
   ["evaluate", { icon: IconChartHistogram, color: "pink" }],
 ]);
 
-const LAYERS = new Map<string, Look>([
-  ["dense", { icon: IconTopologyFull, color: "violet" }],
-  ["activation", { icon: IconWaveSine, color: "orange" }],
-  ["dropout", { icon: IconGrain, color: "cyan" }],
-]);
-
 const PORTS = new Map([
   ["table", "blue"],
   ["features", "teal"],
@@ -39,5 +30,4 @@ const PORTS = new Map([
 const PLAIN: Look = { icon: IconBox, color: "gray" };
 
 export const componentLook = (name: string): Look => COMPONENTS.get(name) ?? PLAIN;
-export const layerLook = (name: string): Look => LAYERS.get(name) ?? PLAIN;
 export const portColor = (type: string): string => `var(--mantine-color-${PORTS.get(type) ?? "gray"}-5)`;

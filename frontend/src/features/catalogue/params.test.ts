@@ -37,7 +37,7 @@ test("text with no translation stays as the server sent it", () => {
   const wiring = { group: "Basic" as const, modules: [], min_inputs: 1, max_inputs: 1 };
   const layers = [{ name: "noise", title: "Noise", description: "Adds noise.", params: [rate], ...wiring }];
   const text = (path: string, english: string) => (path === "layers.noise.params.rate.title" ? "比例" : english);
-  expect(translateCatalogue({ components: [], layers }, text).layers).toMatchObject([
+  expect(translateCatalogue({ components: [], layers, presets: [] }, text).layers).toMatchObject([
     { title: "Noise", params: [{ title: "比例", description: "How fast." }] },
   ]);
 });

@@ -15,6 +15,7 @@ function component(name: string, inputs: Record<string, string>, outputs: Record
 
 const catalogue: Catalogue = {
   layers: [],
+  presets: [],
   components: [
     component("dataset", {}, { table: "table" }),
     component("split", { table: "table" }, { train: "table", test: "table" }),

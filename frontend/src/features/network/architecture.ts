@@ -1,93 +1,78 @@
 import type { Schemas } from "@/api/client";
-import { withParam } from "@/features/catalogue/params";
-import { freshId } from "@/lib/ids";
 
 export type Architecture = Schemas["Architecture"];
+export type Block = Schemas["LayerBlock"];
 export type Layer = Schemas["LayerNode"];
+
+/** What one canvas shows: the network's own layers, or a block's. */
+export type Sheet = Pick<Architecture, "layers" | "output">;
 
 export const INPUT = "input";
 export const OUTPUT = "output";
+/** The kind of layer that runs a block. */
+export const BLOCK = "block";
 
-/** A connection from one layer to the next, and so a gap where a layer can go. */
+/** A wire from one layer to another, and so a gap where a layer can go. */
 export interface Link {
   source: string;
   target: string;
 }
 
-/** Reads the parameter, which a draft may store in any form, filling in what was left out. */
-export function readArchitecture(value: unknown): Architecture {
-  const { layers, blocks = [], output = INPUT } = (value ?? {}) as Partial<Architecture>;
-  const stored = (Array.isArray(layers) ? layers : []) as (Partial<Layer> | null)[];
+export const linkId = ({ source, target }: Link): string => `${source}:${target}`;
+
+const listed = <T>(value: T[] | undefined) => (Array.isArray(value) ? value : []) as (Partial<T> | null)[];
+
+function readSheet({ layers, output = INPUT }: Partial<Sheet>): Sheet {
   return {
     output,
-    blocks,
-    layers: stored.map((layer, index) => ({
+    layers: listed(layers).map((layer, index) => ({
       id: String(layer?.id ?? index),
       layer: String(layer?.layer),
       params: layer?.params ?? {},
-      inputs: Array.isArray(layer?.inputs) ? layer.inputs : [],
+      inputs: Array.isArray(layer?.inputs) ? layer.inputs.map(String) : [],
       position: layer?.position ?? { x: 0, y: 0 },
     })),
   };
 }
 
-export function links({ layers, output }: Architecture): Link[] {
-  const inner = layers.flatMap((layer) => layer.inputs.map((source) => ({ source, target: layer.id })));
-  return output === null ? inner : [...inner, { source: output, target: OUTPUT }];
+/** Reads the parameter, which a draft may store in any form, filling in what was left out. */
+export function readArchitecture(value: unknown): Architecture {
+  const stored = (value ?? {}) as Partial<Architecture>;
+  const blocks = listed(stored.blocks).map((block) => ({ name: String(block?.name), ...readSheet(block ?? {}) }));
+  return { ...readSheet(stored), blocks };
 }
 
-/** The gap just before the output layer. */
-export function lastLink({ layers, output }: Architecture): Link {
+export const idsOf = ({ layers }: Sheet): string[] => [...new Set([INPUT, ...layers.map(({ id }) => id), OUTPUT])];
+
+export const layerOf = ({ layers }: Sheet, id: string | undefined) => layers.find((layer) => layer.id === id);
+
+export function inputsOf(sheet: Sheet, id: string): string[] {
+  if (id === OUTPUT) return sheet.output === null ? [] : [sheet.output];
+  return layerOf(sheet, id)?.inputs ?? [];
+}
+
+/** Each wire once, leaving out those from layers that are gone. */
+export function links(sheet: Sheet): Link[] {
+  const ids = idsOf(sheet);
+  return ids.flatMap((target) =>
+    [...new Set(inputsOf(sheet, target))].filter((id) => ids.includes(id)).map((source) => ({ source, target })),
+  );
+}
+
+/** The gap just before the output. */
+export function lastLink({ layers, output }: Sheet): Link {
   return { source: output ?? layers.at(-1)?.id ?? INPUT, target: OUTPUT };
 }
 
-export function newLayer({ layers }: Architecture, kind: string): Layer {
-  const id = freshId(kind, [INPUT, OUTPUT, ...layers.map((layer) => layer.id)]);
-  return { id, layer: kind, params: {}, inputs: [], position: { x: 0, y: 0 } };
+/** A layer and all that it feeds, however indirectly. */
+export function downstream(sheet: Sheet, id: string): Set<string> {
+  const [found, all] = [new Set([id]), links(sheet)];
+  for (const from of found) for (const { source, target } of all) if (source === from) found.add(target);
+  return found;
 }
 
-export function insertLayer(
-  { layers, output, blocks }: Architecture,
-  layer: Layer,
-  { source, target }: Link,
-): Architecture {
-  const rewired = layers.map((other) =>
-    other.id === target ? { ...other, inputs: other.inputs.map((id) => (id === source ? layer.id : id)) } : other,
-  );
-  const place = layers.findIndex((other) => other.id === source) + 1;
-  return {
-    layers: rewired.toSpliced(place, 0, { ...layer, inputs: [source] }),
-    blocks,
-    output: target === OUTPUT ? layer.id : output,
-  };
-}
-
-/** Removes a layer and closes the gap. */
-export function removeLayer({ layers, output, blocks }: Architecture, id: string): Architecture {
-  const before = layers.find((layer) => layer.id === id)?.inputs[0] ?? INPUT;
-  const skip = (name: string) => (name === id ? before : name);
-  return {
-    layers: layers.filter((layer) => layer.id !== id).map((layer) => ({ ...layer, inputs: layer.inputs.map(skip) })),
-    blocks,
-    output: output === null ? null : skip(output),
-  };
-}
-
-export function moveLayer(architecture: Architecture, id: string, link: Link): Architecture {
-  const layer = architecture.layers.find((other) => other.id === id);
-  if (!layer || link.source === id || link.target === id) return architecture;
-  return insertLayer(removeLayer(architecture, id), layer, link);
-}
-
-/** The gap beyond a layer's neighbour, if that neighbour is not an end of the network. */
-export function linkBeyond(architecture: Architecture, id: string, direction: "up" | "down"): Link | undefined {
-  const [near, far] = direction === "up" ? (["target", "source"] as const) : (["source", "target"] as const);
-  const from = (name?: string) => links(architecture).find((link) => link[near] === name);
-  return from(from(id)?.[far]);
-}
-
-export function setLayerParam(architecture: Architecture, id: string, name: string, value: unknown): Architecture {
-  const change = (layer: Layer) =>
-    layer.id === id ? { ...layer, params: withParam(layer.params, name, value) } : layer;
-  return { ...architecture, layers: architecture.layers.map(change) };
+/** The cards that may feed one without making a cycle. */
+export function possibleSources(sheet: Sheet, target: string): string[] {
+  const below = downstream(sheet, target);
+  return idsOf(sheet).filter((id) => id !== OUTPUT && !below.has(id));
 }

@@ -6,6 +6,7 @@ import images from "./images.json";
 import jobs from "./jobs.json";
 import learners from "./learners.json";
 import modelling from "./modelling.json";
+import network from "./network.json";
 import people from "./people.json";
 import quotas from "./quotas.json";
 import reports from "./reports.json";
@@ -20,6 +21,7 @@ export default {
   ...jobs,
   ...learners,
   ...modelling,
+  ...network,
   ...people,
   ...quotas,
   ...reports,

@@ -1,87 +1,88 @@
-import { useDidUpdate } from "@mantine/hooks";
-import { useReactFlow, type XYPosition } from "@xyflow/react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 
-import { FIT, FlowCanvas } from "@/components/flow/FlowCanvas";
-import { Palette } from "@/components/flow/Palette";
-import { usePaletteDrop } from "@/components/flow/usePaletteDrop";
-import { type Selection, useViewState } from "@/components/flow/useViewState";
+import { Palette, type PaletteItem } from "@/components/flow/Palette";
+import { useCanvasView } from "@/components/flow/useCanvasView";
+import { useClipboard } from "@/components/flow/useClipboard";
+import { useShortcuts } from "@/components/flow/useShortcuts";
 import { Workbench } from "@/components/flow/Workbench";
-import { layerLook } from "@/features/catalogue/looks";
-import {
-  type Architecture,
-  insertLayer,
-  lastLink,
-  type Link,
-  links,
-  moveLayer,
-  newLayer,
-  removeLayer,
-} from "@/features/network/architecture";
-import { centreOf, nearestLink } from "@/features/network/layout";
-import { type Network, useLayerDiagram } from "@/features/network/useLayerDiagram";
+import { BLOCK, layerOf, OUTPUT } from "@/features/network/architecture";
+import { layerLook } from "@/features/network/looks";
+import { type Controls, type Design, type Network, useDesign } from "@/features/network/useDesign";
+import { reuseName, useLayerActions } from "@/features/network/useLayerActions";
+import { useCanEdit } from "@/lib/project";
 
-import { NODE_TYPES } from "./LayerCard";
+import { LayerCanvas } from "./LayerCanvas";
 import { LayerInspector } from "./LayerInspector";
 import { NetworkSummary } from "./NetworkSummary";
+import { OutputInspector, SelectionInspector } from "./OtherInspectors";
 
-interface Props {
+interface Props extends Controls {
   network: Network;
-  selection: Selection;
   /** The foot of the inspector. */
   footer: ReactNode;
-  onChange: (architecture: Architecture) => void;
 }
 
-export function LayerEditor({ network, selection, footer, onChange }: Props) {
+/** A block reads no columns, and cannot hold itself. */
+function usePaletteItems({ specs, architecture, entered, specNamed }: Design): PaletteItem[] {
   const { t } = useTranslation();
-  const { fitView } = useReactFlow();
-  const { architecture, specs } = network;
-  const [gap, setGap] = useState<Link | null>(null);
-  const selected = architecture.layers.find((layer) => selection.ids.length === 1 && layer.id === selection.ids[0]);
+  const layers = specs
+    .filter((spec) => spec.max_inputs > 0 || entered.length === 0)
+    .map((spec) => ({
+      ...spec,
+      group: t(`network.groups.${spec.group}`),
+      keywords: [spec.name, spec.group, ...spec.modules].join(" "),
+      look: layerLook(spec),
+    }));
+  const blocks = architecture.blocks
+    .filter((block) => !entered.includes(block))
+    .map(({ name }) => ({
+      name: reuseName(name),
+      title: name,
+      description: t("network.reuse"),
+      group: t("network.groups.Blocks"),
+      look: layerLook(specNamed(BLOCK)),
+    }));
+  return [...layers, ...blocks];
+}
 
-  function add(kind: string, link: Link) {
-    const layer = newLayer(architecture, kind);
-    onChange(insertLayer(architecture, layer, link));
-    selection.set([layer.id]);
+export function LayerEditor({ network, footer, ...controls }: Props) {
+  const { t } = useTranslation();
+  const editable = useCanEdit();
+  const design = useDesign(network, controls);
+  const { selection, sheet, path } = design;
+  const view = useCanvasView(selection);
+  const actions = useLayerActions(design, view);
+  const only = selection.ids.length === 1 ? selection.ids[0] : undefined;
+  const layer = layerOf(sheet, only);
+
+  const cut = () => actions.remove(actions.selected);
+  useClipboard({ copy: actions.copy, ...(editable && { cut, paste: actions.paste }) });
+  useShortcuts({
+    "mod+d": editable && actions.duplicate,
+    "mod+g": editable && (() => actions.group()),
+    o: () => actions.open(only),
+    u: path.length > 0 && (() => design.onOpen(path.slice(0, -1))),
+  });
+
+  function inspector() {
+    if (layer) return <LayerInspector key={layer.id} design={design} actions={actions} layer={layer} />;
+    if (only === OUTPUT) return <OutputInspector design={design} actions={actions} />;
+    if (actions.selected.length > 0 && editable) return <SelectionInspector actions={actions} />;
+    return <NetworkSummary design={design} onPick={(id) => view.show([id])} />;
   }
 
-  const aim = (point: XYPosition | null) => setGap(point && nearestLink(architecture, point));
-  const drop = usePaletteDrop((kind, point) => add(kind, nearestLink(architecture, point)), aim);
-  const afterSelected = links(architecture).find((link) => link.source === selected?.id) ?? lastLink(architecture);
-
-  const { nodes, edges } = useLayerDiagram(network, gap);
-  const view = useViewState(nodes, edges, selection, (id, corner) =>
-    onChange(moveLayer(architecture, id, nearestLink(architecture, centreOf(corner)))),
-  );
-  useDidUpdate(() => void fitView(FIT), [nodes.length]);
-
-  const items = specs.map((spec) => ({ ...spec, group: t("network.layers"), look: layerLook(spec.name) }));
   return (
     <Workbench
-      palette={<Palette items={items} hint={t("network.paletteHint")} onPick={(kind) => add(kind, afterSelected)} />}
+      palette={<Palette items={usePaletteItems(design)} hint={t("network.paletteHint")} onPick={actions.add} />}
       inspector={
         <>
-          {selected ? (
-            <LayerInspector key={selected.id} network={network} layer={selected} onChange={onChange} />
-          ) : (
-            <NetworkSummary network={network} />
-          )}
+          {inspector()}
           {footer}
         </>
       }
     >
-      <FlowCanvas
-        {...view}
-        {...drop}
-        nodeTypes={NODE_TYPES}
-        selectionKeyCode={null}
-        multiSelectionKeyCode={null}
-        onNodeDrag={(_, node) => aim(centreOf(node.position))}
-        onNodeDragStop={() => aim(null)}
-        onDelete={(gone) => onChange(gone.nodes.map((node) => node.id).reduce(removeLayer, architecture))}
-      />
+      <LayerCanvas design={design} actions={actions} view={view} />
     </Workbench>
   );
 }

@@ -1,67 +1,95 @@
-import { Stack } from "@mantine/core";
-import { IconArrowDown, IconArrowUp } from "@tabler/icons-react";
+import { Button, Group, Stack } from "@mantine/core";
+import { IconArrowDown, IconArrowUp, IconBoxMultiple } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
-import { ErrorNote } from "@/components/ErrorNote";
 import { Editable } from "@/components/flow/Editable";
 import { InspectorHeading } from "@/components/flow/InspectorHeading";
+import { ForMembers } from "@/components/ForMembers";
 import { IconButton } from "@/components/IconButton";
 import { ParamForm } from "@/features/catalogue/components/ParamForm";
-import { layerLook } from "@/features/catalogue/looks";
-import {
-  type Architecture,
-  type Layer,
-  linkBeyond,
-  moveLayer,
-  removeLayer,
-  setLayerParam,
-} from "@/features/network/architecture";
-import type { Network } from "@/features/network/useLayerDiagram";
+import { idsOf, type Layer } from "@/features/network/architecture";
+import { blockOf, renameBlock, usesOf } from "@/features/network/blocks";
+import { linkBeyond, moveLayer, renameLayer, setParam } from "@/features/network/edits";
+import { layerLook } from "@/features/network/looks";
+import type { Design } from "@/features/network/useDesign";
+import type { LayerActions } from "@/features/network/useLayerActions";
+
+import { LayerFigures } from "./Figures";
+import { InputsField, LayerProblems, NameField } from "./LayerFields";
 
 interface Props {
-  network: Network;
+  design: Design;
+  actions: LayerActions;
   layer: Layer;
-  onChange: (architecture: Architecture) => void;
 }
 
-export function LayerInspector({ network: { specs, architecture, problems }, layer, onChange }: Props) {
+export function LayerInspector({ design, actions, layer }: Props) {
   const { t } = useTranslation();
-  const spec = specs.find((other) => other.name === layer.layer);
+  const { architecture, sheet, totals, selection, commit } = design;
+  const { id } = layer;
+  const spec = design.specOf(id);
+  const block = blockOf(architecture, layer);
+
+  function rename(name: string) {
+    commit(renameLayer(sheet, id, name));
+    selection.set((ids) => ids.map((other) => (other === id ? name : other)));
+  }
+
   return (
     <Stack p="md" flex={1} style={{ overflowY: "auto" }}>
       <InspectorHeading
-        look={layerLook(layer.layer)}
+        look={layerLook(spec)}
         title={spec?.title ?? layer.layer}
         description={spec?.description ?? ""}
-        remove={{ label: t("network.deleteLayer"), onClick: () => onChange(removeLayer(architecture, layer.id)) }}
+        remove={{ label: t("network.deleteLayer"), onClick: () => actions.remove([id]) }}
       >
         {(["up", "down"] as const).map((direction) => {
-          const link = linkBeyond(architecture, layer.id, direction);
+          const link = linkBeyond(sheet, id, direction);
           return (
-            <IconButton
-              key={direction}
-              icon={direction === "up" ? IconArrowUp : IconArrowDown}
-              label={t(`network.${direction}`)}
-              disabled={!link}
-              opacity={link ? 1 : 0.4}
-              bg={link ? undefined : "transparent"}
-              onClick={() => link && onChange(moveLayer(architecture, layer.id, link))}
-            />
+            link && (
+              <IconButton
+                key={direction}
+                icon={direction === "up" ? IconArrowUp : IconArrowDown}
+                label={t(`network.${direction}`)}
+                onClick={() => commit(moveLayer(sheet, id, link))}
+              />
+            )
           );
         })}
       </InspectorHeading>
+      <LayerProblems design={design} actions={actions} id={id} />
+      {block && (
+        <Group gap="xs" grow preventGrowOverflow={false}>
+          <Button variant="light" leftSection={<IconBoxMultiple size={16} />} onClick={() => actions.open(id)}>
+            {t("network.open")}
+          </Button>
+          <ForMembers>
+            <Button variant="default" onClick={() => actions.ungroup(layer)}>
+              {t("network.ungroup")}
+            </Button>
+          </ForMembers>
+        </Group>
+      )}
       <Editable>
+        {block && (
+          <NameField
+            label={t("network.blockName")}
+            description={t("network.uses", { count: usesOf(architecture, block.name) })}
+            name={block.name}
+            taken={architecture.blocks.map((other) => other.name)}
+            onRename={(name) => design.onChange(renameBlock(architecture, block.name, name))}
+          />
+        )}
         <ParamForm
-          specs={spec?.params ?? []}
+          specs={(spec?.params ?? []).filter((param) => !block || param.name !== "block")}
           params={layer.params}
-          onChange={(name, value) => onChange(setLayerParam(architecture, layer.id, name, value))}
+          upstream={{ columns: totals?.columns[layer.layer] ?? [], inputs: {} }}
+          onChange={(name, value) => commit(setParam(sheet, id, name, value), { key: `${id}.${name}` })}
         />
+        <InputsField design={design} id={id} />
+        <NameField label={t("network.layerName")} name={id} taken={idsOf(sheet)} onRename={rename} />
       </Editable>
-      {problems
-        .filter((problem) => problem.layer === layer.id)
-        .map((problem) => (
-          <ErrorNote key={problem.message} error={problem} />
-        ))}
+      <LayerFigures shape={design.shapeOf(id)} />
     </Stack>
   );
 }

@@ -74,9 +74,9 @@ def _elementwise(given: tuple[Signal, ...], *, product: bool) -> nn.Module:
         elif other.shape[:-1] != first.shape[:-1]:
             remedy = 'Use "same" padding, and the same strides and pooling, on every branch.'
         elif len(first.shape) == 1:
-            remedy = f"Give both branches {first.features} units, or use a Concatenate."
+            remedy = "Give both branches the same number of units, or use a Concatenate."
         else:
-            remedy = f"Give both branches {first.features} filters, or put a convolution with a window of 1 on one."
+            remedy = "Give both branches the same number of filters, or put a convolution with a window of 1 on one."
         raise Mismatch("inputs of one shape", remedy)
     return Elementwise(product)
 
