@@ -1,8 +1,11 @@
 """What the canvas says of a network that cannot be built, and where."""
 
+import json
+from pathlib import Path
+
 import pytest
 
-from tests.training.components.networks.drawing import analysed, at, drawn
+from tests.training.components.networks.drawing import analysed, at, drawn, planned
 
 NUMBERS, WORDS = at("n", "numbers_input"), at("w", "tokens_input")
 VECTORS = [WORDS, at("v", "embedding", "w", features=6)]
@@ -84,3 +87,10 @@ def test_a_mismatch_on_one_branch_leaves_the_other_its_shapes():
     layers = [NUMBERS, at("bad", "gru", "n"), *VECTORS, at("good", "gru", "v", units=5)]
     shapes = analysed(drawn(*layers, at("x", "add", "bad", "good"))).nodes["network"].shapes
     assert {one.id: one.shape for one in shapes if one.id != "input"} == {"n": [2], "w": [6], "v": [6, 6], "good": [5]}
+
+
+def test_the_documented_architecture_is_sound():
+    section = (Path(__file__).parents[4] / "docs/formats.md").read_text().partition("### Architecture")[2]
+    example = json.loads(section.partition("```json")[2].partition("```")[0])
+    example["layers"][0] = at("image", "reshape", "input", shape="4, 4, 3")
+    assert planned(example, 48).cost.parameters == (27 + 1) * 16 + 2 * (144 + 1) * 16 + 17 * 2
