@@ -28,9 +28,12 @@ const FEATURES = {
   network: ["catalogue"],
   endpoints: ["workloads"],
   reports: [],
-  runs: ["catalogue", "graph", "reports", "workloads"],
+  parameters: [],
+  transfers: [],
+  schedules: ["parameters", "workloads"],
+  runs: ["parameters", "transfers", "catalogue", "graph", "reports", "workloads"],
   models: ["endpoints", "reports", "runs"],
-  pipelines: ["catalogue", "datasets", "graph", "network", "runs"],
+  pipelines: ["parameters", "schedules", "transfers", "catalogue", "datasets", "graph", "network", "runs"],
   home: ["auth", "projects", "datasets", "pipelines", "runs", "models", "endpoints"],
 };
 

@@ -9,16 +9,17 @@ interface Props {
   submit: string;
   request: { isPending: boolean; error: Error | null };
   incomplete?: boolean;
+  size?: number;
   onSubmit: () => void;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** A form in a dialog, open while it is mounted. A refusal is shown in place, with the fields as they were. */
-export function FormDialog({ title, submit, request, incomplete, onSubmit, onClose, children }: Props) {
+export function FormDialog({ title, submit, request, incomplete, size, onSubmit, onClose, children }: Props) {
   const { t } = useTranslation();
   return (
-    <Modal opened title={title} onClose={onClose} closeButtonProps={{ "aria-label": t("common.close") }}>
+    <Modal opened size={size} title={title} onClose={onClose} closeButtonProps={{ "aria-label": t("common.close") }}>
       <form
         onSubmit={(event) => {
           event.preventDefault();

@@ -5,6 +5,8 @@ import { ModelPage } from "@/features/models/pages/ModelPage";
 import { ModelsPage } from "@/features/models/pages/ModelsPage";
 import { PipelinesPage } from "@/features/pipelines/pages/PipelinesPage";
 import { RunsPage } from "@/features/runs/pages/RunsPage";
+import { SchedulePage } from "@/features/schedules/pages/SchedulePage";
+import { SchedulesPage } from "@/features/schedules/pages/SchedulesPage";
 
 import type { Routes } from "./routes";
 
@@ -29,6 +31,8 @@ export const modelling: Routes = {
     },
     { path: "runs", Component: RunsPage },
     { path: "runs/:runId", lazy: { Component: async () => (await import("@/features/runs/pages/RunPage")).RunPage } },
+    { path: "schedules", Component: SchedulesPage },
+    { path: "schedules/:scheduleId", Component: SchedulePage },
     { path: "models", Component: ModelsPage },
     { path: "models/:modelId", Component: ModelPage },
     { path: "endpoints", Component: EndpointsPage },

@@ -2,6 +2,7 @@ import { Divider, Stack, Text, Tooltip } from "@mantine/core";
 import {
   type Icon,
   IconAdjustments,
+  IconCalendarRepeat,
   IconChartBar,
   IconHistory,
   IconHourglass,
@@ -33,6 +34,7 @@ const PROJECT_PAGES = [
   ["connections", IconPlugConnected],
   ["pipelines", IconSitemap],
   ["runs", IconPlayerPlay],
+  ["schedules", IconCalendarRepeat],
   ["jobs", IconTerminal2],
   ["models", IconCube],
   ["endpoints", IconBroadcast],

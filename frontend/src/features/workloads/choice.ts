@@ -1,3 +1,5 @@
+import type { Schemas } from "@/api/client";
+
 /** A hardware form's fields. An empty number field holds "". */
 export interface Choice {
   cpus: number | string;
@@ -33,6 +35,13 @@ export function toRequest(choice: Choice) {
     preemptible: choice.preemptible,
     time_limit_seconds: choice.minutes === "" ? null : Math.ceil(Number(choice.minutes) * 60),
   };
+}
+
+/** The form's fields for a request that was stored. */
+export function fromRequest(hardware: Schemas["HardwareOut"]): Choice {
+  const { cpus, memory_gb, gpus, gpu_model, workers, priority, preemptible, time_limit_seconds: limit } = hardware;
+  const minutes = limit === null ? "" : limit / 60;
+  return { cpus, memoryGb: memory_gb || "", gpus, gpuModel: gpu_model, workers, priority, minutes, preemptible };
 }
 
 export function gpuAmount(gpus: number): string {

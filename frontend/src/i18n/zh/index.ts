@@ -10,6 +10,7 @@ import network from "./network.json";
 import people from "./people.json";
 import quotas from "./quotas.json";
 import reports from "./reports.json";
+import schedules from "./schedules.json";
 import shell from "./shell.json";
 
 export default {
@@ -25,5 +26,6 @@ export default {
   ...people,
   ...quotas,
   ...reports,
+  ...schedules,
   ...shell,
 };
