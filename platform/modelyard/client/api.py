@@ -61,6 +61,10 @@ class Api:
         """For a route that answers with a bare list."""
         return list(self._answer(list, "GET", path, params=_given(query)))
 
+    def get_text(self, path: str, /, **query: Any) -> str:
+        with self.stream(path, **query) as response:
+            return response.read().decode()
+
     def items(self, path: str, /, *, limit: int | None = None, **query: Any) -> Iterator[Json]:
         """The items of a paged list: all of them, or the first `limit`."""
         offset = 0

@@ -11,6 +11,7 @@ from modelyard.client.datasets import Datasets
 from modelyard.client.endpoints import Endpoints
 from modelyard.client.jobs import Jobs
 from modelyard.client.models import Models
+from modelyard.client.pipelines import Pipelines
 from modelyard.client.resource import Project, Scope
 from modelyard.client.runs import Runs
 from modelyard.client.schedules import Schedules
@@ -43,6 +44,10 @@ class Client:
     @cached_property
     def jobs(self) -> Jobs:
         return Jobs(self._scope)
+
+    @cached_property
+    def pipelines(self) -> Pipelines:
+        return Pipelines(self._scope)
 
     @cached_property
     def runs(self) -> Runs:

@@ -1,7 +1,9 @@
 """The registry's models."""
 
 import builtins
+import os
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from pydantic import model_validator
@@ -50,6 +52,10 @@ class Models(Resource):
     def versions(self, name_or_id: str) -> builtins.list[ModelVersion]:
         versions = self._api.get(f"/models/{self.get(name_or_id).id}")["versions"]
         return [ModelVersion.model_validate(version) for version in versions]
+
+    def download(self, name_or_id: str, path: str | os.PathLike[str], *, version: int | None = None) -> Path:
+        """A version's bundle, by default the latest's, which `modelyard.bundle.Bundle.load` opens."""
+        return self._api.download(f"/models/{self.get(name_or_id).id}/bundle", Path(path), version=version)
 
     def set_alias(self, name_or_id: str, alias: str, *, version: int | None = None) -> Model:
         """Gives the alias to a version, by default the latest, taking it from any other."""

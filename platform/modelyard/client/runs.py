@@ -2,19 +2,45 @@
 
 import builtins
 import math
-from typing import Unpack
+from collections.abc import Mapping
+from typing import Literal, Unpack
 
-from modelyard.client.api import segment
+from pydantic import Field
+
+from modelyard.client.api import Json, segment
 from modelyard.client.errors import ModelyardError
 from modelyard.client.hardware import HardwareOptions, to_fields
 from modelyard.client.jobs import Job, Jobs
 from modelyard.client.models import ModelRef
 from modelyard.client.resource import Resource, Result
 
+Value = bool | int | float | str
+
+
+class NodeState(Result):
+    """`reason` says why it ran, unless it is `cached`. `message` says why it failed."""
+
+    state: str
+    message: str
+    cached: bool = False
+    reason: str = ""
+    seconds: float | None = None
+    warnings: list[str] = Field([])
+
 
 class Run(Job):
+    """In a list of runs, `nodes`, `reports` and `results` are empty."""
+
     pipeline_id: str | None
     models: list[ModelRef]
+    nodes: dict[str, NodeState] = Field({})
+    reports: list[Json] = Field([])
+    results: Json = Field({})
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The scores of the first evaluation, if there is one."""
+        return dict(self.reports[0]["metrics"]) if self.reports else {}
 
 
 class Curve(Result):
@@ -54,10 +80,25 @@ class Runs(Resource):
                 self._api.delete(f"/pipelines/{pipeline['id']}")
             raise
 
-    def start(self, pipeline: str, **hardware: Unpack[HardwareOptions]) -> Run:
-        """Queues a saved pipeline, given its name or id."""
+    def start(
+        self,
+        pipeline: str,
+        *,
+        up_to: str | None = None,
+        use_cache: bool = True,
+        parameters: Mapping[str, Value] | None = None,
+        **hardware: Unpack[HardwareOptions],
+    ) -> Run:
+        """Queues a saved pipeline, given its name or id. `up_to` is the id of the last node to run."""
         found = self._api.find(f"{self._home}/pipelines", "pipeline", pipeline)
-        return Run.model_validate(self._api.post(f"/pipelines/{found['id']}/runs", **to_fields(hardware)))
+        # An older site refuses fields that it does not know, so only what differs from the default is sent.
+        options = {
+            "up_to": up_to,
+            "use_cache": None if use_cache else False,
+            "parameters": dict(parameters or {}) or None,
+        }
+        fields = to_fields(hardware) | {name: value for name, value in options.items() if value is not None}
+        return Run.model_validate(self._api.post(f"/pipelines/{found['id']}/runs", **fields))
 
     def get(self, id: str) -> Run:
         return Run.model_validate(self._api.get(f"/runs/{segment(id)}"))
@@ -70,3 +111,12 @@ class Runs(Resource):
 
     def curves(self, id: str) -> builtins.list[Curve]:
         return [Curve.model_validate(curve) for curve in self._api.get_list(f"/runs/{segment(id)}/curves")]
+
+    def preview(self, id: str, node: str) -> dict[str, Json]:
+        """By port, the first rows (`table`) or a summary (`facts`) of each output of a node that has succeeded."""
+        outputs = self._api.get(f"/runs/{segment(id)}/nodes/{segment(node)}/preview")["outputs"]
+        return {output["port"]: output for output in outputs}
+
+    def export(self, id: str, format: Literal["script", "notebook"] = "script") -> str:
+        """Python that repeats the run, with the versions and the parameters that it had."""
+        return self._api.get_text(f"/runs/{segment(id)}/python", format=format)

@@ -1,12 +1,15 @@
-from typing import Any
+from typing import Annotated, Any
 
+from django.http import StreamingHttpResponse
 from ninja import Query, Router, Status
+from pydantic import Field
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
 from modelyard.registry import aliases, schemas
 from modelyard.registry.models import Model
+from modelyard.storage import responses
 
 router = Router(tags=["registry"])
 
@@ -22,6 +25,17 @@ def list_models(request: UserRequest, project_id: str, listing: Query[Listing]) 
 @router.get("/models/{model_id}", response=schemas.ModelDetail)
 def get_model(request: UserRequest, model_id: str) -> Model:
     return access.find(request, _DETAILS, model_id)
+
+
+@router.get("/models/{model_id}/bundle")
+def download_bundle(
+    request: UserRequest, model_id: str, version: Annotated[int | None, Field(ge=1, lt=2**31)] = None
+) -> StreamingHttpResponse:
+    """A version as one file that predicts without the site. By default it is the latest."""
+    model = access.find(request, Model.objects.all(), model_id)
+    found = aliases.require_version(model, version)
+    name = f"{model.name}-{found.number}.bundle.zip"
+    return responses.download(request, responses.stored_blocks([found.bundle_key]), name, "application/zip")
 
 
 @router.put("/models/{model_id}/aliases/{alias}", response=schemas.ModelDetail)

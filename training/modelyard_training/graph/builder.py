@@ -1,6 +1,6 @@
 """Writing a graph in Python: each component is a method, whose arguments are its inputs and its parameters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -74,3 +74,7 @@ class Builder:
 def free_id(component: str, taken: set[str]) -> str:
     numbered = (f"{component}_{number}" for number in range(2, len(taken) + 3))
     return next(id for id in (component, *numbered) if id not in taken)
+
+
+def free_layer_id(layer: str, taken: Collection[str]) -> str:
+    return next(id for number in range(1, len(taken) + 2) if (id := f"{layer}_{number}") not in taken)

@@ -1,7 +1,7 @@
 """Running a pipeline."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -39,6 +39,15 @@ def execute(graph: Graph, context: Context, cache: Cache | None = None) -> Resul
     return results
 
 
+def compute(graph: Graph, context: Context, outlet: Outlet) -> Any:
+    """Run every node, and give the value of one output."""
+    _check(graph, context)
+    context.outputs.mkdir(parents=True, exist_ok=True)
+    execution = _Execution(graph, context, None)
+    execution.run(keep=[outlet])
+    return execution.values[outlet]
+
+
 class _Execution:
     """A value is in memory from when a node computes or first needs it, until the last node that reads it is done."""
 
@@ -46,15 +55,16 @@ class _Execution:
         self._context, self._cache = context, cache
         self._nodes = {wired.node.id: wired for wired in wire(graph)[0]}
         self._reads, self._replays = needs(self._nodes)
-        self._values: dict[Outlet, Any] = {}
+        self.values: dict[Outlet, Any] = {}
         self._packed: dict[Outlet, codec.Packed] = {}
         self._entries: dict[str, Entry] = {}
         self._keys: dict[str, str] = {}
         self._lost: set[str] = set()
 
-    def run(self) -> Results:
+    def run(self, keep: Iterable[Outlet] = ()) -> Results:
         order = list(self._nodes)
         last_use = {outlet: place for place, id in enumerate(order) for outlet in self._reads[id]}
+        last_use |= dict.fromkeys(keep, len(order))
         place = 0
         while place < len(order):
             with _failing_as(order[place], self._context):
@@ -64,7 +74,7 @@ class _Execution:
                 self._lost.add(lost)
                 place = order.index(lost)
                 continue
-            for outlet in [outlet for outlet in self._values if last_use.get(outlet, -1) <= place]:
+            for outlet in [outlet for outlet in self.values if last_use.get(outlet, -1) <= place]:
                 self._free(outlet)
             place += 1
         return Results.joined([self._entries[id].results for id in order])
@@ -96,14 +106,14 @@ class _Execution:
         return None
 
     def _load_inputs(self, id: str, cache: Cache) -> str | None:
-        for outlet in sorted(self._reads[id] - self._values.keys()):
+        for outlet in sorted(self._reads[id] - self.values.keys()):
             source, port = outlet
             digest = self._entries[source].values[port]
             try:
                 loaded = codec.unpack(digest, cache.store, self._context.outputs, self._packed.values())
             except Lost:
                 return source
-            self._values[outlet], self._packed[outlet] = loaded
+            self.values[outlet], self._packed[outlet] = loaded
         return None
 
     def _repeat(self, wired: WiredNode, signature: Signature, entry: Entry) -> None:
@@ -120,8 +130,8 @@ class _Execution:
         id, context, started = wired.node.id, self._context, time.monotonic()
         context.node_started(id, causes)
         watched = Watched(context)
-        outputs, results = run_node(wired, self._nodes, self._values, cast(Context, watched))
-        self._values |= {(id, port): value for port, value in outputs.items()}
+        outputs, results = run_node(wired, self._nodes, self.values, cast(Context, watched))
+        self.values |= {(id, port): value for port, value in outputs.items()}
         entry = Entry(
             results=results,
             lines=watched.lines,
@@ -142,7 +152,7 @@ class _Execution:
         self._end(wired, signature, entry, causes)
 
     def _free(self, outlet: Outlet) -> None:
-        self._values.pop(outlet, None)
+        self.values.pop(outlet, None)
         self._packed.pop(outlet, None)
 
     def _end(self, wired: WiredNode, signature: Signature | None, entry: Entry, causes: list[Cause] | None) -> None:

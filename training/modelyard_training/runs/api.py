@@ -15,9 +15,10 @@ from modelyard.projects import access
 from modelyard.storage import files
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.runner.protocol import Progress
-from modelyard_training.runs import examples, progress, schemas, services
+from modelyard_training.runs import examples, progress, python_api, schemas, services
 
 router = Router(tags=["runs"])
+router.add_router("", python_api.router)
 
 _RUNS = workloads.shown().filter(kind=services.KIND).select_related("run").prefetch_related("model_versions__model")
 

@@ -7,6 +7,7 @@ import jobs from "./jobs.json";
 import learners from "./learners.json";
 import modelling from "./modelling.json";
 import network from "./network.json";
+import outcomes from "./outcomes.json";
 import people from "./people.json";
 import quotas from "./quotas.json";
 import reports from "./reports.json";
@@ -23,6 +24,7 @@ export default {
   ...learners,
   ...modelling,
   ...network,
+  ...outcomes,
   ...people,
   ...quotas,
   ...reports,

@@ -11,6 +11,7 @@ from modelyard.client.cli import (
     jobs,
     models,
     nodes,
+    pipelines,
     projects,
     queue,
     quotas,
@@ -27,6 +28,7 @@ app.command()(account.login)
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(connections.app, name="connection")
 app.command()(models.train)
+app.add_typer(pipelines.app, name="pipeline")
 app.add_typer(schedules.app, name="schedule")
 app.add_typer(jobs.app, name="job")
 app.add_typer(registry.app, name="model")

@@ -7,11 +7,14 @@ import type { Run } from "@/features/runs/api/runs";
 import { CancelButton } from "@/features/workloads/components/CancelButton";
 import { useProjectPaths } from "@/lib/route";
 
+import { ExportMenu } from "./ExportMenu";
+
 export function RunActions({ run }: { run: Run }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
   return (
     <>
+      <ExportMenu runId={run.id} />
       {run.pipeline_id && (
         <Button component={Link} to={to.pipeline(run.pipeline_id)} variant="default">
           {t("runs.editPipeline")}

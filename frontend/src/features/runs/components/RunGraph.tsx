@@ -9,13 +9,19 @@ import { NODE_TYPES } from "@/features/graph/components/ComponentCard";
 import { useDiagram } from "@/features/graph/useDiagram";
 import type { Run } from "@/features/runs/api/runs";
 
+interface Props {
+  run: Run;
+  catalogue: Catalogue;
+  onOpen: (node: string) => void;
+}
+
 /** The graph as it was when the run began, with each node's state. */
-export function RunGraph({ run: { graph, nodes: states }, catalogue }: { run: Run; catalogue: Catalogue }) {
+export function RunGraph({ run: { graph, nodes: states }, catalogue, onOpen }: Props) {
   const { t } = useTranslation();
   const marks = useCallback(
     (id: string) => {
-      const { state = "pending", message, progress } = states[id] ?? {};
-      return { state, progress, summary: message || t(`states.${state}`) };
+      const { state = "pending", message, progress, cached } = states[id] ?? {};
+      return { state, progress, cached, summary: message || t(cached ? "outcome.cached" : `states.${state}`) };
     },
     [states, t],
   );
@@ -35,6 +41,7 @@ export function RunGraph({ run: { graph, nodes: states }, catalogue }: { run: Ru
       <FlowCanvas
         {...useViewState(nodes, edges)}
         nodeTypes={NODE_TYPES}
+        onNodeClick={(_, node) => onOpen(node.id)}
         nodesDraggable={false}
         nodesConnectable={false}
         nodesFocusable={false}

@@ -1,5 +1,6 @@
 import { Box, Stack } from "@mantine/core";
 import { useTranslation } from "react-i18next";
+import { useSearchParams } from "react-router";
 
 import { Facts } from "@/components/Facts";
 import { Loaded } from "@/components/Loaded";
@@ -13,9 +14,12 @@ import { titleOf } from "@/features/graph/ports";
 import { RunFindings } from "@/features/reports/components/Findings";
 import { type Run, useRun } from "@/features/runs/api/runs";
 import { Curves } from "@/features/runs/components/Curves";
+import { NodeDrawer } from "@/features/runs/components/NodeDrawer";
 import { RunActions } from "@/features/runs/components/RunActions";
 import { RunGraph } from "@/features/runs/components/RunGraph";
 import { RunStatus } from "@/features/runs/components/RunStatus";
+import { RunSteps } from "@/features/runs/components/RunSteps";
+import { RunWarnings } from "@/features/runs/components/RunWarnings";
 import { RunTime } from "@/features/workloads/components/RunTime";
 import { Gpus } from "@/features/workloads/components/Gpus";
 import { Log } from "@/features/workloads/components/Log";
@@ -38,6 +42,8 @@ export function RunPage() {
 function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
+  const [search, setSearch] = useSearchParams();
+  const open = (node: string | null) => setSearch(node ? { node } : {}, { replace: true, preventScrollReset: true });
   const title = (node: string) => titleOf(catalogue, run.graph, node);
   return (
     <Page
@@ -50,6 +56,7 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
           {t("runs.startedBy", { name: run.owner })}
           <TimeAgo time={run.created_at} />
           {run.started_at && <RunTime workload={run} />}
+          {run.up_to && t("steps.upTo", { title: title(run.up_to) })}
           {run.attempt > 1 && t("runs.attempt", { number: run.attempt })}
           {run.gpus > 0 && <Gpus workload={run} />}
           <TextLink to={to.job(run.id)}>{t("jobs.details")}</TextLink>
@@ -60,15 +67,18 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
         display="grid"
         style={{ gridTemplateColumns: "minmax(0, 1fr) minmax(0, 1.85fr)", gap: 16, alignItems: "start" }}
       >
-        <RunGraph run={run} catalogue={catalogue} />
+        <RunGraph run={run} catalogue={catalogue} onOpen={open} />
         <Stack>
           <Waiting workload={run} />
           <RunStatus run={run} titleOf={title} />
+          <RunWarnings run={run} titleOf={title} />
           <RunFindings runId={run.id} results={run.results} titleOf={title} />
+          <RunSteps run={run} titleOf={title} onOpen={open} />
           <Curves run={run} titleOf={title} />
           <Log title={t("log.title")} workloadId={run.id} />
         </Stack>
       </Box>
+      <NodeDrawer run={run} node={search.get("node")} titleOf={title} onClose={() => open(null)} />
     </Page>
   );
 }

@@ -1,0 +1,1 @@
+"""A pipeline as a Python script or a notebook. Free of Django."""
