@@ -30,6 +30,10 @@ def labelled_rows(step: Step, table: Rows, target: str) -> Rows:
     return table.take(labelled)
 
 
+def too_few_labels(target: str, found: int, needed: int) -> Fault:
+    return Fault(f"This step needs {count(needed, 'row')} with a value for {quote(target)}, and gets {found:,}.")
+
+
 def classes_of(frame: pl.DataFrame, target: Column) -> list[str]:
     """The classes that occur, in the order of their values, so that 10 follows 9."""
     return _spelt(frame.get_column(target.name).alias("").unique().sort(), target)

@@ -45,6 +45,14 @@ def _balances(wired: WiredNode) -> bool:
     return wired.component.spec.name == "balance"
 
 
+def _summarises(wired: WiredNode, name: str) -> bool:
+    measures = wired.node.params.get("measures") if wired.component.spec.name == "aggregate" else None
+    return isinstance(measures, list) and any(
+        isinstance(one, dict) and one.get("column") == name and one.get("function", "count") != "count"
+        for one in measures
+    )
+
+
 def _titles(nodes: list[WiredNode]) -> str:
     titles = list(dict.fromkeys(wired.title for wired in nodes))
     return listed(titles[:4], len(titles))
@@ -71,6 +79,7 @@ class _Guards:
         elif row_inputs(wired) and any(port.type in ("features", "model") for port in spec.outputs):
             self._unservable_steps(wired)
             self._changed_target(wired)
+            self._joined_labels(wired)
 
     def _before(self, wired: WiredNode) -> list[WiredNode]:
         return [self._nodes[id] for id in self._provenances.of(row_inputs(wired)).steps]
@@ -158,6 +167,20 @@ class _Guards:
         outputs = [one for one in self._sketches.get(wired.node.id, {}).values() if isinstance(one, TableSketch)]
         new = [column.name for table in outputs for column in table.columns if column.name not in given]
         return f", such as {quote_all(new[:4])}" if new and given else ""
+
+    def _joined_labels(self, learner: WiredNode) -> None:
+        target = learner.node.params.get("target")
+        for join in self._before(learner):
+            if not isinstance(target, str) or join.component.spec.name != "join" or "lookup" not in join.inputs:
+                continue
+            lookup = self._provenances.of([join.inputs["lookup"]])
+            summaries = [self._nodes[id] for id in lookup.steps if _summarises(self._nodes[id], target)]
+            if summaries and lookup.overlaps(self._provenances.of(row_inputs(join))):
+                message = (
+                    f"{_titles(summaries)} summarises the target {quote(target)} over these same rows, so each row's "
+                    "label leaks into what is joined to it. Use Target encoding, which leaves a row's own label out."
+                )
+                self._warn("labels", join, message, port="lookup")
 
     def _changed_target(self, learner: WiredNode) -> None:
         name = learner.node.params.get("target")

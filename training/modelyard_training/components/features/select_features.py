@@ -11,6 +11,7 @@ from modelyard.bundle.recipe import canonical
 from modelyard.bundle.transforms.numbers import LARGEST
 from modelyard.tables import Column
 from modelyard.tables.wording import count, listed, quote, quote_all
+from modelyard_training.components._labels import too_few_labels
 from modelyard_training.components._plan import task_of
 from modelyard_training.components.features._columns import (
     MOMENTS,
@@ -81,7 +82,7 @@ def select_features(step: Step, params: SelectFeaturesParams, table: Rows) -> Ro
     """Keeps the columns that say most about the target, and drops the rest. A served model does not ask for those."""
     positions = at_most(table.values(params.target).is_not_null().arg_true(), _SAMPLE_ROWS)
     if len(positions) < 3:
-        raise Fault(f"Only {count(len(positions), 'row')} here have a value for {quote(params.target)}.")
+        raise too_few_labels(params.target, len(positions), 3)
 
     def sampled(name: str) -> pl.Series:
         return canonical(table.values(name).gather(positions))

@@ -10,8 +10,8 @@ from modelyard.bundle.recipe import canonical
 from modelyard.bundle.transforms.categories import TargetMeans
 from modelyard.tables import Column
 from modelyard.tables.values import spell
-from modelyard.tables.wording import count, quote
-from modelyard_training.components._labels import target_numbers
+from modelyard.tables.wording import quote
+from modelyard_training.components._labels import target_numbers, too_few_labels
 from modelyard_training.components._plan import TaskChoice, task_of
 from modelyard_training.components.features._columns import (
     KeyColumns,
@@ -94,7 +94,7 @@ def target_encode(step: Step, params: TargetEncodeParams, table: Rows) -> Rows:
     """
     labelled = table.values(params.target).is_not_null().to_numpy()
     if labelled.sum() < 2:
-        raise Fault(f"Only {count(int(labelled.sum()), 'row')} here have a value for {quote(params.target)}.")
+        raise too_few_labels(params.target, int(labelled.sum()), 2)
     targets = _targets(table, params, labelled)
     # Rows with no label are in no fold: they teach nothing, and are encoded as new rows are.
     folds = np.full(table.rows, -1, np.int8)

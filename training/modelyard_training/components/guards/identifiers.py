@@ -44,7 +44,7 @@ def find_identifiers(rows: Rows, names: Iterable[str]) -> list[Identifier]:
     found = (
         named_identifier(column) or _from_values(column, rows.values(column.name).gather(positions), rows.rows)
         for column in columns
-        if column.type in ("integer", "category")
+        if column.type in ("integer", "category", "id")
     )
     return [identifier for identifier in found if identifier]
 
@@ -55,8 +55,8 @@ def _from_values(column: Column, sample: pl.Series, rows: int) -> Identifier | N
     unique = column.distinct >= _NEARLY_ALL * rows and values.n_unique() >= _NEARLY_ALL * len(sample)
     if not unique or len(values) < _MIN_ROWS / 2:
         return None
-    if column.type == "category":
-        return Identifier(column.name, "nearly every row has a category of its own")
+    if column.type != "integer":
+        return Identifier(column.name, "nearly every row has a value of its own")
     numbers = values.sort().to_numpy().astype(np.float64)
     if numbers[-1] - numbers[0] < 1.5 * column.distinct:
         return Identifier(column.name, "it numbers the rows")
