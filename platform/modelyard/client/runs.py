@@ -55,7 +55,7 @@ class Runs(Resource):
         self,
         dataset: str,
         *,
-        target: str,
+        target: str = "",
         name: str,
         template: str = "mlp",
         budget_seconds: float | None = None,

@@ -81,4 +81,4 @@ def test_the_templates_cards_run_top_to_bottom_without_touching():
 
 def test_an_unknown_template_lists_the_known_ones():
     with pytest.raises(ValueError, match="mlp"):
-        templates.build("cnn", dataset=info_of(table_of({"y": [1, 2]})), target="y", model_name="m")
+        templates.build("gan", dataset=info_of(table_of({"y": [1, 2]})), target="y", model_name="m")

@@ -21,7 +21,7 @@ class PipelineEdit(Input):
 class TemplateIn(Input):
     template: Name = "mlp"
     dataset_id: Name
-    target: str = Field(max_length=10_000)
+    target: str = Field("", max_length=10_000, description="The column to predict, if the template needs one.")
     model_name: Name
     budget_seconds: float | None = Field(None, gt=0)
 

@@ -29,11 +29,14 @@ def create_from_template(
         raise Invalid(f'This project has no dataset "{dataset_id}".')
     if not dataset.columns:
         raise Invalid(f'"{dataset.name}" holds no images, and a pipeline reads only tables and images. Pick another.')
-    graph = templates.build(
-        template, dataset=dataset, target=target, model_name=model_name, budget_seconds=budget_seconds
-    )
-    require_runnable(graph, datasets)
-    return create(project, model_name, graph)
+    try:
+        graph = templates.build(
+            template, dataset=dataset, target=target, model_name=model_name, budget_seconds=budget_seconds
+        )
+    except templates.TemplateError as error:
+        raise Invalid(str(error)) from error
+    require_runnable(graph, datasets, models_in(project.pk))
+    return create(project, model_name if templates.TEMPLATES[template].trains else f"{model_name}-scores"[:100], graph)
 
 
 def require_runnable(

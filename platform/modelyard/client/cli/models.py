@@ -15,12 +15,15 @@ from modelyard.client.cli.watching import watch
 from modelyard.client.endpoints import Endpoint
 from modelyard.client.errors import ModelyardError
 
+_TEMPLATES = "auto, classification, regression, clustering, cnn, text, wide_and_deep, mlp or scoring"
+
 
 def train(
     dataset: Annotated[str, typer.Argument(help="A dataset's name or id.")],
-    target: Annotated[str, typer.Option(help="The column to predict.")],
+    *,
+    target: Annotated[str, typer.Option(help="The column to predict. Clustering, scoring and images need none.")] = "",
     name: Annotated[str, typer.Option(help="The model's name in the registry.")],
-    template: Annotated[str, typer.Option(help="The pipeline to build.")] = "mlp",
+    template: Annotated[str, typer.Option(help=f"The pipeline to build: {_TEMPLATES}.")] = "mlp",
     budget: Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop training after this long.")] = None,
     cpus: hardware.Cpus = None,
     memory: hardware.Memory = None,
