@@ -39,6 +39,7 @@ def train(tab):
     tab.button("使用此示例：糖尿病进展").click()
     tab.button("训练模型").click()
     tab.choose("目标列", "progression")
+    tab.page.get_by_role("radio", name="神经网络").click()
     tab.photograph("41-zh-train")
     tab.button("创建工作流").click()
 

@@ -12,6 +12,7 @@ from modelyard_training.graph.connections import ConnectionLookup
 from modelyard_training.graph.findings import ModelLookup
 from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.models import Pipeline
+from modelyard_training.pipelines.registered import models_in
 
 
 def create(project: Project, name: str, graph: Graph) -> Pipeline:

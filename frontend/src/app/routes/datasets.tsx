@@ -4,7 +4,7 @@ import { DatasetsPage } from "@/features/datasets/pages/DatasetsPage";
 import { ImportPage } from "@/features/datasets/pages/ImportPage";
 import { NewDatasetPage } from "@/features/datasets/pages/NewDatasetPage";
 import { RereadPage } from "@/features/datasets/pages/RereadPage";
-import { TrainButton } from "@/features/pipelines/components/TrainButton";
+import { TrainButton } from "@/features/pipelines/templates/TrainButton";
 
 import { datasetKinds } from "./datasetKinds";
 import type { Routes } from "./routes";

@@ -11,13 +11,13 @@ interface Props extends Pick<SelectProps, "label" | "description" | "error" | "s
   onChange: (id: string | null) => void;
 }
 
-/** Picks one of the project's tables. Typing searches on the server, so there may be any number of them. */
+/** Picks one of the project's datasets. Typing searches on the server, so there may be any number of them. */
 export function DatasetSelect({ value, error, onChange, ...field }: Props) {
   const { t } = useTranslation();
   const [typed, setTyped] = useState("");
   const chosen = useDataset(value).data;
   const [search] = useDebouncedValue(typed === chosen?.name ? "" : typed, 200);
-  const found = useDatasets(useProjectId(), { search, limit: 50, kind: "table" });
+  const found = useDatasets(useProjectId(), { search, limit: 50 });
   const names = new Map([...(found.data?.items ?? []), ...(chosen ? [chosen] : [])].map(({ id, name }) => [id, name]));
   return (
     <Select

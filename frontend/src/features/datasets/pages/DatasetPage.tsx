@@ -65,7 +65,7 @@ function Dataset({ kinds, action, ...found }: Props & VersionProps) {
           <DownloadMenu {...found}>{views?.Download && <views.Download {...found} />}</DownloadMenu>
           {views?.Actions && <views.Actions {...found} />}
           <ForMembers>
-            {dataset.kind === "table" && version.number === dataset.latest.number && action(dataset.id)}
+            {version.number === dataset.latest.number && action(dataset.id)}
             <ChangeMenu {...found} />
           </ForMembers>
         </>

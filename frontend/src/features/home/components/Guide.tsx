@@ -5,7 +5,7 @@ import { Link } from "react-router";
 
 import { Section } from "@/components/Section";
 import type { Overview } from "@/features/home/useOverview";
-import { TrainButton } from "@/features/pipelines/components/TrainButton";
+import { TrainButton } from "@/features/pipelines/templates/TrainButton";
 import { useProjectPaths } from "@/lib/route";
 
 /** The four steps from a table to an endpoint, with a button on the next one. It goes once all are done. */

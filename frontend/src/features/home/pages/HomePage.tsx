@@ -10,7 +10,7 @@ import { TextLink } from "@/components/TextLink";
 import { Guide } from "@/features/home/components/Guide";
 import { Totals } from "@/features/home/components/Totals";
 import { useOverview } from "@/features/home/useOverview";
-import { TrainButton } from "@/features/pipelines/components/TrainButton";
+import { TrainButton } from "@/features/pipelines/templates/TrainButton";
 import { useProject } from "@/features/projects/api/projects";
 import { StrandedNote } from "@/features/projects/components/StrandedNote";
 import { useProjectName } from "@/features/projects/useProjectName";

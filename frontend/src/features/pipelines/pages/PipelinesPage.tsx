@@ -11,7 +11,7 @@ import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
 import { useDeletePipeline, usePipelines } from "@/features/pipelines/api/pipelines";
 import { NewPipelineDialog } from "@/features/pipelines/components/NewPipelineDialog";
-import { TrainButton } from "@/features/pipelines/components/TrainButton";
+import { TrainButton } from "@/features/pipelines/templates/TrainButton";
 import { useListing } from "@/lib/listing";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 
