@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
+from modelyard.tables.wording import quote
 from modelyard_training.components.networks import _presets as presets
 from modelyard_training.graph.builder import Builder, Port
-from modelyard_training.templates.declare import Order, template
+from modelyard_training.templates.declare import Order, TemplateError, template
 
 
 @template("Neural network", budget=True)
@@ -18,9 +19,13 @@ def mlp(p: Builder, order: Order) -> None:
 @template("Wide and deep", budget=True)
 def wide_and_deep(p: Builder, order: Order) -> None:
     """Adds a linear model, which memorises, to a network over embedded categories, which generalises."""
+    if not order.columns("category"):
+        raise TemplateError(f'{quote(order.dataset.name)} has no categories to embed. Use the template "mlp".')
     train, test = p.split(p.dataset(dataset=order.dataset.id))
-    architecture = presets.wide_and_deep(order.columns("category"), order.columns("integer", "number", "boolean"))
-    _train(p, order, p.network(p.prepare(train, target=order.target), architecture=architecture), test)
+    has_numbers = order.columns("integer", "number", "boolean", "date", "datetime")
+    architecture = presets.wide_and_deep(numbers=() if has_numbers else None)
+    network = p.network(p.prepare(train, target=order.target), architecture=architecture)
+    _train(p, order, network, test, weight_decay=0.01, patience=8)
 
 
 @template("Image classification", data="images", budget=True)

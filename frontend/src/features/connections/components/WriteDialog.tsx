@@ -38,7 +38,7 @@ export function WriteDialog({ connection, onClose }: { connection: Connection; o
       onClose={onClose}
       onSubmit={submit}
     >
-      <DatasetSelect
+      <DatasetSelect kind="table"
         label={t("writes.dataset")}
         description={latest && t("common.versionNumber", { number: latest.number })}
         value={datasetId}

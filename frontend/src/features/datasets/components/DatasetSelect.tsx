@@ -7,17 +7,18 @@ import { useDataset, useDatasets } from "@/features/datasets/api/datasets";
 import { useProjectId } from "@/lib/route";
 
 interface Props extends Pick<SelectProps, "label" | "description" | "error" | "size"> {
+  kind?: "table";
   value: string | null;
   onChange: (id: string | null) => void;
 }
 
 /** Picks one of the project's datasets. Typing searches on the server, so there may be any number of them. */
-export function DatasetSelect({ value, error, onChange, ...field }: Props) {
+export function DatasetSelect({ kind, value, error, onChange, ...field }: Props) {
   const { t } = useTranslation();
   const [typed, setTyped] = useState("");
   const chosen = useDataset(value).data;
   const [search] = useDebouncedValue(typed === chosen?.name ? "" : typed, 200);
-  const found = useDatasets(useProjectId(), { search, limit: 50 });
+  const found = useDatasets(useProjectId(), { search, limit: 50, kind });
   const names = new Map([...(found.data?.items ?? []), ...(chosen ? [chosen] : [])].map(({ id, name }) => [id, name]));
   return (
     <Select

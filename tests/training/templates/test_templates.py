@@ -1,0 +1,70 @@
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from modelyard.tables import read_inputs, write_csv
+from modelyard_training import templates
+from modelyard_training.graph import analyse, execute
+from tests.training.graph.harness import Recorder, info_of
+from tests.training.templates.cases import TARGETS, case, customers, stripes
+
+EVALUATED = [pytest.param(name, marks=[pytest.mark.slow] * (name == "cnn")) for name in TARGETS if name != "auto"]
+
+
+def finished(graph, table, folder, **models):
+    recorder = Recorder({"data": table}, folder / "outputs", models=models)
+    execute(graph, recorder)
+    return recorder
+
+
+def test_every_template_has_a_case():
+    assert {*TARGETS, "scoring"} == set(templates.TEMPLATES)
+
+
+@pytest.mark.parametrize("name", EVALUATED)
+def test_the_bundle_repeats_the_evaluation_on_raw_rows_without_labels(name, tmp_path):
+    graph, table = case(name, tmp_path)
+    assert analyse(graph, lambda id, version: info_of(table)).warnings == []
+    run = finished(graph, table, tmp_path)
+    (registered,), bundle = run.results.models, run.bundle
+    report = next(report for report in run.results.reports if report.model_node == registered.node)
+    assert registered.metrics == report.metrics
+    metric, least = {"classification": ("auc", 0.85), "regression": ("r2", 0.6)}.get(report.task, ("silhouette", 0.1))
+    assert report.metrics[metric] > least
+
+    evaluated = pl.read_parquet(run.outputs / report.predictions_file)
+    key = table.frame.columns[-1 if name == "cnn" else 0]
+    raw = evaluated.select(key).join(table.frame.unique(key), on=key, maintain_order="left")
+    assert len(evaluated) == len(raw) == pytest.approx(table.rows / 5, abs=1)
+    raw = raw.drop(report.target, strict=False)
+    if name != "cnn":
+        raw = read_inputs(write_csv(raw).encode(), bundle.manifest.inputs)
+    assert_frame_equal(
+        bundle.predict(raw), evaluated.select(bundle.manifest.output_names()), rel_tol=1e-4, abs_tol=1e-5
+    )
+
+
+def test_scoring_keeps_ids_and_gives_the_main_reasons(tmp_path):
+    trained = finished(*case("classification", tmp_path), tmp_path / "trained")
+    table = customers("")
+    graph = templates.build("scoring", dataset=info_of(table), model_name="m")
+    run = finished(graph, table, tmp_path, m=trained.outputs / trained.results.models[0].file)
+    (scores,) = map(pl.read_parquet, run.outputs.glob("write_dataset*.parquet"))
+    assert scores["customer"].to_list() == table.frame["customer"].to_list()
+    expected = trained.bundle.predict(table.frame)
+    assert_frame_equal(scores.select(expected.columns), expected)
+    assert scores["reason_1"].str.starts_with("age").mean() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "cause"),
+    [("cnn", "churned", "needs images"), ("classification", "", "needs a target"), ("gan", "churned", '"scoring"')],
+)
+def test_a_template_that_does_not_suit_the_table_says_why(name, target, cause):
+    with pytest.raises(templates.TemplateError, match=cause):
+        templates.build(name, dataset=info_of(customers("churned")), target=target, model_name="m")
+
+
+def test_images_are_sent_to_their_own_template(tmp_path):
+    with pytest.raises(templates.TemplateError, match='Use the template "cnn"'):
+        templates.build("auto", dataset=info_of(stripes(tmp_path, 2)), target="label", model_name="m")
