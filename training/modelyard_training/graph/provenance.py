@@ -66,7 +66,7 @@ class Provenances:
         key = (spec.name, json.dumps(defaults | wired.node.params, sort_keys=True, default=str), inputs)
         number = self._of_nodes[id] = self._numbers.setdefault(key, len(self._numbers))
         for port in spec.outputs:
-            given = self.of(row_inputs(wired) if port.type == "table" else wired.inputs.values())
+            given = self.of(_sources(wired, port.type))
             strands = given.strands if wired.inputs else (Strand(number),)
             if spec.role == "split":
                 strands = tuple(Strand(s.source, s.sides | {(number, port.name)}, s.cuts) for s in strands)
@@ -79,3 +79,11 @@ def row_inputs(wired: WiredNode) -> list[Edge]:
     """The wires that bring it rows."""
     ports = [port.name for port in wired.component.spec.inputs if port.type == "table" and port.name != _LOOKUP]
     return [wired.inputs[port] for port in ports if port in wired.inputs]
+
+
+def _sources(wired: WiredNode, output: str) -> list[Edge]:
+    if output == "table":
+        return row_inputs(wired)
+    # A report carries its model on, which has not learnt from the rows that it was judged by.
+    judged = row_inputs(wired) if output == "report" else []
+    return [edge for edge in wired.inputs.values() if edge not in judged]
