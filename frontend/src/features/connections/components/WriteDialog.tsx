@@ -38,7 +38,8 @@ export function WriteDialog({ connection, onClose }: { connection: Connection; o
       onClose={onClose}
       onSubmit={submit}
     >
-      <DatasetSelect kind="table"
+      <DatasetSelect
+        kind="table"
         label={t("writes.dataset")}
         description={latest && t("common.versionNumber", { number: latest.number })}
         value={datasetId}
