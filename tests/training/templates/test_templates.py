@@ -8,7 +8,7 @@ from modelyard_training.graph import analyse, execute
 from tests.training.graph.harness import Recorder, info_of
 from tests.training.templates.cases import TARGETS, case, customers, stripes
 
-EVALUATED = [pytest.param(name, marks=[pytest.mark.slow] * (name == "cnn")) for name in TARGETS if name != "auto"]
+EVALUATED = [pytest.param(name, marks=[pytest.mark.slow] * (name in ("cnn", "auto"))) for name in TARGETS]
 
 
 def finished(graph, table, folder, **models):
@@ -35,7 +35,7 @@ def test_the_bundle_repeats_the_evaluation_on_raw_rows_without_labels(name, tmp_
     evaluated = pl.read_parquet(run.outputs / report.predictions_file)
     key = table.frame.columns[-1 if name == "cnn" else 0]
     raw = evaluated.select(key).join(table.frame.unique(key), on=key, maintain_order="left")
-    assert len(evaluated) == len(raw) == pytest.approx(table.rows / 5, abs=1)
+    assert len(evaluated) == len(raw) == pytest.approx(table.rows / (10 if name == "auto" else 5), abs=1)
     raw = raw.drop(report.target, strict=False)
     if name != "cnn":
         raw = read_inputs(write_csv(raw).encode(), bundle.manifest.inputs)

@@ -1,11 +1,14 @@
 """Templates with no network to design."""
 
+from typing import Any
+
 from modelyard.bundle import Task
 from modelyard.tables.wording import quote
 from modelyard_training.graph.builder import Builder, Port
 from modelyard_training.templates.declare import Order, TemplateError, template
 
 _AUTO_SECONDS = 60
+_AUTO_TEST_ROWS = 2000
 # Each gets a node, and thousands of features.
 _MOST_TEXTS = 3
 
@@ -13,9 +16,13 @@ _MOST_TEXTS = 3
 @template("Automatic", budget=True)
 def auto(p: Builder, order: Order) -> None:
     """Tries, tunes and blends linear, tree and network models, then leaves the best as a pipeline."""
-    data = p.dataset(dataset=order.dataset.id)
-    model = p.auto(data, target=order.target, budget_seconds=order.budget_seconds or _AUTO_SECONDS)
-    p.register(model, name=order.model_name)
+    # The search validates on its own folds, so few rows are kept from it, to score its choice without bias.
+    fraction = min(max(round(_AUTO_TEST_ROWS / max(order.dataset.rows, 1), 2), 0.01), 0.1)
+    labels = [column.name for column in order.dataset.columns if column.type in ("category", "boolean")]
+    by_class: dict[str, Any] = {"method": "stratified", "column": order.target} if order.target in labels else {}
+    train, test = p.split(p.dataset(dataset=order.dataset.id), test_fraction=fraction, **by_class)
+    model = p.auto(train, target=order.target, budget_seconds=order.budget_seconds or _AUTO_SECONDS)
+    p.register(model, p.evaluate(model, test), name=order.model_name)
 
 
 @template("Classification")
