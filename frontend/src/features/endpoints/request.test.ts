@@ -1,4 +1,8 @@
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 
 import { expect, test } from "vitest";
 
@@ -19,6 +23,15 @@ test.each(["O'Brien", "$(echo hi) `echo hi` $HOME !!", 'back\\slash "quoted"', "
     expect(JSON.parse(body!)).toEqual({ rows: [row] });
   },
 );
+
+test("an image of any name and size reaches curl in base64", () => {
+  const [cwd, name, content] = [mkdtempSync(join(tmpdir(), "curl-")), "-it's $(a) 猫.png", randomBytes(200_000)];
+  writeFileSync(join(cwd, name), content);
+  const command = curlCommand("http://host", "key", { a: "'$x", photo: null, b: 1 }, new Map([["photo", name]]));
+  const body = execFileSync("sh", ["-c", `curl() { cat; }; ${command}`], { cwd, encoding: "utf8" });
+  rmSync(cwd, { recursive: true });
+  expect(JSON.parse(body)).toEqual({ rows: [{ a: "'$x", photo: content.toString("base64"), b: 1 }] });
+});
 
 test("without a key the command reads one from the environment", () => {
   expect(argumentsOf(curlCommand("http://host", undefined, {}))).toContain("Authorization: Bearer from-environment");

@@ -25,13 +25,29 @@ export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-/** Without a key, the command reads one from the environment. */
-export function curlCommand(url: string, key: string | undefined, row: Row): string {
+/** One shell word, in which each column of `files` is that file's content in base64. */
+function bodyWithFiles(row: Row, files: Map<string, string>): string {
+  let [word, pending] = ["", '{"rows":[{'];
+  Object.entries(row).forEach(([name, value], place) => {
+    const file = files.get(name);
+    pending += `${place ? "," : ""}${JSON.stringify(name)}:${file === undefined ? JSON.stringify(value) : '"'}`;
+    if (file !== undefined)
+      [word, pending] = [`${word}${shellQuote(pending)}"$(base64 < ${shellQuote(file)} | tr -d '\\n')"`, '"'];
+  });
+  return word + shellQuote(`${pending}}]}`);
+}
+
+/**
+ * Without a key, the command reads one from the environment. `files` names a file for each column of images. Such a
+ * body goes through a pipe, because Linux allows a program's argument only 128 kB.
+ */
+export function curlCommand(url: string, key: string | undefined, row: Row, files = new Map<string, string>()): string {
   const authorization = key ? shellQuote(`Authorization: Bearer ${key}`) : `"Authorization: Bearer $${KEY_VARIABLE}"`;
   return [
+    ...(files.size ? [`printf %s ${bodyWithFiles(row, files)} |`] : []),
     `curl ${shellQuote(url)}`,
     `-H ${authorization}`,
     "-H 'Content-Type: application/json'",
-    `-d ${shellQuote(JSON.stringify({ rows: [row] }))}`,
+    `-d ${files.size ? "@-" : shellQuote(JSON.stringify({ rows: [row] }))}`,
   ].join(" \\\n  ");
 }

@@ -9,11 +9,12 @@ interface Props {
   url: string;
   secret: string | undefined;
   row: Row;
+  files: Map<string, string>;
 }
 
-export function CurlSnippet({ url, secret, row }: Props) {
+export function CurlSnippet({ url, secret, row, files }: Props) {
   const { t } = useTranslation();
-  const command = curlCommand(url, secret, row);
+  const command = curlCommand(url, secret, row, files);
   return (
     <Section
       title={t("curl.title")}

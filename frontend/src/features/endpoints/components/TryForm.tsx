@@ -8,6 +8,7 @@ import { type Endpoint, usePredict } from "@/features/endpoints/api/endpoints";
 import type { Row } from "@/features/endpoints/request";
 import { isNumeric } from "@/lib/columns";
 
+import { type ChosenImage, ImageInput } from "./ImageInput";
 import { Prediction } from "./Prediction";
 
 interface Props {
@@ -15,9 +16,12 @@ interface Props {
   row: Row;
   textOf: (name: string) => string;
   onType: (name: string, text: string) => void;
+  images: Map<string, ChosenImage | undefined>;
+  onImage: (name: string, image: ChosenImage | undefined) => void;
 }
 
-export function TryForm({ endpoint: { id, state, manifest, serving_version }, row, textOf, onType }: Props) {
+export function TryForm({ endpoint, row, textOf, onType, images, onImage }: Props) {
+  const { id, state, manifest, serving_version } = endpoint;
   const { t } = useTranslation();
   const predict = usePredict(id);
   const answer = predict.data?.predictions[0];
@@ -32,14 +36,23 @@ export function TryForm({ endpoint: { id, state, manifest, serving_version }, ro
         <Stack>
           <Box mah={290} style={{ overflowY: "auto" }}>
             <SimpleGrid cols={manifest.inputs.length > 8 ? 3 : 2} spacing="sm" verticalSpacing={8}>
-              {manifest.inputs.map((field) => (
-                <FieldInput
-                  key={field.name}
-                  field={field}
-                  value={textOf(field.name)}
-                  onChange={(text) => onType(field.name, text)}
-                />
-              ))}
+              {manifest.inputs.map((field) =>
+                field.type === "image" ? (
+                  <ImageInput
+                    key={field.name}
+                    {...labelling(field.name)}
+                    value={images.get(field.name)}
+                    onChange={(image) => onImage(field.name, image)}
+                  />
+                ) : (
+                  <FieldInput
+                    key={field.name}
+                    field={field}
+                    value={textOf(field.name)}
+                    onChange={(text) => onType(field.name, text)}
+                  />
+                ),
+              )}
             </SimpleGrid>
           </Box>
           <Group>
@@ -67,6 +80,19 @@ export function TryForm({ endpoint: { id, state, manifest, serving_version }, ro
   );
 }
 
+function labelling(name: string) {
+  return {
+    label: name,
+    labelProps: {
+      title: name,
+      fz: "xs",
+      display: "block",
+      mb: 2,
+      style: { overflow: "hidden", textOverflow: "ellipsis", whiteSpace: "nowrap" },
+    },
+  };
+}
+
 interface FieldProps {
   field: Schemas["Field"];
   value: string;
@@ -77,14 +103,7 @@ function FieldInput({ field, value, onChange }: FieldProps) {
   const { t } = useTranslation();
   const choices = field.type === "boolean" ? ["true", "false"] : field.categories;
   const shared = {
-    label: field.name,
-    labelProps: {
-      title: field.name,
-      fz: "xs",
-      display: "block",
-      mb: 2,
-      style: { overflow: "hidden", textOverflow: "ellipsis", whiteSpace: "nowrap" },
-    },
+    ...labelling(field.name),
     placeholder: t("datasets.missingValue"),
     autoComplete: "off",
     value,

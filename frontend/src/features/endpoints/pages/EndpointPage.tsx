@@ -12,6 +12,7 @@ import { type Endpoint, isChanging, QUIET_INTERVAL, useEndpoint } from "@/featur
 import { CurlSnippet } from "@/features/endpoints/components/CurlSnippet";
 import { EndpointActions } from "@/features/endpoints/components/EndpointActions";
 import { EndpointNotice } from "@/features/endpoints/components/EndpointNotice";
+import type { ChosenImage } from "@/features/endpoints/components/ImageInput";
 import { Keys } from "@/features/endpoints/components/Keys";
 import { TryForm } from "@/features/endpoints/components/TryForm";
 import { useFreshKey } from "@/features/endpoints/freshKey";
@@ -36,7 +37,13 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }) {
   const [typed, setTyped] = useState(new Map<string, string>());
   const examples = new Map(manifest.inputs.map((field) => [field.name, plainText(field.example)]));
   const textOf = (name: string) => typed.get(name) ?? examples.get(name) ?? "";
-  const row = toRow(manifest.inputs, textOf);
+  const [images, setImages] = useState(new Map<string, ChosenImage | undefined>());
+  const row = toRow(manifest.inputs, (name) => images.get(name)?.dataUrl ?? textOf(name));
+  const files = new Map(
+    manifest.inputs
+      .filter(({ type }) => type === "image")
+      .map(({ name }) => [name, images.get(name)?.file.name ?? "image.png"]),
+  );
   return (
     <Page
       title={endpoint.name}
@@ -63,9 +70,11 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }) {
           row={row}
           textOf={textOf}
           onType={(name, text) => setTyped(new Map(typed).set(name, text))}
+          images={images}
+          onImage={(name, image) => setImages((chosen) => new Map(chosen).set(name, image))}
         />
         <Stack>
-          <CurlSnippet url={endpoint.predict_url} secret={secret} row={row} />
+          <CurlSnippet url={endpoint.predict_url} secret={secret} row={row} files={files} />
           <Keys
             endpointId={endpoint.id}
             onCreated={setSecret}
