@@ -300,3 +300,18 @@ def test_a_filter_keeps_what_sqlite_keeps_and_counts_the_undecided_rows():
     assert "No row meets" in do("filter", TABLE, condition="FALSE").warnings
     with pytest.raises(Fault, match="gives the type integer, and not true or false"):
         do("filter", TABLE, condition="a")
+
+
+def test_the_manuals_formulas_and_query_work():
+    manual = (Path(__file__).parents[4] / "docs" / "formulas.md").read_text("utf-8")
+    formulas, query = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
+    table = typed(
+        **{"price": ("number", [9]), "floor area": ("integer", [2]), "age": ("integer", [70])},
+        **{"signed_up": ("date", [date(2024, 1, 1)]), "last_seen": ("date", [date(2024, 3, 1)])},
+        email=("text", ["a@b.org"]),
+    )
+    assert [values(line, table) for line in formulas.splitlines()] == [[4.5], ["senior"], [True]]
+    orders = typed(customer=("integer", [1, 2, 1]), total=("number", [1, 5, 2]))
+    customers = typed(id=("integer", [1, 2]))
+    expected = in_sqlite(query, t1=orders, t2=customers)
+    assert do("sql", orders, customers, query=query).rows == sorted(expected) != []
