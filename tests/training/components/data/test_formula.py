@@ -65,6 +65,7 @@ def test_a_formula_gives_what_sqlite_gives(expression):
     assert values(expression) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_random_formulas_without_brackets_group_as_in_sqlite():
     chance = random.Random(0)
     table = typed(**{name: ("number", [chance.choice([None, 0, 1, 2, 3, -4]) for _ in range(30)]) for name in "pqr"})
@@ -258,6 +259,7 @@ def test_a_mistake_is_found_before_a_run_and_placed(expression, said):
     assert said in caught.value.message
 
 
+@pytest.mark.slow
 def test_any_jumble_of_words_is_computed_or_is_a_plain_mistake():
     words = "a x s d b 1 'k' ( ) ( ) , + - * = || . :: AND NOT IS NULL IN CASE WHEN THEN END CAST AS DATE INTERVAL LIKE"
     words = f"{words} ESCAPE BETWEEN EXTRACT FROM SELECT [ ] {{ }} : DISTINCT if left round DROP SET WITH".split()

@@ -6,6 +6,7 @@ from collections import Counter
 from datetime import date
 
 import pytest
+from sklearn.utils import resample
 
 from modelyard_training.graph.params import Fault
 from tests.training.components.data.steps import do, emptied, in_sqlite, to_cells, typed
@@ -87,6 +88,12 @@ def test_a_sample_is_uniform_repeatable_and_in_order():
     assert samples[0] == drawn(rows=30)
     times = Counter(row for sample in samples for row in sample)
     assert len(times) == 100 and statistics.pstdev(times.values()) == pytest.approx((100 * 0.3 * 0.7) ** 0.5, rel=0.25)
+
+
+def test_a_stratified_sample_has_scikit_learns_counts():
+    labels = ["a"] * 61 + ["b"] * 27 + ["c"] * 12
+    got = do("sample", typed(y=("category", labels)), method="stratified", column="y", rows=30).out.values("y")
+    assert Counter(got) == Counter(resample(labels, n_samples=30, replace=False, stratify=labels, random_state=0))
 
 
 def test_the_other_ways_to_sample():

@@ -41,6 +41,7 @@ def test_a_script_gets_its_inputs_and_its_result_gets_the_platforms_types():
     assert '"ratio" is infinite or not a number in 1 row' in done.warnings
 
 
+@pytest.mark.slow
 def test_declared_columns_are_known_before_a_run_and_checked_by_it():
     code = "def main(t1): return t1.with_columns(code=5, half=1)"
     columns = [{"name": "code", "type": "category"}, {"name": "half", "type": "number"}]
@@ -77,6 +78,7 @@ def test_analysis_reads_a_script_without_running_it(code, said):
     ],
     ids=range(4),
 )
+@pytest.mark.slow
 def test_a_script_that_fails_says_where(code, said):
     with pytest.raises(Fault) as caught:
         script(code)
