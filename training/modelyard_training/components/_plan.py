@@ -21,6 +21,12 @@ TaskChoice = Literal["auto", "classification", "regression"]
 
 def plan(table: TableSketch, target_name: str, choice: TaskChoice, exclude: Collection[str]) -> LearningSketch:
     target = table.column(target_name)
+    if target_name in table.blocks and target.type != "image":
+        raise Fault(
+            f"An earlier step, such as One-hot encoding, turns the target {quote(target_name)} into many numbers. "
+            "A target needs no encoding: leave it out of that step.",
+            param="target",
+        )
     task = task_of(target, table.rows, choice)
     excluded = {target_name, *exclude}
     offered = [column for column in table.columns if column.name not in excluded]

@@ -68,6 +68,7 @@ class _Guards:
 
     def visit(self, wired: WiredNode) -> None:
         spec = wired.component.spec
+        self._dropped_columns(wired)
         if spec.role == "split":
             self._before_split(wired)
         elif spec.name == "cross_validate":
@@ -136,6 +137,19 @@ class _Guards:
             )
             self._warn("fitted", wired, message, port="table")
 
+    def _dropped_columns(self, wired: WiredNode) -> None:
+        for edge in row_inputs(wired)[:1]:
+            droppable = getattr(self._sketch(edge), "droppable", ())
+            for param in wired.component.spec.params if droppable else ():
+                value = wired.node.params.get(param.name) if param.kind in ("column", "columns") else None
+                names = value if isinstance(value, list) else [value]
+                if named := [name for name in names if isinstance(name, str) and name in droppable]:
+                    message = (
+                        f"Select features may drop {quote_all(named)}, and the run would then stop here. Add to that "
+                        'step\'s "Columns to leave alone", or put it later.'
+                    )
+                    self._warn("dropped", wired, message, param=param.name)
+
     def _copies_across_folds(self, wired: WiredNode) -> None:
         copying = [s for s in self._before(wired) if _balances(s) and s.node.params.get("method") != "undersample"]
         if copying:
@@ -183,8 +197,11 @@ class _Guards:
                 self._warn("labels", join, message, port="lookup")
 
     def _changed_target(self, learner: WiredNode) -> None:
-        name = learner.node.params.get("target")
-        if isinstance(name, str) and (step := self._fitted_maker(row_inputs(learner)[0], name)):
+        name, edge = learner.node.params.get("target"), row_inputs(learner)[0]
+        # Of a target that has become a block, the learner's own preview tells.
+        if not isinstance(name, str) or name in getattr(self._sketch(edge), "blocks", ()):
+            return
+        if step := self._fitted_maker(edge, name):
             self._refuse("target", learner, changed_target(name, step.title), param="target")
 
     def _fitted_maker(self, edge: Edge, name: str) -> WiredNode | None:

@@ -31,6 +31,7 @@ class TableSketch:
 
     `origins` has, for each column that a step made or renamed, the source's columns that it comes from.
     `history` has a mark for each step that has written the column, oldest first, by which branches are compared.
+    `droppable` are the columns that a run may find gone, since Select features chooses among them.
     """
 
     columns: list[Column]
@@ -38,6 +39,7 @@ class TableSketch:
     blocks: dict[str, Block] = field(default_factory=dict)
     origins: dict[str, frozenset[str]] = field(default_factory=dict)
     history: dict[str, tuple[object, ...]] = field(default_factory=dict)
+    droppable: frozenset[str] = frozenset()
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
@@ -68,6 +70,7 @@ class TableSketch:
             blocks=_under_new_names(self.blocks, names),
             origins={new: self.origins_of(old) for new, old in names.items()},
             history=_under_new_names(self.history, names),
+            droppable=frozenset(new for new, old in names.items() if old in self.droppable),
         )
 
     def beside(self, other: Self) -> Self:
@@ -79,6 +82,7 @@ class TableSketch:
             blocks=_without(self.blocks, names) | other.blocks,
             origins=_without(self.origins, names) | other.origins,
             history=_without(self.history, names) | other.history,
+            droppable=self.droppable.difference(names) | other.droppable,
         )
 
 

@@ -85,6 +85,24 @@ def test_a_step_may_not_scale_the_target():
     assert 'Scale changes the target "spend"' in findings(p)[0]["prepare"]
 
 
+@pytest.mark.parametrize("component", ["one_hot", "hash"])
+def test_an_encoded_target_is_refused_once_with_the_cause(component):
+    p, data = start()
+    p.prepare(p.add(component, data, columns=["plan"]), target="plan", task="classification")
+    (problem,) = analyse_graph(p, data=TABLE).problems
+    assert 'turns the target "plan" into many numbers' in problem.message
+
+
+@pytest.mark.parametrize(("params", "marked"), [({}, ["scale"]), ({"exclude": ["age"]}, []), ({"keep": 9}, [])])
+def test_naming_a_column_that_selection_may_drop_is_marked(params, marked):
+    p, data = start()
+    chosen = p.select_features(data, **{"target": "spend", "keep": 1} | params)
+    learner(p, p.scale(chosen, columns=["age"]))
+    problems, warnings = findings(p)
+    assert not problems and list(warnings) == marked
+    assert all('may drop "age"' in message for message in warnings.values())
+
+
 def test_target_encoding_of_copies_is_marked():
     p, data = start()
     p.target_encode(p.balance(data, target="left"), target="left")

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -65,9 +66,9 @@ def _preview(draft: Draft, params: SelectFeaturesParams, table: TableSketch | No
     if table is None:
         return None
     task_of(table.column(params.target), table.rows, "auto")
-    offered = len(_candidates(params, table))
-    draft.summary = f"{min(params.keep, offered):,} of {count(offered, 'column')}"
-    return table
+    offered = {column.name for column in _candidates(params, table)}
+    draft.summary = f"{min(params.keep, len(offered)):,} of {count(len(offered), 'column')}"
+    return table if params.keep >= len(offered) else replace(table, droppable=table.droppable | offered)
 
 
 @component(
