@@ -8,7 +8,7 @@ from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
 from modelyard.teams.models import Role
 from modelyard_training.graph import Analysis, Catalogue, analyse, catalogue
-from modelyard_training.pipelines import schemas, services
+from modelyard_training.pipelines import documents_api, history_api, schemas, services
 from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
@@ -16,6 +16,8 @@ from modelyard_training.templates import TEMPLATES, Template
 from modelyard_training.transfers.lookup import ConnectionsIn
 
 router = Router(tags=["pipelines"])
+router.add_router("", documents_api.router)
+router.add_router("", history_api.router)
 
 
 @router.get("/catalogue", response=Catalogue)
@@ -43,7 +45,7 @@ def list_pipelines(request: UserRequest, project_id: str, listing: Query[Listing
 
 @router.post("/projects/{project_id}/pipelines", response={201: schemas.PipelineDetail})
 def create_pipeline(request: UserRequest, project_id: str, body: schemas.PipelineIn) -> Status[Pipeline]:
-    return Status(201, services.create(access.find_project(request, project_id), body.name, body.graph))
+    return Status(201, services.create(access.find_project(request, project_id), body.name, body.graph, request.auth))
 
 
 @router.post("/projects/{project_id}/pipelines/template", response={201: schemas.PipelineDetail})
@@ -63,7 +65,13 @@ def get_pipeline(request: UserRequest, pipeline_id: str) -> Pipeline:
 @router.put("/pipelines/{pipeline_id}", response=schemas.PipelineDetail)
 def save_pipeline(request: UserRequest, pipeline_id: str, body: schemas.PipelineEdit) -> Pipeline:
     pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
-    return services.save(pipeline, name=body.name, graph=body.graph, revision=body.revision)
+    return services.save(pipeline, request.auth, name=body.name, graph=body.graph, revision=body.revision, session=body.session)
+
+
+@router.post("/pipelines/{pipeline_id}/duplicate", response={201: schemas.PipelineDetail})
+def duplicate_pipeline(request: UserRequest, pipeline_id: str, body: schemas.NewName | None = None) -> Status[Pipeline]:
+    pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
+    return Status(201, services.duplicate(pipeline, body.name if body else None, request.auth))
 
 
 @router.delete("/pipelines/{pipeline_id}", response={204: None})

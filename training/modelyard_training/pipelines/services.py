@@ -2,6 +2,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from modelyard.accounts.models import User
 from modelyard.core.errors import Conflict, Invalid
 from modelyard.projects import services as projects
 from modelyard.projects.models import Project
@@ -10,13 +11,23 @@ from modelyard_training import templates
 from modelyard_training.graph import DatasetLookup, Graph, analyse
 from modelyard_training.graph.connections import ConnectionLookup
 from modelyard_training.graph.findings import ModelLookup
+from modelyard_training.pipelines import history
 from modelyard_training.pipelines.datasets import lookup_in
-from modelyard_training.pipelines.models import Pipeline
+from modelyard_training.pipelines.models import Pipeline, Revision
 from modelyard_training.pipelines.registered import models_in
 
 
-def create(project: Project, name: str, graph: Graph) -> Pipeline:
-    return Pipeline.objects.create(project=project, name=name, graph=graph.model_dump(mode="json"))
+@transaction.atomic
+def create(project: Project, name: str, graph: Graph, author: User | None = None) -> Pipeline:
+    pipeline = Pipeline.objects.create(project=project, name=name, graph=graph.model_dump(mode="json"))
+    history.record(pipeline, author)
+    return pipeline
+
+
+def duplicate(pipeline: Pipeline, name: str | None, author: User) -> Pipeline:
+    """The copy has a history of its own, and none of the original's runs or schedules."""
+    name = name or f"{pipeline.name[:93]} (copy)"
+    return create(pipeline.project, name, Graph.model_validate(pipeline.graph), author)
 
 
 def create_from_template(
@@ -50,8 +61,22 @@ def require_runnable(
         raise Invalid("\n".join(dict.fromkeys(problem.message for problem in problems)))
 
 
-def save(pipeline: Pipeline, *, name: str, graph: Graph, revision: int) -> Pipeline:
+@transaction.atomic
+def save(pipeline: Pipeline, author: User, *, name: str, graph: Graph, revision: int, session: str = "") -> Pipeline:
     """`revision` is the one that the edit started from."""
+    _write(pipeline, name, graph, revision)
+    history.record(pipeline, author, session=session)
+    return pipeline
+
+
+@transaction.atomic
+def restore(pipeline: Pipeline, earlier: Revision, author: User, *, revision: int) -> Pipeline:
+    _write(pipeline, pipeline.name, Graph.model_validate(earlier.graph), revision)
+    history.record(pipeline, author, restored_from=earlier.number)
+    return pipeline
+
+
+def _write(pipeline: Pipeline, name: str, graph: Graph, revision: int) -> None:
     pipeline.name, pipeline.graph, pipeline.updated_at = name, graph.model_dump(mode="json"), timezone.now()
     # Of two tabs that edit the same revision, only the first to save matches.
     saved = Pipeline.objects.filter(pk=pipeline.pk, revision=revision).update(
@@ -60,7 +85,6 @@ def save(pipeline: Pipeline, *, name: str, graph: Graph, revision: int) -> Pipel
     if not saved:
         raise Conflict("This pipeline was changed elsewhere after you opened it, so your edit has not been saved.")
     pipeline.revision = revision + 1
-    return pipeline
 
 
 @transaction.atomic
