@@ -33,7 +33,7 @@ const FEATURES = {
   schedules: ["parameters", "workloads"],
   runs: ["parameters", "transfers", "catalogue", "graph", "reports", "workloads"],
   models: ["endpoints", "reports", "runs"],
-  pipelines: ["parameters", "schedules", "transfers", "catalogue", "datasets", "graph", "network", "runs"],
+  pipelines: ["parameters", "schedules", "transfers", "catalogue", "datasets", "graph", "network", "runs", "workloads"],
   home: ["auth", "projects", "datasets", "pipelines", "runs", "models", "endpoints"],
 };
 

@@ -2,15 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.e2e.browser.canvas import Canvas, centre
+from tests.e2e.browser.canvas import centre, open_editor
 from tests.e2e.browser.project import node_of
-
-
-def open_editor(tab, project, pipeline):
-    tab.page.goto(project.address_of(pipeline))
-    canvas = Canvas(tab)
-    canvas.expect_ready()
-    return canvas
 
 
 def set_epochs(canvas, epochs):
@@ -35,7 +28,7 @@ def test_an_unwired_port_is_marked_and_stops_the_run_until_it_is_wired_by_keyboa
     expect(tab.page.get_by_role("alert").filter(has_text=message)).to_be_visible()
     assert project.api.get(f"{project.path}/runs").json()["count"] == 0
 
-    canvas.problems.get_by_role("button").press("Enter")
+    canvas.problems.get_by_role("button").first.press("Enter")
     tab.photograph("20-canvas-problem")
     tab.field("Input: table").focus()
     for key in ["ArrowDown", "ArrowUp", "Enter"]:
@@ -116,13 +109,36 @@ def test_a_second_tab_overwrites_nothing_and_loses_nothing(tab, open_tab, site, 
     copy = {"id": late.page.url.rpartition("/")[2]}
     assert [node_of(project.stored(one), "train")["params"]["epochs"] for one in (pipeline, copy)] == [11, 22]
 
-    # Now the first tab is the stale one, and takes the other way out.
+    # Now the first tab is the stale one, and takes the other ways out.
     stored = project.stored(pipeline)
     edit = {"name": "Renamed", "graph": stored["graph"], "revision": stored["revision"]}
     project.api.put(f"/pipelines/{pipeline['id']}", json=edit)
     tab.expect_refusal(409)
     set_epochs(first, "33")
-    tab.button("Discard mine and reload").click()
+    tab.button("Take theirs").click()
     expect(tab.heading).to_have_text("Renamed")
     first.card("train").click()
     expect(tab.field("Epochs")).to_have_value("11")
+
+    set_epochs(first, "44")
+    first.expect_saved()
+    late.page.goto(project.address_of(pipeline))
+    second.expect_ready()
+    set_epochs(first, "55")
+    first.expect_saved()
+    set_epochs(second, "66")
+    late.button("Compare").click()
+    expect(late.section("Differences").get_by_role("row").last).to_have_text("Train · Epochs5566")
+    late.page.keyboard.press("Escape")
+    late.button("Keep mine").click()
+    second.expect_saved()
+    revisions = f"/pipelines/{pipeline['id']}/revisions"
+    kept = [
+        project.api.get(f"{revisions}/{one['number']}").json() for one in project.api.get(revisions).json()["items"]
+    ]
+    assert [node_of(one, "train")["params"]["epochs"] for one in kept[:2]] == [66, 55]
+
+    # A tab with nothing unsaved follows the other when the user comes back to it.
+    tab.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(tab.field("Epochs")).to_have_value("66")
+    expect(tab.button("Undo")).to_be_disabled()

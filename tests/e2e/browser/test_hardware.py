@@ -14,6 +14,7 @@ def test_a_run_takes_the_hardware_chosen_on_the_canvas_and_has_a_page_as_a_job(t
     tab.photograph("run-hardware")
     tab.button("Run", tab.dialog).click()
 
+    tab.link("Open the run").click()
     tab.link("Hardware and attempts").click()
     expect(tab.section("Request")).to_contain_text("CPUs0.5")
     expect(tab.section("Request")).to_contain_text("Time limit5m")

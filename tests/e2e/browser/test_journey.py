@@ -159,7 +159,7 @@ def build_the_network(canvas):
 
 
 def run_and_read_the_results(tab):
-    tab.button("Run").click()
+    Canvas(tab).run()
     tab.expect_state("succeeded", "failed")
     expect(tab.page.get_by_role("alert")).to_have_count(0)
     expect(tab.section("Graph").get_by_role("img", name="Succeeded")).to_have_count(6)

@@ -12,8 +12,8 @@ PIXELS = "(canvas) => canvas.toDataURL()"
 def test_a_running_pipeline_shows_its_progress_and_can_be_cancelled(tab, project):
     endless = project.pipeline("digits", "digit", epochs=100_000, patience=100_000)
     tab.page.goto(project.address_of(endless))
-    tab.button("Run").click()
     graph = Canvas(tab)
+    graph.run()
     expect(graph.card("train").get_by_role("img", name="Running")).to_be_visible()
     expect(graph.card("network").get_by_role("img", name="Succeeded")).to_be_visible()
     expect(graph.card("evaluate").get_by_role("img", name="Waiting")).to_be_visible()
@@ -42,7 +42,7 @@ def test_run_saves_first_and_a_loss_that_becomes_nan_is_explained(tab, project):
     tab.page.goto(project.address_of(project.pipeline()))
     Canvas(tab).card("train").click()
     tab.field("Learning rate").fill("1e30")
-    tab.button("Run").click()
+    Canvas(tab).run()
     tab.expect_state("failed", "succeeded")
     expect(tab.page.get_by_role("alert")).to_contain_text(re.compile("Train failed.*NaN.*learning rate"))
     expect(Canvas(tab).card("train").get_by_role("img", name="Failed")).to_be_visible()

@@ -53,7 +53,7 @@ def train(tab):
     expect(canvas.card("output")).to_contain_text("1 个单元")
     tab.photograph("43-zh-layers")
 
-    tab.button("运行").click()
+    canvas.run("运行")
     tab.expect_state("succeeded", "failed")
     expect(tab.page.get_by_role("group", name="R²")).to_contain_text(re.compile(r"R²0\.[1-9]"))
     for plot in ["实际值与预测值对比", "残差与预测值对比"]:

@@ -65,7 +65,9 @@ def get_pipeline(request: UserRequest, pipeline_id: str) -> Pipeline:
 @router.put("/pipelines/{pipeline_id}", response=schemas.PipelineDetail)
 def save_pipeline(request: UserRequest, pipeline_id: str, body: schemas.PipelineEdit) -> Pipeline:
     pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
-    return services.save(pipeline, request.auth, name=body.name, graph=body.graph, revision=body.revision, session=body.session)
+    return services.save(
+        pipeline, request.auth, name=body.name, graph=body.graph, revision=body.revision, session=body.session
+    )
 
 
 @router.post("/pipelines/{pipeline_id}/duplicate", response={201: schemas.PipelineDetail})

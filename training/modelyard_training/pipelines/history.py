@@ -19,7 +19,9 @@ def record(pipeline: Pipeline, author: User | None, *, session: str = "", restor
     """
     graph, now = Graph.model_validate(pipeline.graph), pipeline.updated_at
     started, last = now, pipeline.revisions.first()
-    continues = last and session and (last.session, last.author) == (session, author) and now - last.started_at < STRETCH
+    continues = (
+        last and session and (last.session, last.author) == (session, author) and now - last.started_at < STRETCH
+    )
     if last and continues and {node["id"] for node in last.graph["nodes"]} <= {node.id for node in graph.nodes}:
         started = last.started_at
         last.delete()

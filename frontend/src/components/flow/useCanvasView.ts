@@ -61,12 +61,14 @@ export function useCanvasView(selection: Selection) {
   /** Selects nodes, shows them, and gives the first the keyboard. A new node can take it only once it is drawn. */
   function show(ids: string[], { focus = true } = {}) {
     selection.set(ids);
+    const holder = document.activeElement;
     let frames = 0;
     const attempt = () => {
       const cards = ids.flatMap((id) => cardOf(id) ?? []).filter((card) => card.style.visibility !== "hidden");
       if (cards.length < ids.length && frames++ < PATIENCE_FRAMES) return void requestAnimationFrame(attempt);
       if (cards.length) reveal(cards);
-      if (focus && !document.activeElement?.closest("[role=dialog]")) cards[0]?.focus({ preventScroll: true });
+      const idle = document.activeElement === holder || document.activeElement === document.body;
+      if (focus && idle) cards[0]?.focus({ preventScroll: true });
     };
     requestAnimationFrame(attempt);
   }

@@ -53,6 +53,10 @@ export function useViewState<N extends Node>(
     if (selection?.ids.length === 1 && selectedEdges.length) setSelectedEdges([]);
   }
 
+  // A wire that is drawn again has the same id, and must not come back selected.
+  const drawn = selectedEdges.filter((id) => edges.some((edge) => edge.id === id));
+  if (drawn.length < selectedEdges.length) setSelectedEdges(drawn);
+
   function onNodesChange(changes: NodeChangeset<N>) {
     const resized = changes.getByType("dimensions").map(({ id, dimensions }) => [id, dimensions] as const);
     if (resized.length) setSizes((known) => new Map([...known, ...resized]));
@@ -67,11 +71,7 @@ export function useViewState<N extends Node>(
   }
 
   function onEdgesChange(changes: EdgeChangeset) {
-    // A wire that is drawn again has the same id, and must not come back selected.
-    const removed = changes
-      .getByType("remove")
-      .map(({ id }): SelectionChange => ({ id, type: "select", selected: false }));
-    const picks = [...changes.getByType("select"), ...removed];
+    const picks = changes.getByType("select");
     setSelectedEdges((ids) => select(ids, picks, edges));
   }
 

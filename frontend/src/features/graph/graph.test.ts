@@ -1,37 +1,8 @@
 import { expect, test } from "vitest";
 
-import type { Catalogue } from "@/features/catalogue/types";
-
-import { addNode, connect, moveNode, newNode, placeBelow, remove, setParam, wireId } from "./edits";
-import { fits, possibleWires, titleOf } from "./ports";
-import type { Graph, Wire } from "./types";
-
-function component(name: string, inputs: Record<string, string>, outputs: Record<string, string>) {
-  const ports = (types: Record<string, string>) =>
-    Object.entries(types).map(([name, type]) => ({ name, type, optional: false }));
-  const about = { title: name.toUpperCase(), description: "", methods: "", category: "", role: "other" as const };
-  return { name, ...about, params: [], inputs: ports(inputs), outputs: ports(outputs) };
-}
-
-const catalogue: Catalogue = {
-  layers: [],
-  presets: [],
-  components: [
-    component("dataset", {}, { table: "table" }),
-    component("split", { table: "table" }, { train: "table", test: "table" }),
-    component("train", { network: "network" }, { model: "model" }),
-  ],
-};
-
-function graphOf(...components: string[]): Graph {
-  const empty: Graph = { format: 1, nodes: [], edges: [], notes: [] };
-  return components.reduce((graph, name) => addNode(graph, newNode(graph, name, placeBelow(graph))), empty);
-}
-
-function wire(id: string): Wire {
-  const [source = "", source_port = "", target = "", target_port = ""] = id.split(/[.:]/);
-  return { source, source_port, target, target_port };
-}
+import { addNote, connect, move, newNote, remove, setLabel, setParam, wireId } from "./edits";
+import { catalogue, graphOf, wire } from "./graphs.fixture";
+import { fits, possibleWires, reach, titleOf, titlesOf } from "./ports";
 
 test("added nodes get ids, titles and places of their own", () => {
   const graph = graphOf("dataset", "split", "split");
@@ -65,7 +36,11 @@ test.each([
 });
 
 test("an input is offered the other nodes' outputs of its type", () => {
-  const offered = possibleWires(catalogue, graphOf("dataset", "split", "split", "train"), "split_2", "table");
+  const offered = possibleWires(catalogue, graphOf("dataset", "split", "split", "train"), {
+    node: "split_2",
+    port: "table",
+    side: "target",
+  });
   expect(offered.map((one) => `${one.source}.${one.source_port}`)).toEqual([
     "dataset.table",
     "split.train",
@@ -75,7 +50,33 @@ test("an input is offered the other nodes' outputs of its type", () => {
 
 test("edits change one node and leave the original graph alone", () => {
   const graph = graphOf("dataset", "split");
-  const edited = moveNode(setParam(graph, "split", "seed", 3), "split", { x: 1.6, y: 2.2 });
+  const edited = move(setParam(graph, "split", "seed", 3), new Map([["split", { x: 1.6, y: 2.2 }]]));
   expect(edited.nodes).toEqual([graph.nodes[0], { ...graph.nodes[1], params: { seed: 3 }, position: { x: 2, y: 2 } }]);
   expect(graph).toEqual(graphOf("dataset", "split"));
+});
+
+test("a move to the same place is no edit", () => {
+  const graph = graphOf("dataset", "split");
+  expect(move(graph, new Map([["split", { x: 0.2, y: 112 }]]))).toBe(graph);
+});
+
+test("a label takes the title's place, and only what is alike is numbered", () => {
+  const graph = setLabel(graphOf("split", "split", "split"), "split_2", "Holdout");
+  expect(Object.fromEntries(titlesOf(catalogue, graph))).toEqual({
+    split: "SPLIT 1",
+    split_2: "Holdout",
+    split_3: "SPLIT 2",
+  });
+});
+
+test("a note and a node with one id are told apart", () => {
+  const plain = graphOf("note");
+  const graph = addNote(plain, newNote(plain, { x: 0, y: 0 }));
+  expect(remove(graph, ["note:note"])).toEqual(plain);
+  expect(remove(graph, ["note"])).toEqual({ ...graph, nodes: [] });
+});
+
+test("following the wires ends even in a cycle", () => {
+  const graph = graphOf("dataset", "split", "split", "split.test:split_2.table", "split_2.test:split.table");
+  expect([...reach(graph, ["split"], "down")]).toEqual(["split", "split_2"]);
 });

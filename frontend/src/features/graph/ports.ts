@@ -1,30 +1,41 @@
 import type { Catalogue, ComponentSpec, ParamSpec } from "@/features/catalogue/types";
 
-import type { Graph, GraphNode, Wire } from "./types";
+import type { End, Graph, GraphNode, Wire } from "./types";
 
 export function specOf(catalogue: Catalogue, node: GraphNode | undefined): ComponentSpec | undefined {
   return catalogue.components.find((spec) => spec.name === node?.component);
 }
 
-/** A node's title, numbered where several nodes use one component. */
+export function nodeOf(graph: Graph, id: string | undefined): GraphNode | undefined {
+  return graph.nodes.find((node) => node.id === id);
+}
+
+/** Each node's label, or else its component's title, numbered where several would be alike. */
+export function titlesOf(catalogue: Catalogue, graph: Graph): Map<string, string> {
+  const alike = new Map<string, string[]>();
+  for (const node of graph.nodes) {
+    const title = node.label.trim() || (specOf(catalogue, node)?.title ?? node.component);
+    alike.set(title, [...(alike.get(title) ?? []), node.id]);
+  }
+  return new Map(
+    [...alike].flatMap(([title, ids]) => ids.map((id, at) => [id, ids.length > 1 ? `${title} ${at + 1}` : title])),
+  );
+}
+
 export function titleOf(catalogue: Catalogue, graph: Graph, id: string): string {
-  const node = graph.nodes.find((other) => other.id === id);
-  if (!node) return id;
-  const title = specOf(catalogue, node)?.title ?? node.component;
-  const alike = graph.nodes.filter((other) => other.component === node.component);
-  return alike.length > 1 ? `${title} ${alike.indexOf(node) + 1}` : title;
+  return titlesOf(catalogue, graph).get(id) ?? id;
+}
+
+export function typeAt(catalogue: Catalogue, graph: Graph, { node, port, side }: End): string | undefined {
+  const spec = specOf(catalogue, nodeOf(graph, node));
+  return (side === "source" ? spec?.outputs : spec?.inputs)?.find((one) => one.name === port)?.type;
 }
 
 /** The types at a wire's two ends. */
 export function endTypes(catalogue: Catalogue, graph: Graph, wire: Wire) {
-  const spec = (id: string) =>
-    specOf(
-      catalogue,
-      graph.nodes.find((node) => node.id === id),
-    );
   return {
-    gives: spec(wire.source)?.outputs.find((port) => port.name === wire.source_port)?.type,
-    takes: spec(wire.target)?.inputs.find((port) => port.name === wire.target_port)?.type,
+    gives: typeAt(catalogue, graph, { node: wire.source, port: wire.source_port, side: "source" }),
+    takes: typeAt(catalogue, graph, { node: wire.target, port: wire.target_port, side: "target" }),
   };
 }
 
@@ -33,18 +44,38 @@ export function fits(catalogue: Catalogue, graph: Graph, wire: Wire): boolean {
   return wire.source !== wire.target && gives !== undefined && gives === takes;
 }
 
-/** Every wire that could feed one input. */
-export function possibleWires(catalogue: Catalogue, graph: Graph, target: string, port: string): Wire[] {
+/** The wire from an end to a port on the opposite side of another node. */
+export function joining(end: End, node: string, port: string): Wire {
+  return end.side === "source"
+    ? { source: end.node, source_port: end.port, target: node, target_port: port }
+    : { source: node, source_port: port, target: end.node, target_port: end.port };
+}
+
+/** The names of a component's ports that could take the other end of a wire. */
+export function portsFor(spec: ComponentSpec | undefined, side: End["side"], type: string | undefined): string[] {
+  const ports = (side === "source" ? spec?.inputs : spec?.outputs) ?? [];
+  return ports.filter((port) => port.type === type).map((port) => port.name);
+}
+
+/** Every wire of the right type between one port and the other nodes. */
+export function possibleWires(catalogue: Catalogue, graph: Graph, end: End): Wire[] {
+  const type = typeAt(catalogue, graph, end);
   return graph.nodes
-    .flatMap((node) =>
-      (specOf(catalogue, node)?.outputs ?? []).map((output) => ({
-        source: node.id,
-        source_port: output.name,
-        target,
-        target_port: port,
-      })),
-    )
-    .filter((wire) => fits(catalogue, graph, wire));
+    .filter((node) => node.id !== end.node)
+    .flatMap((node) => portsFor(specOf(catalogue, node), end.side, type).map((port) => joining(end, node.id, port)));
+}
+
+export function feeding(graph: Graph, node: string, port: string): Wire | undefined {
+  return graph.edges.find((wire) => wire.target === node && wire.target_port === port);
+}
+
+/** These nodes, and all that the wires lead to from them (`down`) or to them (`up`). */
+export function reach(graph: Graph, ids: Iterable<string>, way: "up" | "down"): Set<string> {
+  const [from, to] = way === "down" ? (["source", "target"] as const) : (["target", "source"] as const);
+  const found = new Set(ids);
+  // A set's iterator also visits what is added on the way.
+  for (const id of found) for (const wire of graph.edges) if (wire[from] === id) found.add(wire[to]);
+  return found;
 }
 
 /** The parameter that holds a node's layers, if it has one. */

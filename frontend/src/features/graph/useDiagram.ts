@@ -6,17 +6,18 @@ import type { Catalogue } from "@/features/catalogue/types";
 
 import type { ComponentNode, Marks } from "./components/ComponentCard";
 import { wireId } from "./edits";
-import { specOf, titleOf } from "./ports";
+import { specOf, titlesOf } from "./ports";
 import type { Graph } from "./types";
 
-/** A pipeline in React Flow's terms. This is the only place where the two formats meet. */
+/** A pipeline's nodes and wires in React Flow's terms. */
 export function useDiagram(catalogue: Catalogue, graph: Graph, marks: (node: string) => Marks) {
   const { t } = useTranslation();
   return useMemo(() => {
+    const titles = titlesOf(catalogue, graph);
     const nodes = graph.nodes.map((node): ComponentNode => {
-      const title = titleOf(catalogue, graph, node.id);
-      const { inputs = [], outputs = [] } = specOf(catalogue, node) ?? {};
-      const data = { title, component: node.component, inputs, outputs, ...marks(node.id) };
+      const title = titles.get(node.id) ?? node.id;
+      const { inputs = [], outputs = [], category = "" } = specOf(catalogue, node) ?? {};
+      const data = { title, component: node.component, category, inputs, outputs, ...marks(node.id) };
       return { id: node.id, type: "component", position: node.position, ariaLabel: title, data };
     });
     const byId = new Map(nodes.map((node) => [node.id, node.data]));
@@ -27,7 +28,7 @@ export function useDiagram(catalogue: Catalogue, graph: Graph, marks: (node: str
       target: wire.target,
       targetHandle: wire.target_port,
       animated: byId.get(wire.target)?.state === "running",
-      ariaLabel: t("canvas.wire", { from: byId.get(wire.source)?.title, to: byId.get(wire.target)?.title }),
+      ariaLabel: t("canvas.wire", { from: titles.get(wire.source), to: titles.get(wire.target) }),
     }));
     return { nodes, edges };
   }, [catalogue, graph, marks, t]);

@@ -61,3 +61,35 @@ test("a failed save can be tried again", async () => {
   await vi.runAllTimersAsync();
   expect([server.text, editor.current().status]).toEqual(["a", "saved"]);
 });
+
+async function inConflict() {
+  const opened = open();
+  Object.assign(opened.server, { text: "theirs", revision: 2 });
+  opened.type("a");
+  await vi.runAllTimersAsync();
+  return opened;
+}
+
+test("after taking theirs, edits build on it", async () => {
+  const { server, editor, type } = await inConflict();
+  editor.adopt("theirs", 2);
+  type("!");
+  await vi.runAllTimersAsync();
+  expect([server.text, editor.current()]).toEqual(["theirs!", { document: "theirs!", status: "saved", error: null }]);
+});
+
+test("keeping mine saves it even if it was undone back to where it began", async () => {
+  const { server, editor } = await inConflict();
+  editor.edit(() => "");
+  void editor.overrule("theirs", 2);
+  await vi.runAllTimersAsync();
+  expect([server.text, server.revision, editor.current().status]).toEqual(["", 3, "saved"]);
+});
+
+test("keeping mine is a conflict again if they have saved since", async () => {
+  const { server, editor } = await inConflict();
+  Object.assign(server, { text: "newer", revision: 3 });
+  void editor.overrule("theirs", 2);
+  await vi.runAllTimersAsync();
+  expect([server.text, editor.current().status]).toEqual(["newer", "conflict"]);
+});

@@ -10,7 +10,7 @@ const PAUSE = 600;
 
 /**
  * Saves a document shortly after each edit. One request is in flight at a time, each naming the revision that it
- * builds on. After a conflict nothing more is sent, so another tab's work is never overwritten.
+ * builds on. After a conflict nothing more is sent until the user has chosen what to keep.
  */
 export class Autosave<T> {
   private draft: Draft<T>;
@@ -21,7 +21,8 @@ export class Autosave<T> {
 
   constructor(
     document: T,
-    private revision: number,
+    /** The revision that the next save builds on. */
+    public revision: number,
     /** Stores the document and gives its new revision. */
     private readonly send: (document: T, revision: number) => Promise<number>,
   ) {
@@ -51,6 +52,20 @@ export class Autosave<T> {
     if (this.draft.status === "conflict") return Promise.resolve(false);
     return (this.sending ??= this.drain().finally(() => (this.sending = null)));
   };
+
+  /** Drops any unsaved edits for a document that the server holds. */
+  adopt(document: T, revision: number): void {
+    clearTimeout(this.timer);
+    [this.stored, this.revision] = [document, revision];
+    this.publish({ document, status: "saved", error: null });
+  }
+
+  /** Ends a conflict by saving this draft over the document that the server holds. */
+  overrule(theirs: T, revision: number): Promise<boolean> {
+    [this.stored, this.revision] = [theirs, revision];
+    this.publish({ status: "saving", error: null });
+    return this.flush();
+  }
 
   private async drain(): Promise<boolean> {
     try {

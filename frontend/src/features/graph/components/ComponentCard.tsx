@@ -1,41 +1,55 @@
-import { Loader, Progress } from "@mantine/core";
-import { IconCircleCheckFilled, IconCircleDashed, IconCircleMinus, IconCircleXFilled } from "@tabler/icons-react";
+import { Group, Progress } from "@mantine/core";
 import type { Node, NodeProps } from "@xyflow/react";
-import { useTranslation } from "react-i18next";
+import { memo } from "react";
 
 import { Card } from "@/components/flow/Card";
 import { ProblemMark } from "@/components/flow/ProblemMark";
-import type { State } from "@/components/StateBadge";
-import { componentLook } from "@/features/catalogue/looks";
+import { componentLook } from "@/features/catalogue/componentLooks";
 import type { PortSpec, Problem } from "@/features/catalogue/types";
 import { CARD_WIDTH } from "@/features/graph/edits";
 
 import { Ports } from "./Ports";
+import { type Outcome, StateMark } from "./StateMark";
 
 /** What an analysis or a run says about a node. */
-export interface Marks {
+export interface Marks extends Outcome {
   summary?: string | null;
   problems?: Problem[];
-  state?: State;
+  warnings?: string[];
   progress?: number | null;
+  highlighted?: boolean;
 }
 
-type Data = Pick<Marks, keyof Marks> & { title: string; component: string; inputs: PortSpec[]; outputs: PortSpec[] };
+type Data = Pick<Marks, keyof Marks> & {
+  title: string;
+  component: string;
+  category: string;
+  inputs: PortSpec[];
+  outputs: PortSpec[];
+};
 
 export type ComponentNode = Node<Data, "component">;
 
-function tone({ state, problems }: Marks) {
-  if (problems?.length || state === "failed") return "fault";
+function tone({ state, stale, problems, warnings, highlighted }: Marks) {
+  if (problems?.length || (state === "failed" && !stale)) return "fault";
   if (state === "running") return "busy";
-  return state && state !== "succeeded" ? "idle" : undefined;
+  if (state && state !== "succeeded" && !stale) return "idle";
+  return highlighted || warnings?.length ? "warning" : undefined;
 }
 
-function ComponentCard({ data, isConnectable }: NodeProps<ComponentNode>) {
-  const { title, component, inputs, outputs, summary, problems = [], state, progress } = data;
+// A drag changes a node's position, which only its wrapper needs.
+const CardBody = memo(function CardBody({ data, connectable }: { data: Data; connectable: boolean }) {
+  const { title, component, category, inputs, outputs, summary, problems = [], warnings = [], state, progress } = data;
+  const look = componentLook(component, category);
   return (
-    <Card look={componentLook(component)} title={title} subtitle={summary} width={CARD_WIDTH} tone={tone(data)}>
-      <ProblemMark messages={problems.map((problem) => problem.message)} />
-      {state && <StateMark state={state} />}
+    <Card look={look} title={title} subtitle={summary} width={CARD_WIDTH} tone={tone(data)}>
+      {Boolean(problems.length || warnings.length || state) && (
+        <Group gap={3} wrap="nowrap" mx={-4}>
+          <ProblemMark messages={problems.map((problem) => problem.message)} />
+          <ProblemMark warning messages={warnings} />
+          <StateMark {...data} />
+        </Group>
+      )}
       {state === "running" && Boolean(progress) && (
         <Progress
           aria-label={title}
@@ -46,25 +60,14 @@ function ComponentCard({ data, isConnectable }: NodeProps<ComponentNode>) {
           inset="auto 12px 4px 53px"
         />
       )}
-      <Ports
-        side="target"
-        ports={inputs}
-        connectable={isConnectable}
-        faulty={problems.map((problem) => problem.port)}
-      />
-      <Ports side="source" ports={outputs} connectable={isConnectable} />
+      <Ports side="target" ports={inputs} connectable={connectable} faulty={problems.map((problem) => problem.port)} />
+      <Ports side="source" ports={outputs} connectable={connectable} />
     </Card>
   );
-}
+});
 
-function StateMark({ state }: { state: State }) {
-  const { t } = useTranslation();
-  const label = { role: "img", "aria-label": t(`states.${state}`), size: 18 };
-  if (state === "running") return <Loader {...label} size={16} color="blue" />;
-  if (state === "succeeded") return <IconCircleCheckFilled {...label} color="var(--mantine-color-teal-6)" />;
-  if (state === "failed") return <IconCircleXFilled {...label} color="var(--mantine-color-red-6)" />;
-  const Mark = state === "pending" ? IconCircleDashed : IconCircleMinus;
-  return <Mark {...label} color="var(--wire)" />;
+function ComponentCard({ data, isConnectable }: NodeProps<ComponentNode>) {
+  return <CardBody data={data} connectable={isConnectable} />;
 }
 
 export const NODE_TYPES = { component: ComponentCard };

@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 
 import { portColor } from "@/features/catalogue/looks";
 import type { PortSpec } from "@/features/catalogue/types";
+import { CARD_WIDTH } from "@/features/graph/edits";
 import { useServerText } from "@/i18n/useServerText";
 
 import type { ComponentNode } from "./ComponentCard";
@@ -27,7 +28,7 @@ export function Ports({ side, ports, connectable, faulty = [] }: Props) {
     return origin.find((port) => port.name === fromHandle.id)?.type;
   });
 
-  return ports.map(({ name, type }, index) => (
+  return ports.map(({ name, type, optional }, index) => (
     <Handle
       key={name}
       id={name}
@@ -36,11 +37,18 @@ export function Ports({ side, ports, connectable, faulty = [] }: Props) {
       isConnectable={connectable}
       className={classes.port}
       style={{ left: `${(100 * (index + 1)) / (ports.length + 1)}%`, "--port": portColor(type) } as CSSProperties}
-      title={t(side === "source" ? "canvas.gives" : "canvas.takes", { type: text(`ports.${type}`, type) })}
+      title={t(side === "source" ? "canvas.gives" : optional ? "marks.mayTake" : "canvas.takes", {
+        type: text(`ports.${type}`, type),
+      })}
+      data-optional={optional || undefined}
       data-fault={faulty.includes(name) || undefined}
       data-offer={offered && (offered === type ? "fits" : "refuses")}
     >
-      {ports.length > 1 && <span className={classes.name}>{text(`ports.${name}`, name)}</span>}
+      {ports.length > 1 && (
+        <span className={classes.name} style={{ maxWidth: CARD_WIDTH / (ports.length + 1) - 14 }}>
+          {text(`ports.${name}`, name.replaceAll("_", " "))}
+        </span>
+      )}
     </Handle>
   ));
 }

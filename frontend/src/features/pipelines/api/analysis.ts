@@ -7,7 +7,8 @@ import type { Graph } from "@/features/graph/types";
 /** The problems, columns and shapes of a draft, asked for whenever more than its layout changes. */
 export function useAnalysis(project_id: string, draft: Graph) {
   const [graph] = useDebouncedValue(draft, 150);
-  const meaning = { edges: graph.edges, nodes: graph.nodes.map((node) => [node.id, node.component, node.params]) };
+  const nodes = graph.nodes.map(({ id, component, label, params }) => [id, component, label, params]);
+  const meaning = { ...graph, nodes, notes: null };
   return useQuery({
     queryKey: ["analysis", project_id, meaning],
     queryFn: ({ signal }) =>

@@ -15,13 +15,17 @@ export function usePipelines(project_id: string, query: ListQuery) {
   });
 }
 
+export function getPipeline(pipeline_id: string) {
+  return unwrap(api.GET(PIPELINE, { params: { path: { pipeline_id } } }));
+}
+
 /** Fetched afresh for each editor and never behind its back, since the editor owns the draft from then on. */
 export function usePipeline(pipeline_id: string) {
   // The cache drops an entry on a timer, so a quick return could otherwise find the revision from before its edits.
   const editor = useId();
   return useQuery({
     queryKey: ["pipeline", pipeline_id, editor],
-    queryFn: () => unwrap(api.GET(PIPELINE, { params: { path: { pipeline_id } } })),
+    queryFn: () => getPipeline(pipeline_id),
     staleTime: Infinity,
     gcTime: 0,
   });
@@ -44,6 +48,14 @@ export function useCreateFromTemplate(project_id: string) {
     mutationFn: (body: Schemas["TemplateIn"]) =>
       unwrap(api.POST(`${PIPELINES}/template`, { params: { path: { project_id } }, body })),
     meta: { inlineError: true, invalidates: ["pipelines"] },
+  });
+}
+
+export function useDuplicatePipeline() {
+  return useMutation({
+    mutationFn: ({ id: pipeline_id, name }: { id: string; name: string }) =>
+      unwrap(api.POST(`${PIPELINE}/duplicate`, { params: { path: { pipeline_id } }, body: { name } })),
+    meta: { invalidates: ["pipelines"] },
   });
 }
 

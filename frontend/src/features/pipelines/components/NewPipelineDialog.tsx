@@ -12,10 +12,11 @@ export const DRAFT_KEPT = "draft kept";
 interface Props {
   /** A draft to keep. Without one, the new pipeline is blank. */
   copyOf?: { name: string; graph: Graph };
+  title?: string;
   onClose: () => void;
 }
 
-export function NewPipelineDialog({ copyOf, onClose }: Props) {
+export function NewPipelineDialog({ copyOf, title, onClose }: Props) {
   const { t } = useTranslation();
   const to = useProjectPaths();
   const navigate = useNavigate();
@@ -24,8 +25,8 @@ export function NewPipelineDialog({ copyOf, onClose }: Props) {
   const open = ({ id }: { id: string }) => void navigate(to.pipeline(id), { state: copyOf && DRAFT_KEPT });
   return (
     <NameDialog
-      title={t(copyOf ? "editor.saveCopy" : "pipelines.blank")}
-      initial={copyOf && t("editor.copyName", { name: copyOf.name })}
+      title={title ?? t(copyOf ? "editor.saveCopy" : "pipelines.blank")}
+      initial={copyOf && t("editor.copyName", { name: copyOf.name.slice(0, 90) })}
       submit={t("common.create")}
       request={create}
       onClose={onClose}

@@ -2,7 +2,7 @@ import { Anchor, Button, Group, Loader, Text, Title } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { IconArrowLeft, IconCloudCheck, IconCloudOff, IconEye, IconPencil } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
-import { Link } from "react-router";
+import { Link, useNavigate } from "react-router";
 
 import { IconButton } from "@/components/IconButton";
 import { NameDialog } from "@/components/NameDialog";
@@ -11,10 +11,15 @@ import { RunButton } from "@/features/runs/components/RunButton";
 import { useCanEdit } from "@/lib/project";
 import { useProjectPaths } from "@/lib/route";
 
+import { ExportButton } from "./ExportButton";
+import { PipelineMenu } from "./PipelineMenu";
+import { ScheduleButton } from "./ScheduleButton";
 import { UndoButtons } from "./UndoButtons";
 
 interface Props {
   draft: PipelineDraft;
+  /** Stores the draft, or throws why it cannot. */
+  save: () => Promise<void>;
   /** The title of the node whose layers are open. */
   inside?: string;
 }
@@ -26,14 +31,12 @@ const STATUS_ICONS = {
   conflict: <IconCloudOff size={16} />,
 };
 
-export function Toolbar({ draft, inside }: Props) {
-  const { id, document, status, edit, flush } = draft;
+export function Toolbar({ draft, save, inside }: Props) {
+  const { id, document, status, edit } = draft;
   const { t } = useTranslation();
   const to = useProjectPaths();
+  const navigate = useNavigate();
   const [renaming, rename] = useDisclosure();
-  async function save() {
-    if (!(await flush())) throw new Error(t("editor.runUnsaved"));
-  }
   const editable = useCanEdit();
   const slash = <Text c="dimmed">/</Text>;
   return (
@@ -76,7 +79,7 @@ export function Toolbar({ draft, inside }: Props) {
         {editable ? t(`editor.status.${status}`) : t("projects.readOnly")}
       </Group>
       {editable && <UndoButtons draft={draft} />}
-      {inside ? (
+      {inside && (
         <Button
           component={Link}
           to={to.pipeline(id)}
@@ -86,12 +89,11 @@ export function Toolbar({ draft, inside }: Props) {
         >
           {t("editor.back")}
         </Button>
-      ) : (
-        <Button component={Link} to={to.runsOf(id)} variant="default" flex="none">
-          {t("pipelines.runs")}
-        </Button>
       )}
-      <RunButton pipelineId={id} save={save} />
+      <PipelineMenu draft={draft} />
+      {!inside && <ExportButton draft={draft} save={save} />}
+      {!inside && editable && <ScheduleButton pipelineId={id} save={save} />}
+      <RunButton pipelineId={id} save={save} onStarted={() => inside && void navigate(to.pipeline(id))} />
       {renaming && (
         <NameDialog
           title={t("editor.rename")}

@@ -1,13 +1,14 @@
 import { Flex } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useCallback, useMemo } from "react";
+import { useTranslation } from "react-i18next";
 import { Outlet, useParams } from "react-router";
 
 import type { Schemas } from "@/api/client";
 import { Loaded } from "@/components/Loaded";
 import { useCatalogue } from "@/features/catalogue/api/catalogue";
 import type { Catalogue } from "@/features/catalogue/types";
-import { remove as without } from "@/features/graph/edits";
+import { remove } from "@/features/graph/edits";
 import { titleOf } from "@/features/graph/ports";
 import { useAnalysis } from "@/features/pipelines/api/analysis";
 import { usePipeline } from "@/features/pipelines/api/pipelines";
@@ -15,6 +16,8 @@ import { LeaveGuard } from "@/features/pipelines/components/LeaveGuard";
 import { SaveTrouble } from "@/features/pipelines/components/SaveTrouble";
 import { Toolbar } from "@/features/pipelines/components/Toolbar";
 import type { Editing } from "@/features/pipelines/editing";
+import { withRunWarnings } from "@/features/pipelines/outcomes";
+import { useCanvasRuns } from "@/features/pipelines/useCanvasRuns";
 import { usePipelineDraft } from "@/features/pipelines/usePipelineDraft";
 import { useCanEdit } from "@/lib/project";
 import { useRouteParam } from "@/lib/route";
@@ -25,27 +28,15 @@ export function PipelinePage() {
     <Loaded query={useCatalogue()} page>
       {(catalogue) => (
         <Loaded query={pipeline} page>
-          {(loaded) => (
-            <Editor
-              key={`${loaded.id} ${loaded.revision}`}
-              pipeline={loaded}
-              catalogue={catalogue}
-              onReload={() => void pipeline.refetch()}
-            />
-          )}
+          {(loaded) => <Editor key={loaded.id} pipeline={loaded} catalogue={catalogue} />}
         </Loaded>
       )}
     </Loaded>
   );
 }
 
-interface Props {
-  pipeline: Schemas["PipelineDetail"];
-  catalogue: Catalogue;
-  onReload: () => void;
-}
-
-function Editor({ pipeline, catalogue, onReload }: Props) {
+function Editor({ pipeline, catalogue }: { pipeline: Schemas["PipelineDetail"]; catalogue: Catalogue }) {
+  const { t } = useTranslation();
   const draft = usePipelineDraft(pipeline);
   const { id, edit: editDocument, document } = draft;
   const { graph } = document;
@@ -53,6 +44,12 @@ function Editor({ pipeline, catalogue, onReload }: Props) {
   const editable = useCanEdit();
   const { nodeId } = useParams();
   useDocumentTitle(`${document.name} · Modelyard`);
+
+  /** A run or an export takes what the server holds, which must be what the user sees. */
+  async function save() {
+    if (!(await draft.flush())) throw new Error(t("editor.runUnsaved"));
+    if (await draft.catchUp()) throw new Error(t("conflict.caughtUp"));
+  }
 
   const edit = useCallback<Editing["edit"]>(
     (change, key) => {
@@ -64,16 +61,24 @@ function Editor({ pipeline, catalogue, onReload }: Props) {
     },
     [editable, editDocument],
   );
-  const remove = useCallback<Editing["remove"]>((nodes, wires) => edit((now) => without(now, nodes, wires)), [edit]);
-  const editing = useMemo<Editing>(
-    () => ({ pipelineId: id, catalogue, graph, analysis, analysisError, edit, remove }),
-    [id, catalogue, graph, analysis, analysisError, edit, remove],
-  );
+  const runs = useCanvasRuns(id, catalogue, graph, save);
+  const warnings = useMemo(() => withRunWarnings(analysis?.warnings ?? [], runs.outcomes), [analysis, runs.outcomes]);
+  const editing: Editing = {
+    pipelineId: id,
+    catalogue,
+    graph,
+    analysis,
+    analysisError,
+    warnings,
+    runs,
+    edit,
+    remove: (nodes, wires) => edit((now) => remove(now, nodes, wires)),
+  };
 
   return (
     <Flex direction="column" h="100vh">
-      <Toolbar draft={draft} inside={nodeId && titleOf(catalogue, graph, nodeId)} />
-      <SaveTrouble draft={draft} onReload={onReload} />
+      <Toolbar draft={draft} save={save} inside={nodeId && titleOf(catalogue, graph, nodeId)} />
+      <SaveTrouble draft={draft} />
       <Outlet context={editing} />
       <LeaveGuard draft={draft} />
     </Flex>

@@ -1,27 +1,30 @@
 import { Button } from "@mantine/core";
-import { useLocalStorage } from "@mantine/hooks";
 import { IconCpu, IconPlayerPlayFilled } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
-import { useNavigate } from "react-router";
 
 import { DialogButton } from "@/components/DialogButton";
 import { ForMembers } from "@/components/ForMembers";
 import { useStartRun } from "@/features/runs/api/runs";
-import { type Choice, gpuAmount, USUAL } from "@/features/workloads/choice";
-import { useProjectPaths } from "@/lib/route";
+import { useRunHardware } from "@/features/runs/useRunHardware";
+import { type Choice, gpuAmount } from "@/features/workloads/choice";
 
 import { RunDialog } from "./RunDialog";
 
-const FOR_A_RUN: Choice = { ...USUAL, preemptible: true };
+interface Props {
+  pipelineId: string;
+  save: () => Promise<void>;
+  onStarted: () => void;
+}
 
 /** Runs a pipeline on the hardware that this browser last ran it on, which the button beside it shows and changes. */
-export function RunButton({ pipelineId, save }: { pipelineId: string; save: () => Promise<void> }) {
+export function RunButton({ pipelineId, save, onStarted }: Props) {
   const { t } = useTranslation();
-  const to = useProjectPaths();
-  const navigate = useNavigate();
   const start = useStartRun(pipelineId, save);
-  const [kept, keep] = useLocalStorage({ key: `hardware ${pipelineId}`, defaultValue: FOR_A_RUN });
-  const choice = { ...FOR_A_RUN, ...kept };
+  const [choice, keep] = useRunHardware(pipelineId);
+  function startedOn(chosen: Choice) {
+    keep(chosen);
+    onStarted();
+  }
   return (
     <ForMembers>
       <DialogButton
@@ -29,7 +32,7 @@ export function RunButton({ pipelineId, save }: { pipelineId: string; save: () =
         flex="none"
         leftSection={<IconCpu size={16} />}
         dialog={(close) => (
-          <RunDialog pipelineId={pipelineId} initial={choice} save={save} onStarted={keep} onClose={close} />
+          <RunDialog pipelineId={pipelineId} initial={choice} save={save} onStarted={startedOn} onClose={close} />
         )}
       >
         {choice.gpus ? t("hardware.withGpus", { amount: gpuAmount(choice.gpus) }) : t("hardware.withCpu")}
@@ -38,7 +41,7 @@ export function RunButton({ pipelineId, save }: { pipelineId: string; save: () =
         flex="none"
         leftSection={<IconPlayerPlayFilled size={14} />}
         loading={start.isPending}
-        onClick={() => start.mutate(choice, { onSuccess: (run) => void navigate(to.run(run.id)) })}
+        onClick={() => start.mutate({ choice }, { onSuccess: onStarted })}
       >
         {t("editor.run")}
       </Button>

@@ -1,12 +1,11 @@
+import { Switch } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import { useNavigate } from "react-router";
 
 import { FormDialog } from "@/components/FormDialog";
 import { useStartRun } from "@/features/runs/api/runs";
 import type { Choice } from "@/features/workloads/choice";
 import { HardwareFields } from "@/features/workloads/components/HardwareFields";
-import { useProjectPaths } from "@/lib/route";
 
 interface Props {
   pipelineId: string;
@@ -18,9 +17,8 @@ interface Props {
 
 export function RunDialog({ pipelineId, initial, save, onStarted, onClose }: Props) {
   const { t } = useTranslation();
-  const to = useProjectPaths();
-  const navigate = useNavigate();
   const [choice, setChoice] = useState(initial);
+  const [afresh, setAfresh] = useState(false);
   const start = useStartRun(pipelineId, save, { inlineError: true });
   return (
     <FormDialog
@@ -29,15 +27,24 @@ export function RunDialog({ pipelineId, initial, save, onStarted, onClose }: Pro
       request={start}
       onClose={onClose}
       onSubmit={() =>
-        start.mutate(choice, {
-          onSuccess: (run) => {
-            onStarted(choice);
-            void navigate(to.run(run.id));
+        start.mutate(
+          { choice, use_cache: !afresh },
+          {
+            onSuccess: () => {
+              onStarted(choice);
+              onClose();
+            },
           },
-        })
+        )
       }
     >
       <HardwareFields choice={choice} onChange={setChoice} />
+      <Switch
+        label={t("dock.afresh")}
+        description={t("dock.afreshText")}
+        checked={afresh}
+        onChange={({ target }) => setAfresh(target.checked)}
+      />
     </FormDialog>
   );
 }
