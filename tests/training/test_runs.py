@@ -1,7 +1,11 @@
 import json
 import shutil
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from socketserver import UnixStreamServer
+from tempfile import TemporaryDirectory
+from threading import Thread
 
-import httpx
 import pytest
 
 from modelyard.cluster.models import Outcome, Workload
@@ -94,19 +98,26 @@ def test_a_finished_run_keeps_its_model_past_the_storage_limit(run, project, tmp
 
 
 def test_the_reporter_keeps_what_the_web_app_missed():
-    answers, delivered = [httpx.ConnectError("down"), httpx.Response(500)], []
+    answers, delivered = [None, 500], []
 
-    def web_app(request):
-        if not answers:
-            delivered.append(request.read())
-            return httpx.Response(204)
-        if isinstance(answer := answers.pop(0), Exception):
-            raise answer
-        return answer
+    class WebApp(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            status = answers.pop(0) if answers else 204
+            if status == 204 and self.headers["Authorization"] == "Bearer secret":
+                delivered.append(body)
+            if status:
+                self.send_response_only(status)
+                self.end_headers()
 
-    with Reporter(httpx.Client(transport=httpx.MockTransport(web_app), base_url="http://localhost")) as reporter:
+    with TemporaryDirectory() as folder, UnixStreamServer(f"{folder}/api", WebApp) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        reporter = Reporter(Path(folder, "api"), "secret")
         reporter.point(CurvePoint(node="train", name="loss", step=1, value=0.25))
         reporter.node("train", NodeUpdate(state="succeeded"))
+        with reporter:
+            pass
+        server.shutdown()
     assert len(delivered) == 1
     assert b"0.25" in delivered[0]
     assert b"succeeded" in delivered[0]

@@ -91,7 +91,7 @@ def test_a_cancelled_run_frees_its_gpu_for_the_one_that_waits(site, flowers):
     waiter = site.json("train", "flowers", "--target", "species", "--name", "patient", "--gpus", 1, "--detach")["id"]
     assert eventually(lambda: site.get(f"/runs/{waiter}")["reason"]).startswith("Waiting for 1 GPU")
 
-    (process,) = site.processes("runner.process")
+    (process,) = site.processes("runner.start")
     assert site.json("job", "cancel", holder)["state"] == "cancelled"
     assert not process.is_running()
     assert "Cancelled by admin" in site.cli("job", "wait", holder).stderr

@@ -38,7 +38,7 @@ def gateway_is_up(site):
 def test_killing_up_during_training_loses_nothing_and_leaves_nothing(site, deployment):
     id = steps.start_training(site, "survivor", **LONG)
     steps.wait_until_training(site, id)
-    assert len(site.processes("runner.process")) == len(site.processes("replica.process")) == 1
+    assert len(site.processes("runner.start")) == len(site.processes("replica.process")) == 1
     before = site.processes()
     site.stop(signal.SIGKILL)
     assert_all_end(before)

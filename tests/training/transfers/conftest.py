@@ -8,6 +8,7 @@ from modelyard.cluster.models import Outcome, Workload
 from modelyard.cluster.services import attempts
 from modelyard.core.errors import Refusal
 from modelyard_training.graph import NodeFailure, execute
+from modelyard_training.graph.cache.results import Cache
 from modelyard_training.runner.process import RunContext
 from modelyard_training.runner.protocol import PLAN_FILE, Plan, Progress
 from modelyard_training.runs.kind import PipelineRun
@@ -24,6 +25,7 @@ class Yard:
 
     def __init__(self, owner, project, node):
         self.owner, self.project, self.node, self.staged = owner, project, node, b""
+        self.cache_folder = None
 
     def connect(self, target, secret, name="shop", writable=True):
         body = {"name": name, "target": target, "secret": secret, "writable": writable}
@@ -47,11 +49,13 @@ class Yard:
             workspace = SimpleNamespace(inputs=Path(folder, "inputs"), outputs=Path(folder, "outputs"))
             workspace.inputs.mkdir()
             reporter = SimpleNamespace(node=lambda id, new: record_progress(attempt.pk, Progress(nodes={id: new})))
+            reporter.point = lambda point: record_progress(attempt.pk, Progress(points=[point]))
             try:
                 kind.stage(workload, workspace.inputs)
                 self.staged = b"".join(file.read_bytes() for file in Path(folder).rglob("*") if file.is_file())
                 plan = Plan.model_validate_json((workspace.inputs / PLAN_FILE).read_bytes())
-                execute(plan.graph, RunContext(workspace, plan, reporter))
+                cache = self.cache_folder and Cache(self.cache_folder, previous=plan.previous)
+                execute(plan.graph, RunContext(workspace, plan, reporter), cache)
                 before_writing()
                 record = kind.collect(workload, workspace.outputs)
                 before_ending()

@@ -1,11 +1,10 @@
-"""The entry point of a run: executes the staged plan."""
+"""A run's process, which executes the staged plan."""
 
 import os
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import httpx
 import polars as pl
 
 from modelyard.media import ImageSet, cells
@@ -93,13 +92,7 @@ def main() -> None:
         if staged.holds_images:
             # A table that comes from the cache names its images too.
             cells.offer(partial(ImageSet.open, staged.path(workspace.inputs)))
-    api = httpx.Client(
-        transport=httpx.HTTPTransport(uds=str(workspace.api_socket)),
-        base_url="http://localhost",
-        headers={"Authorization": f"Bearer {workspace.token}"},
-        timeout=30,
-    )
-    with api, Reporter(api) as reporter:
+    with Reporter(workspace.api_socket, workspace.token) as reporter:
         try:
             execute(plan.graph, RunContext(workspace, plan, reporter), _cache(plan))
         except NodeFailure as failure:

@@ -1,23 +1,26 @@
 """Sends a run's progress to the API in the background, so that training never waits for the web app."""
 
+import socket
 import threading
 import time
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 from types import TracebackType
 from typing import Self
-
-import httpx
 
 from modelyard_training.runner.protocol import MAX_POINTS_PER_REPORT, PROGRESS_ROUTE, CurvePoint, NodeUpdate, Progress
 
 _INTERVAL = 0.25
 _PATIENCE_AT_EXIT = 60.0
+_TIMEOUT = 30.0
 
 
 class Reporter:
     """Keeps what it could not deliver, so a restart of the web app leaves no gap in a curve."""
 
-    def __init__(self, api: httpx.Client) -> None:
-        self._api = api
+    def __init__(self, api_socket: Path, token: str) -> None:
+        self._api_socket, self._token = api_socket, token
         self._lock = threading.Lock()
         self._nodes: dict[str, NodeUpdate] = {}
         self._points: list[CurvePoint] = []
@@ -58,13 +61,24 @@ class Reporter:
             if not batch.nodes and not batch.points:
                 return True
             try:
-                response = self._api.post(PROGRESS_ROUTE, json=batch.model_dump())
-            except httpx.TransportError:
+                status, answer = self._post(batch)
+            except (OSError, HTTPException):
                 return False
-            if response.is_server_error:
+            if status >= 500:
                 return False
-            if response.is_error:
-                print(f"A progress report was refused: {response.text}")
+            if status >= 400:
+                print(f"A progress report was refused: {answer}")
             with self._lock:
                 del self._points[: len(batch.points)]
                 self._nodes = {id: new for id, new in self._nodes.items() if batch.nodes.get(id) is not new}
+
+    def _post(self, batch: Progress) -> tuple[int, str]:
+        """With the standard library, since importing httpx would take a tenth of a fully cached run."""
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
+        with closing(HTTPConnection("localhost")) as connection:
+            connection.sock = socket.socket(socket.AF_UNIX)
+            connection.sock.settimeout(_TIMEOUT)
+            connection.sock.connect(str(self._api_socket))
+            connection.request("POST", PROGRESS_ROUTE, batch.model_dump_json().encode(), headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode(errors="replace")

@@ -28,7 +28,7 @@ KEEPERS: list[Callable[[keeping.Finished], keeping.Record]] = [
 
 
 class PipelineRun(Kind):
-    module = "modelyard_training.runner.process"
+    module = "modelyard_training.runner.start"
     caches_results = True
 
     def stage(self, workload: Workload, inputs: Path) -> None:

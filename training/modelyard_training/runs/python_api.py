@@ -16,7 +16,8 @@ from modelyard.projects import access
 from modelyard.registry.models import Model
 from modelyard.storage.responses import safe_name
 from modelyard_training.export.script import to_python
-from modelyard_training.graph import Graph
+from modelyard_training.graph import Graph, Results
+from modelyard_training.graph.inlining import inlined
 from modelyard_training.graph.params import Fault
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.runs.services import KIND
@@ -32,23 +33,25 @@ _NAMED: dict[str, Manager[Any]] = {"dataset": Dataset.objects, "model": Model.ob
 def export_pipeline_to_python(request: UserRequest, pipeline_id: str, format: PythonFormat = "script") -> HttpResponse:
     """A script or a notebook that builds the pipeline and runs it."""
     pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
-    return _exported(pipeline.graph, pipeline.name, pipeline.project_id, format)
+    return _exported(Graph.model_validate(pipeline.graph), pipeline.name, pipeline.project_id, format)
 
 
 @router.get("/runs/{run_id}/python")
 def export_run_to_python(request: UserRequest, run_id: str, format: PythonFormat = "script") -> HttpResponse:
     """A script or a notebook that repeats the run, with the versions and the parameters that it had."""
     workload = access.find(request, Workload.objects.filter(kind=KIND).select_related("run"), run_id)
-    return _exported(workload.run.graph, workload.name, workload.project_id, format)
+    # How far a search gets depends on the clock, so the script holds what Auto chose.
+    chosen = Results.model_validate(workload.run.results or {}).pipelines
+    return _exported(inlined(Graph.model_validate(workload.run.graph), chosen), workload.name, workload.project_id, format)
 
 
-def _exported(graph: Any, name: str, project_id: str, format: PythonFormat) -> HttpResponse:
+def _exported(graph: Graph, name: str, project_id: str, format: PythonFormat) -> HttpResponse:
     def name_of(kind: str, id: str) -> str:
         """Searches one project only, so that a graph cannot learn the name of another's dataset by its id."""
         return str(_NAMED[kind].filter(project=project_id, pk=id).values_list("name", flat=True).first() or id)
 
     try:
-        program = to_python(Graph.model_validate(graph), name, project_id, name_of)
+        program = to_python(graph, name, project_id, name_of)
     except Fault as fault:
         raise Invalid(f"This cannot be exported yet. {fault.message}") from None
     if format == "script":
