@@ -22,7 +22,7 @@ def keep_pipelines(finished: Finished) -> Record:
         namesakes = Pipeline.objects.filter(project=workload.project, name=name)
         stored = graph.model_dump(mode="json")
         pipeline = next((one for one in namesakes if one.graph == stored), None)
-        pipeline = pipeline or pipelines.create(workload.project, name, graph)
+        pipeline = pipeline or pipelines.create(workload.project, name, graph, workload.owner)
         for one in made:
             one.pipeline_id = pipeline.pk
 

@@ -32,7 +32,7 @@ export function NodeFindings({ node, results, ...source }: Props & { node: strin
   if (!hasFindings(results, node)) return <Text c="dimmed">{t("findings.none")}</Text>;
   return (
     <Stack key={node}>
-      <Sections results={findingsIn(results, node)} {...source} />
+      <Sections results={{ ...results, ...findingsIn(results, node) }} {...source} />
     </Stack>
   );
 }
@@ -48,7 +48,12 @@ function Sections({ results, ...source }: Props) {
         <Registration key={outcome.node} outcome={outcome} />
       ))}
       {boards.map((board) => (
-        <Leaderboard key={board.node} board={board} titleOf={source.titleOf} />
+        <Leaderboard
+          key={board.node}
+          board={board}
+          titleOf={source.titleOf}
+          pipelineId={results.pipelines?.find((made) => made.node === board.node)?.pipeline_id}
+        />
       ))}
       <OneOf items={reports} param="report" {...choice}>
         {(report, picker) => <Evaluation runId={source.runId} report={report} picker={picker} />}

@@ -1,11 +1,13 @@
-import { Badge, Box, Group, Table, Text } from "@mantine/core";
+import { Badge, Box, Button, Group, Table, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
+import { Link } from "react-router";
 
 import type { Schemas } from "@/api/client";
 import { Section } from "@/components/Section";
 import { distinctNames } from "@/features/reports/findings";
 import { beats, inOrder, useMetricText } from "@/features/reports/metrics";
 import { rangeOf } from "@/features/reports/range";
+import { useProjectPaths } from "@/lib/route";
 import { useFormat } from "@/lib/useFormat";
 
 import { Bar } from "./Bar";
@@ -13,8 +15,16 @@ import { Score } from "./Score";
 
 const OTHER_METRICS = 2;
 
-export function Leaderboard({ board, titleOf }: { board: Schemas["Leaderboard"]; titleOf: (node: string) => string }) {
+interface Props {
+  board: Schemas["Leaderboard"];
+  titleOf: (node: string) => string;
+  /** The pipeline that builds the chosen model, if the node left one. */
+  pipelineId?: string | null;
+}
+
+export function Leaderboard({ board, titleOf, pipelineId }: Props) {
   const { t } = useTranslation();
+  const to = useProjectPaths();
   const format = useFormat();
   const text = useMetricText();
   const { metric, entries, baseline, rows, folds } = board;
@@ -49,6 +59,13 @@ export function Leaderboard({ board, titleOf }: { board: Schemas["Leaderboard"];
     <Section
       flush
       title={t("leaderboard.title")}
+      actions={
+        pipelineId && (
+          <Button component={Link} to={to.pipeline(pipelineId)} variant="default" size="xs">
+            {t("leaderboard.openPipeline")}
+          </Button>
+        )
+      }
       description={`${folds ? t("leaderboard.byFolds", { ...ranking, folds }) : t("leaderboard.byRows", ranking)} ${t(beats(metric, 0, 1) ? "findings.lowerIsBetter" : "findings.higherIsBetter")}`}
     >
       <Box mah={460} tabIndex={0} style={{ overflow: "auto" }}>
