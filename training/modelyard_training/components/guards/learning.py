@@ -11,7 +11,7 @@ from modelyard.tables import Column, Table
 from modelyard.tables.wording import count, quote, quote_all
 from modelyard_training.components._ports import Features
 from modelyard_training.components.guards.identifiers import find_identifiers, named_identifier
-from modelyard_training.components.guards.leaks import find_leaks
+from modelyard_training.components.guards.leaks import Leak, find_leaks
 from modelyard_training.graph.declare import Draft, Step
 from modelyard_training.graph.guards import changed_target
 from modelyard_training.graph.params import Fault
@@ -57,14 +57,18 @@ def warn_of_features(step: Step, features: Features) -> None:
         leaks += find_leaks(raw, target, features.task, plain)
         told = _origins(sketch, [identifier.column for identifier in identifiers])
         identifiers += find_identifiers(raw, _encoded_whole(features.rows, names) - told - {target})
-    for leak in leaks[:_MAX_WARNINGS]:
-        step.warn(leak.message(target))
-    if others := [name for leak in leaks[_MAX_WARNINGS:] for name in leak.columns]:
-        step.warn(f"{quote_all(others)} may leak the target too.")
+    warn_of_leaks(step, leaks, target)
     for identifier in identifiers[:_MAX_WARNINGS]:
         step.warn(identifier.message())
     if features.classes:
         warn_of_imbalance(step, features.classes, np.bincount(features.y).tolist())
+
+
+def warn_of_leaks(step: Step, leaks: Sequence[Leak], target: str) -> None:
+    for leak in leaks[:_MAX_WARNINGS]:
+        step.warn(leak.message(target))
+    if others := [name for leak in leaks[_MAX_WARNINGS:] for name in leak.columns]:
+        step.warn(f"{quote_all(others)} may leak the target too.")
 
 
 def _origins(table: TableSketch, names: Iterable[str]) -> frozenset[str]:

@@ -68,6 +68,12 @@ class TrainParams(Params):
         None, ge=1e-6, title="Gradient limit", description="Scale down any gradient whose norm is larger than this."
     )
 
+    whole_batches: Annotated[bool, ADVANCED] = Field(
+        False,
+        title="Whole batches only",
+        description="Skip each epoch's last batch if it is short. Then one step is compiled instead of two.",
+    )
+
     @field_validator("model_name")
     @classmethod
     def _is_a_registry_name(cls, name: str | None) -> str | None:
@@ -129,7 +135,8 @@ def _fit(step: Step, params: TrainParams, model: nn.Module, features: Features, 
     if normalises and batch_size == 1:
         step.warn("Batch norm learns little from batches of one row. Raise the batch size, or use Layer norm.")
     lone_row = normalises and len(training) % batch_size == 1
-    batches = keel.data.from_arrays(training).shuffle(params.seed).batch(batch_size, lone_row).map(encode)
+    shuffled = keel.data.from_arrays(training).shuffle(params.seed)
+    batches = shuffled.batch(batch_size, lone_row or params.whole_batches).map(encode)
     if augment := augmenter(features.rows, preprocessing):
         batches = batches.random_map(lambda batch, random: (augment(batch[0], random), batch[1]), params.seed)
     budget = TimeLimit(params.budget_seconds or math.inf)

@@ -79,7 +79,10 @@ class Candidate:
             return [Call(self.family, self.settings)]
         training = {name: value for name, value in self.settings.items() if name not in ("units", "dropout")}
         architecture = _perceptron(self.settings["units"], self.settings["dropout"])
-        return [Call("network", {"architecture": architecture}), Call("train", {**training, "model_name": None})]
+        return [
+            Call("network", {"architecture": architecture}),
+            Call("train", {**training, "whole_batches": True, "model_name": None}),
+        ]
 
     def detail(self) -> str:
         settings = {name: value for name, value in self.settings.items() if value and value != "squared"}

@@ -53,8 +53,5 @@ def without_checkpoints() -> AbstractContextManager[None]:
     return keel.config.overriding("checkpoint_dir", None)
 
 
-def inner_step(
-    node: str, folder: Path = Path(), *, title: str = "Auto", deadline: float = math.inf, quiet: bool = True
-) -> Step:
-    """Unless it is quiet, the guard rails look at what it is given."""
-    return Step(node, title, cast(Context, _Inner(folder, deadline)), Results(), lambda *_: None, quiet)
+def inner_step(node: str, folder: Path = Path(), *, title: str = "Auto", deadline: float = math.inf) -> Step:
+    return Step(node, title, cast(Context, _Inner(folder, deadline)), Results(), lambda *_: None, quiet=True)

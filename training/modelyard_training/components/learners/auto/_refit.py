@@ -40,7 +40,6 @@ class Refit:
         self._step, self._costs, self._folder = step, costs, folder
         self._chains = {view: [*start, *calls] for view, calls in views.items()}
         self._values: dict[str, Any] = {repr([]): table}
-        self._is_guarded = False
 
     def members(self, chosen: Blend, deadline: float) -> list[Member]:
         """When time runs out, trees stop short and other learners are given up, but one model always remains."""
@@ -88,15 +87,9 @@ class Refit:
         return model, MadePipeline(node=self._step.node, graph=builder.graph(), outlet=end.node)
 
     def _value(self, calls: list[Call]) -> Any:
-        """What the guard rails say of the features is passed on, once."""
         if repr(calls) not in self._values:
-            value = self._value(calls[:-1])
-            inner = inner_step(f"{self._step.node}-{calls[-1].component}", quiet=self._step.quiet or self._is_guarded)
-            self._is_guarded |= calls[-1].component == "prepare"
-            self._values[repr(calls)] = calls[-1].run(inner, value)
-            for warning in inner.results.warnings:
-                if all(warning.message != given.message for given in self._step.results.warnings):
-                    self._step.warn(warning.message)
+            inner = inner_step(f"{self._step.node}-{calls[-1].component}")
+            self._values[repr(calls)] = calls[-1].run(inner, self._value(calls[:-1]))
         return self._values[repr(calls)]
 
     def _fit(

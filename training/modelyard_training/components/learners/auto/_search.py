@@ -11,6 +11,7 @@ from typing import get_args
 
 import numpy as np
 
+import keel
 from modelyard.tables.wording import count
 from modelyard_training.components.learners.auto._candidates import TITLES, Candidate, Family, Shape, portfolio
 from modelyard_training.components.learners.auto._costs import Costs
@@ -75,8 +76,10 @@ class Search:
 
     def _work(self) -> None:
         try:
-            while job := self._next():
-                self._attempt(*job)
+            # The other processors have workers of their own, which keel's threads would only wait behind.
+            with keel.config.overriding("cpu_threads", 1):
+                while job := self._next():
+                    self._attempt(*job)
         except BaseException:
             with self._lock:
                 self._why_stopped, self._end = "of an error", -math.inf
@@ -86,7 +89,7 @@ class Search:
     def _next(self) -> tuple[Candidate, Tell | None] | None:
         with self._lock:
             while not self._why_stopped:
-                # keel has threads of its own and compiles in Python, so two of its learners would only queue.
+                # keel compiles and makes its batches in Python, so two of its learners would only queue.
                 is_keel_busy = any(candidate.family in _ON_KEEL for candidate in self._running)
                 free = [family for family in get_args(Family) if not (is_keel_busy and family in _ON_KEEL)]
                 ready = [candidate for candidate in self._waiting if candidate.family in free]

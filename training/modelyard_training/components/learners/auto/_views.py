@@ -5,6 +5,7 @@ from typing import Literal
 
 from modelyard.bundle import Task
 from modelyard.tables import Column
+from modelyard_training.components.guards.identifiers import named_identifier
 from modelyard_training.components.learners.auto._nodes import Call
 from modelyard_training.graph.rows import Rows
 
@@ -44,7 +45,8 @@ def views_of(table: Rows, columns: Sequence[Column], target: Column, task: Task)
         few |= {f"{column.name}_hour": 24} if column.type == "datetime" else {}
     if 0 < sum(few.values()) <= _MOST_INDICATORS:
         views["whole numbers one-hot"] = [*shared, Call("one_hot", {"columns": list(few)}), prepare()]
-    if many := [column.name for column in plain if column.type == "category" and column.distinct >= _MANY_CATEGORIES]:
+    keys = [column for column in plain if column.type == "category" or named_identifier(column)]
+    if many := [column.name for column in keys if column.distinct >= _MANY_CATEGORIES]:
         encode = Call("target_encode", {"columns": many, "target": target.name, "task": task})
         views["target encoding"] = [*shared, encode, prepare()]
     return views

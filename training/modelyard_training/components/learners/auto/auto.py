@@ -14,18 +14,21 @@ from modelyard.bundle.openmp import import_lightgbm
 from modelyard.tables import Column
 from modelyard.tables.wording import count, quote
 from modelyard_training.components._labels import class_labels, class_numbers, classes_of, labelled_rows, target_numbers
-from modelyard_training.components._plan import TaskChoice, task_of
+from modelyard_training.components._plan import TaskChoice
 from modelyard_training.components._ports import LearningSketch, Model
+from modelyard_training.components.guards.leaks import find_leaks
+from modelyard_training.components.guards.learning import warn_of_imbalance, warn_of_leaks
 from modelyard_training.components.judging._metrics import metric_for
 from modelyard_training.components.learners.auto import _sizing
 from modelyard_training.components.learners.auto._board import Board, means
 from modelyard_training.components.learners.auto._candidates import Shape
-from modelyard_training.components.learners.auto._columns import honest_columns, usable_columns
+from modelyard_training.components.learners.auto._columns import usable_columns, without_ids
 from modelyard_training.components.learners.auto._costs import Costs
 from modelyard_training.components.learners.auto._folds import Folds, sample_positions
-from modelyard_training.components.learners.auto._nodes import Call
+from modelyard_training.components.learners.auto._nodes import Call, inner_step
 from modelyard_training.components.learners.auto._refit import Refit
 from modelyard_training.components.learners.auto._search import Search
+from modelyard_training.components.learners.auto._task import is_graded, may_be_graded, stated_task
 from modelyard_training.components.learners.auto._views import views_of
 from modelyard_training.graph.declare import Draft, Step, TableSketch, component
 from modelyard_training.graph.params import ADVANCED, ColumnName, ColumnNames, Fault, Params
@@ -33,6 +36,7 @@ from modelyard_training.graph.rows import Rows
 
 MIN_ROWS = 10
 _MOST_THREADS = 8
+_ROWS_TO_FIND_GRADES = 3000
 # The share of the budget that is kept for the leaderboard, and for errors in every estimate.
 _SPARE = 0.05
 
@@ -49,7 +53,8 @@ class AutoParams(Params):
     task: TaskChoice = Field(
         "auto",
         title="Task",
-        description="With auto, categories and up to 20 recurring whole numbers are classes; other numbers are not.",
+        description="With auto, categories and up to 20 recurring whole numbers are classes, unless the rows show that "
+        "the numbers are grades in an order.",
     )
     metric: Literal[
         "auto", "log_loss", "accuracy", "balanced_accuracy", "f1_macro", "auc", "average_precision", "rmse", "r2", "mae"
@@ -59,9 +64,7 @@ class AutoParams(Params):
         description="The score to compare models by. With auto, it is log loss for classes and RMSE for numbers.",
     )
     exclude: ColumnNames = Field([], title="Columns to leave out", description="Columns that the model must not see.")
-    keep: ColumnNames = Field(
-        [], title="Columns to keep", description="Columns to use even if they look like ids, or leak the target."
-    )
+    keep: ColumnNames = Field([], title="Columns to keep", description="Columns to use even if they look like ids.")
     seed: Annotated[int, ADVANCED] = Field(
         0, ge=0, le=2**31 - 1, title="Seed", description="Fixes the folds, and each model's own randomness."
     )
@@ -69,7 +72,7 @@ class AutoParams(Params):
 
 def _plan(params: AutoParams, table: TableSketch) -> LearningSketch:
     target = table.column(params.target)
-    task = task_of(target, table.rows, params.task)
+    task = stated_task(target, table.rows, params.task, params.metric)
     metric_for(task, params.metric)
     _check_rows(table.rows)
     inputs = usable_columns(table, params.target, params.exclude)
@@ -85,7 +88,10 @@ def _check_rows(rows: int) -> None:
 
 def _preview(draft: Draft, params: AutoParams, table: TableSketch | None) -> LearningSketch | None:
     draft.summary = f"{params.target} · {params.budget_seconds:,g} s"
-    return _plan(params, table) if table else None
+    if table is None:
+        return None
+    planned = _plan(params, table)
+    return None if may_be_graded(table.column(params.target), planned.task, params.task, params.metric) else planned
 
 
 @component(
@@ -96,8 +102,8 @@ def _preview(draft: Draft, params: AutoParams, table: TableSketch | None) -> Lea
     "ensemble selection on out-of-fold predictions (Caruana et al.).",
 )
 def auto(step: Step, params: AutoParams, table: Rows) -> Model:
-    """Finds a good model within a time budget. It works out the task, handles text and dates, leaves out ids and
-    columns that leak the target, compares linear, tree and network models by cross-validation, tunes and blends them,
+    """Finds a good model within a time budget. It works out the task, handles text and dates, leaves out ids,
+    warns of leaks, compares linear, tree and network models by cross-validation, tunes and blends them,
     and refits on all the rows. The run shows a leaderboard, and leaves an editable pipeline that reproduces the model.
     """
     budget, started = params.budget_seconds, time.monotonic()
@@ -105,8 +111,16 @@ def auto(step: Step, params: AutoParams, table: Rows) -> Model:
     planned, target = _plan(params, table.sketch()), table.column(params.target)
     rows = labelled_rows(step, table, target.name)
     classes, y = _labels(rows, target, planned.task == "classification")
+    if may_be_graded(target, planned.task, params.task, params.metric) and _has_grades(rows, target, planned.inputs):
+        step.log(f"the values of {quote(target.name)} behave as grades. Set the task to learn them as classes.")
+        planned, (classes, y) = replace(planned, task="regression"), _labels(rows, target, is_classes=False)
     import_lightgbm()
-    columns = honest_columns(step, rows, target.name, planned.task, planned.inputs, params.keep)
+    columns = without_ids(step, rows, planned.inputs, params.keep)
+    # Only the user knows whether a column that gives the target away is known in advance, so it stays in.
+    suspects = [column.name for column in columns if column.type != "text"]
+    warn_of_leaks(step, find_leaks(rows, target.name, planned.task, suspects), target.name)
+    if classes:
+        warn_of_imbalance(step, classes, np.bincount(y).tolist())
     goal = f"{len(classes):,} classes" if classes else "regression"
     step.log(f"learning {quote(target.name)} ({goal}) from {count(len(columns), 'column')}.")
 
@@ -159,6 +173,17 @@ def auto(step: Step, params: AutoParams, table: Rows) -> Model:
         f"refitted {count(len(members), 'model')}, after {time.monotonic() - started:.1f} s. Out of fold: {scores}"
     )
     return replace(model, path=path, node=step.node, title=step.title, metrics=metrics)
+
+
+def _has_grades(rows: Rows, target: Column, inputs: list[Column]) -> bool:
+    plain = [column.name for column in inputs if column.type != "text" and column.name not in rows.blocks]
+    positions = np.sort(np.random.default_rng(0).permutation(rows.rows)[:_ROWS_TO_FIND_GRADES])
+    sample = Rows.of(rows.take(positions).keep({name: name for name in (target.name, *plain)}))
+    prepare = Call("prepare", {"target": target.name, "task": "classification"})
+    try:
+        return is_graded(prepare.run(inner_step("prepare"), sample))
+    except Fault:
+        return False  # With nothing to tell by.
 
 
 def _labels(rows: Rows, target: Column, is_classes: bool) -> tuple[list[str] | None, NDArray[Any]]:
