@@ -30,7 +30,7 @@ class Designer(Canvas):
         self.drag(self.card(source).locator(".source"), *centre(self.card(target)))
 
     def figure(self, name):
-        return self.page.get_by_role("complementary", name="Inspector").get_by_role("group", name=name)
+        return self.page.get_by_role("complementary", name="Settings").get_by_role("group", name=name)
 
 
 def stripes(number, upright):
@@ -87,6 +87,7 @@ def test_a_cnn_with_a_skip_connection_is_dragged_together_mended_and_trained(tab
         "Give both branches the same number of filters, or put a convolution with a window of 1 on one."
     )
     expect(designer.card("add").get_by_role("img", name=re.compile("needs inputs of one shape"))).to_be_visible()
+    expect(note).to_be_in_viewport(ratio=1)
     tab.photograph("50-designer-mismatch")
     designer.card("conv_2d_2").click()
     tab.field("Filters").fill("8")

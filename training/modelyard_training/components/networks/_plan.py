@@ -193,7 +193,7 @@ def _wrapped(part: Part, params: BlockParams, given: Signal) -> Part:
     if params.skip:
         if given.vocabulary or part.output.shape != given.shape:
             raise Mismatch(
-                f"the shape that its layers give, {part.output}, to add its input to it",
+                f"an input shaped like its output ({part.output})",
                 'Make its layers keep the shape, or turn off "Skip connection".',
             )
         cost += Cost(flops=given.size)

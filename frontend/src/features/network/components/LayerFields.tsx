@@ -1,4 +1,4 @@
-import { Button, MultiSelect, Select, TextInput } from "@mantine/core";
+import { Button, MultiSelect, Select, Stack, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 
@@ -62,19 +62,20 @@ export function InputsField({ design: { sheet, commit, mostInputs }, id }: { des
 }
 
 export function LayerProblems({ design, actions, id }: { design: Design; actions: LayerActions; id: string }) {
-  const remedy = actions.remedy(id);
+  const [problems, remedy] = [design.problemsOf(id), actions.remedy(id)];
+  if (!problems.length) return null;
   return (
-    <>
-      {design.problemsOf(id).map((problem, index) => (
+    <Stack gap="xs" flex="none">
+      {problems.map((problem, index) => (
         <ErrorNote key={index} error={problem} />
       ))}
       {remedy && (
         <ForMembers>
-          <Button variant="light" flex="none" onClick={remedy.onClick}>
+          <Button variant="light" onClick={remedy.onClick}>
             {remedy.label}
           </Button>
         </ForMembers>
       )}
-    </>
+    </Stack>
   );
 }
