@@ -71,7 +71,9 @@ class Search:
             sys.setswitchinterval(interval)
         if not self.blend:
             raise self._faults[0]
-        finished = f"{count(self.tried, 'model')}, of which {len(self.trials):,} went through all {self.used} folds"
+        finished = (
+            f"{count(self.tried, 'model')}, of which {len(self.trials):,} went through {count(self.used, 'fold')}"
+        )
         self._step.log(f"tried {finished}, and stopped because {self._why_stopped}.")
 
     def _work(self) -> None:
