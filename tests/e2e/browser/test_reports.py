@@ -3,18 +3,32 @@ import re
 
 import polars as pl
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from modelyard_training.graph.builder import Builder
+from tests.e2e.browser.project import Project
+from tests.support.images import encoded, zipped
+from tests.support.waiting import eventually
 from tests.training.components.judging.cases import customers, trees
 
 pytestmark = pytest.mark.slow
 
 
+def shades():
+    """Dark and light squares, and one white square among the dark ones."""
+    names = {f"{'dark' if shade < 100 else 'light'}/{shade}.png": shade for shade in range(0, 200, 5)}
+    names["dark/stray.png"] = 255
+    return zipped({name: encoded(Image.new("RGB", (9, 9), (shade,) * 3)) for name, shade in names.items()})
+
+
 def start_run(api, project):
-    file = {"file": ("customers.csv", pl.DataFrame(customers(1500)).write_csv().encode())}
     p = Builder()
-    train, test = p.split(p.dataset(dataset=api.post(f"{project.path}/datasets", files=file).json()["id"]))
+
+    def dataset(*file):
+        return p.dataset(dataset=api.post(f"{project.path}/datasets", files={"file": file}).json()["id"])
+
+    train, test = p.split(dataset("customers.csv", pl.DataFrame(customers(1500)).write_csv().encode()))
     blind = trees(p, p.select(train, mode="drop", columns=["age"]), "left", label="Without age")
     whole = trees(p, train, "left", label="Everything")
     best, report = p.compare(p.evaluate(blind, test), p.evaluate(whole, test))
@@ -24,13 +38,28 @@ def start_run(api, project):
     p.evaluate(trees(p, train, "spend", label="Spending"), test)
     p.evaluate(p.kmeans(train, exclude=["left", "noise"], label="Segments"), test)
     p.evaluate(p.anomalies(train, exclude=["left"], label="Oddities"), test)
+    images = dataset("shades.zip", shades())
+    p.evaluate(p.linear(p.prepare(p.resize_images(images, height=2, width=2), target="label"), label="Shades"), images)
     body = {"name": "Churn", "graph": p.graph().model_dump(mode="json")}
     return api.post(f"/pipelines/{api.post(f'{project.path}/pipelines', json=body).json()['id']}/runs").json()["id"]
 
 
-def test_a_run_with_several_models_is_read_down_to_its_wrong_rows(tab, api, project):
-    tab.page.goto(f"{project.path}/runs/{start_run(api, project)}")
-    tab.expect_state("succeeded")
+@pytest.fixture(scope="module")
+def project(api):
+    return Project(api)
+
+
+@pytest.fixture(scope="module")
+def run(api, project):
+    """The address of its page, once it has succeeded."""
+    path = f"/runs/{start_run(api, project)}"
+    eventually(lambda: api.get(path).json()["state"] in ("succeeded", "failed"), timeout=600, what="the run to end")
+    assert api.get(path).json()["state"] == "succeeded"
+    return project.path + path
+
+
+def test_a_run_with_several_models_is_read_down_to_its_wrong_rows(tab, project, api, run):
+    tab.page.goto(run)
     report = tab.section("Evaluation")
 
     def view(name):
@@ -42,6 +71,9 @@ def test_a_run_with_several_models_is_read_down_to_its_wrong_rows(tab, api, proj
     expect(tab.page.get_by_text("Version 1 of churn took the alias “production”")).to_be_visible()
     expect(tab.section("Permutation importance").get_by_role("rowheader").first).to_have_text("age")
     expect(tab.page.get_by_role("table", name="Folds").locator("tbody tr")).to_have_count(3)
+    expect(tab.section("Cross-validation")).to_contain_text("Everything")
+    bar = tab.section("Permutation importance").locator("[aria-hidden] > [class*=bar]").first
+    expect(bar).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
     tab.photograph("report")
 
     with tab.page.expect_download() as download:
@@ -92,3 +124,23 @@ def test_a_run_with_several_models_is_read_down_to_its_wrong_rows(tab, api, proj
     tab.button("Remove", tab.dialog).click()
     expect(tab.section("Aliases")).not_to_contain_text("production")
     assert api.get(f"{project.path}/models").json()["items"][0]["aliases"] == {"staging": 1}
+
+
+def test_a_wrong_image_is_shown_in_chinese(open_tab, site, session, run):
+    tab = open_tab(site.url, storage_state=session, locale="zh-CN")
+    tab.page.goto(run)
+    tab.choose("模型", "Shades")
+    tab.photograph("report-zh")
+    tab.section("评估结果").get_by_role("button", name="行“dark”被预测为“light”").click()
+    worst = tab.dialog.get_by_role("listitem").first
+    expect(worst).to_contain_text("实际值: dark")
+    expect(worst.get_by_role("img", name="dark/stray.png")).not_to_have_js_property("naturalWidth", 0)
+    tab.photograph("report-zh-images", "dark")
+
+
+def test_a_nodes_drawer_shows_the_report_on_its_model(tab, run):
+    tab.page.goto(run)
+    tab.button("Spending", tab.page.get_by_role("table")).click()
+    expect(tab.dialog.get_by_role("group", name="RMSE")).to_contain_text("Baseline")
+    expect(tab.dialog.get_by_role("img").locator("canvas")).to_have_count(2)
+    tab.photograph("report-drawer")

@@ -1,16 +1,15 @@
 import type { Results } from "./types";
 
 type Exhibit = NonNullable<Results["exhibits"]>[number];
-type Findings = Required<Pick<Results, "reports" | "exhibits" | "warnings">>;
+type Findings = Required<Pick<Results, "reports" | "exhibits">>;
 
 /** What a run found; given a node, only what that node found or what was found of its model. */
-export function findingsIn({ reports = [], exhibits = [], warnings = [] }: Partial<Results>, node?: string): Findings {
+export function findingsIn({ reports = [], exhibits = [] }: Partial<Results>, node?: string): Findings {
   const concerns = (item: { node: string; model_node?: string }) =>
     !node || [item.node, item.model_node].includes(node);
   return {
     reports: reports.filter(concerns),
     exhibits: exhibits.filter(concerns),
-    warnings: warnings.filter(concerns),
   };
 }
 

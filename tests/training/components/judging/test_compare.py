@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold, cross_val_score
 
 from modelyard_training.graph import NodeFailure
-from tests.training.components.judging.cases import customer_table, start, trees
+from tests.training.components.judging.cases import customer_table, customers, start, trees
 from tests.training.graph.harness import analyse_graph, run_graph
 
 
@@ -24,6 +27,25 @@ def test_the_best_model_is_passed_on_whichever_way_the_metric_points(tmp_path, m
     assert (tmp_path / registered.file).read_bytes() == (tmp_path / "whole.bundle.zip").read_bytes()
     assert registered.metrics == whole.metrics
     assert [one for one in results.warnings if one.node == "compare"] == []
+
+
+def test_cross_validated_models_are_ranked_as_scikit_learn_ranks_them(tmp_path):
+    p, data = start()
+    given, names = customers(200), ["noise", "age", "plan"]
+    chosen = {name: p.prepare(p.select(data, columns=[name, "spend"]), target="spend") for name in names}
+    p.compare(*(p.cross_validate(p.linear(chosen[name], l2=0, label=name), data, folds=2) for name in names))
+    board = run_graph(p, tmp_path, data=customer_table(200)).results.exhibits[-1]
+
+    given["plan"] = given["plan"] == "plus"
+    how = {"cv": KFold(2, shuffle=True, random_state=0), "scoring": "neg_root_mean_squared_error"}
+    errors = {name: -cross_val_score(LinearRegression(), given[name][:, None], given["spend"], **how) for name in names}
+    ranked = sorted(names, key=lambda name: errors[name].mean())
+    assert (board.metric, board.folds, [one.name for one in board.entries]) == ("rmse", 2, ranked)
+    np.testing.assert_allclose(
+        [(one.scores["rmse"], one.spread["rmse"]) for one in board.entries],
+        [(errors[name].mean(), errors[name].std()) for name in ranked],
+        atol=0.02,
+    )
 
 
 def test_scores_from_different_rows_draw_a_warning(tmp_path):

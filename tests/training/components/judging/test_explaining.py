@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.inspection import permutation_importance
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from modelyard_training.components._ports import Model
 from modelyard_training.components.judging import _reasons
@@ -63,6 +63,23 @@ def test_predictions_keep_ids_need_no_label_and_give_worked_reasons(model, train
     np.testing.assert_allclose(scored["reason_1_effect"][:28], effects[np.arange(28), main], atol=0.02)
     assert scored["reason_4"].null_count() == 30
     assert "last 2 rows have no reasons" in step.results.warnings[0].message
+
+
+def test_reasons_for_a_class_speak_for_it_in_log_odds(tmp_path):
+    p, data = start()
+    p.linear(p.prepare(data, target="left", exclude=["spend"]), l2=0)
+    done = run_graph(p, tmp_path / "run", data=TABLE)
+    model = Model(done.outputs / "linear.bundle.zip", "linear", "Linear", Rows.of(TABLE).column("left"), np.empty(0))
+    scored = predict.run(step_in(tmp_path), PredictParams(reasons=1), model, rows_of(unlabelled(400))).frame
+
+    peer = LogisticRegression(C=1e9, tol=1e-9, max_iter=1000).fit(X, TABLE.frame["left"])
+    np.testing.assert_allclose(scored["probability_Yes"], peer.predict_proba(X)[:, 1], atol=2e-3)
+    age, plan, noise = (field.example for field in bundle_of(done, "linear").manifest.inputs)
+    towards = np.where(scored["prediction"] == "Yes", 1, -1)[:, None]
+    strongest = (towards * (X - [age, plan == "plus", noise]) * peer.coef_).max(axis=1)
+    np.testing.assert_allclose(scored["reason_1_effect"].fill_null(0), np.maximum(strongest, 0), atol=0.02)
+    assert set(scored["prediction"]) == {"Yes", "No"}
+    assert scored["reason_1"].null_count() > 0
 
 
 def test_no_rows_give_no_predictions_but_every_column(model, tmp_path):

@@ -10,20 +10,9 @@ import { Importances } from "./Importances";
 import { Leaderboard } from "./Leaderboard";
 import { OneOf } from "./OneOf";
 import { Registration } from "./Registration";
-import { Warnings } from "./Warnings";
 
 interface Props extends Source {
   results: Partial<Results>;
-}
-
-/** All that a run found, as sections of its page. Where there are several models, the winner's are shown first. */
-export function RunFindings({ results, ...source }: Props) {
-  return (
-    <>
-      <Warnings warnings={findingsIn(results).warnings} titleOf={source.titleOf} />
-      <Sections results={results} {...source} />
-    </>
-  );
 }
 
 /** What one node found, or what was found of the model that it made. */
@@ -32,16 +21,18 @@ export function NodeFindings({ node, results, ...source }: Props & { node: strin
   if (!hasFindings(results, node)) return <Text c="dimmed">{t("findings.none")}</Text>;
   return (
     <Stack key={node}>
-      <Sections results={{ ...results, ...findingsIn(results, node) }} {...source} />
+      <RunFindings results={{ ...results, ...findingsIn(results, node) }} {...source} />
     </Stack>
   );
 }
 
-function Sections({ results, ...source }: Props) {
+/** All that a run found, as sections of its page. Where there are several models, the winner's are shown first. */
+export function RunFindings({ results, ...source }: Props) {
   const { reports, exhibits } = findingsIn(results);
   const boards = ofKind(exhibits, "leaderboard");
   const winner = boards.at(-1)?.entries.find((entry) => entry.chosen)?.model_node;
-  const choice = { titleOf: source.titleOf, winner };
+  const models = new Set([...reports, ...exhibits].flatMap((item) => ("model_node" in item ? [item.model_node] : [])));
+  const choice = { titleOf: source.titleOf, winner, isOneOfSeveral: models.size > 1 };
   return (
     <>
       {ofKind(exhibits, "registration").map((outcome) => (

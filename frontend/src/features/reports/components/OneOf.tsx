@@ -1,4 +1,4 @@
-import { Select } from "@mantine/core";
+import { Select, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { useSearchParams } from "react-router";
@@ -10,13 +10,15 @@ interface Props<T> {
   /** The part of the address that keeps the choice. */
   param: string;
   winner?: string | null;
+  /** Whether the page speaks of other models too, so that even a lone finding must name its own. */
+  isOneOfSeveral: boolean;
   titleOf: (node: string) => string;
   children: (item: T, picker: ReactNode) => ReactNode;
 }
 
 /** Shows one of several findings of a kind, with a menu of the models that they are about. */
 export function OneOf<T extends { node: string; model_node: string }>(props: Props<T>) {
-  const { items, param, winner, titleOf, children } = props;
+  const { items, param, winner, isOneOfSeveral, titleOf, children } = props;
   const { t } = useTranslation();
   const [params, setParams] = useSearchParams();
   const shown =
@@ -31,7 +33,7 @@ export function OneOf<T extends { node: string; model_node: string }>(props: Pro
       return { node, name: isShared ? `${titleOf(model_node)} · ${titleOf(node)}` : titleOf(model_node) };
     }),
   );
-  const picker = items.length > 1 && (
+  const picker = (
     <Select
       size="xs"
       w={190}
@@ -39,8 +41,15 @@ export function OneOf<T extends { node: string; model_node: string }>(props: Pro
       allowDeselect={false}
       data={items.map(({ node }, place) => ({ value: node, label: names[place]! }))}
       value={shown.node}
-      onChange={(node) => node && setParams({ ...Object.fromEntries(params), [param]: node }, { replace: true })}
+      onChange={(node) =>
+        node && setParams({ ...Object.fromEntries(params), [param]: node }, { replace: true, preventScrollReset: true })
+      }
     />
   );
-  return children(shown, picker);
+  const name = isOneOfSeveral && (
+    <Text size="xs" fw={560} maw={190} truncate>
+      {names[0]}
+    </Text>
+  );
+  return children(shown, items.length > 1 ? picker : name);
 }

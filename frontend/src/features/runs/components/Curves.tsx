@@ -1,4 +1,4 @@
-import { Center, Text } from "@mantine/core";
+import { Center, SimpleGrid, Text } from "@mantine/core";
 import { useMemo } from "react";
 import { useTranslation } from "react-i18next";
 
@@ -15,6 +15,17 @@ import { useFormat } from "@/lib/useFormat";
 
 const HEIGHT = 240;
 
+type Unit = "epoch" | "round" | "iteration" | "trial";
+
+/** What a step along the curve is, for the learners that do not count epochs. */
+const UNITS: Record<string, Unit> = {
+  boosted_trees: "round",
+  random_forest: "round",
+  linear: "iteration",
+  kmeans: "iteration",
+  auto: "trial",
+};
+
 interface Props {
   run: Run;
   titleOf: (node: string) => string;
@@ -23,6 +34,7 @@ interface Props {
 export function Curves({ run, titleOf }: Props) {
   const { t } = useTranslation();
   const curves = useCurves(run);
+  const unitOf = (node: string) => UNITS[run.graph.nodes.find(({ id }) => id === node)?.component ?? ""] ?? "epoch";
   if (curves.data?.length === 0 && !isActive(run)) return null;
   return (
     <Section title={t("curves.title")}>
@@ -36,24 +48,28 @@ export function Curves({ run, titleOf }: Props) {
               </Center>
             );
           }
-          return nodes.map((node) => (
-            <div key={node}>
-              {nodes.length > 1 && <Text fw={560}>{titleOf(node)}</Text>}
-              <NodeCurves curves={all} node={node} />
-            </div>
-          ));
+          return (
+            <SimpleGrid cols={Math.min(nodes.length, 2)}>
+              {nodes.map((node) => (
+                <div key={node}>
+                  {nodes.length > 1 && <Text fw={560}>{titleOf(node)}</Text>}
+                  <NodeCurves curves={all} node={node} unit={unitOf(node)} />
+                </div>
+              ))}
+            </SimpleGrid>
+          );
         }}
       </Loaded>
     </Section>
   );
 }
 
-function NodeCurves({ curves, node }: { curves: Schemas["CurveOut"][]; node: string }) {
+function NodeCurves({ curves, node, unit }: { curves: Schemas["CurveOut"][]; node: string; unit: Unit }) {
   const { t } = useTranslation();
   const text = useServerText();
   const format = useFormat();
   const option = useMemo((): ChartOption => {
-    const { grid, xAxis, yAxis } = valueAxes(t("curves.epoch"), t("curves.loss"));
+    const { grid, xAxis, yAxis } = valueAxes(t(`curves.${unit}`), t("curves.loss"));
     return {
       grid: { ...grid, top: 32 },
       xAxis: {
@@ -76,6 +92,6 @@ function NodeCurves({ curves, node }: { curves: Schemas["CurveOut"][]; node: str
           data: steps.map((step, index) => [step, values[index]]),
         })),
     };
-  }, [curves, node, t, text, format]);
+  }, [curves, node, unit, t, text, format]);
   return <Chart option={option} height={HEIGHT} label={t("curves.label")} />;
 }

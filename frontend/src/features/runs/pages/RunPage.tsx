@@ -43,7 +43,10 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
   const [search, setSearch] = useSearchParams();
-  const open = (node: string | null) => setSearch(node ? { node } : {}, { replace: true, preventScrollReset: true });
+  const open = (node: string | null) => {
+    const others = Object.fromEntries([...search].filter(([name]) => name !== "node"));
+    setSearch(node ? { ...others, node } : others, { replace: true, preventScrollReset: true });
+  };
   const title = (node: string) => titleOf(catalogue, run.graph, node);
   return (
     <Page
