@@ -33,7 +33,18 @@ const FEATURES = {
   schedules: ["parameters", "workloads"],
   runs: ["parameters", "transfers", "catalogue", "graph", "reports", "workloads"],
   models: ["endpoints", "reports", "runs"],
-  pipelines: ["parameters", "schedules", "transfers", "catalogue", "datasets", "graph", "network", "runs", "workloads"],
+  pipelines: [
+    "parameters",
+    "schedules",
+    "transfers",
+    "catalogue",
+    "datasets",
+    "graph",
+    "network",
+    "reports",
+    "runs",
+    "workloads",
+  ],
   home: ["auth", "projects", "datasets", "pipelines", "runs", "models", "endpoints"],
 };
 

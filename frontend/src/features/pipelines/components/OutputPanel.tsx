@@ -6,6 +6,7 @@ import { ForMembers } from "@/components/ForMembers";
 import { titleOf } from "@/features/graph/ports";
 import type { GraphNode } from "@/features/graph/types";
 import { useEditing } from "@/features/pipelines/editing";
+import { NodeFindings } from "@/features/reports/components/Findings";
 import { NodeOutcome } from "@/features/runs/components/NodeOutcome";
 import { NodePreview } from "@/features/runs/components/NodePreview";
 
@@ -45,6 +46,12 @@ export function OutputPanel({ node }: { node: GraphNode | undefined }) {
         <>
           <NodeOutcome state={outcome.state} />
           <NodePreview runId={outcome.run.id} node={node.id} state={outcome.state} />
+          <NodeFindings
+            runId={outcome.run.id}
+            node={node.id}
+            results={outcome.run.results}
+            titleOf={(id) => titleOf(catalogue, outcome.run.graph, id)}
+          />
         </>
       ) : (
         <Text c="dimmed">{t("dock.notRun")}</Text>

@@ -13,11 +13,10 @@ export function ClassTable({ classes, curves }: { classes: Scores[]; curves: Cur
   const format = useFormat();
   const total = classes.reduce((sum, { rows }) => sum + rows, 0);
   const number = (title: string, cell: (scores: Scores) => string): Column<Scores> => ({ title, cell, align: "right" });
-  const ofCurve = (metric: "auc" | "average_precision") =>
-    number(t(`metrics.${metric}`), ({ name }) => {
-      const curve = curves.find((one) => one.name === name);
-      return curve ? format.score(curve[metric]) : "–";
-    });
+  const auc = ({ name }: Scores) => {
+    const curve = curves.find((one) => one.name === name);
+    return curve ? format.score(curve.auc) : "–";
+  };
   return (
     <Box mah={420} tabIndex={0} style={{ overflowY: "auto" }}>
       <DataTable
@@ -30,8 +29,7 @@ export function ClassTable({ classes, curves }: { classes: Scores[]; curves: Cur
           number(t("cuts.precision"), ({ precision }) => format.percent(precision)),
           number(t("cuts.recall"), ({ recall }) => format.percent(recall)),
           number(t("cuts.f1"), ({ f1 }) => format.score(f1)),
-          ofCurve("auc"),
-          ofCurve("average_precision"),
+          number(t("metrics.auc"), auc),
         ]}
       />
     </Box>

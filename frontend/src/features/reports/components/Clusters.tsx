@@ -22,7 +22,7 @@ export function Clusters({ clusters, onOpen }: Props) {
   const reach = Math.max(...clusters.flatMap(({ traits }) => traits.map(({ deviation }) => Math.abs(deviation))));
   const sizes: ChartOption = {
     grid: SNUG,
-    xAxis: { type: "category", data: clusters.map(({ name }) => name) },
+    xAxis: { type: "category", data: clusters.map(({ name }) => t("clusters.named", { name })) },
     yAxis: { type: "value", minInterval: 1, splitNumber: 3 },
     tooltip: listTooltip(
       (place) => ({
@@ -35,6 +35,7 @@ export function Clusters({ clusters, onOpen }: Props) {
   };
   return (
     <Stack gap="sm">
+      <Text fw={580}>{t("clusters.sizes")}</Text>
       <Chart option={sizes} height={140} label={t("clusters.sizes")} />
       <SimpleGrid cols={2} spacing="sm">
         {clusters.map(({ name, rows, silhouette, traits }) => (

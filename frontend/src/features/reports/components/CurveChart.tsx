@@ -67,9 +67,11 @@ export function CurveChart({ title, summary, x, y, plain, lines, reference, mark
   };
   return (
     <Stack gap={4} miw={0}>
-      <Group justify="space-between" gap="xs">
-        <Text fw={580}>{title}</Text>
-        <Text size="xs" c="dimmed">
+      <Group justify="space-between" gap="xs" wrap="nowrap">
+        <Text fw={580} flex="none">
+          {title}
+        </Text>
+        <Text size="xs" c="dimmed" truncate>
           {summary}
         </Text>
       </Group>

@@ -1,5 +1,4 @@
-import { Stack, Text } from "@mantine/core";
-import { useTranslation } from "react-i18next";
+import { Stack } from "@mantine/core";
 
 import { findingsIn, hasFindings, ofKind } from "@/features/reports/findings";
 import type { Results, Source } from "@/features/reports/types";
@@ -17,8 +16,7 @@ interface Props extends Source {
 
 /** What one node found, or what was found of the model that it made. */
 export function NodeFindings({ node, results, ...source }: Props & { node: string }) {
-  const { t } = useTranslation();
-  if (!hasFindings(results, node)) return <Text c="dimmed">{t("findings.none")}</Text>;
+  if (!hasFindings(results, node)) return null;
   return (
     <Stack key={node}>
       <RunFindings results={{ ...results, ...findingsIn(results, node) }} {...source} />
