@@ -1,5 +1,5 @@
 import { Button, Paper, Text } from "@mantine/core";
-import { NodeToolbar, Position, useStore } from "@xyflow/react";
+import { NodeToolbar, Position, useInternalNode, useViewportStore } from "@xyflow/react";
 
 import { ForMembers } from "@/components/ForMembers";
 import { LAYER_WIDTH } from "@/features/network/layout";
@@ -18,10 +18,9 @@ interface Props {
 
 /** What is wrong with a layer and how to mend it, beside its card on the side that has more room. */
 export function MismatchNote({ layer, message, action }: Props) {
-  const left = useStore(
-    ({ nodeLookup, transform: [x, , zoom] }) => x + (nodeLookup.get(layer)?.position.x ?? 0) * zoom,
-  );
-  const right = useStore(({ width, transform }) => width - LAYER_WIDTH * transform[2]) - left;
+  const x = useInternalNode(layer)?.position.x ?? 0;
+  const left = useViewportStore(({ transform }) => transform[0] + x * transform[2]);
+  const right = useViewportStore(({ width, transform }) => width - LAYER_WIDTH * transform[2]) - left;
   // A chain is centred, and rounding must not decide its side.
   const side = left > right + GAP ? Position.Left : Position.Right;
   const width = Math.min(WIDEST, Math.max(NARROWEST, (side === Position.Left ? left : right) - 2 * GAP));
