@@ -42,7 +42,10 @@ export function TryForm({ endpoint, row, textOf, onType, images, onImage }: Prop
                     key={field.name}
                     {...labelling(field.name)}
                     value={images.get(field.name)}
-                    onChange={(image) => onImage(field.name, image)}
+                    onChange={(image) => {
+                      predict.reset();
+                      onImage(field.name, image);
+                    }}
                   />
                 ) : (
                   <FieldInput
