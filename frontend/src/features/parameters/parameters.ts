@@ -27,3 +27,16 @@ export function lacksDefault({ type, default: value }: Parameter): boolean {
 export function onlyDeclared(values: Arguments, parameters: Parameter[]): Arguments {
   return Object.fromEntries(Object.entries(values).filter(([name]) => parameters.some((one) => one.name === name)));
 }
+
+/** The built-in parameters that a graph's steps mention. */
+export function builtInsUsed(graph: Schemas["Graph"]): string[] {
+  const text = JSON.stringify(graph.nodes.map((node) => node.params));
+  return BUILT_IN.filter((name) => new RegExp(`\\$\\{ *${name}\\b`).test(text));
+}
+
+/** What a run that is started by hand may set: the graph's own parameters, and the run date if a step uses it. */
+export function settableIn(graph: Schemas["Graph"]): Parameter[] {
+  const own = graph.parameters ?? [];
+  const date: Parameter = { name: "run_date", type: "date", default: "", description: "" };
+  return builtInsUsed(graph).includes(date.name) ? [...own, date] : own;
+}

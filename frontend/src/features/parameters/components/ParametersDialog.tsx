@@ -17,7 +17,7 @@ interface Props {
 
 const MOST = 50;
 const BLANK: Parameter = { name: "", type: "text", default: "", description: "" };
-const GRID = { gridTemplateColumns: "1.1fr 140px 1.1fr 1.4fr 28px", gap: 8, alignItems: "start" };
+const GRID = { gridTemplateColumns: "1.1fr 156px 1.1fr 1.4fr 28px", gap: 8, alignItems: "start" };
 
 /** Declares the parameters of a pipeline's runs. */
 export function ParametersDialog({ parameters, onSave, onClose }: Props) {

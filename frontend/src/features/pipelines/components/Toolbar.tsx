@@ -6,6 +6,7 @@ import { Link, useNavigate } from "react-router";
 
 import { IconButton } from "@/components/IconButton";
 import { NameDialog } from "@/components/NameDialog";
+import { settableIn } from "@/features/parameters/parameters";
 import type { PipelineDraft } from "@/features/pipelines/usePipelineDraft";
 import { RunButton } from "@/features/runs/components/RunButton";
 import { useCanEdit } from "@/lib/project";
@@ -93,7 +94,12 @@ export function Toolbar({ draft, save, inside }: Props) {
       <PipelineMenu draft={draft} />
       {!inside && <ExportButton draft={draft} save={save} />}
       {!inside && editable && <ScheduleButton pipelineId={id} save={save} />}
-      <RunButton pipelineId={id} save={save} onStarted={() => inside && void navigate(to.pipeline(id))} />
+      <RunButton
+        pipelineId={id}
+        parameters={settableIn(document.graph)}
+        save={save}
+        onStarted={() => inside && void navigate(to.pipeline(id))}
+      />
       {renaming && (
         <NameDialog
           title={t("editor.rename")}

@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 
 import { DialogButton } from "@/components/DialogButton";
 import { ForMembers } from "@/components/ForMembers";
+import type { Parameter } from "@/features/parameters/parameters";
 import { useStartRun } from "@/features/runs/api/runs";
 import { useRunHardware } from "@/features/runs/useRunHardware";
 import { type Choice, gpuAmount } from "@/features/workloads/choice";
@@ -12,12 +13,14 @@ import { RunDialog } from "./RunDialog";
 
 interface Props {
   pipelineId: string;
+  /** Those that a run may set. */
+  parameters: Parameter[];
   save: () => Promise<void>;
   onStarted: () => void;
 }
 
 /** Runs a pipeline on the hardware that this browser last ran it on, which the button beside it shows and changes. */
-export function RunButton({ pipelineId, save, onStarted }: Props) {
+export function RunButton({ pipelineId, parameters, save, onStarted }: Props) {
   const { t } = useTranslation();
   const start = useStartRun(pipelineId, save);
   const [choice, keep] = useRunHardware(pipelineId);
@@ -32,7 +35,14 @@ export function RunButton({ pipelineId, save, onStarted }: Props) {
         flex="none"
         leftSection={<IconCpu size={16} />}
         dialog={(close) => (
-          <RunDialog pipelineId={pipelineId} initial={choice} save={save} onStarted={startedOn} onClose={close} />
+          <RunDialog
+            pipelineId={pipelineId}
+            parameters={parameters}
+            initial={choice}
+            save={save}
+            onStarted={startedOn}
+            onClose={close}
+          />
         )}
       >
         {choice.gpus ? t("hardware.withGpus", { amount: gpuAmount(choice.gpus) }) : t("hardware.withCpu")}

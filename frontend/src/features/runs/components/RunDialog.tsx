@@ -1,34 +1,38 @@
-import { Switch } from "@mantine/core";
+import { Divider, Switch } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 
 import { FormDialog } from "@/components/FormDialog";
+import { ArgumentFields } from "@/features/parameters/components/ArgumentFields";
+import type { Arguments, Parameter } from "@/features/parameters/parameters";
 import { useStartRun } from "@/features/runs/api/runs";
 import type { Choice } from "@/features/workloads/choice";
 import { HardwareFields } from "@/features/workloads/components/HardwareFields";
 
 interface Props {
   pipelineId: string;
+  parameters: Parameter[];
   initial: Choice;
   save: () => Promise<void>;
   onStarted: (choice: Choice) => void;
   onClose: () => void;
 }
 
-export function RunDialog({ pipelineId, initial, save, onStarted, onClose }: Props) {
+export function RunDialog({ pipelineId, parameters, initial, save, onStarted, onClose }: Props) {
   const { t } = useTranslation();
   const [choice, setChoice] = useState(initial);
   const [afresh, setAfresh] = useState(false);
+  const [values, setValues] = useState<Arguments>({});
   const start = useStartRun(pipelineId, save, { inlineError: true });
   return (
     <FormDialog
-      title={t("hardware.choose")}
+      title={t(parameters.length ? "parameters.runWith" : "hardware.choose")}
       submit={t("editor.run")}
       request={start}
       onClose={onClose}
       onSubmit={() =>
         start.mutate(
-          { choice, use_cache: !afresh },
+          { choice, use_cache: !afresh, parameters: values },
           {
             onSuccess: () => {
               onStarted(choice);
@@ -38,6 +42,8 @@ export function RunDialog({ pipelineId, initial, save, onStarted, onClose }: Pro
         )
       }
     >
+      <ArgumentFields parameters={parameters} values={values} onChange={setValues} />
+      {parameters.length > 0 && <Divider color="var(--line)" />}
       <HardwareFields choice={choice} onChange={setChoice} />
       <Switch
         label={t("dock.afresh")}

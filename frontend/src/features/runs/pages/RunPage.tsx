@@ -11,6 +11,7 @@ import { TimeAgo } from "@/components/TimeAgo";
 import { useCatalogue } from "@/features/catalogue/api/catalogue";
 import type { Catalogue } from "@/features/catalogue/types";
 import { titleOf } from "@/features/graph/ports";
+import { RunArguments } from "@/features/parameters/components/RunArguments";
 import { RunFindings } from "@/features/reports/components/Findings";
 import { type Run, useRun } from "@/features/runs/api/runs";
 import { Curves } from "@/features/runs/components/Curves";
@@ -20,6 +21,7 @@ import { RunGraph } from "@/features/runs/components/RunGraph";
 import { RunStatus } from "@/features/runs/components/RunStatus";
 import { RunSteps } from "@/features/runs/components/RunSteps";
 import { RunWarnings } from "@/features/runs/components/RunWarnings";
+import { Transfers } from "@/features/transfers/components/Transfers";
 import { RunTime } from "@/features/workloads/components/RunTime";
 import { Gpus } from "@/features/workloads/components/Gpus";
 import { Log } from "@/features/workloads/components/Log";
@@ -77,6 +79,8 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
           <RunWarnings run={run} titleOf={title} />
           <RunFindings runId={run.id} results={run.results} titleOf={title} />
           <RunSteps run={run} titleOf={title} onOpen={open} />
+          <RunArguments graph={run.graph} />
+          <Transfers run={run} />
           <Curves run={run} titleOf={title} />
           <Log title={t("log.title")} workloadId={run.id} />
         </Stack>

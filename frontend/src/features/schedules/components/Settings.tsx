@@ -20,7 +20,7 @@ export function Settings({ schedule }: { schedule: Schedule }) {
     [t("schedules.notify"), t(`schedules.audiences.${schedule.notify}`)],
     [
       t("schedules.hardware"),
-      hardware.gpus ? t("hardware.withGpus", { amount: gpuAmount(hardware.gpus) }) : t("hardware.withCpu"),
+      [`${hardware.cpus} CPU`, ...(hardware.gpus ? [`${gpuAmount(hardware.gpus)} GPU`] : [])].join(" · "),
     ],
   ];
   return (
