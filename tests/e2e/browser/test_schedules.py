@@ -100,6 +100,8 @@ def test_a_schedule_is_made_run_changed_paused_and_deleted(
     expect(chinese.page.get_by_role("row").last).to_contain_text(re.compile("每月最后一天 02:30.*已暂停"))
     chinese.photograph("schedules-zh")
 
+    # The page may ask for the history once more before it learns that the schedule is gone.
+    tab.expect_refusal(404)
     tab.button("Delete").click()
     tab.button("Delete", tab.dialog).click()
     expect(page.get_by_text("No schedules yet")).to_be_visible()
