@@ -23,7 +23,9 @@ export function useCanvasView(selection: Selection) {
   const flow = useReactFlow();
   const pointer = useRef<XYPosition | null>(null);
   useWindowEvent("pointermove", ({ target, clientX: x, clientY: y }) => {
-    pointer.current = target instanceof Node && frame()?.contains(target) ? { x, y } : null;
+    // What a tool's button adds would otherwise lie hidden under that button.
+    const onCanvas = target instanceof Element && frame()?.contains(target) && !target.closest(".react-flow__panel");
+    pointer.current = onCanvas ? { x, y } : null;
   });
 
   function boxes(): Box[] {

@@ -55,13 +55,12 @@ import {
 
 import type { Look } from "@/components/flow/Card";
 
-// These are decoration: a component that is not named here gets a plain icon and works the same.
+// In the order of the palette. A component that is not named here gets a plain icon, comes last and works the same.
 const ICONS = new Map<string, Icon>(
   Object.entries({
     dataset: IconDatabase,
     read_connection: IconDatabaseImport,
-    write_connection: IconDatabaseExport,
-    write_dataset: IconDatabasePlus,
+    split: IconArrowsSplit,
     select: IconColumns3,
     filter: IconFilter,
     cast: IconTransform,
@@ -73,10 +72,10 @@ const ICONS = new Map<string, Icon>(
     aggregate: IconSum,
     deduplicate: IconCopyMinus,
     sample: IconDice5,
-    split: IconArrowsSplit,
     script: IconBrandPython,
-    resize_images: IconResize,
-    augment_images: IconPhotoEdit,
+    write_dataset: IconDatabasePlus,
+    write_connection: IconDatabaseExport,
+    prepare: IconAdjustmentsHorizontal,
     fill: IconBucketDroplet,
     clip: IconCut,
     scale: IconRulerMeasure,
@@ -91,16 +90,17 @@ const ICONS = new Map<string, Icon>(
     pca: IconArrowsMinimize,
     select_features: IconListCheck,
     balance: IconScale,
-    prepare: IconAdjustmentsHorizontal,
+    resize_images: IconResize,
+    augment_images: IconPhotoEdit,
+    auto: IconSparkles,
     linear: IconChartDots,
-    kmeans: IconChartBubble,
     boosted_trees: IconBinaryTree,
     random_forest: IconTrees,
-    anomalies: IconRadar2,
-    blend: IconCirclesRelation,
-    auto: IconSparkles,
     network: IconStack2,
     train: IconBolt,
+    kmeans: IconChartBubble,
+    anomalies: IconRadar2,
+    blend: IconCirclesRelation,
     evaluate: IconChartHistogram,
     predict: IconWand,
     cross_validate: IconRepeat,
@@ -120,4 +120,12 @@ const COLORS = new Map([
 
 export function componentLook(name: string, category = ""): Look {
   return { icon: ICONS.get(name) ?? IconBox, color: name === "network" ? "violet" : (COLORS.get(category) ?? "gray") };
+}
+
+const PLACES = new Map([...ICONS.keys()].map((name, place) => [name, place]));
+
+/** Puts first, in each category, the components that most pipelines need. */
+export function inPaletteOrder<Spec extends { name: string }>(specs: Spec[]): Spec[] {
+  const place = ({ name }: Spec) => PLACES.get(name) ?? PLACES.size;
+  return specs.toSorted((a, b) => place(a) - place(b));
 }

@@ -3,7 +3,7 @@ import { useTranslation } from "react-i18next";
 
 import type { Offer, Option } from "@/components/flow/QuickPick";
 import type { CanvasView } from "@/components/flow/useCanvasView";
-import { componentLook } from "@/features/catalogue/componentLooks";
+import { componentLook, inPaletteOrder } from "@/features/catalogue/componentLooks";
 import type { ComponentSpec } from "@/features/catalogue/types";
 import { connect } from "@/features/graph/edits";
 import { cornerAt, grow, outputFor, passage, splice } from "@/features/graph/placing";
@@ -27,6 +27,7 @@ export function useOffers(actions: CanvasActions, view: CanvasView) {
   const text = useServerText();
   const { catalogue, graph, analysis, edit } = useEditing();
   const [offer, setOffer] = useState<Offer | null>(null);
+  const all = inPaletteOrder(catalogue.components);
   const portName = (name: string) => text(`ports.${name}`, name);
   const centre = () => ({ x: view.middle().x, y: view.middle().y - 180 });
 
@@ -66,20 +67,18 @@ export function useOffers(actions: CanvasActions, view: CanvasView) {
       const { node } = actions;
       const fits = (spec: ComponentSpec) => Number(Boolean(outputFor(catalogue, node, spec)));
       const title = node ? t("build.addAfter", { title: titlesOf(catalogue, graph).get(node.id) }) : t("build.add");
-      const specs = catalogue.components.toSorted((a, b) => fits(b) - fits(a));
+      const specs = all.toSorted((a, b) => fits(b) - fits(a));
       components(title, node ? view.below(node.id) : centre(), specs, actions.follow);
     },
     at: (at: Position, spot: Position) =>
-      components(t("build.add"), at, catalogue.components, (spec) =>
-        actions.add((now) => grow(catalogue, now, spec, cornerAt(spot))),
-      ),
+      components(t("build.add"), at, all, (spec) => actions.add((now) => grow(catalogue, now, spec, cornerAt(spot)))),
     /** The components that can take the loose end of a wire. */
     forEnd: (end: End, at: Position, spot: Position) => {
       const type = typeAt(catalogue, graph, end) ?? "";
       components(
         t(end.side === "source" ? "build.taking" : "build.giving", { type: portName(type) }),
         at,
-        catalogue.components.filter((spec) => portsFor(spec, end.side, type).length > 0),
+        all.filter((spec) => portsFor(spec, end.side, type).length > 0),
         (spec) => actions.add((now) => grow(catalogue, now, spec, cornerAt(spot), end)),
       );
     },
@@ -87,7 +86,7 @@ export function useOffers(actions: CanvasActions, view: CanvasView) {
       components(
         t("build.insert"),
         at,
-        catalogue.components.filter((spec) => passage(catalogue, graph, spec, wire)),
+        all.filter((spec) => passage(catalogue, graph, spec, wire)),
         (spec) => actions.add((now) => splice(catalogue, now, spec, wire)),
       ),
     wires: (node: GraphNode) =>

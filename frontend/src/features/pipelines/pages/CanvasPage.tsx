@@ -9,6 +9,7 @@ import { useCanvasView } from "@/components/flow/useCanvasView";
 import { useShortcuts } from "@/components/flow/useShortcuts";
 import { useSelection } from "@/components/flow/useViewState";
 import { Workbench } from "@/components/flow/Workbench";
+import { inPaletteOrder } from "@/features/catalogue/componentLooks";
 import type { Problem } from "@/features/catalogue/types";
 import { boxesOf } from "@/features/graph/placing";
 import { Inspector } from "@/features/pipelines/components/Inspector";
@@ -82,7 +83,7 @@ function GraphEditor() {
     }),
   });
 
-  const items = catalogue.components.map((spec) => ({
+  const items = inPaletteOrder(catalogue.components).map((spec) => ({
     ...listed(spec),
     group: text(`categories.${spec.category}`, spec.category),
   }));
