@@ -101,6 +101,10 @@ export function PipelineCanvas({ selection, actions, offers, onOpen }: Props) {
   const onNodeDoubleClick = useCallbackRef(
     (_: MouseEvent, node: Node) => void (node.type === "note" || onOpen(node.id)),
   );
+  // Left to itself, React Flow keeps a whole selection when one of its nodes is clicked.
+  const onNodeClick = useCallbackRef(({ ctrlKey, metaKey, shiftKey }: MouseEvent, node: Node) => {
+    if (selection.ids.length > 1 && !(ctrlKey || metaKey || shiftKey)) selection.set([node.id]);
+  });
   const onEdgeDoubleClick = useCallbackRef(({ clientX: x, clientY: y }: MouseEvent, edge: Edge) => {
     if (editable) offers.inWire(toWire(edge), { x, y });
   });
@@ -117,6 +121,7 @@ export function PipelineCanvas({ selection, actions, offers, onOpen }: Props) {
       deleteKeyCode={null}
       elevateNodesOnSelect={false}
       onDoubleClick={onDoubleClick}
+      onNodeClick={onNodeClick}
       onNodeDoubleClick={onNodeDoubleClick}
       onEdgeDoubleClick={onEdgeDoubleClick}
     >
