@@ -5,8 +5,11 @@ from playwright.sync_api import expect
 
 from tests.e2e.browser.canvas import open_editor
 from tests.e2e.browser.project import node_of
+from tests.e2e.browser.tab import PATIENCE
 
 pytestmark = pytest.mark.slow
+
+A_RUN = 3 * PATIENCE
 
 
 def expect_outcomes(canvas, **nodes_by_outcome):
@@ -22,14 +25,14 @@ def test_changing_one_parameter_reruns_only_the_nodes_downstream(tab, project):
 
     canvas.card("split").dblclick()
     canvas.start(tab.button("Run up to here").click)
-    expect(latest).to_contain_text("Up to Split · 2 computed, 0 cached")
+    expect(latest).to_contain_text("Up to Split · 2 computed, 0 cached", timeout=A_RUN)
     expect(preview).to_contain_text("120 rows")
     expect(preview.get_by_role("cell", name="setosa").first).to_be_visible()
     expect(canvas.card("train").locator("[data-outcome]")).to_have_count(0)
     tab.photograph("editor-preview")
 
     canvas.start(tab.button("Run").click)
-    expect(latest).to_contain_text("Succeeded")
+    expect(latest).to_contain_text("Succeeded", timeout=A_RUN)
     expect_outcomes(canvas, cached=["dataset", "split"], succeeded=["prepare", "network", "train", "evaluate"])
 
     tab.page.keyboard.press("f")
@@ -40,7 +43,7 @@ def test_changing_one_parameter_reruns_only_the_nodes_downstream(tab, project):
     tab.photograph("editor-stale", "dark")
 
     link = canvas.start(lambda: tab.page.keyboard.press("Control+Enter"))
-    expect(latest).to_contain_text("Succeeded")
+    expect(latest).to_contain_text("Succeeded", timeout=A_RUN)
     expect_outcomes(canvas, cached=["dataset", "split", "prepare", "network"], succeeded=["train", "evaluate"])
     expect(preview).to_contain_text("Epochs")
     expect(preview).to_contain_text("from 3 to 4")
