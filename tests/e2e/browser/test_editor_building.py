@@ -185,6 +185,7 @@ def test_a_revision_is_restored_and_a_file_goes_to_a_project_without_its_dataset
     bring(cut)
     expect(tab.dialog.get_by_role("alert")).to_contain_text("not usable JSON")
     tab.photograph("editor-import")
+    tab.expect_refusal(404)  # The dataset's picker looks for the one that is absent.
     bring(exported)
     expect(canvas.card("dataset").get_by_role("img", name='There is no dataset "iris"')).to_be_visible()
     canvas.card("dataset").click()
@@ -192,6 +193,7 @@ def test_a_revision_is_restored_and_a_file_goes_to_a_project_without_its_dataset
     tab.photograph("editor-imported")
 
     tab.go("Pipelines")
+    expect(tab.heading).to_have_text("Pipelines")
     tab.button("Duplicate").click()
     expect(tab.link("iris (copy)")).to_be_visible()
     tab.photograph("editor-pipelines")
