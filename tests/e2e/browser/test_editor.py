@@ -127,7 +127,7 @@ def test_a_second_tab_overwrites_nothing_and_loses_nothing(tab, open_tab, site, 
     set_epochs(first, "55")
     first.expect_saved()
     set_epochs(second, "66")
-    late.button("Compare").click()
+    late.button("Compare", late.page.get_by_role("alert")).click()
     expect(late.section("Differences").get_by_role("row").last).to_have_text("Train · Epochs5566")
     late.page.keyboard.press("Escape")
     late.button("Keep mine").click()
