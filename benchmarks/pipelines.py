@@ -136,7 +136,9 @@ def main() -> int:
         client = Client(url, token, api.get("/projects").json()["items"][0]["id"])
         client.datasets.upload(frame, "customers")
         checks = {
-            f"POST /analysis, {shape.__name__}": validations(shape(Pipeline(shape.__name__, client=client)), options.repeats)
+            f"POST /analysis, {shape.__name__}": validations(
+                shape(Pipeline(shape.__name__, client=client)), options.repeats
+            )
             for shape in (deep, wide)
         }
         schemas = timed(partial(polars_schemas, frame), options.repeats)

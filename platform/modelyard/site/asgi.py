@@ -1,3 +1,4 @@
+import gc
 import json
 import warnings
 from collections.abc import Mapping
@@ -18,6 +19,7 @@ setup_django()
 _django = cast(Application, ASGIHandler())
 get_resolver().check()  # Imports every view now, so that a healthy site is also a quick one.
 import_string("modelyard.datasets.upkeep.start")()
+gc.freeze()  # Or each full collection would stall some request while it searched every module.
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:

@@ -62,6 +62,16 @@ class TableSketch:
             history=self.history | {new.name: (*self.history.get(new.name, ()), object()) for new in writes},
         )
 
+    def renumber(self, columns: Sequence[Column]) -> Self:
+        """Derives a number from each of these plain columns, in its place. One by one would take quadratic time."""
+        made = [Column(name=old.name, type="number", missing=old.missing, distinct=old.distinct) for old in columns]
+        return replace(
+            self,
+            columns=_with(self.columns, made),
+            origins=self.origins | {new.name: self.origins_of(new.name) for new in made},
+            history=self.history | {new.name: (*self.history.get(new.name, ()), object()) for new in made},
+        )
+
     def keep(self, names: Mapping[str, str]) -> Self:
         """Only these columns, in this order. `names` maps each new name to the present one."""
         return replace(

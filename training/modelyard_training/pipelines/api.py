@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.http import HttpResponse
 from ninja import Query, Router, Status
 
 from modelyard.accounts.auth import UserRequest
@@ -31,10 +32,12 @@ def list_templates(request: UserRequest) -> list[Template]:
 
 
 @router.post("/projects/{project_id}/analysis", response=Analysis)
-def analyse_graph(request: UserRequest, project_id: str, body: schemas.AnalysisIn) -> Analysis:
+def analyse_graph(request: UserRequest, project_id: str, body: schemas.AnalysisIn) -> HttpResponse:
     """A graph's problems, columns and shapes, without saving or running it."""
     project = access.find_project(request, project_id, role=Role.VIEWER)
-    return analyse(body.graph, lookup_in(project.pk), models_in(project.pk), ConnectionsIn(project.pk))
+    analysis = analyse(body.graph, lookup_in(project.pk), models_in(project.pk), ConnectionsIn(project.pk))
+    # Every node lists its columns, and writing those through dictionaries takes longer than finding them.
+    return HttpResponse(analysis.model_dump_json(), content_type="application/json")
 
 
 @router.get("/projects/{project_id}/pipelines", response=Page[schemas.PipelineOut])

@@ -42,7 +42,8 @@ def export_run_to_python(request: UserRequest, run_id: str, format: PythonFormat
     workload = access.find(request, Workload.objects.filter(kind=KIND).select_related("run"), run_id)
     # How far a search gets depends on the clock, so the script holds what Auto chose.
     chosen = Results.model_validate(workload.run.results or {}).pipelines
-    return _exported(inlined(Graph.model_validate(workload.run.graph), chosen), workload.name, workload.project_id, format)
+    graph = inlined(Graph.model_validate(workload.run.graph), chosen)
+    return _exported(graph, workload.name, workload.project_id, format)
 
 
 def _exported(graph: Graph, name: str, project_id: str, format: PythonFormat) -> HttpResponse:

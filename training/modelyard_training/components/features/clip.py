@@ -54,9 +54,7 @@ def _preview(draft: Draft, params: ClipParams, table: TableSketch | None) -> Tab
     columns = chosen(table, params.columns, QUANTITIES, params.exclude)
     require(columns, "numbers")
     draft.summary = f"{summary(columns)} · {params.method}"
-    for column in columns:
-        table = table.derive([column.name], [NewColumn(column.name)], distinct=column.distinct, missing=column.missing)
-    return table
+    return table.renumber(columns)
 
 
 @component(

@@ -39,9 +39,7 @@ def _preview(draft: Draft, params: ScaleParams, table: TableSketch | None) -> Ta
     columns = chosen(table, params.columns, QUANTITIES, params.exclude)
     require(columns, "numbers")
     draft.summary = f"{summary(columns)} · {params.method.replace('_', ' ')}"
-    for column in columns:
-        table = table.derive([column.name], [NewColumn(column.name)], distinct=column.distinct, missing=column.missing)
-    return table
+    return table.renumber(columns)
 
 
 @component(
