@@ -108,7 +108,7 @@ def _relink(file: PipelineFile, kind: SourceKind, project_id: str) -> list[Impor
     matches: dict[str, list[str]] = {}
     for node, param in uses:
         if (value := node.params[param]) not in own:
-            name = file.names.get(value, value)[:200]
+            name = (file.names.get(value) or value)[:200]
             if name not in matches:
                 matches[name] = list(rows.filter(name=name).values_list("pk", flat=True)[:2])
             node.params[param] = matches[name][0] if len(matches[name]) == 1 else name
