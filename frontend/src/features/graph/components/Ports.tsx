@@ -17,6 +17,9 @@ interface Props {
   faulty?: (string | null)[];
 }
 
+/** With more ports than this on an edge, only a letter or two of each name would fit. */
+const MOST_NAMED = 4;
+
 /** One edge of a card. While a wire is being drawn, the ports that can take it stand out. */
 export function Ports({ side, ports, connectable, faulty = [] }: Props) {
   const { t } = useTranslation();
@@ -44,7 +47,7 @@ export function Ports({ side, ports, connectable, faulty = [] }: Props) {
       data-fault={faulty.includes(name) || undefined}
       data-offer={offered && (offered === type ? "fits" : "refuses")}
     >
-      {ports.length > 1 && (
+      {ports.length > 1 && ports.length <= MOST_NAMED && (
         <span className={classes.name} style={{ maxWidth: CARD_WIDTH / (ports.length + 1) - 14 }}>
           {text(`ports.${name}`, name.replaceAll("_", " "))}
         </span>
