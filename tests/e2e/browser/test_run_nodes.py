@@ -58,5 +58,6 @@ def test_a_run_shows_why_each_node_ran_what_it_gave_and_its_script(tab, open_tab
     chinese = open_tab(site.url, storage_state=session, locale="zh-CN")
     chinese.page.goto(f"{address}?node=split")
     expect(chinese.dialog).to_contain_text("已更改（0.5 → 0.25）")
+    expect(chinese.dialog).not_to_contain_text("Test fraction")
     expect(chinese.dialog).to_contain_text("30 行")
     chinese.photograph("28-run-preview-chinese")

@@ -94,6 +94,7 @@ class Cache:
             params={spec.name: spec.title for spec in wired.component.spec.params},
             inputs={port: nodes[edge.source].title for port, edge in wired.inputs.items()},
             nodes={id: nodes[id].title for id in signature.between},
+            components={one.title: one.node.component for one in nodes.values() if not one.node.label},
         )
         return list(signature.changes_since(before, names)) or [Cause(kind="absent")]
 

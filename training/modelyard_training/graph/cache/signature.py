@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from modelyard.tables.wording import quote
 
@@ -53,6 +53,7 @@ class Cause(BaseModel):
     name: str = ""
     before: str = ""
     after: str = ""
+    subject: str = Field("", description="What `name` is the title of in the catalogue, for its translation.")
 
     def __str__(self) -> str:
         change = f" from {self.before} to {self.after}" if self.before and self.after else ""
@@ -85,12 +86,13 @@ class Signature(BaseModel):
             yield Cause(kind="data")
         for name in _differing(old.params, self.params):
             before, after = (_shown(params.get(name, "")) for params in (old.params, self.params))
-            yield Cause(kind="parameter", name=names.params.get(name, name), before=before, after=after)
+            title, subject = names.params.get(name, name), f"{self.component}.params.{name}"
+            yield Cause(kind="parameter", name=title, before=before, after=after, subject=subject)
         sources = dict.fromkeys(names.inputs.get(port, port) for port in _differing(old.inputs, self.inputs))
-        yield from (Cause(kind="input", name=source) for source in sources)
+        yield from (names.cause("input", source) for source in sources)
         if not sources:
             between = _differing(old.between, self.between)
-            yield from (Cause(kind="between", name=names.nodes.get(id, id)) for id in between[:1])
+            yield from (names.cause("between", names.nodes.get(id, id)) for id in between[:1])
         if self.title != old.title:
             yield Cause(kind="renamed")
         if self.code != old.code:
@@ -108,6 +110,11 @@ class Names(BaseModel):
     params: dict[str, str]
     inputs: dict[str, str]
     nodes: dict[str, str]
+    # By title, the components of the nodes that their user has not named.
+    components: dict[str, str] = {}
+
+    def cause(self, kind: CauseKind, title: str) -> Cause:
+        return Cause(kind=kind, name=title, subject=self.components.get(title, ""))
 
 
 def digest_of(value: Any) -> str:
