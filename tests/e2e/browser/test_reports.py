@@ -52,10 +52,10 @@ def project(api):
 @pytest.fixture(scope="module")
 def run(api, project):
     """The address of its page, once it has succeeded."""
-    path = f"/runs/{start_run(api, project)}"
-    eventually(lambda: api.get(path).json()["state"] in ("succeeded", "failed"), timeout=600, what="the run to end")
-    assert api.get(path).json()["state"] == "succeeded"
-    return project.path + path
+    id = start_run(api, project)
+    eventually(lambda: api.get(f"/workloads/{id}").json()["state"] in ("succeeded", "failed"), timeout=240)
+    assert api.get(f"/runs/{id}").json()["state"] == "succeeded"
+    return f"{project.path}/runs/{id}"
 
 
 def test_a_run_with_several_models_is_read_down_to_its_wrong_rows(tab, project, api, run):
