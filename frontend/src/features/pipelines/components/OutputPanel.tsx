@@ -7,6 +7,7 @@ import { titleOf } from "@/features/graph/ports";
 import type { GraphNode } from "@/features/graph/types";
 import { useEditing } from "@/features/pipelines/editing";
 import { NodeFindings } from "@/features/reports/components/Findings";
+import { hasFindings } from "@/features/reports/findings";
 import { NodeOutcome } from "@/features/runs/components/NodeOutcome";
 import { NodePreview } from "@/features/runs/components/NodePreview";
 
@@ -45,7 +46,12 @@ export function OutputPanel({ node }: { node: GraphNode | undefined }) {
       {outcome ? (
         <>
           <NodeOutcome state={outcome.state} />
-          <NodePreview runId={outcome.run.id} node={node.id} state={outcome.state} />
+          <NodePreview
+            runId={outcome.run.id}
+            node={node.id}
+            state={outcome.state}
+            reported={hasFindings(outcome.run.results, node.id)}
+          />
           <NodeFindings
             runId={outcome.run.id}
             node={node.id}

@@ -2,6 +2,7 @@ import { Divider, Drawer, Stack } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import { NodeFindings } from "@/features/reports/components/Findings";
+import { hasFindings } from "@/features/reports/findings";
 import type { Run } from "@/features/runs/api/runs";
 
 import { NodeOutcome } from "./NodeOutcome";
@@ -32,7 +33,7 @@ export function NodeDrawer({ run, node, titleOf, onClose }: Props) {
         <Stack gap="sm">
           <NodeOutcome state={state} />
           <Divider />
-          <NodePreview runId={run.id} node={node} state={state} />
+          <NodePreview runId={run.id} node={node} state={state} reported={hasFindings(run.results, node)} />
           <NodeFindings runId={run.id} node={node} results={run.results} titleOf={titleOf} />
         </Stack>
       )}

@@ -14,12 +14,15 @@ interface Props {
   runId: string;
   node: string;
   state: NodeState | undefined;
+  /** The node's findings follow, so an output with nothing to show needs no note. */
+  reported: boolean;
 }
 
 /** What one node of a run gave, with a tab for each output if it has several. */
-export function NodePreview({ runId, node, state }: Props) {
+export function NodePreview({ runId, node, state, reported }: Props) {
   const { t } = useTranslation();
-  if (state?.state === "succeeded" && state.seconds !== null) return <Outputs key={node} runId={runId} node={node} />;
+  if (state?.state === "succeeded" && state.seconds !== null)
+    return <Outputs key={node} runId={runId} node={node} reported={reported} />;
   const coming = state?.state === "pending" || state?.state === "running";
   return <Note text={t(coming ? "preview.coming" : "preview.none")} />;
 }
@@ -32,13 +35,14 @@ function Note({ text }: { text: string }) {
   );
 }
 
-function Outputs({ runId, node }: Omit<Props, "state">) {
+function Outputs({ runId, node, reported }: Omit<Props, "state">) {
   const { t } = useTranslation();
   const text = useServerText();
   return (
     <Loaded query={useNodePreview(runId, node)}>
       {({ outputs }) => {
         const [first, second] = outputs;
+        if (reported && outputs.every(({ table, facts }) => !table && facts.length === 0)) return null;
         if (!first) return <Note text={t("preview.noOutputs")} />;
         if (!second) return <Output output={first} />;
         return (
