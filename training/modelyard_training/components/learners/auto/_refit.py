@@ -24,6 +24,9 @@ from modelyard_training.graph.inlining import INLET
 from modelyard_training.graph.results import MadePipeline
 from modelyard_training.graph.rows import Rows
 
+# Running over by this much costs less than a model cut down to a few trees.
+_LEAST_SECONDS = 2.0
+
 
 @dataclass(frozen=True)
 class Member:
@@ -47,6 +50,7 @@ class Refit:
 
         costs, trials = self._costs, list(chosen)
         features = [self._value(self._chains[trial.candidate.view]) for trial in trials]
+        deadline = max(deadline, time.monotonic() + _LEAST_SECONDS)
         seconds = deadline - time.monotonic() if len(trials) == 1 else math.inf
         finals = [costs.final(trial, seconds) for trial in trials]
         deadline -= sum(map(costs.saving, finals))
@@ -67,7 +71,16 @@ class Refit:
         order = sorted(range(len(trials)), key=lambda place: (place != needed, -costs.seconds([trials[place]])))
         with ThreadPoolExecutor(workers) as pool:
             fitted = dict(zip(order, pool.map(fit, order), strict=True))
-        return [member for _, member in sorted(fitted.items()) if member]
+        members = [member for _, member in sorted(fitted.items()) if member]
+        if any(
+            one.candidate.is_trees and 2 * one.candidate.settings["trees"] < costs.final(one.trial).settings["trees"]
+            for one in members
+        ):
+            self._step.warn(
+                "The budget ran out, so the model has far fewer trees than the leaderboard's scores were measured "
+                "with, and may do worse. Raise the budget."
+            )
+        return members
 
     def joined(self, members: Sequence[Member]) -> tuple[Model, MadePipeline]:
         builder, ports = Builder(), {repr([]): Port(INLET, "table")}
