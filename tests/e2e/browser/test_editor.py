@@ -139,6 +139,7 @@ def test_a_second_tab_overwrites_nothing_and_loses_nothing(tab, open_tab, site, 
     assert [node_of(one, "train")["params"]["epochs"] for one in kept[:2]] == [66, 55]
 
     # A tab with nothing unsaved follows the other when the user comes back to it.
+    tab.field("Epochs").blur()  # Leaving a tab does this, but a headless one never loses the focus.
     tab.page.evaluate("dispatchEvent(new Event('focus'))")
     expect(tab.field("Epochs")).to_have_value("66")
     expect(tab.button("Undo")).to_be_disabled()
