@@ -53,7 +53,7 @@ class Cause(BaseModel):
     name: str = ""
     before: str = ""
     after: str = ""
-    subject: str = Field("", description="What `name` is the title of in the catalogue, for its translation.")
+    subject: str = Field(default="", description="What `name` is the title of in the catalogue, for its translation.")
 
     def __str__(self) -> str:
         change = f" from {self.before} to {self.after}" if self.before and self.after else ""

@@ -18,7 +18,8 @@ export function Prediction({ target, answer: { prediction, probabilities, distan
   const format = useFormat();
   const ranked = Object.entries(probabilities ?? {}).toSorted((a, b) => b[1] - a[1]);
   const measure = distance ?? score ?? null;
-  const [found, measured] = typeof distance === "number" ? (["clusterFound", "distance"] as const) : (["flag", "score"] as const);
+  const [found, measured] =
+    typeof distance === "number" ? (["clusterFound", "distance"] as const) : (["flag", "score"] as const);
   return (
     <Group
       role="group"

@@ -24,10 +24,7 @@ export function Signature({ manifest }: { manifest: Schemas["Manifest"] }) {
   const [page, setPage] = useState(1);
   return (
     <>
-      <Section
-        title={t("models.output")}
-        description={output[task]}
-      >
+      <Section title={t("models.output")} description={output[task]}>
         <Group gap={6}>
           {classes?.map((name) => (
             <Badge key={name} color="gray" size="lg" fz={13}>
