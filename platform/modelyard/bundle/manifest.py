@@ -40,7 +40,7 @@ class Manifest(pydantic.BaseModel):
     """What a model takes and gives. One that finds clusters or anomalies has an empty `target`."""
 
     format: int = FORMAT
-    runtime: RuntimeName | Literal["blend"] = "keel"
+    runtime: Literal[RuntimeName, "blend"] = "keel"
     task: Task
     target: str
     classes: list[str] | None = None

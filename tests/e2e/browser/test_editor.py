@@ -31,7 +31,9 @@ def test_an_unwired_port_is_marked_and_stops_the_run_until_it_is_wired_by_keyboa
     canvas.problems.get_by_role("button").first.press("Enter")
     tab.photograph("20-canvas-problem")
     tab.field("Input: table").focus()
-    for key in ["ArrowDown", "ArrowUp", "Enter"]:
+    keyboard.press("ArrowDown")
+    expect(tab.page.get_by_role("option", name="Split · test")).to_be_visible()
+    for key in ["ArrowUp", "Enter"]:
         keyboard.press(key)
     expect(tab.field("Input: table")).to_have_value("Split · test")
     canvas.expect_ready()

@@ -180,7 +180,7 @@ def run_and_read_the_results(tab):
     accuracy = sum(outcomes[name, name] for name in GROWERS) / outcomes.total()
     assert accuracy > 0.85
     shown = f"{100 * accuracy:.1f}".removesuffix(".0")
-    expect(tab.page.get_by_role("group", name="Accuracy")).to_contain_text(f"Accuracy{shown}%Baseline")
+    expect(tab.page.get_by_role("group", name="Accuracy", exact=True)).to_contain_text(f"Accuracy{shown}%Baseline")
 
 
 def deploy(tab):

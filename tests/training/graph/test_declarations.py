@@ -45,7 +45,8 @@ def test_the_catalogue_is_in_the_order_of_a_pipeline():
     known = catalogue()
     flow = ["dataset", "split", "prepare", "network", "train", "evaluate"]
     assert [spec.name for spec in known.components if spec.name in flow] == flow
-    assert [spec.name for spec in known.layers] == ["dense", "activation", "dropout"]
+    stack = ["image_input", "dense", "activation", "dropout", "conv_2d", "flatten", "add"]
+    assert [spec.name for spec in known.layers if spec.name in stack] == stack
 
 
 def test_the_component_reference_is_current():

@@ -69,7 +69,7 @@ def test_a_program_gets_none_of_the_sites_secrets(agent, submit, until, monkeypa
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "the-workers-own")
     given = json.loads(until(submit("import os, json; print(json.dumps(dict(os.environ)))"), ended)["log"])
     ours = {name for name in given if name.startswith(("MODELYARD", "DJANGO", "AWS"))}
-    names = "WORK_DIR SOCKET_DIR TOKEN CHECKPOINT_DIR PROJECT WORKLOAD ATTEMPT RANK WORKERS URL"
+    names = "WORK_DIR SOCKET_DIR TOKEN CHECKPOINT_DIR PROJECT WORKLOAD ATTEMPT RANK WORKERS MEMORY_MB URL"
     assert ours == {f"MODELYARD_{name}" for name in names.split()}
     assert settings.SECRET_KEY not in given.values()
 
