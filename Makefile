@@ -28,10 +28,10 @@ test: .venv/dev.stamp $(PAGES)
 	$(NPM) test
 	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-# The engine's tests spread over the cores. The others start servers and installers, and take turns (tests/conftest.py).
+# The engine's sweeps come last and spread over the cores. Other tests stay with their file (tests/conftest.py).
 test-slow: .venv/dev.stamp $(PAGES)
 	@$(GPU_PACKAGES)
-	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: openapi $(PACKAGES)
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@ import gc
 import importlib.util
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -56,10 +57,34 @@ def pytest_unconfigure():
     _COMPILED_CODE.cleanup()
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--sweep-until",
+        type=float,
+        metavar="UNIX_TIME",
+        help="skip those of the engine's slow tests that have not started by then",
+    )
+
+
+def _is_engines(item):
+    return "engine" in item.path.relative_to(Path(__file__).parent).parts
+
+
+def _is_sweep(item):
+    return _is_engines(item) and item.get_closest_marker("slow") is not None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=_is_sweep)
     for item in items:
-        if "engine" not in item.path.relative_to(Path(__file__).parent).parts:
-            item.add_marker(pytest.mark.xdist_group("outside the engine"))
+        if not _is_engines(item):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}"))
         if "db" in item.fixturenames:
             item.add_marker("database")
+
+
+def pytest_runtest_setup(item):
+    until = item.config.getoption("sweep_until")
+    if until and time.time() > until and _is_sweep(item):
+        pytest.skip("Out of time for the engine's sweeps. `make test-slow` runs them all.")

@@ -1,9 +1,12 @@
 """Logging in, sharing a project, and tokens."""
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.browser.tab import PASSWORD
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_new_user_sees_a_project_only_while_a_member(tab, open_tab, site):

@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_site_without_gpus_shows_its_cpus_and_says_how_to_get_more(tab, api):

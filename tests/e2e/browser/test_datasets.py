@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def drop(tab, path):
     with tab.page.expect_file_chooser() as chooser:
@@ -128,7 +130,6 @@ def test_a_file_is_previewed_corrected_added_and_explored(tab, project, tmp_path
     expect(page.locator("tbody tr")).to_contain_text(["Version 1latest"])
 
 
-@pytest.mark.slow
 def test_a_large_upload_outlives_an_outage_a_reload_and_a_failed_import(tab, project, tmp_path):
     page, file = tab.page, tmp_path / "readings.csv"
     rows = "".join(f"{n},{n % 97}.5,{'sensor' * 12}\n" for n in range(220_000))
@@ -181,7 +182,6 @@ def test_a_large_upload_outlives_an_outage_a_reload_and_a_failed_import(tab, pro
     expect(page.get_by_text("220,000 rows")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_a_folder_is_packed_by_the_browser_and_one_of_its_tables_chosen(tab, project, tmp_path):
     (folder := tmp_path / "商店").mkdir()
     (folder / "a.csv").write_text("fruit,n\napple,1\n")

@@ -1,9 +1,12 @@
 """The canvas: mistakes, the keyboard, and saving."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.browser.canvas import centre, open_editor
 from tests.e2e.browser.project import node_of
+
+pytestmark = pytest.mark.slow
 
 
 def set_epochs(canvas, epochs):

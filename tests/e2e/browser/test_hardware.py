@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_run_takes_the_hardware_chosen_on_the_canvas_and_has_a_page_as_a_job(tab, project):

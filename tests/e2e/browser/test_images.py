@@ -2,9 +2,12 @@
 
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.images import encoded, picture, write_folder
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_folder_is_uploaded_browsed_labelled_and_published(tab, project, tmp_path):

@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.browser.canvas import Canvas
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_regression_sample_is_trained_and_served_in_chinese(tab, project):

@@ -9,6 +9,8 @@ from tests.e2e.cli import steps
 from tests.support.site import Site, is_alive
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 # Long enough to be interrupted on any machine, and bounded on any machine.
 LONG = {"epochs": 100_000, "patience": 100_000, "budget_seconds": 6}
 

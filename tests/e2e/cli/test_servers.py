@@ -15,6 +15,8 @@ from tests.support.servers import Postgres, Redis
 from tests.support.site import Site
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def database():
@@ -40,7 +42,6 @@ def deployment(site, tmp_path_factory):
     return steps.deploy_flowers(site, tmp_path_factory.mktemp("flowers"))[1]
 
 
-@pytest.mark.slow
 def test_real_data_meets_its_targets_on_redis_and_postgresql(real_data, site, database, broker, tmp_path):
     for name in steps.REAL_TARGETS:
         steps.assert_meets_its_target(site, name, real_data, tmp_path)
@@ -76,7 +77,6 @@ def test_a_burst_of_requests_does_not_exhaust_postgresqls_connections(site, depl
     assert statuses == {200}
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(1200)
 def test_the_api_and_its_races_hold_on_postgresql(database, request):
     """SQLite runs one writer at a time, so only here do the row locks matter."""

@@ -10,6 +10,8 @@ from tests.e2e.cli.steps import TOKEN
 from tests.support.site import Site, is_alive, modelyard
 from tests.support.waiting import free_ports
 
+pytestmark = pytest.mark.slow
+
 
 def refusal(data_dir, *flags, **variables):
     result = modelyard("up", "--data-dir", data_dir, "--port", free_ports(1)[0], *flags, variables=variables)
