@@ -32,6 +32,8 @@ export const theme = createTheme({
     InputWrapper: { styles: { label: { fontSize: 13, fontWeight: 560, marginBottom: 3 } } },
     Modal: { defaultProps: { padding: "lg", radius: "lg" }, styles: { title: { fontWeight: 620 } } },
     Paper: { defaultProps: { radius: "md" } },
+    // An open list must stay when its field is covered, as by the canvas's list of problems when that grows.
+    Popover: { defaultProps: { hideDetached: false } },
     Table: { defaultProps: { horizontalSpacing: "md", verticalSpacing: 10, tabularNums: true } },
     Text: { defaultProps: { size: "sm" } },
     Tooltip: {
