@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -5,7 +6,7 @@ from polars.testing import assert_frame_equal
 from modelyard.tables import read_inputs, write_csv
 from modelyard_training import templates
 from modelyard_training.graph import analyse, execute
-from tests.training.graph.harness import Recorder, info_of
+from tests.training.graph.harness import Recorder, info_of, node, table_of
 from tests.training.templates.cases import TARGETS, case, customers, stripes
 
 EVALUATED = [pytest.param(name, marks=[pytest.mark.slow] * (name in ("cnn", "auto"))) for name in TARGETS]
@@ -68,3 +69,32 @@ def test_a_template_that_does_not_suit_the_table_says_why(name, target, cause):
 def test_images_are_sent_to_their_own_template(tmp_path):
     with pytest.raises(templates.TemplateError, match='Use the template "cnn"'):
         templates.build("auto", dataset=info_of(stripes(tmp_path, 2)), target="label", model_name="m")
+
+
+def template_run(name, columns, target, folder):
+    table = table_of(columns)
+    return finished(templates.build(name, dataset=info_of(table), target=target, model_name="m"), table, folder)
+
+
+def test_regression_is_linear_in_a_skewed_column(tmp_path):
+    amounts = np.random.default_rng(0).lognormal(2, 1.5, 400)
+    run = template_run("regression", {"amount": amounts, "fee": 2 * amounts + np.arange(400) % 3}, "fee", tmp_path)
+    assert run.bundle.predict(pl.DataFrame({"amount": [1000.0]}))["prediction"][0] == pytest.approx(2001, rel=0.01)
+
+
+def test_auto_tests_on_a_rare_class_that_is_written_as_a_number():
+    table = table_of({"x": np.arange(200) / 7, "fraud": np.arange(200) % 50 // 49})
+    graph = templates.build("auto", dataset=info_of(table), target="fraud", model_name="m")
+    assert (node(graph, "split").params["method"], node(graph, "split").params["column"]) == ("stratified", "fraud")
+
+
+def test_short_reviews_are_the_text_though_they_are_typed_as_a_category():
+    table = table_of({"city": ["北京", "上海"] * 30, "review": ["很好", "太差", "一般"] * 20, "mood": list("abc") * 20})
+    graph = templates.build("text", dataset=info_of(table), target="mood", model_name="m")
+    assert node(graph, "tfidf").params["column"] == "review"
+
+
+def test_scoring_keeps_a_row_number_beside_an_id():
+    table = table_of({**customers("").frame.to_dict(), "account": np.arange(240)})
+    graph = templates.build("scoring", dataset=info_of(table), model_name="m")
+    assert node(graph, "predict").params["keep"] == ["customer", "account"]

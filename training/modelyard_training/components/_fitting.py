@@ -39,8 +39,8 @@ def commonest(values: pl.Series, most: int = MAX_CATEGORIES) -> list[str]:
     return counts.get_column("value").head(most).to_list()
 
 
-def fit_encoder(column: Column, values: pl.Series, block: Block | None = None) -> Encoder | None:
-    """None if these rows do not vary in the column."""
+def fit_encoder(column: Column, values: pl.Series, block: Block | None = None, *, tails: bool = True) -> Encoder | None:
+    """None if these rows do not vary in the column. With `tails`, heavy ones are squashed."""
     if block:
         return BlockEncoder(column=column.name, block=block)
     values = canonical(values)
@@ -52,7 +52,7 @@ def fit_encoder(column: Column, values: pl.Series, block: Block | None = None) -
 
     numbers = np.clip(as_floats(values.drop_nulls()), -1e300, 1e300)
     median = float(np.median(numbers))
-    squash = _fit_squash(numbers, median)
+    squash = _fit_squash(numbers, median) if tails else None
     scaling = fit_scaling(squash(numbers) if squash else numbers)
     return NumberEncoder(
         column=column.name, fill=median, squash=squash, scaling=scaling, flag_missing=values.has_nulls()

@@ -1,7 +1,7 @@
 """Running a pipeline."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -19,17 +19,17 @@ from modelyard_training.graph.findings import DatasetInfo
 from modelyard_training.graph.format import Graph
 from modelyard_training.graph.params import Fault
 from modelyard_training.graph.previews import preview_of
-from modelyard_training.graph.results import RESULTS_FILE, Results
+from modelyard_training.graph.results import RESULTS_FILE, Results, RunWarning
 from modelyard_training.graph.stepping import Outlet, Watched, needs, run_node
 from modelyard_training.graph.wiring import WiredNode, wire
 
 
 def execute(graph: Graph, context: Context, cache: Cache | None = None) -> Results:
     """Run every node, then write `results.json`. The first node to fail is marked so and stops the run."""
-    _check(graph, context)
+    warnings = _check(graph, context)
     context.outputs.mkdir(parents=True, exist_ok=True)
     try:
-        results = _Execution(graph, context, cache).run()
+        results = _Execution(graph, context, cache, warnings).run()
     finally:
         if cache:
             cache.store.trim()
@@ -51,8 +51,10 @@ def compute(graph: Graph, context: Context, outlet: Outlet) -> Any:
 class _Execution:
     """A value is in memory from when a node computes or first needs it, until the last node that reads it is done."""
 
-    def __init__(self, graph: Graph, context: Context, cache: Cache | None) -> None:
-        self._context, self._cache = context, cache
+    def __init__(
+        self, graph: Graph, context: Context, cache: Cache | None, foreseen: Sequence[RunWarning] = ()
+    ) -> None:
+        self._context, self._cache, self._foreseen = context, cache, foreseen
         self._nodes = {wired.node.id: wired for wired in wire(graph)[0]}
         self._reads, self._replays = needs(self._nodes)
         self.values: dict[Outlet, Any] = {}
@@ -157,6 +159,12 @@ class _Execution:
 
     def _end(self, wired: WiredNode, signature: Signature | None, entry: Entry, causes: list[Cause] | None) -> None:
         id = wired.node.id
+        # The canvas's warnings depend on the whole graph, so they are added here and never cached with a node.
+        if unsaid := [one for one in self._foreseen if one.node == id and one not in entry.results.warnings]:
+            results = entry.results.model_copy(update={"warnings": [*unsaid, *entry.results.warnings]})
+            entry = entry.model_copy(update={"results": results})
+            for warning in unsaid:
+                self._context.log(f"{wired.title}: warning: {warning.message}")
         self._entries[id], self._keys[id] = entry, signature.key if signature else ""
         ending = Ending(
             cached=causes is None,
@@ -169,17 +177,19 @@ class _Execution:
         self._context.node_ended(id, ending)
 
 
-def _check(graph: Graph, context: Context) -> None:
+def _check(graph: Graph, context: Context) -> list[RunWarning]:
     """Components rely on their previews having passed, so the graph is analysed against the data that it will get."""
     known: dict[tuple[str, int | None], DatasetInfo] = {}
     for use in dataset_uses(graph):
         with _failing_as(use.node.id, context):
             known[use.id, use.version] = context.describe_dataset(use.id, use.version)
-    if problems := analyse(graph, lambda id, version: known.get((id, version))).problems:
-        first = problems[0]
+    analysis = analyse(graph, lambda id, version: known.get((id, version)))
+    if analysis.problems:
+        first = analysis.problems[0]
         if first.node:
             context.node_state(first.node, "failed", first.message)
         raise NodeFailure(first.node or "", first.message)
+    return [RunWarning(node=one.node, message=one.message) for one in analysis.warnings if one.node]
 
 
 @contextmanager

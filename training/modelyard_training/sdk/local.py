@@ -121,7 +121,7 @@ class LocalRun:
         self.nodes = context.endings
         self.curves = context.curves
         self.reports: dict[str, Report] = {report.node: report for report in results.reports}
-        self.warnings = [warning.message for warning in results.warnings]
+        self.warnings = list(dict.fromkeys(warning.message for warning in results.warnings))
 
     @property
     def metrics(self) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -13,6 +13,8 @@ from modelyard_training.graph.builder import Builder
 
 Data = Literal["table", "images", "any"]
 TargetUse = Literal["required", "none"]
+
+_FEW = 20
 
 
 class TemplateError(ValueError):
@@ -42,6 +44,11 @@ class Order:
         """The columns of these types that vary, apart from the target."""
         usable = [column for column in self.dataset.columns if column.name != self.target and column.distinct > 1]
         return [column.name for column in usable if column.type in types]
+
+    def stratification(self) -> dict[str, Any]:
+        """Split's parameters, where the target may be classes: a rare one must reach the test rows too."""
+        labels = [c.name for c in self.dataset.columns if c.type in ("category", "boolean") or c.distinct <= _FEW]
+        return {"method": "stratified", "column": self.target} if self.target in labels else {}
 
 
 Draw = Callable[[Builder, Order], None]

@@ -21,7 +21,7 @@ def wide_and_deep(p: Builder, order: Order) -> None:
     """Adds a linear model, which memorises, to a network over embedded categories, which generalises."""
     if not order.columns("category"):
         raise TemplateError(f'{quote(order.dataset.name)} has no categories to embed. Use the template "mlp".')
-    train, test = p.split(p.dataset(dataset=order.dataset.id))
+    train, test = p.split(p.dataset(dataset=order.dataset.id), **order.stratification())
     has_numbers = order.columns("integer", "number", "boolean", "date", "datetime")
     architecture = presets.wide_and_deep(numbers=() if has_numbers else None)
     network = p.network(p.prepare(train, target=order.target), architecture=architecture)

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from modelyard.bundle.preprocessing import Preprocessing
 from modelyard.tables import Column
+from modelyard.tables.convert import NUMERIC
 from modelyard.tables.wording import count, quote, quote_all
 from modelyard_training.components._fitting import fit_encoder, fit_scaling
 from modelyard_training.components._labels import class_labels, class_numbers, classes_of, labelled_rows, target_numbers
@@ -16,6 +17,7 @@ from modelyard_training.graph.params import ColumnName, ColumnNames, Fault, Para
 from modelyard_training.graph.rows import Rows
 
 MIN_ROWS = 4
+_MANY_NUMBERS = 100
 
 
 class PrepareParams(Params):
@@ -26,6 +28,11 @@ class PrepareParams(Params):
         description="With auto, categories and up to 20 recurring whole numbers are classes; other numbers are not.",
     )
     exclude: ColumnNames = Field([], title="Columns to leave out", description="Columns that the model must not see.")
+    squash: bool = Field(
+        True,
+        title="Squash heavy tails",
+        description="It helps networks. Turn it off for a linear model that must be linear in the raw numbers.",
+    )
 
 
 def _preview(draft: Draft, params: PrepareParams, table: TableSketch | None) -> LearningSketch | None:
@@ -35,6 +42,10 @@ def _preview(draft: Draft, params: PrepareParams, table: TableSketch | None) -> 
     sketch = plan(table, params.target, params.task, params.exclude)
     _check_rows(table.rows)
     warn_before_run(draft, table, table.column(params.target), sketch.inputs)
+    target = table.column(params.target)
+    if sketch.task == "classification" and target.type in NUMERIC and target.distinct > _MANY_NUMBERS:
+        message = f"Each of the {target.distinct:,} numbers in {quote(target.name)} would be a class of its own."
+        draft.warn(f"{message} If they are amounts, set the task to regression.", param="task")
     draft.summary += f" · {sketch.outputs:,} classes" if sketch.task == "classification" else " · regression"
     return sketch
 
@@ -63,7 +74,7 @@ def prepare(step: Step, params: PrepareParams, table: Rows) -> Features:
     if rows.values(target.name).n_unique() < 2:
         raise Fault(f"The target {quote(target.name)} has only one value in the training rows. Add rows with others.")
 
-    fitted = [fit_encoder(c, rows.values(c.name), rows.blocks.get(c.name)) for c in planned.inputs]
+    fitted = [fit_encoder(c, rows.values(c.name), rows.blocks.get(c.name), tails=params.squash) for c in planned.inputs]
     inputs = [column for column, encoder in zip(planned.inputs, fitted, strict=True) if encoder]
     offered = [column for column in table.columns if column.name not in (target.name, *params.exclude)]
     _log_losses(step, offered, {column.name for column in inputs})

@@ -11,6 +11,8 @@ from modelyard.tables import ColumnType, input_columns
 # Contributions are held for this many cells at a time, and only the largest of each row are kept.
 _CELLS_AT_ONCE = 200_000
 _LONGEST_VALUE = 80
+# An effect below this share of the row's largest is rounding error.
+_NOISE = 1e-6
 
 
 def reason_columns(count: int) -> dict[str, ColumnType]:
@@ -36,10 +38,10 @@ def _main_reasons(bundle: Bundle, inputs: pl.DataFrame, count: int) -> pl.DataFr
     order = np.argsort(-weights, axis=1, kind="stable")
     names, typed = pl.Series([field.name for field in fields]), input_columns(inputs, fields)
     values = pl.concat([_as_text(typed[field.name], field.type) for field in fields])
-    columns = []
+    columns, noise = [], _NOISE * np.abs(effects).max(axis=1)
     for place in range(count):
         chosen = order[:, min(place, len(fields) - 1)]
-        absent = np.flatnonzero((weights[rows, chosen] <= 0) | (place >= len(fields)))
+        absent = np.flatnonzero((weights[rows, chosen] <= noise) | (place >= len(fields)))
         found = names.gather(chosen), values.gather(chosen * len(rows) + rows), pl.Series(effects[rows, chosen])
         columns += [series.scatter(absent, None) for series in found]
     return pl.DataFrame(dict(zip(reason_columns(count), columns, strict=True)))

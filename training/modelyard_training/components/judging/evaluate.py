@@ -62,6 +62,8 @@ def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> J
     judge, rows, manifest = trial.judge, trial.rows, trial.bundle.manifest
     if isinstance(judge, ClassJudge) and judge.unseen:
         step.warn(f"The model never saw {quote_all(judge.unseen)} in training, so those rows count as wrong.")
+    if isinstance(judge, ClassJudge) and manifest.target and np.count_nonzero(judge.sizes) == 1:
+        step.warn("These rows are all of one class, so the scores say nothing of the others. Use a stratified split.")
     warn_of_seen_rows(step, model.seen, rows)
     predictions = trial.bundle.predict(trial.inputs)
     predictions_file, examples_file = step.output_file("predictions.parquet"), step.output_file("examples.parquet")
