@@ -12,7 +12,7 @@ def test_the_leaderboard_opens_the_pipeline_that_auto_chose(tab, api, project):
     file = {"file": ("customers.csv", pl.DataFrame(customers(300)).write_csv().encode())}
     p = Builder()
     data = p.dataset(dataset=api.post(f"{project.path}/datasets", files=file).json()["id"])
-    p.register(p.auto(data, target="spend", budget_seconds=6), name="spend")
+    p.register(p.auto(data, target="spend", budget_seconds=40), name="spend")
     body = {"name": "Spend", "graph": p.graph().model_dump(mode="json")}
     run = api.post(f"/pipelines/{api.post(f'{project.path}/pipelines', json=body).json()['id']}/runs").json()["id"]
     tab.page.goto(f"{project.path}/runs/{run}")

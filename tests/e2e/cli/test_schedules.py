@@ -86,8 +86,8 @@ def test_new_scores_are_written_back_exactly_once_even_if_the_worker_dies_at_the
     def scores():
         return database.execute("SELECT id, round(prediction::numeric, 1)::float FROM scores ORDER BY n").fetchall()
 
-    def last():
-        return client.schedules.history("nightly")[0]
+    def started_by_the_clock():
+        return [each for each in client.schedules.history("nightly") if each.run_id and each.asked_by is None]
 
     database.execute("CREATE TABLE customers (id int, x float); INSERT INTO customers VALUES (1, 1.5), (2, 4.5)")
     database.execute(f"CREATE TABLE scores (n serial, id int, prediction float); {SLOW_COMMITS}")
@@ -106,14 +106,14 @@ def test_new_scores_are_written_back_exactly_once_even_if_the_worker_dies_at_the
     client.schedules.update("nightly", cron="* * * * *", time_zone="Asia/Kathmandu")
     due = client.schedules.resume("nightly").next_due_at
     held = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
-    eventually(lambda: last().run_id and last().asked_by is None, timeout=180, what="the due time")
+    eventually(started_by_the_clock, timeout=180, what="the due time")
     client.schedules.pause("nightly")
     eventually(lambda: database.execute(held).fetchone() == (1,), timeout=180, what="the commit")
     assert scores() == first
 
     site.processes("processes.worker")[0].kill()
     database.execute("SELECT pg_advisory_unlock(1)")
-    (fired,) = (each for each in client.schedules.history("nightly") if each.run_id and each.asked_by is None)
+    (fired,) = started_by_the_clock()
     job = client.jobs.wait(fired.run_id, timeout=240)
     assert (fired.due_at, job.state, len(job.attempts)) == (due, "succeeded", 2)
     assert scores() == [*first, (1, 7), (2, 27), (3, 43)]
