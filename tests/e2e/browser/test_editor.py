@@ -104,7 +104,7 @@ def test_a_second_tab_overwrites_nothing_and_loses_nothing(tab, open_tab, site, 
 
     late.expect_refusal(409)
     set_epochs(second, "22")
-    expect(late.page.get_by_role("alert")).to_contain_text("changed in another tab")
+    expect(late.page.get_by_role("alert")).to_contain_text("ada changed this pipeline in another tab")
     late.photograph("21-canvas-conflict")
     late.go("Runs")
     late.button("Stay").click()
