@@ -1,7 +1,9 @@
 import { Anchor, Box, Flex } from "@mantine/core";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Link, Outlet, ScrollRestoration, useMatches, useParams } from "react-router";
 
+import { Loading } from "@/components/Loaded";
 import { Logo } from "@/components/Logo";
 import { Preferences } from "@/components/Preferences";
 import { Bell } from "@/features/notices/components/Bell";
@@ -23,6 +25,12 @@ export function Shell() {
   const named = useProject(projectId);
   const fallback = useDefaultProject(!projectId || named.isError);
   const project = named.data ?? fallback.data;
+  const currentId = project?.id ?? projectId;
+  // The links keep their project while the next one loads.
+  const [linkedId, setLinkedId] = useState(currentId);
+  if (currentId && currentId !== linkedId) setLinkedId(currentId);
+  // Until the first is known they would lead nowhere, and the redirect to it could undo a click.
+  if (!linkedId && !fallback.isFetched) return <Loading page />;
   return (
     <div className={classes.shell}>
       <Anchor href="#main" className={classes.skip}>
@@ -36,7 +44,7 @@ export function Shell() {
           <Bell />
         </Flex>
         <ProjectSwitcher project={project} compact={compact} />
-        <Navigation projectId={project?.id ?? projectId} compact={compact} />
+        <Navigation projectId={linkedId} compact={compact} />
         <Flex mt="auto" gap={compact ? 4 : 0} align="center" direction={compact ? "column-reverse" : "row"}>
           <AccountMenu compact={compact} />
           <Preferences />
