@@ -28,7 +28,8 @@ def test_a_running_pipeline_shows_its_progress_and_can_be_cancelled(tab, project
         tab.page.wait_for_event("response")
     tab.photograph("22-run-live")
 
-    unreachable = tab.page.get_by_text("The server cannot be reached")
+    # A panel whose own request fails says the same, so this looks for the notice alone.
+    unreachable = tab.page.locator("#unreachable").get_by_text("The server cannot be reached")
     with tab.offline():
         expect(unreachable).to_be_visible()
     expect(unreachable).to_have_count(0)
