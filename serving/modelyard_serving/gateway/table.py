@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 ROUTES_PATH = "/api/v1/gateway/routes"
+MAX_BODY_BYTES = 32 * 2**20
 
 
 class Target(BaseModel, frozen=True):
@@ -11,13 +12,47 @@ class Target(BaseModel, frozen=True):
     relay: str
     attempt: str
     ticket: str
+    # Of the model. A table that the first release saved has none.
+    version: int = 0
+
+
+class Limits(BaseModel, frozen=True):
+    timeout_seconds: float = 100.0
+    """For a replica's answer."""
+    queue: int = 1024
+    """How many requests may be held at once, whether they wait or are being answered."""
+    body_bytes: int = MAX_BODY_BYTES
+    """Both as sent and after decompression."""
+
+
+class Candidate(BaseModel, frozen=True):
+    """A version on trial beside the route's own.
+
+    A canary gets `percent` of the requests, and the route's own version answers any that it fails. A shadow gets a copy
+    of `percent` of them, and its answers are dropped.
+    """
+
+    version: int
+    percent: float
+    shadow: bool = False
 
 
 class Route(BaseModel):
+    id: str = ""
+    """The endpoint's, by which reports name it."""
     key_digests: set[str]
+    key_rates: dict[str, float] = {}
+    """Requests a second, by digest, for the keys that have a limit."""
+    version: int = 0
+    """The one that answers. While it has no target, any target that is not the candidate's does."""
+    candidate: Candidate | None = None
+    labels: dict[str, int] = {}
+    """Names by which a caller may ask for a version, such as the model's aliases."""
     targets: list[Target]
-    # Why no replica is on its way. While this is empty, a request that finds none waits for one.
     down: str = ""
+    """Why no replica is on its way. While this is empty, a request that finds none waits for one."""
+    limits: Limits = Limits()
+    capture_percent: float = 0.0
 
 
 class RoutingTable(BaseModel):
