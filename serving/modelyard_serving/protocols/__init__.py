@@ -1,1 +1,1 @@
-"""What callers send and get: the plain protocol, the Open Inference Protocol and TensorFlow Serving's. Free of Django."""
+"""What callers send and get: plain JSON, the Open Inference Protocol and TensorFlow Serving. Free of Django."""
