@@ -64,6 +64,8 @@ class EndpointOut(Schema):
 
 class EndpointDetail(EndpointOut):
     manifest: Manifest
+    max_body_bytes: int
+    capture_percent: float
 
     @staticmethod
     def resolve_manifest(endpoint: Endpoint) -> Any:

@@ -1,6 +1,9 @@
 import { WIDE } from "@/app/shell/Shell";
 import { EndpointPage } from "@/features/endpoints/pages/EndpointPage";
 import { EndpointsPage } from "@/features/endpoints/pages/EndpointsPage";
+import { KeysPage } from "@/features/endpoints/pages/KeysPage";
+import { ReplicasPage } from "@/features/endpoints/pages/ReplicasPage";
+import { TryPage } from "@/features/endpoints/pages/TryPage";
 import { ModelPage } from "@/features/models/pages/ModelPage";
 import { ModelsPage } from "@/features/models/pages/ModelsPage";
 import { PipelinesPage } from "@/features/pipelines/pages/PipelinesPage";
@@ -36,6 +39,14 @@ export const modelling: Routes = {
     { path: "models", Component: ModelsPage },
     { path: "models/:modelId", Component: ModelPage },
     { path: "endpoints", Component: EndpointsPage },
-    { path: "endpoints/:endpointId", Component: EndpointPage },
+    {
+      path: "endpoints/:endpointId",
+      Component: EndpointPage,
+      children: [
+        { index: true, Component: TryPage },
+        { path: "replicas", Component: ReplicasPage },
+        { path: "keys", Component: KeysPage },
+      ],
+    },
   ],
 };

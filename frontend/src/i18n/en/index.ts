@@ -11,6 +11,7 @@ import outcomes from "./outcomes.json";
 import people from "./people.json";
 import quotas from "./quotas.json";
 import reports from "./reports.json";
+import rollouts from "./rollouts.json";
 import schedules from "./schedules.json";
 import shell from "./shell.json";
 
@@ -28,6 +29,7 @@ export default {
   ...people,
   ...quotas,
   ...reports,
+  ...rollouts,
   ...schedules,
   ...shell,
 };

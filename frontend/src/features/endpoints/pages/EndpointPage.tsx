@@ -1,6 +1,6 @@
-import { Box, Stack } from "@mantine/core";
-import { useState } from "react";
+import { Tabs } from "@mantine/core";
 import { useTranslation } from "react-i18next";
+import { Outlet, useLocation, useNavigate } from "react-router";
 
 import { Facts } from "@/components/Facts";
 import { Loaded } from "@/components/Loaded";
@@ -8,17 +8,11 @@ import { Page } from "@/components/Page";
 import { Secret } from "@/components/Secret";
 import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
-import { type Endpoint, isChanging, QUIET_INTERVAL, useEndpoint } from "@/features/endpoints/api/endpoints";
-import { CurlSnippet } from "@/features/endpoints/components/CurlSnippet";
+import { type Endpoint, useEndpoint } from "@/features/endpoints/api/endpoints";
 import { EndpointActions } from "@/features/endpoints/components/EndpointActions";
 import { EndpointNotice } from "@/features/endpoints/components/EndpointNotice";
-import type { ChosenImage } from "@/features/endpoints/components/ImageInput";
-import { Keys } from "@/features/endpoints/components/Keys";
-import { TryForm } from "@/features/endpoints/components/TryForm";
 import { useFreshKey } from "@/features/endpoints/freshKey";
-import { toRow } from "@/features/endpoints/request";
-import { Log } from "@/features/workloads/components/Log";
-import { plainText } from "@/lib/format";
+import { type TabContext, TABS } from "@/features/endpoints/tabs";
 import { useProjectPaths, useRouteParam } from "@/lib/route";
 
 export function EndpointPage() {
@@ -32,18 +26,11 @@ export function EndpointPage() {
 function EndpointView({ endpoint }: { endpoint: Endpoint }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
-  const { version, manifest } = endpoint;
+  const navigate = useNavigate();
+  const { version } = endpoint;
   const [secret, setSecret] = useFreshKey(endpoint.id);
-  const [typed, setTyped] = useState(new Map<string, string>());
-  const examples = new Map(manifest.inputs.map((field) => [field.name, plainText(field.example)]));
-  const textOf = (name: string) => typed.get(name) ?? examples.get(name) ?? "";
-  const [images, setImages] = useState(new Map<string, ChosenImage | undefined>());
-  const row = toRow(manifest.inputs, (name) => images.get(name)?.dataUrl ?? textOf(name));
-  const files = new Map(
-    manifest.inputs
-      .filter(({ type }) => type === "image")
-      .map(({ name }) => [name, images.get(name)?.file.name ?? "image.png"]),
-  );
+  const home = to.endpoint(endpoint.id);
+  const open = useLocation().pathname.slice(home.length).split("/")[1] || TABS[0];
   return (
     <Page
       title={endpoint.name}
@@ -61,32 +48,18 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }) {
     >
       <EndpointNotice endpoint={endpoint} />
       {secret && <Secret title={t("keys.created")} value={secret} />}
-      <Box
-        display="grid"
-        style={{ gridTemplateColumns: "minmax(0, 1.15fr) minmax(0, 1fr)", gap: 16, alignItems: "start" }}
-      >
-        <TryForm
-          endpoint={endpoint}
-          row={row}
-          textOf={textOf}
-          onType={(name, text) => setTyped(new Map(typed).set(name, text))}
-          images={images}
-          onImage={(name, image) => setImages((chosen) => new Map(chosen).set(name, image))}
-        />
-        <Stack>
-          <CurlSnippet url={endpoint.predict_url} secret={secret} row={row} files={files} />
-          <Keys
-            endpointId={endpoint.id}
-            onCreated={setSecret}
-            onRevoked={(hint) => secret?.startsWith(hint) && setSecret(undefined)}
-          />
-        </Stack>
-      </Box>
-      <Log
-        title={t("endpoints.log")}
-        workloadId={endpoint.workload_id}
-        interval={isChanging(endpoint) ? undefined : QUIET_INTERVAL}
-      />
+      <Tabs value={open} onChange={(tab) => void navigate(tab === TABS[0] ? home : `${home}/${tab}`)}>
+        <Tabs.List>
+          {TABS.map((tab) => (
+            <Tabs.Tab key={tab} value={tab}>
+              {t(`endpointTabs.${tab}`)}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+        <Tabs.Panel value={open} pt="md" display="grid" style={{ gap: 16, gridTemplateColumns: "minmax(0, 1fr)" }}>
+          <Outlet context={{ endpoint, secret, setSecret } satisfies TabContext} />
+        </Tabs.Panel>
+      </Tabs>
     </Page>
   );
 }
