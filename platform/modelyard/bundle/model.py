@@ -14,6 +14,7 @@ from modelyard.bundle import archive, contributions
 from modelyard.bundle.manifest import BundleError, Manifest, RuntimeName
 from modelyard.bundle.predictor import Columns, Predictor, Runtime
 from modelyard.bundle.preprocessing import Preprocessing
+from modelyard.bundle.profile import PROFILE, Profile
 from modelyard.bundle.recipe import Recipe, input_slot
 from modelyard.bundle.runtime import KeelRuntime
 from modelyard.bundle.transforms.images import self_contained
@@ -44,6 +45,7 @@ class Bundle:
     manifest: Manifest
     predictors: Sequence[Predictor]
     reference: Reference
+    profile: Profile | None = None
 
     def __post_init__(self) -> None:
         for predictor in self.predictors:
@@ -97,12 +99,16 @@ class Bundle:
         manifest = archive.read_manifest(path)
         places = _places(manifest)
         names = [name for place in places for name in Predictor.file_names(*place, manifest.checksums)]
+        names += [PROFILE] if PROFILE in manifest.checksums else []
         manifest, files = archive.read_members(path, [*names, REFERENCE])
+        profile = archive.parse(Profile, files[PROFILE], PROFILE) if PROFILE in files else None
         predictors = [Predictor.from_files(*place, files) for place in places]
-        return cls(manifest, predictors, archive.parse(Reference, files[REFERENCE], REFERENCE))
+        return cls(manifest, predictors, archive.parse(Reference, files[REFERENCE], REFERENCE), profile)
 
     def save(self, path: Path) -> None:
         files = {REFERENCE: self.reference.model_dump_json().encode()}
+        if self.profile:
+            files[PROFILE] = self.profile.model_dump_json().encode()
         for predictor, (_, folder) in zip(self.predictors, _places(self.manifest), strict=True):
             files |= predictor.files(folder)
         manifest = self.manifest.model_copy(update={"checksums": archive.checksums(files)})

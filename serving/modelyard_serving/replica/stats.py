@@ -1,0 +1,149 @@
+"""What only a replica can tell of its traffic: the sizes of its batches, and a fair sample of their rows."""
+
+import math
+import random
+import threading
+import traceback
+from collections import Counter
+from typing import Annotated
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from modelyard.bundle import Bundle
+from modelyard.bundle.profile import Profile
+from modelyard.bundle.traits import MAX_TRAITS, Arrays, Sample, Trait, Value, sample_of
+
+MAX_SAMPLED_ROWS = 512
+_FEWEST_SAMPLED_ROWS = 32
+_SAMPLED_VALUES = 4096
+# Beyond this, the sampled rows are reduced at once, which frees the batches that they came in.
+_MOST_HELD_BYTES = 8 * 2**20
+
+_Count = Annotated[int, Field(ge=0, le=2**40)]
+_Batch = tuple[pl.DataFrame | Arrays, Arrays, int]
+
+
+class SampledTrait(BaseModel):
+    trait: Trait
+    values: list[Value] = Field(max_length=MAX_SAMPLED_ROWS)
+
+
+class ReplicaStats(BaseModel):
+    """All since the replica was last asked."""
+
+    rows: _Count = 0
+    batches: dict[Annotated[int, Field(ge=0, le=40)], _Count] = {}
+    """By size: `n` counts those of up to `2**n` rows that did not fit `n - 1`."""
+    sample: list[SampledTrait] = Field([], max_length=MAX_TRAITS)
+    profile: Profile | None = None
+    """The bundle's, which comes with each sample so that the web app never opens a bundle."""
+
+
+class Observer:
+    """Keeps a reservoir of rows by Li's algorithm L, which does no work for the rows that it passes over.
+
+    It holds on to the arrays that it is given, so they must not be written to afterwards.
+    """
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._manifest, self._profile = bundle.manifest, bundle.profile
+        fields = bundle.manifest.inputs
+        fitting = 0 if any(field.type == "image" for field in fields) else _SAMPLED_VALUES // (len(fields) or 64)
+        self._size = min(max(fitting, _FEWEST_SAMPLED_ROWS), MAX_SAMPLED_ROWS)
+        self._random = random.Random()
+        self._lock = threading.Lock()
+        self._begin()
+
+    def observe(self, inputs: pl.DataFrame | Arrays, outputs: Arrays, rows: int) -> None:
+        """Once for each batch that ran, without its padding. A model that cannot batch runs one row at a time."""
+        if rows < 1:
+            return
+        with self._lock:
+            self._batches[(rows - 1).bit_length()] += 1
+            first = self._rows
+            self._rows += rows
+            if self._next < self._rows:
+                self._keep((inputs, outputs, rows), first)
+
+    def take(self) -> ReplicaStats:
+        with self._lock:
+            self._reduce()
+            rows, batches, reduced = self._rows, self._batches, self._reduced
+            self._begin()
+        sample: Sample = {}
+        for part, place in reduced.values():
+            for trait, values in part.items():
+                sample.setdefault(trait, []).append(values[place])
+        traits = [SampledTrait(trait=trait, values=values) for trait, values in sample.items()][:MAX_TRAITS]
+        return ReplicaStats(rows=rows, batches=batches, sample=traits, profile=self._profile if traits else None)
+
+    def _begin(self) -> None:
+        self._rows = self._next = self._held_bytes = 0
+        self._batches = Counter[int]()
+        self._chance = 1.0
+        # By place in the reservoir, which is in one of the two: a batch or a sample, and a row of it.
+        self._held: dict[int, tuple[_Batch, int]] = {}
+        self._reduced: dict[int, tuple[Sample, int]] = {}
+
+    def _keep(self, batch: _Batch, first: int) -> None:
+        size, uniform = self._size, self._random.random
+        while self._next < self._rows:
+            place = self._next if self._next < size else int(uniform() * size)
+            self._held[place] = (batch, self._next - first)
+            self._reduced.pop(place, None)
+            self._next += 1
+            if self._next >= size:
+                self._chance *= (1 - uniform()) ** (1 / size)
+                self._next += int(math.log(1 - uniform()) / math.log1p(-min(self._chance, 1 - 1e-16)))
+        inputs, outputs, _ = batch
+        self._held_bytes += int(inputs.estimated_size()) if isinstance(inputs, pl.DataFrame) else _bytes(inputs)
+        self._held_bytes += _bytes(outputs)
+        if self._held_bytes > _MOST_HELD_BYTES:
+            self._reduce()
+
+    def _reduce(self) -> None:
+        held, self._held, self._held_bytes = self._held, {}, 0
+        # Rows of one shape are reduced together, since a call costs far more than a row.
+        groups: dict[object, dict[int, tuple[pl.DataFrame | Arrays, Arrays]]] = {}
+        try:
+            for place, ((inputs, outputs, rows), row) in held.items():
+                results = _row(outputs, rows, row)
+                if isinstance(inputs, pl.DataFrame):
+                    one = inputs if rows == 1 else inputs.slice(row, 1)
+                    groups.setdefault(_shapes(results), {})[place] = (one, results)
+                else:
+                    given = _row(inputs, rows, row)
+                    groups.setdefault((_shapes(given), _shapes(results)), {})[place] = (given, results)
+            for group in groups.values():
+                frames = [inputs for inputs, _ in group.values() if isinstance(inputs, pl.DataFrame)]
+                tensors = [inputs for inputs, _ in group.values() if not isinstance(inputs, pl.DataFrame)]
+                joined = pl.concat(frames, how="vertical_relaxed") if frames else _joined(tensors)
+                sample = sample_of(self._manifest, joined, _joined([outputs for _, outputs in group.values()]))
+                self._reduced |= {place: (sample, row) for row, place in enumerate(group)}
+        except Exception:
+            # Losing a sample is better than failing the request that happened to fill it.
+            traceback.print_exc()
+
+
+def _bytes(arrays: Arrays) -> int:
+    total = 0
+    for array in arrays.values():
+        total += array.nbytes + (sum(map(len, array.flat)) if array.dtype == object else 0)
+    return total
+
+
+def _row(arrays: Arrays, rows: int, row: int) -> Arrays:
+    """With a first axis of 1. An array that is not laid out by rows counts only when the batch is one row."""
+    if rows == 1:
+        return {name: array.reshape(1, -1) if array.shape[:1] != (1,) else array for name, array in arrays.items()}
+    return {name: array[row : row + 1] for name, array in arrays.items() if array.shape[:1] == (rows,)}
+
+
+def _shapes(arrays: Arrays) -> object:
+    return tuple((name, array.shape) for name, array in arrays.items())
+
+
+def _joined(rows: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
