@@ -10,6 +10,8 @@ class Notice(Record):
         FAILURE = "failure"
         PREEMPTION = "preemption"
         BUDGET = "budget"
+        DRIFT = "drift"
+        ROLLBACK = "rollback"
 
     user = models.ForeignKey(User, models.CASCADE, related_name="notices")
     kind = models.CharField(max_length=20, choices=Kind)

@@ -1,5 +1,12 @@
 import { Anchor, Box, Group, Text, ThemeIcon } from "@mantine/core";
-import { IconAlertCircle, IconCheck, IconCoin, IconPlayerPause } from "@tabler/icons-react";
+import {
+  IconAlertCircle,
+  IconArrowBackUp,
+  IconChartHistogram,
+  IconCheck,
+  IconCoin,
+  IconPlayerPause,
+} from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
@@ -11,6 +18,8 @@ const LOOKS = {
   failure: { color: "red", Picture: IconAlertCircle },
   preemption: { color: "grape", Picture: IconPlayerPause },
   budget: { color: "orange", Picture: IconCoin },
+  drift: { color: "orange", Picture: IconChartHistogram },
+  rollback: { color: "red", Picture: IconArrowBackUp },
 };
 
 interface Props {
