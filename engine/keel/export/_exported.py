@@ -59,6 +59,8 @@ class Exported:
 
 
 def _checked(position: int, value: Any, spec: ShapeDtypeStruct) -> Array:
+    if type(value) is np.ndarray and value.dtype == spec.dtype and value.ndim and value.shape[1:] == spec.shape:
+        return from_numpy(value.copy())
     batch = value if isinstance(value, Array) else np.asarray(value)
     if not batch.ndim or batch.shape[1:] != spec.shape:
         wanted = ", ".join(map(str, ("rows", *spec.shape)))

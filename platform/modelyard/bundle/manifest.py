@@ -4,12 +4,15 @@ from typing import Literal, Self
 
 import pydantic
 
+from modelyard.bundle.tensors import Tensors
 from modelyard.tables import Field, Layout
 
-FORMAT = 2
+FORMAT = 3
+# A model that was trained here needs nothing of format 3, so earlier releases can still open it.
+TRAINED_FORMAT = 2
 
-Task = Literal["classification", "regression", "clustering", "anomaly"]
-RuntimeName = Literal["keel", "lightgbm"]
+Task = Literal["classification", "regression", "clustering", "anomaly", "tensors"]
+RuntimeName = Literal["keel", "lightgbm", "onnx"]
 
 MAX_MEMBERS = 32
 ANOMALY_CLASSES = ("normal", "anomaly")
@@ -37,16 +40,21 @@ class BlendMember(pydantic.BaseModel):
 
 
 class Manifest(pydantic.BaseModel):
-    """What a model takes and gives. One that finds clusters or anomalies has an empty `target`."""
+    """What a model takes and gives. One that finds clusters or anomalies has an empty `target`.
 
-    format: int = FORMAT
+    A table model has `inputs`, and a tensor model has `tensors`.
+    """
+
+    format: int = TRAINED_FORMAT
     runtime: Literal[RuntimeName, "blend"] = "keel"
     task: Task
     target: str
     classes: list[str] | None = None
     threshold: pydantic.FiniteFloat | None = None  # A row whose score is above it is an anomaly.
     members: list[BlendMember] | None = pydantic.Field(default=None, min_length=2, max_length=MAX_MEMBERS)
-    inputs: list[Field] = pydantic.Field(min_length=1)
+    inputs: list[Field]
+    tensors: Tensors | None = None
+    wrapped: Tensors | None = None  # Those of an imported program that a table model feeds.
     layout: Layout | None = None  # Only for a model that learnt from a file without a header.
     tolerance: Tolerance = Tolerance()
     # The SHA-256 of every other file in the bundle, by name.
@@ -54,8 +62,17 @@ class Manifest(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if (self.task == "regression") == bool(self.classes):
+        if (self.task in ("regression", "tensors")) == bool(self.classes):
             raise ValueError("a classifier has classes, and a regressor has none")
+        if bool(self.inputs) == bool(self.tensors):
+            raise ValueError("a model has either inputs or tensors")
+        if program := self.tensors or self.wrapped:
+            if self.runtime not in ("keel", "onnx") or self.measure or bool(program.scores) != bool(self.classes):
+                raise ValueError("a program with tensors is of keel or ONNX, and has scores if it has classes")
+        elif "onnx" in (self.runtime, *(member.runtime for member in self.members or [])):
+            raise ValueError("an ONNX model has tensors")
+        if (self.task == "tensors") != bool(self.tensors and not self.classes):
+            raise ValueError("the task of a tensor model without classes is tensors")
         if self.task == "anomaly" and (self.threshold is None or tuple(self.classes or ()) != ANOMALY_CLASSES):
             raise ValueError("an anomaly detector has a threshold, and the classes normal and anomaly")
         if (self.runtime == "blend") != bool(self.members):
@@ -81,6 +98,8 @@ class Manifest(pydantic.BaseModel):
 
     def output_names(self) -> list[str]:
         """The columns that `Bundle.predict` gives."""
+        if self.tensors and not self.classes:
+            return [spec.name for spec in self.tensors.outputs]
         if self.measure:
             return ["prediction", self.measure]
         return ["prediction", *(f"probability_{label}" for label in self.classes or [])]

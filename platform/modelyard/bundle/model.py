@@ -1,26 +1,31 @@
-"""A bundle in memory. Evaluation, batch prediction and endpoints all call its `predict`."""
+"""A bundle in memory. Evaluation, batch prediction and endpoints all run the code of its `infer`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat
 
-from modelyard.bundle import archive, contributions
+from modelyard.bundle import archive, contributions, tensor_frames
 from modelyard.bundle.manifest import BundleError, Manifest, RuntimeName
 from modelyard.bundle.predictor import Columns, Predictor, Runtime
 from modelyard.bundle.preprocessing import Preprocessing
 from modelyard.bundle.profile import PROFILE, Profile
 from modelyard.bundle.recipe import Recipe, input_slot
 from modelyard.bundle.runtime import KeelRuntime
+from modelyard.bundle.scores import probabilities_of
+from modelyard.bundle.tensor_model import PROGRAMS, TensorModel, TensorReference
+from modelyard.bundle.tensors import Arrays, TensorError
 from modelyard.bundle.transforms.images import self_contained
 from modelyard.bundle.tree_runtime import TreeRuntime
 from modelyard.bundle.tree_text import Trees
 from modelyard.tables import TableError, from_rows, input_columns, to_rows
+from modelyard.tables.convert import INPUT_DTYPES
 
 REFERENCE = "reference.json"
 MAX_REFERENCE_ROWS = 1000
@@ -40,11 +45,13 @@ class Bundle:
     """A trained model. It is safe to call from several threads.
 
     A blend has a predictor for each of `manifest.members`; its `preprocessing`, `runtime` and `recipe` are the first's.
+    A tensor model has a `tensor_model`, and neither predictors nor reference rows.
     """
 
     manifest: Manifest
     predictors: Sequence[Predictor]
     reference: Reference
+    tensor_model: TensorModel | None = None
     profile: Profile | None = None
 
     def __post_init__(self) -> None:
@@ -62,6 +69,16 @@ class Bundle:
     @property
     def recipe(self) -> Recipe | None:
         return self.predictors[0].recipe
+
+    @property
+    def device(self) -> str:
+        """Where its program runs: "cpu" or "gpu"."""
+        parts = [self.tensor_model.program] if self.tensor_model else [one.runtime for one in self.predictors]
+        return "gpu" if any(part.device == "gpu" for part in parts) else "cpu"
+
+    @classmethod
+    def of_tensors(cls, manifest: Manifest, model: TensorModel) -> Self:
+        return cls(manifest, [], Reference.model_construct(rows=[], outputs=[]), model)
 
     @classmethod
     def create(
@@ -97,16 +114,23 @@ class Bundle:
     def load(cls, path: Path) -> Self:
         """Read a bundle and check its checksums. Nothing is compiled until it is needed."""
         manifest = archive.read_manifest(path)
+        if tensors := manifest.tensors:
+            kind = PROGRAMS[manifest.runtime]
+            manifest, files = archive.read_members(path, [*kind.MEMBERS, REFERENCE])
+            reference = archive.parse(TensorReference, files[REFERENCE], REFERENCE)
+            return cls.of_tensors(manifest, TensorModel(kind.from_members(files), tensors, reference))
         places = _places(manifest)
         names = [name for place in places for name in Predictor.file_names(*place, manifest.checksums)]
         names += [PROFILE] if PROFILE in manifest.checksums else []
         manifest, files = archive.read_members(path, [*names, REFERENCE])
         profile = archive.parse(Profile, files[PROFILE], PROFILE) if PROFILE in files else None
-        predictors = [Predictor.from_files(*place, files) for place in places]
+        predictors = [Predictor.from_files(*place, files, manifest.wrapped) for place in places]
         return cls(manifest, predictors, archive.parse(Reference, files[REFERENCE], REFERENCE), profile)
 
     def save(self, path: Path) -> None:
-        files = {REFERENCE: self.reference.model_dump_json().encode()}
+        model = self.tensor_model
+        files = {REFERENCE: (model.reference if model else self.reference).model_dump_json().encode()}
+        files |= model.program.members if model else {}
         if self.profile:
             files[PROFILE] = self.profile.model_dump_json().encode()
         for predictor, (_, folder) in zip(self.predictors, _places(self.manifest), strict=True):
@@ -116,6 +140,9 @@ class Bundle:
 
     def verify(self) -> None:
         """Raise BundleError unless this machine reproduces the reference outputs within the tolerance."""
+        if self.tensor_model:
+            self.tensor_model.verify(self.manifest.tolerance)
+            return
         try:
             outputs = self.outputs(from_rows(self.reference.rows, self.manifest.inputs))
         except TableError as error:
@@ -133,22 +160,47 @@ class Bundle:
 
     def warm_up(self) -> None:
         """Compile every batch size now, so that no prediction waits for it."""
+        if self.tensor_model:
+            self.tensor_model.program.warm_up(self.tensor_model.example())
         for predictor in self.predictors:
             predictor.runtime.warm_up(predictor.preprocessing.width)
 
+    def example(self) -> pl.DataFrame | Arrays:
+        """Inputs that `infer` takes: those of the reference outputs."""
+        return (
+            self.tensor_model.example() if self.tensor_model else from_rows(self.reference.rows, self.manifest.inputs)
+        )
+
+    def infer(self, inputs: pl.DataFrame | Mapping[str, Any]) -> Arrays:
+        """The outputs of `signature_of(manifest)`. Raises TableError, or its subclass TensorError, for bad inputs.
+
+        A tensor model takes a dict of arrays. A table model takes its columns already typed, as `from_rows` and
+        `read_inputs` give them: a frame, or a dict with a list of the same Python values for each column.
+        """
+        if self.tensor_model is None:
+            return self._predictions(self._typed_outputs(inputs))
+        if isinstance(inputs, pl.DataFrame):
+            inputs = tensor_frames.to_arrays(inputs, self.tensor_model.tensors.inputs)
+        outputs, scores = self.tensor_model.run(inputs), self.tensor_model.tensors.scores
+        if scores is None:
+            return outputs
+        probabilities = probabilities_of(outputs[scores.output], scores.kind, len(self._labels))
+        if probabilities.shape[1] != len(self._labels):
+            raise TensorError(f"For these inputs the model does not give {len(self._labels):,} scores in each row.")
+        added = self._predictions(probabilities)
+        return {name: array for name, array in outputs.items() if name not in added} | added
+
     def predict(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A row of `manifest.output_names()` for each row. Raises TableError if an input is absent or unreadable."""
-        outputs, manifest = self.outputs(frame), self.manifest
+        manifest = self.manifest
+        outputs = self.infer(frame) if self.tensor_model else self._predictions(self.outputs(frame))
+        if manifest.task == "tensors":
+            return tensor_frames.to_frame(outputs, frame.height)
         if not manifest.classes:
-            return pl.DataFrame({"prediction": outputs[:, 0]})
-        if manifest.task == "clustering":
-            chosen, outputs = outputs.argmin(axis=1), outputs.min(axis=1, keepdims=True)
-        elif manifest.task == "anomaly":
-            chosen = np.greater(outputs[:, 0], manifest.threshold or 0).astype(np.intp)
-        else:
-            chosen = outputs.argmax(axis=1)
-        labels = pl.Series([manifest.classes[index] for index in chosen.tolist()], dtype=pl.String)
-        columns: list[object] = [labels, *np.ascontiguousarray(outputs.T)]
+            return pl.DataFrame(outputs)
+        labels = pl.Series(outputs["prediction"].tolist(), dtype=pl.String)
+        numbers = [outputs[manifest.measure]] if manifest.measure else np.ascontiguousarray(outputs["probabilities"].T)
+        columns: list[object] = [labels, *numbers]
         return pl.DataFrame(dict(zip(manifest.output_names(), columns, strict=True)))
 
     def outputs(self, frame: pl.DataFrame) -> NDArray[np.float64]:
@@ -171,6 +223,27 @@ class Bundle:
             return contributions.by_shapley_values(self.predictors[0], self.runtime, self.manifest, inputs)
         return contributions.by_replacement(self._outputs, self.manifest, inputs)
 
+    @cached_property
+    def _labels(self) -> NDArray[np.object_]:
+        return np.array(self.manifest.classes or [], dtype=object)
+
+    def _predictions(self, outputs: NDArray[np.float64]) -> Arrays:
+        task = self.manifest.task
+        if task == "classification":
+            return {"prediction": self._labels.take(outputs.argmax(1)), "probabilities": outputs}
+        if task == "clustering":
+            return {"prediction": self._labels.take(outputs.argmin(1)), "distance": outputs.min(1)}
+        if task == "anomaly":
+            is_anomaly = outputs[:, 0] > (self.manifest.threshold or 0)
+            return {"prediction": self._labels.take(is_anomaly.astype(np.intp)), "score": outputs[:, 0]}
+        return {"prediction": outputs[:, 0]}
+
+    def _typed_outputs(self, inputs: pl.DataFrame | Mapping[str, Any]) -> NDArray[np.float64]:
+        fields = self.manifest.inputs
+        if isinstance(inputs, pl.DataFrame):
+            return self._outputs({field.name: inputs.get_column(field.name).alias("") for field in fields})
+        return self._outputs({one.name: pl.Series(inputs[one.name], dtype=INPUT_DTYPES[one.type]) for one in fields})
+
     def _outputs(self, inputs: Columns) -> NDArray[np.float64]:
         if not self.manifest.members:
             return self.predictors[0].outputs(inputs, self.manifest)
@@ -180,6 +253,8 @@ class Bundle:
 
 def _places(manifest: Manifest) -> list[tuple[RuntimeName, str]]:
     """Each predictor's runtime, and the folder of its files."""
+    if manifest.tensors:
+        return []
     if manifest.runtime != "blend":
         return [(manifest.runtime, "")]
     return [(member.runtime, f"member-{number}/") for number, member in enumerate(manifest.members or [], 1)]

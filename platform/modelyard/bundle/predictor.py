@@ -9,23 +9,27 @@ import polars as pl
 from numpy.typing import NDArray
 
 from modelyard.bundle import archive
+from modelyard.bundle.keel_program import VALUES_AT_ONCE
 from modelyard.bundle.manifest import BundleError, Manifest, RuntimeName
 from modelyard.bundle.preprocessing import CategoryEncoder, CodeEncoder, Preprocessing
 from modelyard.bundle.recipe import BadRow, Recipe
 from modelyard.bundle.runtime import BATCH_SIZES, KeelRuntime
+from modelyard.bundle.scores import probabilities_of, softmax
+from modelyard.bundle.tensor_model import PROGRAMS
+from modelyard.bundle.tensors import Tensors
 from modelyard.bundle.tree_runtime import TreeRuntime, as_probabilities
+from modelyard.bundle.wrapped_runtime import WrappedRuntime
 from modelyard.tables.convert import INPUT_DTYPES
 from modelyard.tables.wording import quote
 
 PREPROCESSING = "preprocessing.json"
 RECIPE = "recipe.json"
 
-Runtime = KeelRuntime | TreeRuntime
+Runtime = KeelRuntime | TreeRuntime | WrappedRuntime
 Columns = Mapping[str, pl.Series]
 
-_RUNTIMES: dict[RuntimeName, type[Runtime]] = {"keel": KeelRuntime, "lightgbm": TreeRuntime}
+_RUNTIMES: dict[RuntimeName, type[KeelRuntime | TreeRuntime]] = {"keel": KeelRuntime, "lightgbm": TreeRuntime}
 _ROWS_AT_ONCE = 8192
-_FEATURES_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -37,14 +41,16 @@ class Predictor:
     @staticmethod
     def file_names(runtime: RuntimeName, folder: str, present: Collection[str]) -> list[str]:
         optional = [RECIPE] if folder + RECIPE in present else []
-        return [folder + name for name in (PREPROCESSING, *_RUNTIMES[runtime].MEMBERS, *optional)]
+        return [folder + name for name in (PREPROCESSING, *(PROGRAMS.get(runtime) or TreeRuntime).MEMBERS, *optional)]
 
     @classmethod
-    def from_files(cls, runtime: RuntimeName, folder: str, files: Mapping[str, bytes]) -> Self:
+    def from_files(cls, runtime: RuntimeName, folder: str, files: Mapping[str, bytes], wrapped: Tensors | None) -> Self:
         own = {name.removeprefix(folder): data for name, data in files.items() if name.startswith(folder)}
         return cls(
             archive.parse(Preprocessing, own[PREPROCESSING], folder + PREPROCESSING),
-            _RUNTIMES[runtime].from_members(own),
+            WrappedRuntime(PROGRAMS[runtime].from_members(own), wrapped)
+            if wrapped
+            else _RUNTIMES[runtime].from_members(own),
             archive.parse(Recipe, own[RECIPE], folder + RECIPE) if RECIPE in own else None,
         )
 
@@ -72,7 +78,7 @@ class Predictor:
     def prepared(self, inputs: Columns, *, dense: bool = True) -> Iterator[Columns]:
         """The columns that the encoders read, for as many rows at a time as keeps their features small."""
         width = self.preprocessing.width
-        fitting = max((size for size in (*BATCH_SIZES, _ROWS_AT_ONCE) if size * width <= _FEATURES_AT_ONCE), default=1)
+        fitting = max((size for size in (*BATCH_SIZES, _ROWS_AT_ONCE) if size * width <= VALUES_AT_ONCE), default=1)
         size = max(fitting, BATCH_SIZES[-1])
         for number, chunk in enumerate(_chunks(inputs, size)):
             try:
@@ -85,16 +91,18 @@ class Predictor:
         parts = list(self._run(inputs))
         if not parts:
             return np.empty((0, manifest.output_width))
-        raw = np.concatenate(parts)
+        return self._finished(parts[0] if len(parts) == 1 else np.concatenate(parts), manifest)
+
+    def _finished(self, raw: NDArray[np.float64], manifest: Manifest) -> NDArray[np.float64]:
         if not np.isfinite(raw).all():
             raise BundleError("The model's program gives a value that is not finite. Train it again.")
         if manifest.task != "classification":
             return self.preprocessing.target.undo(raw) if self.preprocessing.target else raw
         if isinstance(self.runtime, TreeRuntime):
             return as_probabilities(raw)
-        weights: NDArray[np.float64] = np.exp(raw - raw.max(axis=1, keepdims=True))
-        weights /= weights.sum(axis=1, keepdims=True)
-        return weights
+        if manifest.wrapped and manifest.wrapped.scores:
+            return probabilities_of(raw, manifest.wrapped.scores.kind, manifest.output_width)
+        return softmax(raw)
 
     def _run(self, inputs: Columns) -> Iterator[NDArray[np.float64]]:
         preprocessing, runtime = self.preprocessing, self.runtime
@@ -104,9 +112,7 @@ class Predictor:
                 yield runtime.run(encode(columns))
             return
         for columns in self.prepared(inputs):
-            features = preprocessing.encode(columns)
-            for start in range(0, len(features), BATCH_SIZES[-1]):
-                yield runtime.run(features[start : start + BATCH_SIZES[-1]])
+            yield runtime.run(preprocessing.encode(columns))
 
 
 def _chunks(columns: Columns, size: int) -> Iterator[Columns]:

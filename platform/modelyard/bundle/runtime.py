@@ -1,4 +1,4 @@
-"""Running a keel export on any number of rows with a bounded number of compilations."""
+"""Running a program from one row of features to one row of outputs."""
 
 from collections.abc import Mapping
 from typing import ClassVar, Self
@@ -6,46 +6,38 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from modelyard.bundle.keel_program import BATCH_SIZES, PROGRAM, WEIGHTS, KeelProgram
 from modelyard.bundle.manifest import BundleError, RuntimeName
-from modelyard.tables.wording import quote
 
-BATCH_SIZES = (1, 8, 64, 512)
-PROGRAM = "program.json"
-WEIGHTS = "weights.safetensors"
+__all__ = ["BATCH_SIZES", "KeelRuntime"]
 
 
 class KeelRuntime:
-    """A program from one row of features to one row of outputs. keel is imported only when a bundle is loaded."""
+    """The program of a model that was trained here."""
 
     NAME: ClassVar[RuntimeName] = "keel"
-    MEMBERS = (PROGRAM, WEIGHTS)
+    MEMBERS = KeelProgram.MEMBERS
 
     def __init__(self, program: str, weights: bytes) -> None:
-        import keel.export
-
-        try:
-            self._exported = keel.export.deserialize(program, weights)
-        except keel.export.ExportError as error:
-            raise BundleError(f"The bundle's program cannot be loaded: {quote(str(error), 300)}.") from error
-        self.members = {PROGRAM: program.encode(), WEIGHTS: weights}
+        self._program = KeelProgram(program, weights)
+        self.members = self._program.members
 
     @classmethod
     def from_members(cls, members: Mapping[str, bytes]) -> Self:
         return cls(members[PROGRAM].decode(errors="replace"), members[WEIGHTS])
 
+    @property
+    def device(self) -> str:
+        return self._program.device
+
     def check_shapes(self, features: int, outputs: int) -> None:
-        if [(spec.shape, spec.dtype) for spec in self._exported.in_specs] != [((features,), np.dtype("float32"))]:
+        if [(spec.shape[1:], spec.dtype) for spec in self._program.inputs] != [((features,), "float32")]:
             raise BundleError(f"The bundle's program does not take the {features:,} features it is given.")
-        if getattr(self._exported.out_specs, "shape", None) != (outputs,):
+        if [spec.shape[1:] for spec in self._program.outputs] != [(outputs,)]:
             raise BundleError(f"The bundle's program does not give the {outputs:,} outputs that its manifest needs.")
 
     def warm_up(self, features: int) -> None:
-        for size in BATCH_SIZES:
-            self.run(np.zeros((size, features), np.float32))
+        self._program.warm_up()
 
-    def run(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
-        """The outputs for up to `BATCH_SIZES[-1]` rows."""
-        rows = len(features)
-        padded = np.zeros((next(size for size in BATCH_SIZES if size >= rows), features.shape[1]), np.float32)
-        padded[:rows] = features
-        return np.asarray(self._exported(padded))[:rows].astype(np.float64)
+    def run(self, features: NDArray[np.floating]) -> NDArray[np.float64]:
+        return self._program.run_rows([features])[0].astype(np.float64)

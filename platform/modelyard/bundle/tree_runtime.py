@@ -23,6 +23,7 @@ class TreeRuntime:
 
     NAME: ClassVar[RuntimeName] = "lightgbm"
     MEMBERS = (TREES,)
+    device = "cpu"
 
     def __init__(self, trees: Trees) -> None:
         trees.check()

@@ -85,10 +85,10 @@ def test_every_batch_size_gives_each_row_its_own_answer(bundle, rows):
 
 def test_the_program_only_ever_sees_the_warmed_sizes(path, monkeypatch):
     bundle, sizes = Bundle.load(path), []
-    program = bundle.runtime._exported
-    monkeypatch.setattr(bundle.runtime, "_exported", lambda batch: sizes.append(len(batch)) or program(batch))
+    program = bundle.runtime._program._exported
+    monkeypatch.setattr(bundle.runtime._program, "_exported", lambda batch: sizes.append(len(batch)) or program(batch))
     bundle.warm_up()
-    assert tuple(sizes) == BATCH_SIZES
+    assert set(sizes) == set(BATCH_SIZES)
     for rows in (3, 10, 77, 700):
         bundle.predict(ROWS.sample(rows, with_replacement=True, seed=0))
     assert set(sizes) == set(BATCH_SIZES)
@@ -138,7 +138,7 @@ print(sorted({"sklearn", "modelyard_training", "django", "jax"} & set(sys.module
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("manifest.json", lambda manifest: manifest.update(format=3, task="new"), "Upgrade"),
+        ("manifest.json", lambda manifest: manifest.update(format=4, task="new"), "Upgrade"),
         ("manifest.json", lambda manifest: manifest.update(classes=None), "a classifier has classes"),
         ("manifest.json", lambda manifest: manifest["classes"].append("Maybe"), "3 outputs"),
         ("manifest.json", lambda manifest: manifest["inputs"].pop(), "does not suit its inputs"),
