@@ -1,10 +1,10 @@
-"""Runs an ASGI application on Granian. Free of Django, since the gateway uses it too."""
+"""Runs an ASGI application on Granian."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from granian import Granian
-from granian.constants import Interfaces
+from granian.constants import Interfaces, Loops
 from granian.log import LogLevels
 
 Scope = dict[str, Any]
@@ -13,12 +13,13 @@ Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 
-def serve(target: str, host: str, port: int, *, lifespan: bool = False) -> None:
+def serve(target: str, host: str, port: int) -> None:
     Granian(
         target,
         address=host,
         port=port,
-        interface=Interfaces.ASGI if lifespan else Interfaces.ASGINL,
+        interface=Interfaces.ASGINL,
+        loop=Loops.asyncio,
         websockets=False,
         log_level=LogLevels.warning,
         workers_kill_timeout=2,

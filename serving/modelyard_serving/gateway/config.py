@@ -14,8 +14,10 @@ class GatewayConfig(BaseModel):
     port: int
     grpc_port: int
     web_url: str
+    """Empty for a gateway with no site, which keeps to the table in `routes_file`."""
     secret: str
     routes_file: Path
+    keys_required: bool = True
 
     def to_environment(self) -> dict[str, str]:
         return {_VARIABLE: self.model_dump_json()}

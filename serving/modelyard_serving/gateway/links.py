@@ -3,53 +3,140 @@
 import asyncio
 import contextlib
 import itertools
+import math
+import socket
+from collections.abc import Callable
 
 from modelyard import tunnel
-from modelyard_serving.gateway.table import Target
-from modelyard_serving.replica.protocol import Encoding, Frame
+from modelyard_serving.gateway.table import SOCKET_PREFIX, Target
+from modelyard_serving.replica.frames import CLOSING, Call, Frame, FrameTooLarge, Unpacker, pack
+
+_RECONNECT_AFTER = 0.1
+_DRAIN_WITHIN = 30.0
+_MOST_REPLY_BYTES = 2**30
+# What a replica that has stopped reading may leave in the gateway's memory, though the callers have given up.
+_MOST_UNSENT_BYTES = 128 * 2**20
+_MOST_UNANSWERED = 100_000
+_KEEPALIVE = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}
 
 
-class Link:
-    """Carries any number of requests at once. When the connection breaks they all fail, and the next one reconnects."""
+class Link(asyncio.Protocol):
+    """Carries any number of requests at once. When the connection breaks they all fail with ConnectionResetError."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._connecting = asyncio.Lock()
-        self._writer: asyncio.StreamWriter | None = None
+    def __init__(self, target: Target, on_change: Callable[[], None]) -> None:
+        self.target = target
+        self.ready = False
+        # A request that has timed out stays here, so a stuck replica looks as loaded as it is.
+        self.unanswered: dict[int, tuple[asyncio.Future[Frame], asyncio.TimerHandle]] = {}
+        self._on_change = on_change
+        self._loop = asyncio.get_running_loop()
         self._ids = itertools.count()
-        self._waiting: dict[int, asyncio.Future[Frame]] = {}
+        self._unsent: list[bytes] = []
+        self._writer: asyncio.StreamWriter | None = None
+        self._opening: asyncio.Task[None] | None = None
+        self._open_after = -math.inf
+        self._retired = False
+
+    def open(self) -> None:
+        """Connects in the background, unless that is under way or has just failed."""
+        if not (self._writer or self._opening or self._retired) and self._loop.time() >= self._open_after:
+            self._opening = self._loop.create_task(self._connect())
+
+    def retire(self) -> None:
+        """Takes no more requests, and closes once those that it holds are answered or overdue."""
+        self.ready, self._retired = False, True
+        if self._opening:
+            self._opening.cancel()
+        self._loop.call_later(_DRAIN_WITHIN if self.unanswered else 0, self._abort)
 
     @property
-    def load(self) -> int:
-        return len(self._waiting)
+    def clogged(self) -> bool:
+        unsent = self._writer.transport.get_write_buffer_size() if self._writer else 0
+        return unsent > _MOST_UNSENT_BYTES or len(self.unanswered) > _MOST_UNANSWERED
 
-    async def call(self, encoding: Encoding, body: bytes) -> Frame:
-        """Raises OSError if the replica cannot be reached, or goes away before it has answered."""
-        writer = self._writer or await self._connect()
-        id = next(self._ids)
-        reply = self._waiting[id] = asyncio.Future[Frame]()
+    def call(self, call: Call, json_length: int, body: bytes, timeout: float) -> asyncio.Future[Frame]:
+        """Only for a link that is `ready`. The reply fails with TimeoutError after `timeout` seconds."""
+        id, reply = next(self._ids), self._loop.create_future()
+        self.unanswered[id] = reply, self._loop.call_later(timeout, _fail, reply, TimeoutError)
+        # The requests of one turn of the loop leave in one write, and so reach the replica as one batch.
+        if not self._unsent:
+            self._loop.call_soon(self._flush)
+        self._unsent.append(pack(id, call, json_length, body))
+        return reply
+
+    def data_received(self, data: bytes) -> None:
         try:
-            writer.write(Frame(id, encoding, body).to_bytes())
-            return await reply
-        finally:
-            del self._waiting[id]
-
-    async def _connect(self) -> asyncio.StreamWriter:
-        async with self._connecting:
-            if self._writer is None:
-                target = self._target
-                reader, self._writer = await tunnel.connect(target.relay, target.attempt, target.ticket)
-                self._receiver = asyncio.create_task(self._receive(reader, self._writer))
-            return self._writer
-
-    async def _receive(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
-            while True:
-                frame = await Frame.read(reader)
-                # A caller that has timed out is no longer waiting.
-                if (reply := self._waiting.get(frame.id)) and not reply.done():
+            frames = self._unpacker.feed(data)
+        except FrameTooLarge:
+            self._abort()
+            return
+        for frame in frames:
+            if frame[1] == CLOSING:
+                self.ready = False
+            if waiting := self.unanswered.pop(frame[0], None):
+                reply, timer = waiting
+                timer.cancel()
+                if not reply.done():
                     reply.set_result(frame)
-        self._writer = None
-        for reply in self._waiting.values():
-            if not reply.done():
-                reply.set_exception(ConnectionResetError("the replica went away"))
+        if self._retired and not self.unanswered:
+            self._abort()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.ready, self._writer, self._unsent = False, None, []
+        self._open_after = self._loop.time() + _RECONNECT_AFTER
+        lost, self.unanswered = self.unanswered, {}
+        for reply, timer in lost.values():
+            timer.cancel()
+            _fail(reply, ConnectionResetError)
+
+    def _flush(self) -> None:
+        unsent, self._unsent = self._unsent, []
+        if self._writer and not self._writer.is_closing():
+            self._writer.transport.writelines(unsent)
+
+    def _abort(self) -> None:
+        if self._writer:
+            self._writer.transport.abort()
+
+    async def _connect(self) -> None:
+        try:
+            with contextlib.suppress(OSError):
+                reader, writer = await _dial(self.target)
+                if reader.at_eof() or writer.is_closing():
+                    writer.close()
+                    return
+                self._unpacker = Unpacker(_MOST_REPLY_BYTES)
+                writer.transport.set_protocol(self)
+                self._writer, self.ready = writer, True
+                self._on_change()
+        finally:
+            self._opening, self._open_after = None, self._loop.time() + _RECONNECT_AFTER
+
+
+async def _dial(target: Target) -> tunnel.Streams:
+    if target.relay.startswith(SOCKET_PREFIX):
+        return await asyncio.open_unix_connection(target.relay.removeprefix(SOCKET_PREFIX))
+    reader, writer = await tunnel.connect(target.relay, target.attempt, target.ticket)
+    # A node that loses its power or its network closes nothing.
+    connection = writer.get_extra_info("socket")
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for option, value in _KEEPALIVE.items():
+        if hasattr(socket, option):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
+    return reader, writer
+
+
+def _fail(reply: asyncio.Future[Frame], error: type[Exception]) -> None:
+    if not reply.done():
+        reply.set_exception(error())
+
+
+def least_loaded(links: list[Link]) -> Link | None:
+    """Of those that are ready. The others are asked to connect."""
+    best = None
+    for link in links:
+        if not link.ready:
+            link.open()
+        elif best is None or len(link.unanswered) < len(best.unanswered):
+            best = link
+    return best

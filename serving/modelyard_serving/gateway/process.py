@@ -1,9 +1,30 @@
 """The entry point of the gateway."""
 
-from modelyard.asgi_server import serve
+import resource
+
+from granian import Granian
+from granian.constants import Interfaces, Loops
+from granian.log import LogLevels
+
 from modelyard_serving.gateway.config import GatewayConfig
+
+_MOST_CONNECTIONS = 8192
 
 
 def main() -> None:
     config = GatewayConfig.from_environment()
-    serve("modelyard_serving.gateway.asgi:application", config.host, config.port, lifespan=True)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * _MOST_CONNECTIONS if hard == resource.RLIM_INFINITY else min(hard, 2 * _MOST_CONNECTIONS)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    Granian(
+        "modelyard_serving.gateway.app:application",
+        address=config.host,
+        port=config.port,
+        interface=Interfaces.RSGI,
+        loop=Loops.uvloop,
+        websockets=False,
+        backpressure=_MOST_CONNECTIONS,
+        log_level=LogLevels.warning,
+        workers_kill_timeout=2,
+    ).serve()

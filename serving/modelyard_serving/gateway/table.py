@@ -4,6 +4,8 @@ from pydantic import BaseModel
 
 ROUTES_PATH = "/api/v1/gateway/routes"
 MAX_BODY_BYTES = 32 * 2**20
+# In place of a relay's address, it marks the path of a replica's own socket.
+SOCKET_PREFIX = "unix:"
 
 
 class Target(BaseModel, frozen=True):
@@ -51,6 +53,8 @@ class Route(BaseModel):
     targets: list[Target]
     down: str = ""
     """Why no replica is on its way. While this is empty, a request that finds none waits for one."""
+    asleep: bool = False
+    """It has scaled to zero, and a request wakes it."""
     limits: Limits = Limits()
     capture_percent: float = 0.0
 

@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import json
 from pathlib import Path
 
 from modelyard.bundle import Bundle, BundleError
 from modelyard.workspace import Workspace
 from modelyard_serving.replica.answers import answer
-from modelyard_serving.replica.protocol import BUNDLE_FILE, IDENTITY_FILE, Frame, Identity
+from modelyard_serving.replica.frames import Call, Unpacker, pack
+from modelyard_serving.replica.protocol import BUNDLE_FILE, IDENTITY_FILE, Identity
 
 
 def main() -> None:
@@ -27,9 +29,13 @@ def main() -> None:
 async def _serve(bundle: Bundle, identity: Identity, path: Path) -> None:
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
-            while True:
-                request = await Frame.read(reader)
-                writer.write(Frame(request.id, *answer(bundle, identity, request.code, request.body)).to_bytes())
+            unpacker = Unpacker()
+            while data := await reader.read(2**18):
+                for id, call, _, body in unpacker.feed(data):
+                    status, reply = answer(bundle, identity, call, body) if call <= Call.FILE else (501, b"{}")
+                    if status != 200:
+                        reply = json.loads(reply).get("error", "").encode()
+                    writer.write(pack(id, status, 0, reply))
                 await writer.drain()
 
     await (await asyncio.start_unix_server(converse, path)).serve_forever()
