@@ -66,6 +66,31 @@ def worker(
 
 
 @app.command(rich_help_panel=_PANEL)
+def serve(
+    bundle: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A model's bundle.")],
+    name: Annotated[str | None, typer.Option(help="The model's name in addresses; by default the file's.")] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, _port("The HTTP port.")] = 8001,
+    grpc_port: Annotated[int | None, _port("The gRPC port; by default the next free one.")] = None,
+    key: Annotated[
+        str | None, typer.Option(envvar="MODELYARD_SERVE_KEY", help="The API key; by default a new one is printed.")
+    ] = None,
+    no_key: Annotated[bool, typer.Option("--no-key", help="Answer anyone who can reach the ports.")] = False,
+    replicas: Annotated[int, typer.Option(min=1, max=256, help="Processes that hold the model.")] = 1,
+    queue: Annotated[int, typer.Option(min=1, max=100_000, help="Requests held at once; more get a 429.")] = 1024,
+    timeout: Annotated[float, typer.Option(min=0.01, max=3600, help="Seconds that the model has to answer.")] = 100,
+) -> None:
+    """Serve one bundle over every protocol, with no database and no site."""
+    from modelyard.site.serve import Options, run
+    from modelyard_serving.gateway.table import Limits
+
+    if key and no_key:
+        fail("--no-key contradicts the key in --key or MODELYARD_SERVE_KEY. Leave one of them out.")
+    limits = Limits(timeout_seconds=timeout, queue=queue)
+    run(Options(bundle, name, host, port, grpc_port, key, not no_key, replicas, limits))
+
+
+@app.command(rich_help_panel=_PANEL)
 def check_gpu(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
     """Check that NVML finds this machine's GPUs, and that keel works on each inside a sandbox."""
     from modelyard.site.check_gpu import run
