@@ -54,7 +54,8 @@ async def _skip(chunks: AsyncIterable[bytes]) -> None:
 
 async def _read_chunks(protocol: HTTPProtocol, hold: Hold) -> bytes:
     body = bytearray()
-    chunks = aiter(protocol)
+    # Granian gives its iterator out only once, and the rest of a body that is refused must still be read.
+    chunks = (chunk async for chunk in protocol)
     async for chunk in chunks:
         try:
             hold.fit(len(body) + len(chunk))

@@ -1,0 +1,33 @@
+"""The gateway without its web app."""
+
+from collections import Counter
+
+import pytest
+
+from tests.support.waiting import eventually
+
+
+@pytest.mark.slow
+def test_it_answers_through_an_outage_and_then_reports_what_it_counted(stage, replica, endpoint):
+    def reports(kept):
+        return [report for report in kept[:] if report.versions[0].endpoint_id == endpoint.name]
+
+    def statuses():
+        return sum((Counter(report.versions[0].statuses) for report in reports(stage.measurements)), Counter())
+
+    endpoint.route(replica, capture_percent=100)
+    replica.answer = lambda body: (422, b"no") if body == b"bad" else (200, body)
+    stage.web_is_down = True
+    try:
+        stage.gateway.kill()
+        stage.start_gateway()
+        assert [endpoint.call(body).status_code for body in (b"a", b"bad", b"c")] == [200, 422, 200]
+        eventually(lambda: stage.refused)
+    finally:
+        stage.web_is_down = False
+    eventually(lambda: statuses() == {200: 2, 422: 1})
+    delivered = reports(stage.measurements)
+    assert stage.refused[0].id == delivered[0].id
+    assert [call.request for report in delivered for call in report.captures] == [b"a", b"bad", b"c"]
+    assert sum(sum(report.versions[0].latencies.values()) for report in delivered) == 3
+    assert replica.target.attempt in delivered[0].versions[0].replica_stats[0]
