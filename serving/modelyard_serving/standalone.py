@@ -14,10 +14,8 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 def name_and_version(file: Path) -> tuple[str, int]:
     """A downloaded bundle is called after its model and version, as in `churn-3.bundle.zip`."""
-    stem = (
-        re.sub(r"[^A-Za-z0-9._-]+", "-", file.name.removesuffix(".zip").removesuffix(".bundle")).strip("._-")[:100]
-        or "model"
-    )
+    stem = file.name.removesuffix(".zip").removesuffix(".bundle")
+    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", stem).strip("._-")[:100] or "model"
     numbered = re.fullmatch(r"(.+)-([1-9][0-9]{0,8})", stem)
     return (numbered[1], int(numbered[2])) if numbered else (stem, 1)
 

@@ -73,7 +73,7 @@ class Reporter:
         seconds, self._demand_since = now - self._demand_since, now
         demand = Demand(seconds=seconds, attempts=[], endpoints=[])
         for served in self._routes.endpoints.values():
-            demand.attempts += [target.attempt for target in served.links]
+            demand.attempts += served.attempts_in_use()
             versions = [taken for number, load in served.loads.items() if (taken := load.take(number, now, seconds))]
             if versions:
                 asked = EndpointDemand(endpoint_id=served.route.id, waiting=served.waiting, versions=versions)

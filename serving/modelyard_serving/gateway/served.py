@@ -25,13 +25,15 @@ class Served:
         self.captures: list[CapturedCall] = []
         self.descriptions: dict[tuple[int, Call], bytes] = {}
         self.trials, self.captured = Sampler((math.sqrt(5) - 1) / 2), Sampler(math.sqrt(2) - 1)
+        self._draining: list[Link] = []
         self._changed = asyncio.Event()
         self.follow(route)
 
     def follow(self, route: Route) -> None:
         self.route = route
         for target in self.links.keys() - route.targets:
-            self.links.pop(target).retire()
+            self._draining.append(self.links.pop(target))
+            self._draining[-1].retire()
         self._by_version: dict[int, list[Link]] = {}
         for target in route.targets:
             link = self.links[target] = self.links.get(target) or Link(target, self._announce)
@@ -46,6 +48,11 @@ class Served:
     def remove(self) -> None:
         self.removed = True
         self.follow(Route(id=self.route.id, key_digests=set(), targets=[]))
+
+    def attempts_in_use(self) -> list[str]:
+        """Those in the route, and those that have left it but still hold requests."""
+        self._draining = [link for link in self._draining if link.unanswered]
+        return [link.target.attempt for link in (*self.links.values(), *self._draining)]
 
     def links_of(self, version: int) -> list[Link]:
         return self._by_version.get(version, [])

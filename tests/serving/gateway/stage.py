@@ -9,6 +9,7 @@ import threading
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from modelyard.core.credentials import digest
 from modelyard.lifeline import Child
@@ -17,7 +18,7 @@ from modelyard_serving.gateway.config import GatewayConfig
 from modelyard_serving.gateway.reports import DEMAND_PATH, MEASUREMENTS_PATH, Demand, Measurements
 from modelyard_serving.gateway.table import SOCKET_PREFIX, Route, RoutingTable, Target
 from modelyard_serving.replica.frames import Call, Unpacker, pack
-from tests.support.site import clean_environment
+from tests.support.site import clean_environment, is_alive
 from tests.support.waiting import eventually, free_ports
 
 DIE = object()
@@ -82,8 +83,6 @@ class Endpoint:
         return self.stage.http.post(path, content=body, headers=self.headers | (headers or {}))
 
     def series(self, name):
-        from prometheus_client.parser import text_string_to_metric_families
-
         families = text_string_to_metric_families(self.get("/metrics").text)
         samples = [sample for family in families for sample in family.samples if sample.name == name]
         return {tuple(value for _, value in sorted(sample.labels.items())): sample.value for sample in samples}
@@ -135,9 +134,11 @@ class Stage:
         self.gateway = Child("modelyard_serving.gateway.process", clean_environment(**self._config.to_environment()))
         eventually(lambda: accepts("127.0.0.1", self.grpc_port) and accepts("127.0.0.1", self._config.port))
 
-    def memory(self):
-        parent = psutil.Process(self.gateway.process.pid)
-        return sum(process.memory_info().rss for process in [parent, *parent.children(recursive=True)])
+    def kill_gateway(self):
+        processes = psutil.Process(self.gateway.process.pid).children(recursive=True)
+        self.gateway.kill()
+        eventually(lambda: not any(map(is_alive, processes)))
+        eventually(lambda: not accepts("127.0.0.1", self.grpc_port) and not accepts("127.0.0.1", self._config.port))
 
     def endpoint(self):
         return Endpoint(self, f"e{next(self.numbers)}")

@@ -45,9 +45,11 @@ def test_a_replica_that_leaves_the_table_answers_what_it_holds(stage, replica, e
     eventually(lambda: replica.held)
     endpoint.route(stage.replica(2), version=2)
     assert versions(endpoint, 2) == {2: 2}
+    eventually(lambda: endpoint.demanded(2, "answered") == 2)
+    assert replica.target.attempt in stage.demands[-1].attempts
     replica.release()
     assert (held.result().content, held.result().headers["modelyard-version"]) == (b"old", "1")
-    eventually(lambda: replica.connections == 0)
+    eventually(lambda: replica.connections == 0 and replica.target.attempt not in stage.demands[-1].attempts)
 
 
 def test_a_request_wakes_an_endpoint_and_a_description_does_not(stage, replica, endpoint, pool):

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from modelyard_serving.gateway.table import RoutingTable
 from tests.support.waiting import eventually
 
 
@@ -17,9 +18,11 @@ def test_it_answers_through_an_outage_and_then_reports_what_it_counted(stage, re
 
     endpoint.route(replica, capture_percent=100)
     replica.answer = lambda body: (422, b"no") if body == b"bad" else (200, body)
+    saved = stage.folder / "routes.json"
+    eventually(lambda: RoutingTable.model_validate_json(saved.read_bytes()) == stage.table)
     stage.web_is_down = True
     try:
-        stage.gateway.kill()
+        stage.kill_gateway()
         stage.start_gateway()
         assert [endpoint.call(body).status_code for body in (b"a", b"bad", b"c")] == [200, 422, 200]
         eventually(lambda: stage.refused)
