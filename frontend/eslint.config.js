@@ -33,6 +33,7 @@ const FEATURES = {
   schedules: ["parameters", "workloads"],
   runs: ["parameters", "transfers", "catalogue", "graph", "reports", "workloads"],
   models: ["endpoints", "reports", "runs"],
+  batches: ["datasets", "jobs", "models", "workloads"],
   pipelines: [
     "parameters",
     "schedules",

@@ -7,6 +7,7 @@ import { HomePage } from "@/features/home/pages/HomePage";
 import { InProject, OpenDefaultProject } from "@/features/projects/components/ProjectRoutes";
 
 import { Crash } from "./Crash";
+import { batches } from "./routes/batches";
 import { cluster } from "./routes/cluster";
 import { connections } from "./routes/connections";
 import { datasets } from "./routes/datasets";
@@ -18,7 +19,9 @@ import type { Routes } from "./routes/routes";
 import { Shell } from "./shell/Shell";
 
 function pages(reach: keyof Routes): RouteObject[] {
-  return [cluster, connections, datasets, images, jobs, modelling, people].flatMap((subject) => subject[reach] ?? []);
+  return [batches, cluster, connections, datasets, images, jobs, modelling, people].flatMap(
+    (subject) => subject[reach] ?? [],
+  );
 }
 
 const shellRoutes: RouteObject[] = [

@@ -51,6 +51,8 @@ export function projectPaths(projectId: string) {
     schedule: (id: string) => `${home}/schedules/${id}`,
     models: `${home}/models`,
     model: (id: string, version?: number) => `${home}/models/${id}${at(version)}`,
+    batches: `${home}/batches`,
+    batch: (id: string) => `${home}/batches/${id}`,
     endpoints: `${home}/endpoints`,
     endpoint: (id: string) => `${home}/endpoints/${id}`,
   };

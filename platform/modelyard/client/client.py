@@ -6,6 +6,7 @@ from typing import Self
 
 from modelyard.client import login
 from modelyard.client.api import Api
+from modelyard.client.batches import Batches
 from modelyard.client.connections import Connections
 from modelyard.client.datasets import Datasets
 from modelyard.client.endpoints import Endpoints
@@ -64,6 +65,10 @@ class Client:
     @cached_property
     def endpoints(self) -> Endpoints:
         return Endpoints(self._scope)
+
+    @cached_property
+    def batches(self) -> Batches:
+        return Batches(self._scope)
 
     def close(self) -> None:
         self.api.close()

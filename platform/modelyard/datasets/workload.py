@@ -40,7 +40,7 @@ class DatasetImport(Kind):
             source = outputs.with_name("inputs") / SOURCE
             try:
                 record = results.keep(task, source, outputs, reading, imports.results_holder(task))
-                _stop_if_unwanted(task, workload.attempt)
+                stop_if_unwanted(task.pk, workload.attempt)
                 return record
             finally:
                 # If the import has ended meanwhile, it may have been tidied up before these files were stored.
@@ -56,15 +56,15 @@ def _progress_of(task: Import, attempt: int) -> Progress:
         if time.monotonic() - noted_at < _INTERVAL:
             return
         noted_at = time.monotonic()
-        _stop_if_unwanted(task, attempt)
+        stop_if_unwanted(task.pk, attempt)
         Import.objects.filter(pk=task.pk).update(share=share, step=step[:200])
 
     return progress
 
 
-def _stop_if_unwanted(task: Import, number: int) -> None:
+def stop_if_unwanted(workload_id: str, number: int) -> None:
     """The agent can stop only a process, and staging and storing have none."""
-    live = Attempt.objects.select_related("workload").filter(workload=task.pk, number=number, ended_at=None).first()
+    live = Attempt.objects.select_related("workload").filter(workload=workload_id, number=number, ended_at=None).first()
     if live and live.workload.cancel_requested:
         attempts.finish(live.pk, Outcome.CANCELLED)
     if not live or live.workload.cancel_requested:

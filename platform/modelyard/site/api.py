@@ -67,6 +67,7 @@ for app in (
     "modelyard_training.transfers",
     "modelyard_training.schedules",
     "modelyard_training.jobs",
+    "modelyard_serving.batches",
     "modelyard_serving.endpoints",
 ):
     api.add_router("", f"{app}.api.router")

@@ -8,6 +8,7 @@ import {
   IconHourglass,
   IconLayoutGrid,
   IconPlugConnected,
+  IconTablePlus,
   IconTerminal2,
   IconUsersGroup,
   IconBroadcast,
@@ -38,6 +39,7 @@ const PROJECT_PAGES = [
   ["jobs", IconTerminal2],
   ["models", IconCube],
   ["endpoints", IconBroadcast],
+  ["batches", IconTablePlus],
   ["members", IconUsers],
 ] as const;
 

@@ -1,3 +1,4 @@
+import batches from "./batches.json";
 import cluster from "./cluster.json";
 import connections from "./connections.json";
 import datasets from "./datasets.json";
@@ -16,6 +17,7 @@ import schedules from "./schedules.json";
 import shell from "./shell.json";
 
 export default {
+  ...batches,
   ...cluster,
   ...connections,
   ...datasets,

@@ -6,6 +6,7 @@ import modelyard
 from modelyard.client.cli import (
     account,
     audit,
+    batches,
     connections,
     datasets,
     jobs,
@@ -34,6 +35,7 @@ app.add_typer(jobs.app, name="job")
 app.add_typer(registry.app, name="model")
 app.command()(models.deploy)
 app.command()(models.predict)
+app.add_typer(batches.app, name="batch")
 app.command()(queue.queue)
 app.add_typer(quotas.app, name="quota")
 app.add_typer(nodes.app, name="node")

@@ -25,8 +25,8 @@ _INTERVAL = 0.5
 class Reporter:
     """Sends the latest word in the background. A report that is lost is not missed, so reading never waits."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, route: str = PROGRESS_ROUTE) -> None:
+        self._workspace, self._route = workspace, route
         self._latest = ImportProgress(share=None, step="")
         self._closing = threading.Event()
 
@@ -49,7 +49,7 @@ class Reporter:
             while not self._closing.wait(_INTERVAL):
                 if (latest := self._latest) != sent:
                     with contextlib.suppress(httpx.HTTPError):
-                        api.post(PROGRESS_ROUTE, json=latest.model_dump()).raise_for_status()
+                        api.post(self._route, json=latest.model_dump()).raise_for_status()
                         sent = latest
 
 

@@ -31,6 +31,7 @@ WORKLOAD_KINDS = {
     "run": "modelyard_training.runs.kind.PipelineRun",
     "job": "modelyard_training.jobs.kind.ScriptJob",
     "replica": "modelyard_serving.endpoints.kind.EndpointReplica",
+    "batch": "modelyard_serving.batches.kind.Batch",
     "import": "modelyard.datasets.workload.DatasetImport",
     "write": "modelyard.connections.workload.DatasetWrite",
 }
@@ -61,6 +62,7 @@ INSTALLED_APPS = [
     "modelyard_training.transfers",
     "modelyard_training.schedules",
     "modelyard_training.jobs",
+    "modelyard_serving.batches",
     "modelyard_serving.endpoints",
 ]
 

@@ -43,4 +43,5 @@ IMPORT_SOURCES = {
 DATASET_USES = [
     "modelyard.registry.uses.models_trained_on",
     "modelyard_training.runs.uses.runs_that_read",
+    "modelyard_serving.batches.uses.batches_that_read",
 ]

@@ -97,12 +97,13 @@ class ColumnCensus:
 class Census:
     """Counts for each column, the number of distinct rows, and an even sample of the rows."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, counted: int | None = None) -> None:
+        """With `counted`, only so many distinct rows, and values in all the columns, are counted exactly."""
         share = max(width, 1)
-        capacity = min(max(_HASHES_FOR_COLUMNS // share, 2000), 1_000_000)
+        capacity = min(max((counted or _HASHES_FOR_COLUMNS) // share, 2000), 1_000_000)
         self.columns = [ColumnCensus(capacity, min(_COUNTED_VALUES, capacity // 4)) for _ in range(width)]
         self.rows = 0
-        self.distinct_rows = Distinct(_HASHES_FOR_ROWS)
+        self.distinct_rows = Distinct(counted or _HASHES_FOR_ROWS)
         self._sample_rows = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // share), 500)
         self._random = np.random.default_rng(0)
         self._rate = 1.0

@@ -31,13 +31,18 @@ export function Uses({ dataset, version }: VersionProps) {
               columns={[
                 {
                   title: t("common.name"),
-                  cell: ({ id, name, number }) => (
-                    <TextLink to={number ? to.model(id, number) : to.run(id)}>{name}</TextLink>
+                  cell: ({ kind, id, name, number }) => (
+                    <TextLink to={number ? to.model(id, number) : kind === "batch" ? to.batch(id) : to.run(id)}>
+                      {name}
+                    </TextLink>
                   ),
                 },
                 {
                   title: t("common.type"),
-                  cell: ({ number }) => (number ? t("datasets.modelVersion", { number }) : t("datasets.run")),
+                  cell: ({ kind, number }) =>
+                    number
+                      ? t("datasets.modelVersion", { number })
+                      : t(kind === "batch" ? "batches.one" : "datasets.run"),
                 },
                 { title: t("common.state"), cell: ({ state }) => state && <StateBadge state={state as State} /> },
                 { title: t("datasets.by"), cell: ({ user }) => <Text>{user}</Text> },

@@ -6,6 +6,7 @@ import { Link, useSearchParams } from "react-router";
 import { Facts } from "@/components/Facts";
 import { ForMembers } from "@/components/ForMembers";
 import { Page } from "@/components/Page";
+import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
 import { VersionSelect } from "@/components/VersionSelect";
 import { LoadedVersion } from "@/features/datasets/components/LoadedVersion";
@@ -55,7 +56,11 @@ function Dataset({ kinds, action, ...found }: Props & VersionProps) {
         <Facts>
           {views?.Size ? <views.Size {...found} /> : t("datasets.rowCount", { count: version.rows })}
           {!views?.Size && t("datasets.columnCount", { count: version.columns.length })}
-          {version.source || `${version.filename} (${format.bytes(version.size)})`}
+          {version.origin.source === "batch" ? (
+            <TextLink to={to.batch((version.origin.params as { id: string }).id)}>{version.source}</TextLink>
+          ) : (
+            version.source || `${version.filename} (${format.bytes(version.size)})`
+          )}
           <TimeAgo time={version.created_at} />
         </Facts>
       }

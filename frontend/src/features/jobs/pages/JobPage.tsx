@@ -1,5 +1,4 @@
-import { Alert, Box, Button, Stack } from "@mantine/core";
-import { IconAlertCircle, IconInfoCircle } from "@tabler/icons-react";
+import { Box, Button, Stack } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
@@ -11,6 +10,7 @@ import { TimeAgo } from "@/components/TimeAgo";
 import { Attempts } from "@/features/jobs/components/Attempts";
 import { Command } from "@/features/jobs/components/Command";
 import { Outputs } from "@/features/jobs/components/Outputs";
+import { Remark } from "@/features/jobs/components/Remark";
 import { Request } from "@/features/jobs/components/Request";
 import { useKindName } from "@/features/jobs/useKindName";
 import { useWorkload, type Workload } from "@/features/workloads/api/workloads";
@@ -55,6 +55,11 @@ function JobView({ workload }: { workload: Workload }) {
               {t("jobs.openRun")}
             </Button>
           )}
+          {kind === "batch" && (
+            <Button component={Link} to={to.batch(id)} variant="default">
+              {t("batches.openBatch")}
+            </Button>
+          )}
           <CancelButton workload={workload} label={t("jobs.cancel")} />
         </>
       }
@@ -73,21 +78,5 @@ function JobView({ workload }: { workload: Workload }) {
         </Stack>
       </Box>
     </Page>
-  );
-}
-
-/** Why it did not succeed, or is slow to start. */
-function Remark({ workload: { state, reason } }: { workload: Workload }) {
-  const { t } = useTranslation();
-  if (state !== "failed" && state !== "cancelled" && !(state === "starting" && reason)) return null;
-  return (
-    <Alert
-      color={state === "failed" ? "red" : "gray"}
-      title={t(`jobs.remarks.${state}`)}
-      icon={state === "failed" ? <IconAlertCircle /> : <IconInfoCircle />}
-      style={{ whiteSpace: "pre-line", overflowWrap: "anywhere" }}
-    >
-      {reason}
-    </Alert>
   );
 }

@@ -1,0 +1,41 @@
+"""A batch prediction as a workload: what its process is given, and what is kept of its outputs."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from django.conf import settings
+
+from modelyard.cluster.kinds import Kind
+from modelyard.cluster.models import Workload
+from modelyard.core.errors import Conflict
+from modelyard.images import staging
+from modelyard.storage import files
+from modelyard_serving.batches import services
+from modelyard_serving.batches.models import BatchPrediction
+from modelyard_serving.batches.plan import BUNDLE_FILE, PLAN_FILE, SOURCE, Plan
+
+
+class Batch(Kind):
+    module = "modelyard_serving.batches.process"
+
+    def stage(self, workload: Workload, inputs: Path) -> None:
+        batch = BatchPrediction.objects.get(workload=workload)
+        BatchPrediction.objects.filter(pk=batch.pk).update(share=None)
+        if batch.version is None or batch.source is None:
+            raise Conflict("Its model or its dataset has been deleted.")
+        files.fetch(batch.version.bundle_key, inputs / BUNDLE_FILE)
+        if batch.source.dataset.kind == "table":
+            files.fetch(batch.source.parquet_key, inputs / SOURCE)
+        else:
+            staging.stage(batch.source, inputs / SOURCE)
+        columns = {column.name: column for column in services.columns_of(batch.source)}
+        plan = Plan(
+            rows=batch.rows,
+            inputs=batch.inputs,
+            keep=[columns[name] for name in batch.keep],
+            most_columns=settings.DATASET_LIMITS["columns"],
+        )
+        (inputs / PLAN_FILE).write_text(plan.model_dump_json(), encoding="utf-8")
+
+    def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
+        return services.store_result(BatchPrediction.objects.get(workload=workload), workload.attempt, outputs)
