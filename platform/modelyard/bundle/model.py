@@ -125,7 +125,7 @@ class Bundle:
         manifest, files = archive.read_members(path, [*names, REFERENCE])
         profile = archive.parse(Profile, files[PROFILE], PROFILE) if PROFILE in files else None
         predictors = [Predictor.from_files(*place, files, manifest.wrapped) for place in places]
-        return cls(manifest, predictors, archive.parse(Reference, files[REFERENCE], REFERENCE), profile)
+        return cls(manifest, predictors, archive.parse(Reference, files[REFERENCE], REFERENCE), profile=profile)
 
     def save(self, path: Path) -> None:
         model = self.tensor_model
