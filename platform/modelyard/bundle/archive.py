@@ -44,7 +44,7 @@ def write_members(path: Path, manifest: Manifest, members: Mapping[str, bytes]) 
     try:
         with zipfile.ZipFile(partial, "w") as archive:
             for name, data in {MANIFEST: manifest.model_dump_json(indent=2).encode(), **members}.items():
-                compression = zipfile.ZIP_STORED if name.endswith(".safetensors") else zipfile.ZIP_DEFLATED
+                compression = zipfile.ZIP_STORED if name.endswith((".safetensors", ".onnx")) else zipfile.ZIP_DEFLATED
                 info = zipfile.ZipInfo(name)
                 info.external_attr = 0o644 << 16
                 # Trees are megabytes of digits, on which more effort is slow and gains little.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from modelyard.bundle.manifest import MAX_MEMBERS, BlendMember, BundleError, Manifest, Tolerance
+from modelyard.bundle.manifest import MAX_MEMBERS, TRAINED_FORMAT, BlendMember, BundleError, Manifest, Tolerance
 from modelyard.bundle.model import Bundle
 from modelyard.tables import Field, from_rows
 from modelyard.tables.convert import INPUT_DTYPES
@@ -31,6 +31,7 @@ def blend_bundles(parts: Sequence[tuple[str, Bundle, float]]) -> Bundle:
         raise BundleError(f"The blend would hold {len(members)} models; the limit is {MAX_MEMBERS}.")
     manifests = [bundle.manifest for _, bundle, _ in parts]
     manifest = Manifest(
+        format=max(TRAINED_FORMAT, *(one.format for one in manifests)),
         runtime="blend",
         task=lead.manifest.task,
         target=lead.manifest.target,
@@ -50,6 +51,8 @@ def blend_bundles(parts: Sequence[tuple[str, Bundle, float]]) -> Bundle:
 
 
 def _check_alike(title: str, manifest: Manifest, lead_title: str, lead: Manifest) -> None:
+    if manifest.tensors or manifest.wrapped:
+        raise BundleError(f"{title} is an imported program, so it cannot be blended.")
     if manifest.measure:
         raise BundleError(f"{title} predicts no column, so it cannot be blended.")
     if (manifest.task, manifest.target) != (lead.task, lead.target):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat
 
 from modelyard.bundle import archive, contributions, tensor_frames
+from modelyard.bundle.imported_encoders import ExactEncoder
 from modelyard.bundle.manifest import BundleError, Manifest, RuntimeName
 from modelyard.bundle.predictor import Columns, Predictor, Runtime
 from modelyard.bundle.preprocessing import Preprocessing
@@ -105,7 +106,9 @@ class Bundle:
     def assemble(cls, manifest: Manifest, predictors: Sequence[Predictor], sample: pl.DataFrame) -> Self:
         columns = input_columns(sample.head(MAX_REFERENCE_ROWS - 1), manifest.inputs)
         rows = to_rows(pl.DataFrame(self_contained(columns, manifest.inputs)))
-        rows.append({field.name: None for field in manifest.inputs})
+        encoders = [encoder for predictor in predictors for encoder in predictor.preprocessing.encoders]
+        if not any(isinstance(encoder, ExactEncoder) and encoder.required for encoder in encoders):
+            rows.append({field.name: None for field in manifest.inputs})
         bundle = cls(manifest, predictors, Reference(rows=rows, outputs=[]))
         bundle.reference.outputs = bundle.outputs(from_rows(rows, manifest.inputs)).tolist()
         return bundle
@@ -219,7 +222,7 @@ class Bundle:
         Trees give Shapley values. Any other model gives what is lost when the input takes its typical value.
         """
         inputs = input_columns(frame, self.manifest.inputs)
-        if len(self.predictors) == 1 and isinstance(self.runtime, TreeRuntime):
+        if len(self.predictors) == 1 and isinstance(self.runtime, TreeRuntime) and self.runtime.has_shapley_values:
             return contributions.by_shapley_values(self.predictors[0], self.runtime, self.manifest, inputs)
         return contributions.by_replacement(self._outputs, self.manifest, inputs)
 

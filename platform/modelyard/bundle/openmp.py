@@ -16,13 +16,22 @@ _NEEDED = "libgomp.so.1"
 
 @cache
 def import_lightgbm() -> ModuleType:
+    lightgbm_library()
+    return importlib.import_module("lightgbm")
+
+
+@cache
+def lightgbm_library() -> ctypes.CDLL:
+    """The native library alone, without the Python package and all that it imports."""
     try:
         ctypes.CDLL(_NEEDED)
     except OSError:
         with suppress(OSError):
             _borrow_openmp()
+    spec = importlib.util.find_spec("lightgbm")
+    in_wheel = sorted(Path(spec.origin).parent.glob("lib/lib_lightgbm.*")) if spec and spec.origin else []
     try:
-        return importlib.import_module("lightgbm")
+        return ctypes.CDLL(str(in_wheel[0]) if in_wheel else importlib.import_module("lightgbm.basic")._LIB._name)
     except OSError as error:
         raise BundleError(
             f"LightGBM cannot be loaded on this machine ({error}). Install OpenMP with `apt-get install libgomp1`, "

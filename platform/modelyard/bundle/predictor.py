@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from modelyard.bundle import archive
+from modelyard.bundle.imported_encoders import IndexEncoder
 from modelyard.bundle.keel_program import VALUES_AT_ONCE
 from modelyard.bundle.manifest import BundleError, Manifest, RuntimeName
 from modelyard.bundle.preprocessing import CategoryEncoder, CodeEncoder, Preprocessing
@@ -17,7 +18,7 @@ from modelyard.bundle.runtime import BATCH_SIZES, KeelRuntime
 from modelyard.bundle.scores import probabilities_of, softmax
 from modelyard.bundle.tensor_model import PROGRAMS
 from modelyard.bundle.tensors import Tensors
-from modelyard.bundle.tree_runtime import TreeRuntime, as_probabilities
+from modelyard.bundle.tree_runtime import TreeRuntime
 from modelyard.bundle.wrapped_runtime import WrappedRuntime
 from modelyard.tables.convert import INPUT_DTYPES
 from modelyard.tables.wording import quote
@@ -70,7 +71,7 @@ class Predictor:
             if self.recipe:
                 suits = encoder.column in self.recipe.columns
             else:
-                suits = is_text.get(encoder.column) == isinstance(encoder, CategoryEncoder | CodeEncoder)
+                suits = is_text.get(encoder.column) == isinstance(encoder, CategoryEncoder | CodeEncoder | IndexEncoder)
             if not suits:
                 raise BundleError(f"The bundle's preprocessing of {quote(encoder.column)} does not suit its inputs.")
         self.runtime.check_shapes(self.preprocessing.width, manifest.output_width)
@@ -99,7 +100,7 @@ class Predictor:
         if manifest.task != "classification":
             return self.preprocessing.target.undo(raw) if self.preprocessing.target else raw
         if isinstance(self.runtime, TreeRuntime):
-            return as_probabilities(raw)
+            return self.runtime.probabilities(raw)
         if manifest.wrapped and manifest.wrapped.scores:
             return probabilities_of(raw, manifest.wrapped.scores.kind, manifest.output_width)
         return softmax(raw)
@@ -111,8 +112,14 @@ class Predictor:
             for columns in self.prepared(inputs, dense=not preprocessing.is_sparse):
                 yield runtime.run(encode(columns))
             return
+        done = 0
         for columns in self.prepared(inputs):
-            yield runtime.run(preprocessing.encode(columns))
+            try:
+                features = preprocessing.encode(columns)
+            except BadRow as error:
+                raise BadRow(done + error.index, error.reason) from error
+            done += len(features)
+            yield runtime.run(features)
 
 
 def _chunks(columns: Columns, size: int) -> Iterator[Columns]:

@@ -5,7 +5,7 @@ changes its meaning.
 """
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat
 
 from modelyard.bundle.blocks import Block, as_sparse, sparse_parts
+from modelyard.bundle.imported_encoders import ExactEncoder, IndexEncoder, PixelEncoder
 from modelyard.bundle.stored import Stored
 
 if TYPE_CHECKING:
@@ -144,7 +145,15 @@ class BlockEncoder(Stored):
 
 
 Encoder = Annotated[
-    NumberEncoder | PlainEncoder | CategoryEncoder | CodeEncoder | BlockEncoder, Field(discriminator="kind")
+    NumberEncoder
+    | PlainEncoder
+    | CategoryEncoder
+    | CodeEncoder
+    | BlockEncoder
+    | ExactEncoder
+    | IndexEncoder
+    | PixelEncoder,
+    Field(discriminator="kind"),
 ]
 
 
@@ -158,9 +167,14 @@ class Preprocessing(Stored):
     def width(self) -> int:
         return sum(encoder.width for encoder in self.encoders)
 
-    def encode(self, columns: Mapping[str, pl.Series]) -> NDArray[np.float32]:
+    @property
+    def dtype(self) -> type[np.floating[Any]]:
+        """An imported tree's thresholds lie between 64-bit values, which rounding could put on the other side."""
+        return np.float64 if any(isinstance(encoder, ExactEncoder) for encoder in self.encoders) else np.float32
+
+    def encode(self, columns: Mapping[str, pl.Series]) -> NDArray[Any]:
         """A row of features for each row of `columns`, which are canonical."""
-        features = np.zeros((len(columns[self.encoders[0].column]), self.width), np.float32)
+        features: NDArray[Any] = np.zeros((len(columns[self.encoders[0].column]), self.width), self.dtype)
         start = 0
         for encoder in self.encoders:
             encoder.encode(columns[encoder.column], features[:, start : start + encoder.width])

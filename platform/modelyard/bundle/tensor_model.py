@@ -98,7 +98,7 @@ def agree(given: NDArray[Any], expected: NDArray[Any], tolerance: Tolerance) -> 
 
 def check_program(program: TensorProgram, tensors: Tensors) -> None:
     for own, stated in ((program.inputs, tensors.inputs), (program.outputs, tensors.outputs)):
-        if [(spec.name, spec.dtype) for spec in own] != [(spec.name, spec.dtype) for spec in stated]:
+        if {spec.name: spec.dtype for spec in own} != {spec.name: spec.dtype for spec in stated}:
             raise BundleError("The bundle's program does not have the tensors that its manifest lists.")
     if isinstance(program, KeelProgram) and program.inputs != tensors.inputs:
         raise BundleError("The bundle's program does not take the shapes that its manifest lists.")

@@ -7,13 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modelyard.bundle.manifest import BundleError, RuntimeName
-from modelyard.bundle.openmp import import_lightgbm
+from modelyard.bundle.tree_library import CONTRIBUTIONS, Booster
 from modelyard.bundle.tree_text import Trees
-from modelyard.tables.wording import quote
 
 TREES = "trees.txt"
-# For fewer rows than this, waking other threads costs more than it saves.
-_ROWS_FOR_THREADS = 256
 # A forest may see no row of a class in any of a row's leaves, which does not make that class impossible.
 _LEAST_SHARE = 1e-6
 
@@ -27,14 +24,13 @@ class TreeRuntime:
 
     def __init__(self, trees: Trees) -> None:
         trees.check()
-        lightgbm, text = import_lightgbm(), trees.text()
-        try:
-            self._booster = lightgbm.Booster(model_str=text)
-        except lightgbm.basic.LightGBMError as error:
-            raise BundleError(f"The bundle's trees are damaged: {quote(str(error), 300)}.") from error
+        text = trees.text().encode()
+        self._booster = Booster(text, trees.features, trees.outputs)
+        self.has_shapley_values = not any("is_linear" in tree for tree in trees.trees)
+        self._sums_to_one = not (trees.objective or "").startswith("multiclassova")
         self._features, self._outputs = trees.features, trees.outputs
         self._divisor = len(trees.trees) // trees.outputs if trees.averaged else 1
-        self.members = {TREES: text.encode()}
+        self.members = {TREES: text}
 
     @classmethod
     def from_members(cls, members: Mapping[str, bytes]) -> Self:
@@ -51,26 +47,22 @@ class TreeRuntime:
 
     def run(self, features: Any) -> NDArray[np.float64]:
         """With two classes there is one output, for the second."""
-        return np.asarray(self._predict(features), np.float64).reshape(-1, self._outputs)
+        return self._booster.predict(features)
 
-    def shapley_values(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
+    def shapley_values(self, features: NDArray[np.floating]) -> NDArray[np.float64]:
         """TreeSHAP, by row, output and feature."""
-        values = np.asarray(self._predict(features, pred_contrib=True), np.float64) / self._divisor
+        values = self._booster.predict(features, CONTRIBUTIONS) / self._divisor
         if not np.isfinite(values).all():
             raise BundleError("The bundle's trees are damaged: their counts of rows do not add up.")
         return values.reshape(len(features), self._outputs, -1)[:, :, :-1]
 
-    def _predict(self, features: Any, **options: bool) -> Any:
-        if not isinstance(features, np.ndarray):
-            from scipy.sparse import csr_matrix
-
-            features = csr_matrix(features)
-        threads = 0 if features.shape[0] >= _ROWS_FOR_THREADS else 1
-        return self._booster.predict(features, num_threads=threads, **options)
+    def probabilities(self, outputs: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Where each class has a classifier of its own, their shares stay as LightGBM gives them."""
+        return as_probabilities(outputs) if self._sums_to_one else outputs
 
 
 def as_probabilities(outputs: NDArray[np.float64]) -> NDArray[np.float64]:
     """What `TreeRuntime.run` gave for a classifier, with a column for each class."""
-    shares = np.maximum(np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs, _LEAST_SHARE)
-    probabilities: NDArray[np.float64] = shares / shares.sum(axis=1, keepdims=True)
-    return probabilities
+    shares = np.maximum(np.concatenate([1 - outputs, outputs], 1) if outputs.shape[1] == 1 else outputs, _LEAST_SHARE)
+    shares /= np.add.reduce(shares, axis=1, keepdims=True)
+    return shares

@@ -14,8 +14,15 @@ _COUNTS, _INTEGERS, _FLOATS = r"[0-9 ]*", r"[-0-9 ]*", r"[-+.0-9einf ]*"
 _HEADER = re.compile(
     r"tree\nversion=v4\nnum_class=(?P<outputs>[1-9]\d{0,3})\nnum_tree_per_iteration=(?P=outputs)\nlabel_index=0\n"
     r"max_feature_idx=(?P<last>\d{1,7})\n"
-    r"(?:objective=(?P<objective>regression(?:_l1)?|poisson|binary sigmoid:1|multiclass num_class:(?P=outputs))\n)?"
+    r"(?:objective=(?P<objective>.+)\n)?"
     r"(?P<averaged>average_output\n)?feature_names=.*\nfeature_infos=.*\n(?:tree_sizes=.*\n)?\n",
+    re.ASCII,
+)
+_SIGMOID = r"sigmoid:(?=[0.]*[1-9])\d{1,9}(?:\.\d{1,20})?"
+_OBJECTIVE = re.compile(
+    r"(?:regression|regression_l1|huber|fair|quantile|mape)(?: sqrt)?|poisson|gamma|tweedie|lambdarank|rank_xendcg"
+    rf"|cross_entropy|cross_entropy_lambda|binary {_SIGMOID}"
+    rf"|multiclass num_class:(?P<classes>\d+)|multiclassova num_class:(?P<each>\d+) {_SIGMOID}",
     re.ASCII,
 )
 # What prediction and TreeSHAP read, and the gains, for whoever opens the file with LightGBM.
@@ -34,7 +41,15 @@ _FIELDS = {
     "cat_boundaries": _COUNTS,
     "cat_threshold": _COUNTS,
 }
-_PATTERNS = {name: re.compile(pattern) for name, pattern in _FIELDS.items()}
+# Those of a tree whose leaves are linear functions.
+_LINEAR = {
+    "is_linear": "1",
+    "leaf_const": _FLOATS,
+    "num_features": _COUNTS,
+    "leaf_features": _COUNTS,
+    "leaf_coeff": _FLOATS,
+}
+_PATTERNS = {name: re.compile(pattern) for name, pattern in (_FIELDS | _LINEAR).items()}
 _FOR_EACH_SPLIT = ("split_feature", "split_gain", "threshold", "decision_type", "left_child", "right_child")
 _END = "end of trees\n"
 # TreeSHAP recurses, and takes memory by the square of the depth.
@@ -56,7 +71,7 @@ class Trees:
     @classmethod
     def parse(cls, text: str) -> Self:
         header = _HEADER.match(text)
-        if header is None:
+        if header is None or (header["objective"] and _outputs_of(header["objective"]) != header["outputs"]):
             raise _damaged("their header is not one that this version reads")
         body, end, _ = text[header.end() :].partition(_END)
         trees = [_fields(block) for block in body.split("Tree=")[1:]]
@@ -98,6 +113,8 @@ class Trees:
                 raise _damaged("a tree has too few or too many values")
             if int(tree["num_cat"]):
                 _check_categories(tree)
+            if "is_linear" in tree:
+                _check_linear(tree, self.features)
 
         # All the splits stand in one list, so that thousands of small trees cost no more than one large one.
         splits = np.array([int(tree["num_leaves"]) - 1 for tree in self.trees])
@@ -133,10 +150,21 @@ class Trees:
         return _numbers(" ".join(tree[name] for tree in self.trees if tree[name]), expected)
 
 
+def is_known_objective(objective: str) -> bool:
+    return _outputs_of(objective) is not None
+
+
+def _outputs_of(objective: str) -> str | None:
+    known = _OBJECTIVE.fullmatch(objective)
+    return (known["classes"] or known["each"] or "1") if known else None
+
+
 def _fields(block: str) -> Tree:
     given = dict(line.partition("=")[::2] for line in block.split("\n"))
-    tree = {name: given[name] for name in _FIELDS if name in given}
-    if given.get("is_linear", "0") != "0" or not all(_PATTERNS[name].fullmatch(value) for name, value in tree.items()):
+    tree = {
+        name: given[name] for name in (_FIELDS if given.get("is_linear", "0") == "0" else _PATTERNS) if name in given
+    }
+    if not all(_PATTERNS[name].fullmatch(value) for name, value in tree.items()):
         raise _damaged("a field is not a list of numbers")
     return tree
 
@@ -150,6 +178,15 @@ def _check_categories(tree: Tree) -> None:
     ordered = bounds[0] == 0 and (np.diff(bounds) > 0).all() and bounds[-1] == _length(tree["cat_threshold"])
     if not ordered or not all(0 <= number < sets for number in named):
         raise _damaged("a split names categories that are not there")
+
+
+def _check_linear(tree: Tree, features: int) -> None:
+    leaves = int(tree["num_leaves"])
+    terms = int(_numbers(tree["num_features"], leaves).sum())
+    if _length(tree["leaf_const"]) != leaves or _length(tree["leaf_coeff"]) != terms:
+        raise _damaged("a tree has too few or too many values")
+    if _length(tree["leaf_features"]) != terms or (_numbers(tree["leaf_features"], terms) >= features).any():
+        raise _damaged("a leaf reads a feature that is not there")
 
 
 def _length(values: str) -> int:

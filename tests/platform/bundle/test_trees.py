@@ -68,7 +68,7 @@ def test_the_stored_trees_predict_as_the_booster_did_and_lightgbm_can_open_them(
         (r"num_cat=1", "num_cat=0", "categories that are not there"),
         (r"cat_boundaries=0 1", "cat_boundaries=0 9", "categories that are not there"),
         (r"threshold=0 ", "threshold=7 ", "categories that are not there"),
-        (r"objective=regression", "objective=lambdarank", "header"),
+        (r"objective=regression", "objective=multiclass num_class:3", "header"),
         (r"max_feature_idx=1", "max_feature_idx=5", "do not take the 2 features"),
         (r"end of trees", "", "some are missing"),
     ],
