@@ -3,12 +3,14 @@
 from functools import partial
 
 import pytest
+from django.utils import timezone
 
 from modelyard.cluster.models import Outcome, Workload
 from modelyard.cluster.services import attempts
 from modelyard.core.credentials import digest
 from modelyard.projects.services import personal_project
-from modelyard_serving.endpoints.gateway import routing_table
+from modelyard_serving.endpoints.control.loop import tend_all
+from modelyard_serving.endpoints.routing import routing_table
 from tests.support.attempts import at_once, start
 from tests.support.waiting import free_ports
 
@@ -43,7 +45,9 @@ def test_the_old_version_serves_until_the_new_one_runs(owner, serving, deploy, r
     assert (updated["id"], status(owner, endpoint), targets()) == (endpoint["id"], ("updating", 1), [old.pk])
     new, _ = start(updated["workload_id"], node)
     assert (status(owner, endpoint), targets()) == (("updating", 2), [new.pk])
+    tend_all(timezone.now())
     attempts.finish(old.pk, Outcome.LOST)
+    tend_all(timezone.now())
     assert status(owner, endpoint) == ("ready", 2)
 
 

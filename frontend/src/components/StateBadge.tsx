@@ -12,6 +12,7 @@ const LOOKS = {
   cancelled: { color: "gray", busy: false },
   updating: { color: "blue", busy: true },
   ready: { color: "teal", busy: false },
+  asleep: { color: "indigo", busy: false },
   stopped: { color: "gray", busy: false },
   online: { color: "teal", busy: false },
   offline: { color: "red", busy: false },

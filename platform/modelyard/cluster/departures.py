@@ -25,6 +25,11 @@ def stop_unbacked_work(user: User) -> None:
             workloads.cancel(workload.pk, reason)
 
 
+def is_backed(workload: Workload) -> bool:
+    """Whether work that the site submits in its owner's name may spend its team's quota."""
+    return teams_of(workload.owner, Role.MEMBER).filter(pk=workload.team_id).exists() or _serves_the_team(workload)
+
+
 def require_idle(team: Team, heir: Team | None, by: User) -> None:
     if count := Workload.objects.filter(team=team, state__in=ACTIVE).count():
         raise Conflict(f'"{team.name}" has work that is waiting or running ({count}). Cancel it, or let it end.')

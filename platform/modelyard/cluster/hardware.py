@@ -20,3 +20,4 @@ class Needs:
     preemptible: bool = False
     time_limit: timedelta | None = None
     needs_sandbox: bool = False
+    waiver: str = ""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
 
@@ -39,6 +40,9 @@ class Kind(ABC):
 
     def on_ended(self, workload: Workload) -> None:  # noqa: B027 - optional
         """Called in the transaction that ends the workload for good, before it is saved. It may add to the reason."""
+
+    def tend(self, now: datetime) -> None:  # noqa: B027 - optional
+        """Called before each scheduling pass, by a kind that submits and cancels workloads of its own accord."""
 
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None] | None:
         """Stores the files of a process that succeeded, and returns the step that records them.

@@ -1,7 +1,6 @@
-"""The web app's dealings with the gateway: its address, its routing table, and calls on behalf of users."""
+"""The web app's dealings with the gateway: its address, its secret, and calls on behalf of users."""
 
 import os
-from collections import defaultdict
 from functools import cache
 
 import httpx
@@ -10,15 +9,12 @@ from django.http import HttpRequest
 from django.http.request import split_domain_port
 from ninja.security import HttpBearer
 
-from modelyard.cluster.auth import relay_ticket
-from modelyard.cluster.models import Attempt, State
 from modelyard.core import database_slots
 from modelyard.core.credentials import derive, matches
 from modelyard.core.errors import Refusal, Unavailable
 from modelyard_serving.endpoints.models import Endpoint
-from modelyard_serving.endpoints.status import endpoints_with_replicas, status_of
 from modelyard_serving.gateway.config import GatewayConfig
-from modelyard_serving.gateway.table import Route, RoutingTable, Target, predict_path
+from modelyard_serving.gateway.table import predict_path
 
 
 def gateway_secret() -> str:
@@ -56,24 +52,6 @@ def public_grpc_url(request: HttpRequest) -> str:
 def _host(request: HttpRequest) -> str:
     """The gateway listens beside the web app, so the name by which the caller reached one reaches the other."""
     return split_domain_port(request.get_host())[0]
-
-
-def routing_table() -> RoutingTable:
-    targets = defaultdict(list)
-    running = Attempt.objects.filter(
-        ended_at=None, workload__state=State.RUNNING, workload__cancel_requested=False, workload__replica__isnull=False
-    )
-    for attempt, relay, endpoint_id in running.values_list("pk", "node__relay", "workload__replica__endpoint"):
-        targets[endpoint_id].append(Target(relay=relay, attempt=attempt, ticket=relay_ticket(attempt)))
-    table = RoutingTable()
-    for endpoint in endpoints_with_replicas().prefetch_related("keys"):
-        status = status_of(endpoint)
-        table.routes[endpoint.name] = Route(
-            key_digests={key.digest for key in endpoint.keys.all()},
-            targets=targets[endpoint.pk],
-            down={"stopped": "is stopped.", "failed": f"has failed: {status.reason}"}.get(status.state, ""),
-        )
-    return table
 
 
 @cache

@@ -1,11 +1,14 @@
 """A replica as a workload."""
 
+from datetime import datetime
 from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
+from modelyard.cluster.scheduler.views import Waiver
+from modelyard.cluster.services import doorbell
 from modelyard.storage import files
-from modelyard_serving.endpoints import services
+from modelyard_serving.endpoints.control import loop
 from modelyard_serving.replica.protocol import BUNDLE_FILE, IDENTITY_FILE, Identity
 
 
@@ -20,4 +23,8 @@ class EndpointReplica(Kind):
         (inputs / IDENTITY_FILE).write_text(identity.model_dump_json(), encoding="utf-8")
 
     def on_running(self, workload: Workload) -> None:
-        services.retire_predecessors(workload.replica)
+        workload.waiver = Waiver.REPLACEMENT  # For when it dies.
+        doorbell.ring()
+
+    def tend(self, now: datetime) -> None:
+        loop.tend_all(now)

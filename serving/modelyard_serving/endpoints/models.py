@@ -1,7 +1,7 @@
 from django.db import models
 
 from modelyard.accounts.models import User
-from modelyard.cluster.models import ACTIVE, WHOLE, Workload
+from modelyard.cluster.models import WHOLE, Workload
 from modelyard.core.models import Record
 from modelyard.projects.models import InProject
 from modelyard.registry.models import ModelVersion
@@ -42,7 +42,11 @@ class Endpoint(InProject):
     scale_down_seconds = models.PositiveIntegerField(default=60)
     idle_seconds = models.PositiveIntegerField(default=300, help_text="Without a request, before it goes to zero.")
     wanted = models.PositiveIntegerField(default=1, help_text="The replicas that the autoscaler asks for.")
-    retry_at = models.DateTimeField(null=True, help_text="After a replica has failed, none starts before then.")
+    traffic = models.JSONField(default=dict, help_text="What gateways have reported: a `control.traffic.Traffic`.")
+    setbacks = models.PositiveIntegerField(default=0, help_text="Replicas in a row that could not be started.")
+    trouble = models.TextField(blank=True, help_text="Why the last of them could not.")
+    replacing = models.BooleanField(default=False, help_text="It was to replace one that died, as the next is.")
+    retry_at = models.DateTimeField(null=True, help_text="After a setback, none starts before then.")
 
     # Each replica's hardware. An idle one uses almost no CPU, and a laptop must have room for runs beside dozens.
     millicpus = models.PositiveIntegerField(default=50)
@@ -75,21 +79,6 @@ class Replica(models.Model):
 
     def __str__(self) -> str:
         return str(self.workload)
-
-    @property
-    def is_live(self) -> bool:
-        """It serves or is on its way to, and nobody has asked it to stop."""
-        return self.workload.state in ACTIVE and not self.workload.cancel_requested and not self.draining
-
-
-class TrafficRecord(models.Model):
-    """What the gateways have lately reported of an endpoint."""
-
-    endpoint = models.OneToOneField(Endpoint, models.CASCADE, primary_key=True, related_name="traffic")
-    data = models.JSONField(default=dict, help_text="A `control.traffic.Traffic`.")
-
-    def __str__(self) -> str:
-        return f"traffic of {self.endpoint_id}"
 
 
 class Event(models.Model):

@@ -81,13 +81,16 @@ def serve(tab):
     expect(tab.section("在线试用").get_by_role("alert")).to_contain_text("bmi")
 
     first_key = tab.copy("复制密钥")
+    tab.page.get_by_role("tab", name="密钥").click()
     tab.button("吊销").click()
     tab.button("吊销", tab.dialog).click()
     expect(tab.page.get_by_role("main")).not_to_contain_text(first_key)
     tab.button("新建密钥").click()
     tab.field("名称").fill("门诊系统")
     tab.button("创建").click()
-    expect(tab.section("调用示例")).to_contain_text(tab.copy("复制密钥"))
+    second_key = tab.copy("复制密钥")
+    tab.page.get_by_role("tab", name="试用").click()
+    expect(tab.section("调用示例")).to_contain_text(second_key)
 
 
 def stop_start_and_delete(tab):

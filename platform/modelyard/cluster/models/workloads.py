@@ -49,6 +49,7 @@ class Workload(InProject):
     gpu_model = models.CharField(max_length=100, blank=True, help_text="Any, if empty.")
     priority = models.SmallIntegerField(default=0, help_text="Higher goes first.")
     preemptible = models.BooleanField(default=False)
+    waiver = models.CharField(max_length=12, blank=True, default="", help_text="A `scheduler.views.Waiver`.")
     time_limit = models.DurationField(null=True, help_text="For each attempt.")
     needs_sandbox = models.BooleanField(
         default=False, help_text="It runs a user's code, and the user is no site admin."

@@ -83,7 +83,7 @@ class Admission:
             return share.all.used + cards <= share.guaranteed
 
     def _already_answered(self, work: Work, ask: Ask, models: Sequence[str], refusals: Refusals) -> bool:
-        if work.senior_since or work.reclaimed_at or work.id in self._preemptor.backfill:
+        if work.senior_since or work.reclaimed_at or ask.waiver or work.id in self._preemptor.backfill:
             return False
         if reason := refusals.answer(work, ask, models):
             self._plan.waiting[work.id] = reason

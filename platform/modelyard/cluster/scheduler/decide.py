@@ -84,14 +84,14 @@ def _screen(cluster: Cluster) -> dict[Ask, _Prospect]:
             return _Prospect(ask, (), reasons.stranded(obstacle), stranded=True)
         if not (in_service := possible if today is ever else [m for m in today.models(ask) if m in possible]):
             return _Prospect(ask, (), reasons.no_node(cluster))
-        if not (models := [model for model in in_service if not cluster.over_budget(ask.team, model)]):
+        if not (models := [model for model in in_service if not cluster.over_budget(ask, model)]):
             return _Prospect(ask, (), reasons.over_budget(cluster, ask, in_service[0]))
         return _Prospect(ask, models)
 
     capped = {id for id, team in snapshot.teams.items() if team.limits.has_user_caps}
     prospects: dict[Ask, _Prospect] = {}
     for ask in dict.fromkeys(work.ask for work in snapshot.queue):
-        alike = ask if ask.team in capped else Ask(ask.team, "", ask.size, ask.preemptible)
+        alike = ask if ask.team in capped else ask._replace(user="")
         prospects[ask] = prospects[alike] = prospects.get(alike) or prospect(alike)
     return prospects
 

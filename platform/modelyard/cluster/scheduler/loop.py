@@ -46,8 +46,8 @@ class Scheduler:
     """Any number may run at once."""
 
     def __init__(self, nudge: Callable[[str, str], None] = tasks.nudge) -> None:
-        for name in settings.WORKLOAD_KINDS:
-            kind_named(name)  # Importing them takes half a second, which the first pass would otherwise spend.
+        # Importing them takes half a second, which the first pass would otherwise spend.
+        self._kinds = [kind_named(name) for name in settings.WORKLOAD_KINDS]
         self._nudge = nudge
         self._bulletin = Bulletin()
         self._last_pass: datetime | None = None
@@ -91,6 +91,8 @@ class Scheduler:
 
     def _keep_house(self, now: datetime) -> None:
         workloads.end_sessions_of_deactivated_users()
+        for kind in self._kinds:
+            kind.tend(now)
         if self._last_charge is None or now - self._last_charge >= _CHARGE_EVERY:
             ledger.charge_live(now)
             alerts.check_budgets(now)

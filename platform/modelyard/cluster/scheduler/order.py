@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from modelyard.cluster.scheduler.state import Cluster
-from modelyard.cluster.scheduler.views import CPUS_TO_A_GPU, WHOLE, Size, Work
+from modelyard.cluster.scheduler.views import CPUS_TO_A_GPU, WHOLE, Size, Waiver, Work
 
 
 def in_order(cluster: Cluster, oldest_first: Iterable[Work]) -> list[Work]:
@@ -17,9 +17,11 @@ def in_order(cluster: Cluster, oldest_first: Iterable[Work]) -> list[Work]:
     for (team, _), hours in used.items():
         team_used[team] += hours
 
-    urgent, by_team = [], defaultdict(list)
+    urgent, replacements, by_team = [], [], defaultdict(list)
     for age, work in enumerate(oldest_first):
-        if is_urgent(cluster, work):
+        if work.ask.waiver == Waiver.REPLACEMENT and work.reclaimed_at is None:
+            replacements.append(work)
+        elif is_urgent(cluster, work):
             urgent.append(work)
         else:
             by_team[work.ask.team].append((-work.priority, age, work))
@@ -38,7 +40,8 @@ def in_order(cluster: Cluster, oldest_first: Iterable[Work]) -> list[Work]:
             hours += weight
     # Work for which others were preempted must get their hardware, or they were stopped for nothing.
     urgent.sort(key=lambda work: (work.reclaimed_at is None, work.reclaimed_at or work.senior_since))
-    return urgent + [turn[-1] for turn in sorted(turns)]
+    owed = sum(work.reclaimed_at is not None for work in urgent)
+    return urgent[:owed] + replacements + urgent[owed:] + [turn[-1] for turn in sorted(turns)]
 
 
 def is_urgent(cluster: Cluster, work: Work) -> bool:

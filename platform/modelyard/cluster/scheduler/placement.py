@@ -51,8 +51,10 @@ def short_account(cluster: Cluster, ask: Ask, terms: Terms, reach: Reach = Reach
         if account.measure is Measure.OWN_GPUS:
             if terms.within_guarantee and amount > left:
                 return account
-        elif amount and amount > (left - account.leaving if terms.now else left):
+        elif amount and (0 if ask.waiver else amount) > (left - account.leaving if terms.now else left):
             return account
+        if ask.waiver:
+            continue
         # Sharing a card costs nothing now, but may keep it from coming free.
         if terms.ends and (hold := account.hold) and max(amount, 1) > hold.spare[0] and hold.binds(terms.ends):
             return account

@@ -35,7 +35,7 @@ from modelyard.teams.models import Team
 Told = tuple[str, int | None, datetime | None]
 """A waiting workload's reason, place and estimated start."""
 
-_ASK = ("team", "owner", "preemptible", *Size._fields)
+_ASK = ("team", "owner", "preemptible", "waiver", *Size._fields)
 _WORK = ("pk", "priority", "time_limit", "kind", "senior_since", "reclaimed_at", *_ASK)
 _HALF_LIVES_REMEMBERED = 8
 
@@ -69,7 +69,7 @@ def works(workloads: QuerySet[Workload]) -> list[Work]:
 
 def ask_of(workload: Workload) -> Ask:
     size = Size(*(getattr(workload, name) for name in Size._fields))
-    return Ask(workload.team_id, workload.owner_id, size, workload.preemptible)
+    return Ask(workload.team_id, workload.owner_id, size, workload.preemptible, workload.waiver)
 
 
 def nodes() -> list[NodeView]:
@@ -103,7 +103,7 @@ def _works(rows: Iterable[Sequence[Any]]) -> list[Work]:
     for row in rows:
         columns = row[6 : len(_WORK)]
         if (ask := asks.get(columns)) is None:
-            ask = asks[columns] = Ask(columns[0], columns[1], Size(*columns[3:]), columns[2])
+            ask = asks[columns] = Ask(columns[0], columns[1], Size(*columns[4:]), *columns[2:4])
         found.append(Work(row[0], ask, row[1], row[2], row[3] in serving, row[4], row[5]))
     return found
 

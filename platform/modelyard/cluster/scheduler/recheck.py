@@ -16,12 +16,14 @@ def admit(cluster: Cluster, work: Work, seats: Sequence[Seat]) -> Tenant | None:
         len(set(cards)) != sum(len(seat.gpu_indices) for seat in seats)
         or not all(_is_available(card, ask, tenant.model) for card in cards)
         or any(node.cordoned or (ask.size.needs_sandbox and node.sandbox_problem) for node in nodes)
-        or cluster.over_budget(ask.team, tenant.model)
+        or cluster.over_budget(ask, tenant.model)
     ):
         return None
     before = {account: account.used for account in cluster.accounts_of(tenant)}
     cluster.add(tenant)
-    overdrawn = any(a.used > used and a.used + a.leaving > a.limit for a, used in before.items())
+    overdrawn = any(
+        a.used > used and (used if ask.waiver else a.used) + a.leaving > a.limit for a, used in before.items()
+    )
     cluster.remove(tenant)
     rooms = [berth.room for berth in tenant.berths]
     for room in set(rooms):

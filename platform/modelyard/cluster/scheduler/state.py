@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from modelyard.cluster.scheduler.accounts import Account, Hold, Measure, Share
 from modelyard.cluster.scheduler.feasibility import quota_of
-from modelyard.cluster.scheduler.views import NEVER, WHOLE, Ask, Holding, NodeView, Seat, Snapshot, Work
+from modelyard.cluster.scheduler.views import NEVER, WHOLE, Ask, Holding, NodeView, Seat, Snapshot, Waiver, Work
 
 T = TypeVar("T")
 
@@ -131,9 +131,10 @@ class Cluster:
             share = self._shares[team, model] = Share(quota.guaranteed, quota.borrow)
         return share
 
-    def over_budget(self, team: str, model: str) -> bool:
+    def over_budget(self, ask: Ask, model: str) -> bool:
+        team = ask.team
         quota = self.snapshot.teams[team].quotas.get(model)
-        budget = None if quota is None else quota.monthly_hours
+        budget = None if quota is None or ask.waiver == Waiver.REPLACEMENT else quota.monthly_hours
         return budget is not None and self.snapshot.usage.hours_this_month.get((team, model), 0) >= budget
 
     def charges(self, ask: Ask) -> list[tuple[Account, int]]:

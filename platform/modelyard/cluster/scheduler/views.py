@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from enum import StrEnum
 from typing import NamedTuple
 
 WHOLE = 4
@@ -92,6 +93,14 @@ class Size(NamedTuple):
         )
 
 
+class Waiver(StrEnum):
+    """Leave to start while the team is within its limits, though the workload itself then passes them."""
+
+    NONE = ""
+    ROLLOUT = "rollout"  # It starts beside the replica whose place it is to take.
+    REPLACEMENT = "replacement"  # It has served and died. It also goes first, and whatever the month's budget.
+
+
 class Ask(NamedTuple):
     """Workloads that ask alike get the same answer, which a pass works out once."""
 
@@ -99,6 +108,7 @@ class Ask(NamedTuple):
     user: str
     size: Size
     preemptible: bool = False
+    waiver: str = Waiver.NONE
 
 
 class Work(NamedTuple):

@@ -15,6 +15,7 @@ from modelyard.cluster.kinds import kind_named
 from modelyard.cluster.models import ACTIVE, Attempt, Outcome, State, Workload
 from modelyard.cluster.scheduler import reading
 from modelyard.cluster.scheduler.feasibility import Feasibility
+from modelyard.cluster.scheduler.views import Waiver
 from modelyard.cluster.services import alerts, attempts, doorbell
 from modelyard.core.errors import Invalid
 from modelyard.projects.models import Project
@@ -44,6 +45,12 @@ def obstacle_to(project: Project, owner: User, needs: Needs) -> str | None:
     """Why no amount of waiting would start such work."""
     workload = Workload(project=project, owner=owner, team_id=project.team_id, **asdict(needs))
     return Feasibility(reading.nodes(), reading.teams()).obstacle(reading.ask_of(workload))
+
+
+def waive(workload_id: str, waiver: Waiver) -> None:
+    """Changes the terms of work that is still waiting."""
+    Workload.objects.filter(pk=workload_id, state=State.QUEUED).update(waiver=waiver)
+    doorbell.ring()
 
 
 @transaction.atomic

@@ -1,5 +1,5 @@
 import { Alert, Loader } from "@mantine/core";
-import { IconAlertCircle, IconInfoCircle } from "@tabler/icons-react";
+import { IconAlertCircle, IconInfoCircle, IconMoon } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
 import type { Endpoint } from "@/features/endpoints/api/endpoints";
@@ -12,6 +12,7 @@ const LOOKS = {
   starting: BUSY,
   updating: BUSY,
   failed: { color: "red", icon: <IconAlertCircle /> },
+  asleep: { color: "indigo", icon: <IconMoon /> },
   stopped: { color: "gray", icon: <IconInfoCircle /> },
 };
 
@@ -26,7 +27,7 @@ function Unready({ endpoint, state }: { endpoint: Endpoint; state: keyof typeof 
   const replica = useWorkload(workload_id).data;
   const queued = replica?.state === "queued" && (state === "starting" || state === "updating");
   const serving =
-    state !== "stopped" && serving_version !== null && t("endpoints.stillServing", { number: serving_version });
+    state !== "stopped" && state !== "asleep" && serving_version !== null && t("endpoints.stillServing", { number: serving_version });
   return (
     <>
       {(!queued || serving) && (
