@@ -17,6 +17,7 @@ _MOST_RANGES = 10
 _MOST_LABELS = 20
 # A label that few rows have says little by itself, and may name a person.
 _FEWEST_ROWS = 5
+_FEW_OTHERS = 0.05
 
 
 class Histogram(BaseModel):
@@ -42,9 +43,16 @@ class Histogram(BaseModel):
 
     @classmethod
     def of(cls, trait: Trait, values: Sequence[Value]) -> Self:
-        labels = _common_labels(values) if trait.measure == "category" else []
-        edges = [] if trait.measure == "category" else _edges(values)
-        return cls(trait=trait, edges=edges, labels=labels, counts=_count(edges, labels, values))
+        if trait.measure != "category":
+            edges = _edges(values)
+            return cls(trait=trait, edges=edges, counts=_count(edges, [], values))
+        labels = _common_labels(values)
+        if labels and _count([], labels, values)[-2] > _FEW_OTHERS * len(values):
+            # Labels that were chosen for being common here are rarer anywhere else, which would look like drift. So
+            # one half of the rows chooses them, and the other half is counted.
+            mixed = [values[place] for place in np.random.default_rng(0).permutation(len(values))]
+            labels, values = _common_labels(mixed[::2]), mixed[1::2]
+        return cls(trait=trait, labels=labels, counts=_count([], labels, values))
 
     def count(self, values: Sequence[Value]) -> list[int]:
         """How other rows fall into the same bins."""

@@ -2,8 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from scipy.stats import chi2_contingency
 
-from modelyard.tables import read_inputs, write_csv
+from modelyard.bundle.traits import sample_of
+from modelyard.tables import input_columns, read_inputs, write_csv
 from modelyard_training import templates
 from modelyard_training.graph import analyse, execute
 from tests.training.graph.harness import Recorder, info_of, node, table_of
@@ -43,6 +45,14 @@ def test_the_bundle_repeats_the_evaluation_on_raw_rows_without_labels(name, tmp_
     assert_frame_equal(
         bundle.predict(raw), evaluated.select(bundle.manifest.output_names()), rel_tol=1e-4, abs_tol=1e-5
     )
+
+    profiled = {histogram.trait.key: histogram for histogram in bundle.profile.histograms}
+    assert {"output:prediction", *(f"input:{field.name}" for field in bundle.manifest.inputs)} <= set(profiled)
+    served = pl.DataFrame(input_columns(raw, bundle.manifest.inputs))
+    for trait, values in sample_of(bundle.manifest, served, bundle.infer(served)).items():
+        if histogram := profiled.get(trait.key):
+            table = np.array([histogram.counts, histogram.count(values)])
+            assert chi2_contingency(table[:, table.any(axis=0)]).pvalue > 1e-6, trait
 
 
 def test_scoring_keeps_ids_and_gives_the_main_reasons(tmp_path):

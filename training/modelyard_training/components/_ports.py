@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from modelyard.bundle import Task, read_manifest
@@ -84,7 +85,7 @@ class Model:
     """A saved bundle. `constant` is what a predictor that ignores its inputs says: class shares, or the mean.
 
     A model of clusters or anomalies has no target. `metrics` are scores that its learner measured on unseen rows.
-    `label` makes the target from raw columns, where steps made it.
+    `label` makes the target from raw columns, where steps made it. `rows` are some of those that it learnt from, raw.
     """
 
     path: Path
@@ -95,6 +96,7 @@ class Model:
     metrics: dict[str, float] = field(default_factory=dict)
     label: Recipe | None = None
     seen: SeenRows | None = None
+    rows: pl.DataFrame | None = None
 
     def facts(self) -> dict[str, object]:
         manifest = read_manifest(self.path)

@@ -14,6 +14,7 @@ from modelyard.bundle.recipe import input_slot
 from modelyard.tables import Layout
 from modelyard_training.components._fitting import input_field
 from modelyard_training.components._ports import Features, Model
+from modelyard_training.components._profiling import some_rows
 from modelyard_training.components.guards.duplicates import remember
 from modelyard_training.graph.declare import Step
 from modelyard_training.graph.rows import Rows
@@ -27,7 +28,7 @@ def save_model(step: Step, features: Features, preprocessing: Preprocessing, pro
         # Rounding happens in the program, on the scaled target.
         tolerance.absolute *= preprocessing.target.scale
     source_names, label = [column.name for column in features.rows.source], features.target.name
-    path = _save(
+    path, learnt = _save(
         step,
         features.rows,
         preprocessing,
@@ -41,7 +42,7 @@ def save_model(step: Step, features: Features, preprocessing: Preprocessing, pro
     constant = np.bincount(features.y) / len(features.y) if features.classes else np.array([features.y.mean()])
     made = None if features.rows.slots[label] == input_slot(label) else features.rows.recipe([label])
     seen = remember(step, features.rows, [label, *(encoder.column for encoder in preprocessing.encoders)])
-    return Model(path, step.node, step.title, features.target, constant, label=made, seen=seen)
+    return Model(path, step.node, step.title, features.target, constant, label=made, seen=seen, rows=learnt)
 
 
 def save_unsupervised(
@@ -55,16 +56,18 @@ def save_unsupervised(
     threshold: float | None = None,
 ) -> Model:
     """`shares` are those of `classes` among the rows."""
-    path = _save(step, rows, preprocessing, program, task=task, target="", classes=classes, threshold=threshold)
-    return Model(path, step.node, step.title, None, shares)
+    path, learnt = _save(step, rows, preprocessing, program, task=task, target="", classes=classes, threshold=threshold)
+    return Model(path, step.node, step.title, None, shares, rows=learnt)
 
 
-def _save(step: Step, rows: Rows, preprocessing: Preprocessing, program: Program, **described: Any) -> Path:
-    """The bundle asks only for the raw columns that lead to its encoders."""
+def _save(
+    step: Step, rows: Rows, preprocessing: Preprocessing, program: Program, **described: Any
+) -> tuple[Path, pl.DataFrame]:
+    """The bundle asks only for the raw columns that lead to its encoders. Some rows of those come back with it."""
     recipe, raw = rows.recipe(encoder.column for encoder in preprocessing.encoders), rows.raw()
     needed = recipe.inputs()
     inputs = [input_field(c, raw.get_column(c.name).alias("")) for c in rows.source if c.name in needed]
     sample = raw.filter(pl.Series(np.arange(raw.height) % -(-raw.height // _REFERENCE_ROWS) == 0))
     path = step.output_file("bundle.zip")
     Bundle.create(Manifest(inputs=inputs, **described), preprocessing, program, sample, recipe=recipe).save(path)
-    return path
+    return path, some_rows(pl.DataFrame([raw.get_column(field.name) for field in inputs]))

@@ -3,6 +3,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 
+from modelyard.bundle import read_manifest
 from modelyard_training.graph import NodeFailure
 from tests.training.components.judging.cases import customer_table, customers, start, trees
 from tests.training.graph.harness import analyse_graph, run_graph
@@ -24,7 +25,8 @@ def test_the_best_model_is_passed_on_whichever_way_the_metric_points(tmp_path, m
         ("Whole", whole.metrics, True),
         ("Blind", blind.metrics, False),
     ]
-    assert (tmp_path / registered.file).read_bytes() == (tmp_path / "whole.bundle.zip").read_bytes()
+    kept, best = (read_manifest(tmp_path / name).checksums for name in (registered.file, "whole.bundle.zip"))
+    assert kept == best | {"profile.json": kept["profile.json"]}
     assert registered.metrics == whole.metrics
     assert [one for one in results.warnings if one.node == "compare"] == []
 

@@ -10,6 +10,7 @@ from modelyard.bundle import Manifest, read_manifest
 from modelyard.tables.wording import count, quote, quote_all
 from modelyard_training.components._labels import class_labels, class_numbers
 from modelyard_training.components._ports import LearningSketch, Model
+from modelyard_training.components._profiling import some_rows
 from modelyard_training.components.judging._folds import Division, Method, divide
 from modelyard_training.components.judging._held_out import digest_of
 from modelyard_training.components.judging._judgement import Judgement, JudgementSketch
@@ -101,12 +102,15 @@ def cross_validate(step: Step, params: CrossValidateParams, model: Model, table:
         by = pl.Series(np.arange(rows.rows)) if classes is None else classes
     divisions = divide(method, params.folds, params.seed, by)
 
-    folds = []
+    folds, unseen = [], []
     for number, division in enumerate(divisions, 1):
         try:
-            folds.append(_fold(step, rows, division, positive))
+            fold, predictions = _fold(step, rows, division, positive)
         except Fault as fault:
             raise Fault(f"In fold {number} of {params.folds}: {fault.message}") from fault
+        folds.append(fold)
+        if predictions.columns == manifest.output_names():
+            unseen.append(predictions)
         step.log(f"fold {number}, on {count(folds[-1].test_rows, 'row')}: {describe_scores(folds[-1].metrics)}")
         step.progress(number / params.folds)
 
@@ -130,7 +134,8 @@ def cross_validate(step: Step, params: CrossValidateParams, model: Model, table:
     for number, (_, test) in enumerate(divisions, 1):
         tested_in[test] = number
     sample = digest_of(rows.raw(), pl.DataFrame({"fold": tested_in}))
-    return Judgement(model, manifest.task, mean, baseline, int(np.count_nonzero(tested_in)), sample, spread, len(folds))
+    tested, some = int(np.count_nonzero(tested_in)), some_rows(pl.concat(unseen)) if unseen else None
+    return Judgement(model, manifest.task, mean, baseline, tested, sample, spread, len(folds), some)
 
 
 def _positive(manifest: Manifest, labels: pl.Series, chosen: str | None) -> str | None:
@@ -141,12 +146,12 @@ def _positive(manifest: Manifest, labels: pl.Series, chosen: str | None) -> str 
     return known[place] if place is not None and len(known) == 2 else None
 
 
-def _fold(step: Step, rows: Rows, division: Division, positive: str | None) -> Fold:
+def _fold(step: Step, rows: Rows, division: Division, positive: str | None) -> tuple[Fold, pl.DataFrame]:
     train, test = division
     trial = trial_of(step, step.replay("table", rows.take(train), "model"), rows.take(test), positive=positive)
     predictions = trial.bundle.predict(trial.inputs)
     metrics, baseline = trial.judge.scores(predictions), trial.judge.baseline(predictions)
-    return Fold(train_rows=len(train), test_rows=len(test), metrics=metrics, baseline=baseline)
+    return Fold(train_rows=len(train), test_rows=len(test), metrics=metrics, baseline=baseline), predictions
 
 
 def _summary(folds: Sequence[dict[str, float]], of: Callable[[NDArray[np.float64]], float]) -> dict[str, float]:

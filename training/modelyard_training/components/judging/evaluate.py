@@ -6,6 +6,7 @@ from pydantic import Field
 
 from modelyard.tables.wording import count, quote_all
 from modelyard_training.components._ports import LearningSketch, Model
+from modelyard_training.components._profiling import some_rows
 from modelyard_training.components.guards.duplicates import warn_of_seen_rows
 from modelyard_training.components.judging._held_out import check_labelled, digest_of, plain_columns
 from modelyard_training.components.judging._judgement import Judgement, JudgementSketch
@@ -84,7 +85,8 @@ def evaluate(step: Step, params: EvaluateParams, model: Model, table: Rows) -> J
     )
     step.results.reports.append(report)
     step.log(f"on {count(rows.rows, 'row')}: {describe_scores(report.metrics)}")
-    return Judgement(model, manifest.task, report.metrics, report.baseline, rows.rows, digest_of(rows.raw()))
+    digest, some = digest_of(rows.raw()), some_rows(predictions)
+    return Judgement(model, manifest.task, report.metrics, report.baseline, rows.rows, digest, predictions=some)
 
 
 def _side_by_side(trial: Trial, predictions: pl.DataFrame) -> pl.DataFrame:

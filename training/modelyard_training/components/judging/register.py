@@ -1,10 +1,10 @@
-import shutil
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
 from modelyard.bundle.names import ALIAS_RULE, NAME_RULE, is_alias, is_model_name
 from modelyard_training.components._ports import LearningSketch, Model
+from modelyard_training.components._profiling import save_profiled
 from modelyard_training.components.judging._judgement import Judgement, JudgementSketch
 from modelyard_training.components.judging._metrics import AUTO, LOWER_IS_BETTER, Metric, metric_for
 from modelyard_training.graph.declare import Draft, Step, component
@@ -91,7 +91,7 @@ def register(step: Step, params: RegisterParams, model: Model, report: Judgement
             threshold=params.threshold if params.condition == "threshold" else None,
         )
     path = step.output_file("bundle.zip")
-    shutil.copyfile(model.path, path)
+    save_profiled(model, path, report.predictions if report else None)
     step.results.models.append(
         ModelResult(
             node=model.node,

@@ -8,6 +8,7 @@ from modelyard.bundle import Bundle
 from modelyard.bundle.blending import blend_bundles
 from modelyard.tables.wording import count, quote
 from modelyard_training.components._ports import LearningSketch, Model
+from modelyard_training.components._profiling import side_by_side
 from modelyard_training.graph.declare import Draft, Step, component
 from modelyard_training.graph.params import ADVANCED, Fault, Params
 
@@ -80,4 +81,5 @@ def blend(
     path = step.output_file("bundle.zip")
     bundle.save(path)
     step.log(f"blended {count(len(bundle.predictors), 'model')}.")
-    return replace(members[0][0], path=path, node=step.node, title=step.title, metrics={})
+    rows = side_by_side([model.rows for model, _ in members])
+    return replace(members[0][0], path=path, node=step.node, title=step.title, metrics={}, rows=rows)

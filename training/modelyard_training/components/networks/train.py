@@ -13,6 +13,7 @@ from keel.train import DivergedError, EarlyStopping, TimeLimit
 from modelyard.bundle.preprocessing import Preprocessing
 from modelyard.tables.wording import count
 from modelyard_training.components._ports import Features, LearningSketch, Model, Network
+from modelyard_training.components._profiling import save_profiled
 from modelyard_training.components._saving import save_model
 from modelyard_training.components.data._augmenting import augmenter
 from modelyard_training.components.networks._batches import Encoded
@@ -101,6 +102,7 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
     exported = keel.export.export(model, keel.ShapeDtypeStruct((preprocessing.width,), np.float32)).serialize()
     saved = save_model(step, network.features, preprocessing, exported)
     if params.model_name is not None:
+        save_profiled(saved, saved.path)
         result = ModelResult(node=step.node, name=params.model_name, file=saved.path.name, metrics={})
         step.results.models.append(result)
     return saved
