@@ -12,6 +12,7 @@ from modelyard.client.datasets import Datasets
 from modelyard.client.endpoints import Endpoints
 from modelyard.client.jobs import Jobs
 from modelyard.client.models import Models
+from modelyard.client.monitoring import Monitoring
 from modelyard.client.pipelines import Pipelines
 from modelyard.client.resource import Project, Scope
 from modelyard.client.runs import Runs
@@ -69,6 +70,10 @@ class Client:
     @cached_property
     def batches(self) -> Batches:
         return Batches(self._scope)
+
+    @cached_property
+    def monitoring(self) -> Monitoring:
+        return Monitoring(self._scope)
 
     def close(self) -> None:
         self.api.close()

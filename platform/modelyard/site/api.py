@@ -69,6 +69,7 @@ for app in (
     "modelyard_training.jobs",
     "modelyard_serving.batches",
     "modelyard_serving.endpoints",
+    "modelyard_serving.watching",
 ):
     api.add_router("", f"{app}.api.router")
 

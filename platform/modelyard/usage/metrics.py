@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Count, Min, Sum
 from django.utils import timezone
+from django.utils.module_loading import import_string
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
@@ -26,6 +28,8 @@ class ClusterCollector(Collector):
         now = timezone.now()
         for families in (_nodes, _cards, _allocation, _workloads, _quotas, _ledger):
             yield from families(now)
+        for path in settings.METRICS_SOURCES:
+            yield from import_string(path)()
 
 
 def _gauge(name: str, meaning: str, labels: list[str], rows: Rows, scale: float = 1) -> Metric:

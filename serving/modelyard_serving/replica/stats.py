@@ -5,7 +5,8 @@ import random
 import threading
 import traceback
 from collections import Counter
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
@@ -14,15 +15,19 @@ from pydantic import BaseModel, Field
 from modelyard.bundle import Bundle
 from modelyard.bundle.profile import Profile
 from modelyard.bundle.traits import MAX_TRAITS, Arrays, Sample, Trait, Value, sample_of
+from modelyard.tables.convert import INPUT_DTYPES
 
 MAX_SAMPLED_ROWS = 512
 _FEWEST_SAMPLED_ROWS = 32
 _SAMPLED_VALUES = 4096
 # Beyond this, the sampled rows are reduced at once, which frees the batches that they came in.
 _MOST_HELD_BYTES = 8 * 2**20
+_BYTES_OF_A_VALUE = 32
 
 _Count = Annotated[int, Field(ge=0, le=2**40)]
-_Batch = tuple[pl.DataFrame | Arrays, Arrays, int]
+# As `Bundle.infer` takes them: a frame or lists by column for a table model, and arrays for a tensor model.
+Inputs = pl.DataFrame | Mapping[str, Any]
+_Batch = tuple[Inputs, Arrays, int]
 
 
 class SampledTrait(BaseModel):
@@ -50,13 +55,15 @@ class Observer:
     def __init__(self, bundle: Bundle) -> None:
         self._manifest, self._profile = bundle.manifest, bundle.profile
         fields = bundle.manifest.inputs
+        self._schema = {field.name: INPUT_DTYPES[field.type] for field in fields}
+        self._texts = [name for name, dtype in self._schema.items() if dtype == pl.String]
         fitting = 0 if any(field.type == "image" for field in fields) else _SAMPLED_VALUES // (len(fields) or 64)
         self._size = min(max(fitting, _FEWEST_SAMPLED_ROWS), MAX_SAMPLED_ROWS)
         self._random = random.Random()
         self._lock = threading.Lock()
         self._begin()
 
-    def observe(self, inputs: pl.DataFrame | Arrays, outputs: Arrays, rows: int) -> None:
+    def observe(self, inputs: Inputs, outputs: Arrays, rows: int) -> None:
         """Once for each batch that ran, without its padding. A model that cannot batch runs one row at a time."""
         if rows < 1:
             return
@@ -97,40 +104,51 @@ class Observer:
             if self._next >= size:
                 self._chance *= (1 - uniform()) ** (1 / size)
                 self._next += int(math.log(1 - uniform()) / math.log1p(-min(self._chance, 1 - 1e-16)))
-        inputs, outputs, _ = batch
-        self._held_bytes += int(inputs.estimated_size()) if isinstance(inputs, pl.DataFrame) else _bytes(inputs)
-        self._held_bytes += _bytes(outputs)
+        self._held_bytes += self._input_bytes(batch[0], batch[2]) + _bytes(batch[1])
         if self._held_bytes > _MOST_HELD_BYTES:
             self._reduce()
+
+    def _input_bytes(self, inputs: Inputs, rows: int) -> int:
+        if isinstance(inputs, pl.DataFrame):
+            return int(inputs.estimated_size())
+        if not self._schema:
+            return _bytes(inputs)
+        return _BYTES_OF_A_VALUE * rows * len(inputs) + sum(len(v or "") for name in self._texts for v in inputs[name])
 
     def _reduce(self) -> None:
         held, self._held, self._held_bytes = self._held, {}, 0
         # Rows of one shape are reduced together, since a call costs far more than a row.
-        groups: dict[object, dict[int, tuple[pl.DataFrame | Arrays, Arrays]]] = {}
+        groups: dict[object, dict[int, tuple[Inputs, int, Arrays]]] = {}
         try:
             for place, ((inputs, outputs, rows), row) in held.items():
                 results = _row(outputs, rows, row)
-                if isinstance(inputs, pl.DataFrame):
-                    one = inputs if rows == 1 else inputs.slice(row, 1)
-                    groups.setdefault(_shapes(results), {})[place] = (one, results)
-                else:
+                if self._schema:
+                    groups.setdefault(_shapes(results), {})[place] = (inputs, row, results)
+                elif not isinstance(inputs, pl.DataFrame):
                     given = _row(inputs, rows, row)
-                    groups.setdefault((_shapes(given), _shapes(results)), {})[place] = (given, results)
+                    groups.setdefault((_shapes(given), _shapes(results)), {})[place] = (given, 0, results)
             for group in groups.values():
-                frames = [inputs for inputs, _ in group.values() if isinstance(inputs, pl.DataFrame)]
-                tensors = [inputs for inputs, _ in group.values() if not isinstance(inputs, pl.DataFrame)]
-                joined = pl.concat(frames, how="vertical_relaxed") if frames else _joined(tensors)
-                sample = sample_of(self._manifest, joined, _joined([outputs for _, outputs in group.values()]))
+                joined = self._joined_inputs([(inputs, row) for inputs, row, _ in group.values()])
+                sample = sample_of(self._manifest, joined, _joined([outputs for _, _, outputs in group.values()]))
                 self._reduced |= {place: (sample, row) for row, place in enumerate(group)}
         except Exception:
             # Losing a sample is better than failing the request that happened to fill it.
             traceback.print_exc()
 
+    def _joined_inputs(self, rows: list[tuple[Any, int]]) -> pl.DataFrame | Arrays:
+        if not self._schema:
+            return _joined([inputs for inputs, _ in rows])
+        records = [
+            inputs.row(row, named=True) if isinstance(inputs, pl.DataFrame) else {n: inputs[n][row] for n in inputs}
+            for inputs, row in rows
+        ]
+        return pl.DataFrame({name: [record[name] for record in records] for name in self._schema}, self._schema)
+
 
 def _bytes(arrays: Arrays) -> int:
     total = 0
     for array in arrays.values():
-        total += array.nbytes + (sum(map(len, array.flat)) if array.dtype == object else 0)
+        total += array.nbytes + (sum(len(value or "") for value in array.flat) if array.dtype == object else 0)
     return total
 
 

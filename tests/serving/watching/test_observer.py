@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
+import pytest
 from PIL import Image
 
 from modelyard.tables import Field
@@ -22,10 +23,11 @@ def taken(watcher):
     return stats, {(one.trait.key, one.trait.measure): one.values for one in stats.sample}
 
 
-def test_each_type_of_column_is_reduced_to_a_number_or_a_label():
+@pytest.mark.parametrize("form", [pl.DataFrame, dict])
+def test_each_type_of_column_is_reduced_to_a_number_or_a_label(form):
     Image.new("L", (40, 30), 51).save(png := io.BytesIO(), "PNG")
     watcher = observer(["a", "b"], n="number", c="category", b="boolean", t="text", d="date", i="image")
-    frame = pl.DataFrame(
+    frame = form(
         {
             "n": [1.5, None],
             "c": ["x\0" + "y" * 500, None],

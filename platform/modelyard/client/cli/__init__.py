@@ -11,6 +11,7 @@ from modelyard.client.cli import (
     datasets,
     jobs,
     models,
+    monitoring,
     nodes,
     pipelines,
     projects,
@@ -36,6 +37,7 @@ app.add_typer(registry.app, name="model")
 app.command()(models.deploy)
 app.command()(models.predict)
 app.add_typer(batches.app, name="batch")
+app.add_typer(monitoring.app, name="monitor")
 app.command()(queue.queue)
 app.add_typer(quotas.app, name="quota")
 app.add_typer(nodes.app, name="node")

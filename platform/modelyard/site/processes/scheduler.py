@@ -6,9 +6,11 @@ def main() -> None:
     from modelyard.cluster.scheduler.loop import Scheduler
     from modelyard.notices import sender
     from modelyard.usage import sampler
+    from modelyard_serving.watching import sweeper
     from modelyard_training.schedules import clock
 
     sampler.start()
     sender.start()
+    sweeper.start()
     clock.start()
     Scheduler().run()

@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "modelyard_training.jobs",
     "modelyard_serving.batches",
     "modelyard_serving.endpoints",
+    "modelyard_serving.watching",
 ]
 
 MIDDLEWARE = [

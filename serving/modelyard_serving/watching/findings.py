@@ -1,0 +1,79 @@
+"""What a `Watch` says, as people read it."""
+
+from typing import Any
+
+from modelyard.bundle.profile import PROFILE, Histogram
+from modelyard.registry.models import ModelVersion
+from modelyard_serving.endpoints.models import Endpoint
+from modelyard_serving.watching import divergence, drift
+from modelyard_serving.watching.models import Watch
+from modelyard_serving.watching.window import Window
+
+
+def report(endpoint: Endpoint, version: ModelVersion) -> dict[str, Any]:
+    """A `DriftOut`."""
+    watch = endpoint.watches.filter(version=version.number).first() or Watch()
+    profile, window, choices = drift.expected_by(watch), Window.model_validate(watch.window), drift.choices_of(endpoint)
+    has_profile = bool(watch.profile) or PROFILE in version.manifest.get("checksums", {})
+    columns = [_column(histogram, watch, window, choices) for histogram in (profile.histograms if profile else [])]
+    columns.sort(key=lambda column: (not (column["drifted_since"] and column["warns"]), not column["drifted_since"]))
+    if not has_profile and not watch.baseline:
+        state = "unprofiled"
+    elif not watch.scores:
+        state = "waiting"
+    else:
+        state = "drifted" if _warning_keys(watch) else "steady"
+    gathered = max((len(values) for _, values in watch.gathered), default=0)
+    others = {endpoint.version.number, version.number, *endpoint.watches.values_list("version", flat=True)}
+    return {
+        "version": version.number,
+        "versions": sorted(others, reverse=True),
+        "state": state,
+        "has_profile": has_profile,
+        "baseline_at": watch.baseline_at,
+        "gathering": {"rows": gathered, "wanted": watch.baseline_rows} if watch.gathering_since else None,
+        "rows": window.rows,
+        "fewest_rows": divergence.FEWEST_ROWS,
+        "since": window.slices[0].start if window.slices else None,
+        "threshold": divergence.WARN_AT,
+        "columns": columns,
+    }
+
+
+def warnings(endpoint: Endpoint) -> list[dict[str, Any]]:
+    """A `DriftWarningOut` for each drifted version that is in use."""
+    in_use = [version.number for version in (endpoint.version, endpoint.serving, endpoint.candidate) if version]
+    found = []
+    for watch in endpoint.watches.filter(version__in=in_use).only("endpoint", "version", "drifted").order_by("version"):
+        if traits := sorted(key.split(":", 1) for key in _warning_keys(watch)):
+            names = {f"{side}s": [name for role, name in traits if role == side] for side in ("input", "output")}
+            found.append({"version": watch.version, **names})
+    return found
+
+
+def _warning_keys(watch: Watch) -> list[str]:
+    return [key for key, finding in watch.drifted.items() if finding["warns"]]
+
+
+def _column(histogram: Histogram, watch: Watch, window: Window, choices: dict[str, bool]) -> dict[str, Any]:
+    trait, expected = histogram.trait, histogram.counts
+    seen = window.counts(trait.key, len(expected))
+    bins: list[dict[str, Any]]
+    if trait.measure == "category":
+        bins = [*({"kind": "label", "label": label} for label in histogram.labels), {"kind": "other"}]
+    else:
+        ends = zip([None, *histogram.edges], [*histogram.edges, None], strict=True)
+        bins = [{"kind": "range", "low": low, "high": high} for low, high in ends]
+    bins.append({"kind": "missing"})
+    return {
+        **trait.model_dump(),
+        "key": trait.key,
+        "score": watch.scores.get(trait.key),
+        "drifted_since": watch.drifted.get(trait.key, {}).get("since"),
+        "warns": drift.warns(trait, choices),
+        "bins": [
+            bin | {"expected": before / sum(expected), "seen": after / max(sum(seen), 1)}
+            for bin, before, after in zip(bins, expected, seen, strict=True)
+            if before or after
+        ],
+    }
