@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from pydantic import Field
 
@@ -11,6 +11,7 @@ from modelyard.client.api import Json
 from modelyard.client.errors import ModelyardError
 from modelyard.client.models import ModelRef, Models
 from modelyard.client.resource import Resource, Result
+from modelyard.client.rollouts import Candidate, Event, Key, NewKey, Replica, Settings, VersionRecord
 
 
 class Endpoint(Result):
@@ -23,6 +24,18 @@ class Endpoint(Result):
     url: str
     predict_url: str
     grpc_url: str
+    serving_version: int | None = None
+    candidate: Candidate | None = None
+    ready_replicas: int = 0
+
+
+class EndpointDetail(Endpoint):
+    settings: dict[str, Any]
+    replicas: list[Replica]
+    wanted_replicas: int
+    concurrency: float
+    records: list[VersionRecord]
+    rollback_version: int | None
 
 
 class Deployment(Result):
@@ -39,11 +52,67 @@ class Prediction(Result):
 
 
 class Endpoints(Resource):
-    def deploy(self, model: str, *, version: int | None = None, alias: str | None = None) -> Deployment:
-        """Starts the model's endpoint, or moves it to this version or alias: by default the latest. See `wait`."""
+    def deploy(
+        self,
+        model: str,
+        *,
+        version: int | None = None,
+        alias: str | None = None,
+        canary: float | None = None,
+        shadow: float | None = None,
+        **settings: Unpack[Settings],
+    ) -> Deployment:
+        """Starts the model's endpoint, or rolls out this version or alias: by default the latest. See `wait`."""
+        order = _given(version=version, alias=alias, canary=canary, shadow=shadow, settings=_given(**settings) or None)
         model_id = Models(self._scope).get(model).id
-        answer = self._api.post(f"{self._home}/endpoints", model_id=model_id, version=version, alias=alias)
-        return Deployment.model_validate(answer)
+        return Deployment.model_validate(self._api.post(f"{self._home}/endpoints", model_id=model_id, **order))
+
+    def rollout(
+        self,
+        name_or_id: str,
+        *,
+        version: int | None = None,
+        alias: str | None = None,
+        canary: float | None = None,
+        shadow: float | None = None,
+    ) -> EndpointDetail:
+        """As `deploy`, but makes no key. With `canary` or `shadow`, the version gets that percentage, on trial."""
+        order = _given(version=version, alias=alias, canary=canary, shadow=shadow)
+        return EndpointDetail.model_validate(self._api.post(f"{self._path(name_or_id)}/rollout", **order))
+
+    def promote(self, name_or_id: str) -> EndpointDetail:
+        """Gives all the traffic to the canary or shadow."""
+        return EndpointDetail.model_validate(self._api.post(f"{self._path(name_or_id)}/promote"))
+
+    def rollback(self, name_or_id: str) -> EndpointDetail:
+        """Ends a trial or an update that is under way, or else returns to the version before."""
+        return EndpointDetail.model_validate(self._api.post(f"{self._path(name_or_id)}/rollback"))
+
+    def configure(self, name_or_id: str, **settings: Unpack[Settings]) -> EndpointDetail:
+        return EndpointDetail.model_validate(self._api.patch(self._path(name_or_id), **_given(**settings)))
+
+    def describe(self, name_or_id: str) -> EndpointDetail:
+        """As `get`, with its settings and replicas."""
+        return EndpointDetail.model_validate(self._api.get(self._path(name_or_id)))
+
+    def events(self, name_or_id: str, *, kind: str | None = None, limit: int = 50) -> builtins.list[Event]:
+        """Newest first."""
+        items = self._api.items(f"{self._path(name_or_id)}/events", kind=kind, limit=limit)
+        return [Event.model_validate(item) for item in items]
+
+    def keys(self, name_or_id: str) -> builtins.list[Key]:
+        return [Key.model_validate(item) for item in self._api.items(f"{self._path(name_or_id)}/keys")]
+
+    def create_key(self, name_or_id: str, name: str, *, rate_limit: float | None = None) -> NewKey:
+        """`rate_limit` is in requests a second."""
+        return NewKey.model_validate(self._api.post(f"{self._path(name_or_id)}/keys", name=name, rate_limit=rate_limit))
+
+    def limit_key(self, name_or_id: str, key: str, rate_limit: float | None) -> Key:
+        """`key` is a key's name or id. None lifts the limit."""
+        return Key.model_validate(self._api.patch(self._key_path(name_or_id, key), rate_limit=rate_limit))
+
+    def revoke_key(self, name_or_id: str, key: str) -> None:
+        self._api.delete(self._key_path(name_or_id, key))
 
     def get(self, name_or_id: str) -> Endpoint:
         return Endpoint.model_validate(self._api.find(f"{self._home}/endpoints", "endpoint", name_or_id))
@@ -56,9 +125,9 @@ class Endpoints(Resource):
         return map(Endpoint.model_validate, waiting.poll(self._api, self._path(name_or_id), _has_settled))
 
     def wait(self, name_or_id: str, *, timeout: float | None = None) -> Endpoint:
-        """The endpoint once it is ready. It is an error if it fails or is stopped instead."""
+        """The endpoint once it is ready or asleep. It is an error if it fails or is stopped instead."""
         endpoint = Endpoint.model_validate(waiting.wait(self._api, self._path(name_or_id), _has_settled, timeout))
-        if endpoint.state != "ready":
+        if endpoint.state not in ("ready", "asleep"):
             raise ModelyardError(f"{endpoint.name} did not start. {endpoint.reason}".strip())
         return endpoint
 
@@ -79,6 +148,14 @@ class Endpoints(Resource):
 
     def _path(self, name_or_id: str) -> str:
         return f"/endpoints/{self.get(name_or_id).id}"
+
+    def _key_path(self, name_or_id: str, key: str) -> str:
+        keys = f"{self._path(name_or_id)}/keys"
+        return f"{keys}/{self._api.find(keys, 'key', key)['id']}"
+
+
+def _given(**values: object) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _has_settled(endpoint: Json) -> bool:

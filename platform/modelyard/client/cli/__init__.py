@@ -9,6 +9,7 @@ from modelyard.client.cli import (
     batches,
     connections,
     datasets,
+    endpoints,
     jobs,
     models,
     monitoring,
@@ -35,6 +36,7 @@ app.add_typer(schedules.app, name="schedule")
 app.add_typer(jobs.app, name="job")
 app.add_typer(registry.app, name="model")
 app.command()(models.deploy)
+app.add_typer(endpoints.app, name="endpoint")
 app.command()(models.predict)
 app.add_typer(batches.app, name="batch")
 app.add_typer(monitoring.app, name="monitor")

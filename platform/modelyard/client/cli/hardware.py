@@ -18,7 +18,7 @@ def gigabytes(text: str) -> float:
     return float(found[1]) * _GIGABYTES[found[2] or ""]
 
 
-def _seconds(text: str) -> int:
+def seconds(text: str) -> int:
     written = text.strip().lower()
     written += "s" if re.fullmatch(_NUMBER, written) else ""
     if not re.fullmatch(rf"({_NUMBER}[dhms])+", written):
@@ -39,7 +39,7 @@ Workers = Annotated[
 Priority = Annotated[int | None, typer.Option(help="From -100 to 100. Higher goes first.", rich_help_panel=_PANEL)]
 TimeLimit = Annotated[
     int | None,
-    typer.Option(parser=_seconds, metavar="TIME", help="For each attempt, such as 1h30m.", rich_help_panel=_PANEL),
+    typer.Option(parser=seconds, metavar="TIME", help="For each attempt, such as 1h30m.", rich_help_panel=_PANEL),
 ]
 Preemptible = Annotated[
     bool, typer.Option(help="It may borrow idle GPUs, and be stopped and requeued for that.", rich_help_panel=_PANEL)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from modelyard.client import Client
-from modelyard.client.cli import hardware
+from modelyard.client.cli import hardware, rollouts
 from modelyard.client.cli import read_options as flags
 from modelyard.client.cli.options import AsJson, Detach, Project, connect, read_file
 from modelyard.client.cli.output import plain, progress, show
@@ -66,28 +66,41 @@ def train(
 
 def deploy(
     model: Annotated[str, typer.Argument(help="A model's name or id.")],
-    version: Annotated[int | None, typer.Option(help="By default the latest.")] = None,
-    alias: Annotated[str | None, typer.Option(help="The version that holds this alias now.")] = None,
+    version: rollouts.Version = None,
+    alias: rollouts.Alias = None,
+    canary: rollouts.Canary = None,
+    shadow: rollouts.Shadow = None,
+    min_replicas: rollouts.MinReplicas = None,
+    max_replicas: rollouts.MaxReplicas = None,
+    cpus: rollouts.Cpus = None,
+    memory: hardware.Memory = None,
+    gpus: rollouts.Gpus = None,
+    gpu_model: hardware.GpuModel = None,
     project: Project = None,
     detach: Detach = False,
     as_json: AsJson = False,
 ) -> None:
     """Put a model behind its endpoint, and make an API key for it."""
     client = Client(project=project)
-    deployment = client.endpoints.deploy(model, version=version, alias=alias)
-    endpoint = deployment.endpoint if detach else _wait_until_ready(client, deployment.endpoint)
-    result = {"endpoint": endpoint.name, "version": endpoint.version.number, "key": deployment.key}
+    deployment = client.endpoints.deploy(
+        model,
+        version=version,
+        alias=alias,
+        canary=canary,
+        shadow=shadow,
+        min_replicas=min_replicas,
+        max_replicas=max_replicas,
+        cpus=cpus,
+        memory_gb=memory,
+        gpus=gpus,
+        gpu_model=gpu_model,
+    )
+    endpoint = deployment.endpoint if detach else rollouts.wait_until_ready(client, deployment.endpoint)
+    number = endpoint.candidate.version if endpoint.candidate else endpoint.version.number
+    result = {"endpoint": endpoint.name, "version": number, "key": deployment.key}
     show(result | endpoint.model_dump(include={"id", "state", "url", "grpc_url", "predict_url"}), as_json=as_json)
     if not as_json:
         print(f"\nThe key is shown only this once. To try it:\n{plain(_curl_line(client, endpoint, deployment.key))}")
-
-
-def _wait_until_ready(client: Client, endpoint: Endpoint) -> Endpoint:
-    said = ""
-    for now in client.endpoints.watch(endpoint.id):
-        if (line := f"{now.name}: {now.state}. {now.reason}".strip()) != said:
-            progress(said := line)
-    return client.endpoints.wait(endpoint.id)
 
 
 def _curl_line(client: Client, endpoint: Endpoint, key: str) -> str:
