@@ -59,7 +59,7 @@ def _cells(table: Source, fields: Sequence[Field], layout: Layout | None) -> Bat
         written = table.header or default_names(table.width)
         names = column_names([name if name in wanted else unguarded(name) for name in written], [])
         index = {name: position for position, name in enumerate(names)}
-        positions = [index[name] for name in _find(names, fields, "The file")]
+        positions = [index[name] for name in find_columns(names, fields, "The file")]
     kept = positions or range(table.width)
     batches = [Batch([batch.columns[position] for position in kept], batch.lines) for batch in table.batches()]
     if not batches:
@@ -83,7 +83,7 @@ def from_rows(rows: object, fields: Sequence[Field]) -> pl.DataFrame:
             values = [row[field.name] for field in fields]
         except KeyError:
             names = [name for name in row if isinstance(name, str)]
-            values = [row[name] for name in _find(names, fields, f"Row {number:,}")]
+            values = [row[name] for name in find_columns(names, fields, f"Row {number:,}")]
         for column, value in zip(columns, values, strict=True):
             column.append(value)
     try:
@@ -95,7 +95,7 @@ def from_rows(rows: object, fields: Sequence[Field]) -> pl.DataFrame:
 
 def input_columns(frame: pl.DataFrame, fields: Sequence[Field]) -> dict[str, pl.Series]:
     """The fields' columns out of any frame, such as a stored dataset's, as unnamed series of the fields' types."""
-    names = _find(frame.columns, fields, "The table")
+    names = find_columns(frame.columns, fields, "The table")
     try:
         pairs = zip(fields, names, strict=True)
         return {field.name: convert_series(frame.get_column(name), field) for field, name in pairs}
@@ -103,7 +103,7 @@ def input_columns(frame: pl.DataFrame, fields: Sequence[Field]) -> dict[str, pl.
         raise TableError(f"Row {error.index + 1:,}: {error}") from error
 
 
-def _find(names: list[str], fields: Sequence[Field], holder: str) -> list[str]:
+def find_columns(names: list[str], fields: Sequence[Field], holder: str) -> list[str]:
     """The name under which each field appears: its own, or the only spare one that differs in case or spacing."""
     exact, wanted = set(names), {field.name for field in fields}
     if wanted <= exact:

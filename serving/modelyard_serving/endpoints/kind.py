@@ -17,9 +17,11 @@ class EndpointReplica(Kind):
     serves = True
 
     def stage(self, workload: Workload, inputs: Path) -> None:
-        version = workload.replica.version
+        version, endpoint = workload.replica.version, workload.replica.endpoint
         files.fetch(version.bundle_key, inputs / BUNDLE_FILE)
-        identity = Identity(model=version.model.name, version=version.number)
+        identity = Identity(
+            model=version.model.name, version=version.number, endpoint=endpoint.name if endpoint else ""
+        )
         (inputs / IDENTITY_FILE).write_text(identity.model_dump_json(), encoding="utf-8")
 
     def on_running(self, workload: Workload) -> None:

@@ -1,54 +1,126 @@
-"""From the body of a request to the status and body of its reply."""
+"""From requests' bodies to their replies. A batch runs as one, and a request that spoils it fails alone."""
 
-import json
 import traceback
+from collections.abc import Sequence
 
-import polars as pl
-import pydantic_core
-
-from modelyard import tables
 from modelyard.bundle import Bundle
-from modelyard_serving.replica.protocol import MAX_BODY_BYTES, Encoding, Identity
+from modelyard.bundle.tensors import Arrays
+from modelyard.tables import TableError
+from modelyard_serving.protocols import jsons, openapi, plain, tensorflow, v2, v2_rest
+from modelyard_serving.protocols.errors import BadInput, TooLarge
+from modelyard_serving.protocols.intake import Question
+from modelyard_serving.protocols.served import Served
+from modelyard_serving.replica.frames import Call
+from modelyard_serving.replica.protocol import Identity
+from modelyard_serving.replica.stats import Observer
 
-_SHAPE = 'Send {"rows": [{"column": value, ...}, ...]}, or CSV with `Content-Type: text/csv`.'
+# The status, the length of the JSON in front of binary tensors (else 0), and the body.
+Reply = tuple[int, int, bytes]
+
+_PLAIN = frozenset([Call.ROWS, Call.FILE, Call.IMAGE])
+PREDICTIONS = _PLAIN | {Call.V2_INFER, Call.GRPC_INFER, Call.TF_PREDICT}
 
 
-def answer(bundle: Bundle, identity: Identity, encoding: int, body: bytes) -> tuple[int, bytes]:
-    try:
-        predictions = bundle.predict(_read(bundle, encoding, body))
-    except tables.TableError as error:
-        return 422, _error(str(error))
-    except Exception as error:
+class Answerer:
+    """It is safe to call from several threads."""
+
+    def __init__(self, bundle: Bundle, identity: Identity) -> None:
+        self._bundle, self._observer = bundle, Observer(bundle)
+        self._served = Served(bundle.manifest, identity.endpoint or identity.model, identity.model, identity.version)
+
+    def answer(self, call: int, json_length: int, body: bytes) -> Reply:
+        """One request of any kind, by itself."""
+        try:
+            if call not in PREDICTIONS:
+                return self._describe(call)
+            question = self.read(call, json_length, body)
+        except Exception as error:
+            return failure(call, error)
+        return self.run([call], [question])[0]
+
+    def read(self, call: int, json_length: int, body: bytes) -> Question:
+        """For one of the `PREDICTIONS`. `failure` makes a reply of what it raises."""
+        served = self._served
+        if call == Call.V2_INFER:
+            question = v2_rest.read_infer(served, body, json_length)
+        elif call == Call.GRPC_INFER:
+            # Protobuf is slow to import, and most replicas never need it.
+            from modelyard_serving.protocols import v2_grpc
+
+            question = v2_grpc.read_infer(served, body)
+        else:
+            question = _READERS[call](served, body)
+        served.check_size(question[0])
+        return question
+
+    def run(self, calls: Sequence[int], questions: Sequence[Question]) -> list[Reply]:
+        """Several questions must all be such as join. If they fail together, each half is tried by itself."""
+        parts = [inputs for inputs, _ in questions]
+        rows = sum([part.rows for part in parts])
+        try:
+            inputs = self._served.intake.join(parts)
+            outputs = self._bundle.infer(inputs)
+            if len(parts) > 1 and any(array.shape[:1] != (rows,) for array in outputs.values()):
+                raise ValueError("The outputs cannot be parted by rows.")
+        except Exception as error:
+            if len(parts) == 1:
+                return [failure(calls[0], error)]
+        else:
+            self._observer.observe(inputs, outputs, rows)
+            return _written(calls, questions, outputs)
+        half = len(parts) // 2
+        return self.run(calls[:half], questions[:half]) + self.run(calls[half:], questions[half:])
+
+    def _describe(self, call: int) -> Reply:
+        served = self._served
+        match call:
+            case Call.STATS:
+                body = self._observer.take().model_dump_json().encode()
+            case Call.OPENAPI:
+                body = jsons.write(openapi.describe(served.manifest, served.endpoint, served.version))
+            case Call.V2_METADATA | Call.V2_CONFIG:
+                body = jsons.write(v2.metadata(served) if call == Call.V2_METADATA else v2.config(served))
+            case Call.GRPC_METADATA | Call.GRPC_CONFIG:
+                from modelyard_serving.protocols import v2_grpc
+
+                body = v2_grpc.metadata(served) if call == Call.GRPC_METADATA else v2_grpc.config(served)
+            case Call.TF_METADATA:
+                body = tensorflow.metadata(served)
+            case _:
+                return 501, 0, b"This replica's release does not know that call. Update its node."
+        return 200, 0, body
+
+
+_READERS = {
+    Call.ROWS.value: plain.read_rows,
+    Call.FILE.value: plain.read_file,
+    Call.IMAGE.value: plain.read_image,
+    Call.TF_PREDICT.value: tensorflow.read_predict,
+}
+
+
+def _written(calls: Sequence[int], questions: Sequence[Question], outputs: Arrays) -> list[Reply]:
+    replies: list[Reply] = []
+    end, shared = 0, len(questions) > 1
+    for call, (inputs, write) in zip(calls, questions, strict=True):
+        start, end = end, end + inputs.rows
+        try:
+            json_length, body = write(
+                {name: array[start:end] for name, array in outputs.items()} if shared else outputs
+            )
+            replies.append((200, json_length, body))
+        except Exception as error:
+            replies.append(failure(call, error))
+    return replies
+
+
+def failure(call: int, error: Exception) -> Reply:
+    if isinstance(error, TooLarge):
+        status, message = 413, str(error)
+    elif isinstance(error, BadInput | TableError):
+        status, message = 422 if call in _PLAIN else 400, str(error)
+    else:
         # One request must not take the replica, and everyone else's requests, down with it.
-        traceback.print_exc()
-        return 500, _error(f"The model failed on this request: {error}")
-    return 200, pydantic_core.to_json(identity.model_dump() | {"predictions": _items(bundle, predictions)})
-
-
-def _read(bundle: Bundle, encoding: int, body: bytes) -> pl.DataFrame:
-    manifest = bundle.manifest
-    if encoding == Encoding.CSV:
-        return tables.read_inputs(body, manifest.inputs, manifest.layout, max_unpacked_bytes=MAX_BODY_BYTES)
-    try:
-        request = pydantic_core.from_json(body)
-    except ValueError as error:
-        raise tables.TableError(f"The body is not JSON ({error}). {_SHAPE}") from error
-    if not isinstance(request, dict) or "rows" not in request:
-        raise tables.TableError(f'The body has no "rows". {_SHAPE}')
-    return tables.from_rows(request["rows"], manifest.inputs)
-
-
-def _items(bundle: Bundle, predictions: pl.DataFrame) -> list[dict[str, object]]:
-    classes = bundle.manifest.classes
-    if bundle.manifest.measure:
-        return predictions.to_dicts()
-    if classes is None:
-        return [{"prediction": value} for (value,) in predictions.iter_rows()]
-    return [
-        {"prediction": label, "probabilities": dict(zip(classes, probabilities, strict=True))}
-        for label, *probabilities in predictions.iter_rows()
-    ]
-
-
-def _error(message: str) -> bytes:
-    return json.dumps({"error": message}).encode()
+        traceback.print_exception(error)
+        status, message = 500, f"The model failed on this request: {str(error) or type(error).__name__}"
+    return status, 0, message.encode(errors="replace")

@@ -1,15 +1,14 @@
 """The entry point of a replica. It listens only once the bundle has reproduced its reference rows."""
 
-import asyncio
-import contextlib
-import json
-from pathlib import Path
+import gc
+
+import uvloop
 
 from modelyard.bundle import Bundle, BundleError
 from modelyard.workspace import Workspace
-from modelyard_serving.replica.answers import answer
-from modelyard_serving.replica.frames import Call, Unpacker, pack
+from modelyard_serving.replica.answers import Answerer
 from modelyard_serving.replica.protocol import BUNDLE_FILE, IDENTITY_FILE, Identity
+from modelyard_serving.replica.server import serve
 
 
 def main() -> None:
@@ -22,20 +21,11 @@ def main() -> None:
         bundle.verify()
     except BundleError as error:
         workspace.fail(str(error))
+    print(f"It runs on the {bundle.device.upper()}.")
     print("It reproduces its reference rows, and is ready.")
-    asyncio.run(_serve(bundle, identity, workspace.serve_socket))
-
-
-async def _serve(bundle: Bundle, identity: Identity, path: Path) -> None:
-    async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
-            unpacker = Unpacker()
-            while data := await reader.read(2**18):
-                for id, call, _, body in unpacker.feed(data):
-                    status, reply = answer(bundle, identity, call, body) if call <= Call.FILE else (501, b"{}")
-                    if status != 200:
-                        reply = json.loads(reply).get("error", "").encode()
-                    writer.write(pack(id, status, 0, reply))
-                await writer.drain()
-
-    await (await asyncio.start_unix_server(converse, path)).serve_forever()
+    answerer = Answerer(bundle, identity)
+    # A full collection would otherwise walk every module and the whole model while requests wait.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    uvloop.run(serve(answerer, workspace.serve_socket))
+    print("It has answered every request that it took, and stops.")

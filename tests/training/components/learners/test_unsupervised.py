@@ -6,15 +6,16 @@ import pytest
 from sklearn.cluster import KMeans
 from sklearn.ensemble import IsolationForest
 
-from modelyard_serving.replica.answers import answer
-from modelyard_serving.replica.protocol import Encoding, Identity
+from modelyard_serving.replica.answers import Answerer
+from modelyard_serving.replica.frames import Call
+from modelyard_serving.replica.protocol import Identity
 from modelyard_training.graph.params import Fault
 from tests.training.components.learners.learning import call, loaded, shop
 from tests.training.graph.harness import rows_of, step_in
 
 
 def served(bundle, frame):
-    status, body = answer(bundle, Identity(model="m", version=1), Encoding.CSV, frame.write_csv().encode())
+    status, _, body = Answerer(bundle, Identity(model="m", version=1)).answer(Call.FILE, 0, frame.write_csv().encode())
     assert status == 200
     return json.loads(body)["predictions"]
 

@@ -1,0 +1,35 @@
+"""One version of a model under the name by which it is called."""
+
+import math
+
+from modelyard.bundle import Manifest
+from modelyard.bundle.signature import signature_of
+from modelyard.tables.wording import quote, quote_all
+from modelyard_serving.protocols.errors import BadInput, TooLarge
+from modelyard_serving.protocols.intake import Inputs, Intake
+from modelyard_serving.protocols.table_intake import TableIntake
+from modelyard_serving.protocols.tensor_intake import TensorIntake
+
+# A small body can hold many rows, and each row's reply can be a thousand times its size.
+MAX_REPLY_VALUES = 2**24
+
+
+class Served:
+    def __init__(self, manifest: Manifest, endpoint: str, model: str, version: int) -> None:
+        self.manifest, self.endpoint, self.model, self.version = manifest, endpoint, model, version
+        self.signature = signature_of(manifest)
+        self.intake: Intake = TensorIntake(self.signature) if manifest.tensors else TableIntake(manifest)
+        self.output_names = [spec.name for spec in self.signature.outputs]
+        width = sum(abs(math.prod(spec.shape[1:])) for spec in self.signature.outputs)
+        self._most_rows = max(1, MAX_REPLY_VALUES // max(width, 1))
+
+    def check_size(self, inputs: Inputs) -> None:
+        if inputs.rows > self._most_rows:
+            raise TooLarge(
+                f"The request has {inputs.rows:,} rows, and this model answers up to {self._most_rows:,} at once. "
+                "Split it, or use batch prediction."
+            )
+
+    def check_output(self, name: str) -> None:
+        if name not in self.output_names:
+            raise BadInput(f"The model has no output {quote(name)}. It gives {quote_all(self.output_names)}.")
