@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 KIND = "replica"
 # A plan may call for another: a replica that has been submitted is then given its waiver.
-_MOST_ROUNDS = 4
+_MOST_ROUNDS = 8
 
 
 def tend_all(now: datetime) -> None:
