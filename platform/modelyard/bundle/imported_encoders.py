@@ -25,7 +25,10 @@ class ExactEncoder(Stored):
 
     def encode(self, series: pl.Series, out: NDArray[np.floating]) -> None:
         out[:, 0] = series.cast(pl.Float64).to_numpy()
-        if self.required and len(missing := np.flatnonzero(np.isnan(out[:, 0]))):
+        self.check(out[:, 0])
+
+    def check(self, values: NDArray[np.floating]) -> None:
+        if self.required and len(missing := np.flatnonzero(np.isnan(values))):
             raise BadRow(int(missing[0]), f"column {quote(self.column)} is empty, and this model needs a number.")
 
 

@@ -1,5 +1,7 @@
 """Treating a column of any type as categories."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -13,7 +15,11 @@ _FEW_ROWS = 256
 def keys_of(column: pl.Series) -> tuple[list[str | None], NDArray[np.integer]]:
     """Spelt values, and each row's place among them, so that work on a value is done once. A few may repeat."""
     values, places = (column, np.arange(len(column))) if len(column) < _FEW_ROWS else distinct_values(column)
-    return [None if value is None else spell(value) for value in values.to_list()], places
+    return spelt(values.to_list()), places
+
+
+def spelt(values: list[Any]) -> list[str | None]:
+    return [None if value is None else spell(value) for value in values]
 
 
 def distinct_values(column: pl.Series) -> tuple[pl.Series, NDArray[np.integer]]:

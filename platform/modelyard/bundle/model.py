@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat
 
 from modelyard.bundle import archive, contributions, tensor_frames
+from modelyard.bundle.few_rows import FewRows
 from modelyard.bundle.imported_encoders import ExactEncoder
+from modelyard.bundle.keel_program import VALUES_AT_ONCE
 from modelyard.bundle.manifest import BundleError, Manifest, RuntimeName
 from modelyard.bundle.predictor import Columns, Predictor, Runtime
 from modelyard.bundle.preprocessing import Preprocessing
@@ -30,6 +32,8 @@ from modelyard.tables.convert import INPUT_DTYPES
 
 REFERENCE = "reference.json"
 MAX_REFERENCE_ROWS = 1000
+# Beyond this many, work on whole columns is quicker.
+_FEW_ROWS = 128
 
 Program = tuple[str, bytes] | Trees
 
@@ -147,7 +151,8 @@ class Bundle:
             self.tensor_model.verify(self.manifest.tolerance)
             return
         try:
-            outputs = self.outputs(from_rows(self.reference.rows, self.manifest.inputs))
+            # By the path that requests take, whereas they were recorded by that of whole columns.
+            outputs = self._typed_outputs(from_rows(self.reference.rows, self.manifest.inputs))
         except TableError as error:
             raise BundleError(f"The bundle's reference rows do not suit its inputs. {error}") from error
         if [len(row) for row in self.reference.outputs] != [self.manifest.output_width] * len(outputs):
@@ -167,6 +172,8 @@ class Bundle:
             self.tensor_model.program.warm_up(self.tensor_model.example())
         for predictor in self.predictors:
             predictor.runtime.warm_up(predictor.preprocessing.width)
+        # The first call builds the tables in which categories and words are looked up.
+        self.infer(self.example())
 
     def example(self) -> pl.DataFrame | Arrays:
         """Inputs that `infer` takes: those of the reference outputs."""
@@ -241,17 +248,30 @@ class Bundle:
             return {"prediction": self._labels.take(is_anomaly.astype(np.intp)), "score": outputs[:, 0]}
         return {"prediction": outputs[:, 0]}
 
+    @cached_property
+    def _few_rows(self) -> tuple[list[FewRows], int]:
+        """An encoder for each predictor, and the most rows for which they are used."""
+        encoders = [FewRows(self.manifest.inputs, one.preprocessing, one.recipe) for one in self.predictors]
+        return encoders, max(min(_FEW_ROWS, VALUES_AT_ONCE // max(encoder.width for encoder in encoders)), 1)
+
     def _typed_outputs(self, inputs: pl.DataFrame | Mapping[str, Any]) -> NDArray[np.float64]:
-        fields = self.manifest.inputs
-        if isinstance(inputs, pl.DataFrame):
-            return self._outputs({field.name: inputs.get_column(field.name).alias("") for field in fields})
-        return self._outputs({one.name: pl.Series(inputs[one.name], dtype=INPUT_DTYPES[one.type]) for one in fields})
+        manifest, (encoders, most) = self.manifest, self._few_rows
+        rows = len(inputs[manifest.inputs[0].name]) if isinstance(inputs, Mapping) else inputs.height
+        if not 0 < rows <= most:
+            columns = {one.name: pl.Series("", inputs[one.name], INPUT_DTYPES[one.type]) for one in manifest.inputs}
+            return self._outputs(columns)
+        if not isinstance(inputs, Mapping):
+            inputs = dict(zip(inputs.columns, map(list, zip(*inputs.rows(), strict=True)), strict=True))
+        pairs = zip(self.predictors, encoders, strict=True)
+        return self._blended([one.finished(one.runtime.run(few.encode(inputs, rows)), manifest) for one, few in pairs])
 
     def _outputs(self, inputs: Columns) -> NDArray[np.float64]:
+        return self._blended([predictor.outputs(inputs, self.manifest) for predictor in self.predictors])
+
+    def _blended(self, outputs: list[NDArray[np.float64]]) -> NDArray[np.float64]:
         if not self.manifest.members:
-            return self.predictors[0].outputs(inputs, self.manifest)
-        pairs = zip(self.manifest.members, self.predictors, strict=True)
-        return np.asarray(sum(member.weight * predictor.outputs(inputs, self.manifest) for member, predictor in pairs))
+            return outputs[0]
+        return np.asarray(sum(member.weight * own for member, own in zip(self.manifest.members, outputs, strict=True)))
 
 
 def _places(manifest: Manifest) -> list[tuple[RuntimeName, str]]:

@@ -92,10 +92,13 @@ class Predictor:
         parts = list(self._run(inputs))
         if not parts:
             return np.empty((0, manifest.output_width))
-        return self._finished(parts[0] if len(parts) == 1 else np.concatenate(parts), manifest)
+        return self.finished(parts[0] if len(parts) == 1 else np.concatenate(parts), manifest)
 
-    def _finished(self, raw: NDArray[np.float64], manifest: Manifest) -> NDArray[np.float64]:
-        if not np.isfinite(raw).all():
+    def finished(self, raw: NDArray[np.float64], manifest: Manifest) -> NDArray[np.float64]:
+        if np.count_nonzero(np.isfinite(raw)) < raw.size:
+            if manifest.wrapped:
+                row = int(np.argwhere(~np.isfinite(raw))[0, 0])
+                raise BadRow(row, "the model gives a value that is not finite for these inputs.")
             raise BundleError("The model's program gives a value that is not finite. Train it again.")
         if manifest.task != "classification":
             return self.preprocessing.target.undo(raw) if self.preprocessing.target else raw

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # No feature leaves this range, so an absurd input cannot overflow float32 in the program.
 FEATURE_LIMIT = 1e4
-_LARGEST_FLOAT32 = 3e38
+LARGEST_FLOAT32 = 3e38
 
 Scale = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -49,7 +49,8 @@ class Scaling(Stored):
 
     def undo(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         with np.errstate(over="ignore"):
-            return np.nan_to_num(values * self.scale + self.centre)
+            undone = values * self.scale + self.centre
+        return undone if np.count_nonzero(np.isfinite(undone)) == undone.size else np.nan_to_num(undone)
 
 
 class NumberEncoder(Stored):
@@ -88,7 +89,7 @@ class PlainEncoder(Stored):
 
     def encode(self, series: pl.Series, out: NDArray[np.float32]) -> None:
         with np.errstate(over="ignore"):
-            out[:, 0] = np.clip(as_floats(series) - self.centre, -_LARGEST_FLOAT32, _LARGEST_FLOAT32)
+            out[:, 0] = np.clip(as_floats(series) - self.centre, -LARGEST_FLOAT32, LARGEST_FLOAT32)
 
 
 class CategoryEncoder(Stored):

@@ -21,6 +21,9 @@ from modelyard.bundle.stored import Stored
 from modelyard.tables import TableError
 from modelyard.tables.wording import quote
 
+# A column as Python values, with None for a missing one. A sparse block has a list of (index, value) in each row.
+Values = list[Any]
+
 
 class BadRow(TableError):
     """A transform cannot take a row's value. `index` counts the rows that it was given, from 0."""
@@ -38,6 +41,14 @@ class Transform(Stored):
     @abstractmethod
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         """Each result has a value for each row, which depends on no other row. The columns are `canonical`."""
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        """The same as `apply` with its results made canonical, for a few rows. A subclass may leave it out."""
+        raise NotImplementedError
+
+    @property
+    def takes_lists(self) -> bool:
+        return type(self).apply_to_lists is not Transform.apply_to_lists
 
     def check_reads(self, count: int) -> None:
         """Raises ValueError if it cannot work on that many columns."""
@@ -92,6 +103,12 @@ class RecipeStep(Stored):
         self.transform.check_reads(len(self.reads))
         return self
 
+    def run(self, slots: dict[str, pl.Series], rows: int) -> None:
+        results = self.transform(slots[slot] for slot in self.reads)
+        if not self.reads:
+            results = [constant.new_from_index(0, rows) for constant in results]
+        slots.update(zip(self.writes, results, strict=True))
+
 
 def input_slot(name: str) -> str:
     return f"/{name}"
@@ -127,8 +144,5 @@ class Recipe(Stored):
     def run(self, inputs: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
         slots = {input_slot(name): column for name, column in inputs.items()}
         for step in self.steps:
-            results = step.transform(slots[slot] for slot in step.reads)
-            if not step.reads:
-                results = [constant.new_from_index(0, len(next(iter(inputs.values())))) for constant in results]
-            slots.update(zip(step.writes, results, strict=True))
+            step.run(slots, len(next(iter(inputs.values()))))
         return {name: canonical(slots[slot]) for name, slot in self.columns.items()}

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat, model_validator
 
 from modelyard.bundle.blocks import full_column, sparse_column
-from modelyard.bundle.keys import keys_of, look_up
-from modelyard.bundle.recipe import Fitted, Transform
+from modelyard.bundle.keys import keys_of, look_up, spelt
+from modelyard.bundle.recipe import Fitted, Transform, Values
 
 _JOINT = " × "
 _MISSING = "∅"
@@ -31,6 +31,10 @@ class _Categories(Fitted):
         """Any other value comes after the last category."""
         return look_up(column, self._index, len(self.categories))
 
+    def _places_in_list(self, column: Values) -> list[int]:
+        index, other = self._index, len(self.categories)
+        return [index.get(key, other) for key in spelt(column)]
+
 
 class OneHot(_Categories):
     """A sparse block with a 1 at the category's place. Other values have a place of their own if `other` is set."""
@@ -45,6 +49,10 @@ class OneHot(_Categories):
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         places = self.places(columns[0])
         return [_ones(places, places < len(self.categories) + self.other)]
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        width = len(self.categories) + self.other
+        return [[[(place, 1)] if place < width else [] for place in self._places_in_list(columns[0])]]
 
 
 class TargetMeans(_Categories):
@@ -66,6 +74,10 @@ class TargetMeans(_Categories):
 
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         return [self.column_of(self._table[self.places(columns[0])])]
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        rows = [self.means[at] if at < len(self.means) else self.prior for at in self._places_in_list(columns[0])]
+        return [[row[0] if len(row) == 1 else list(enumerate(row)) for row in rows]]
 
     @staticmethod
     def column_of(means: NDArray[np.floating]) -> pl.Series:
@@ -90,6 +102,10 @@ class Hash(Transform):
         numbers = np.array([-1 if bucket is None else bucket for bucket in buckets], np.int32)[places]
         return [_ones(numbers, numbers >= 0)]
 
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        buckets = [None if key is None else self._bucket(key) for key in spelt(columns[0])]
+        return [spelt(buckets) if self.as_category else [[] if at is None else [(at, 1)] for at in buckets]]
+
     def _bucket(self, key: str) -> int:
         return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), "little") % self.buckets
 
@@ -104,6 +120,9 @@ class Cross(Transform):
         for keys, places in map(keys_of, columns):
             parts.append(np.array([_escaped(key) for key in keys], object)[places])
         return [pl.Series([_JOINT.join(row) for row in zip(*parts, strict=True)], dtype=pl.String)]
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        return [[_JOINT.join(map(_escaped, row)) for row in zip(*map(spelt, columns), strict=True)]]
 
 
 def _escaped(key: str | None) -> str:

@@ -1,5 +1,8 @@
 """From one column to one column. Except in `Fill` and `IsMissing`, a missing value stays missing."""
 
+import math
+import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +15,7 @@ from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat, model_validator
 
 from modelyard.bundle.preprocessing import Scale
-from modelyard.bundle.recipe import Fitted, Transform
+from modelyard.bundle.recipe import Fitted, Transform, Values
 
 # Sums and differences of such numbers are still finite.
 LARGEST = 1e300
@@ -33,12 +36,23 @@ class Fill(Fitted):
             return [column.fill_null(moment.date() if column.dtype == pl.Date else moment)]
         return [column.fill_null(self.value)]
 
+    @property
+    def takes_lists(self) -> bool:
+        """A list of missing values does not show whether its column holds text, dates or times."""
+        return not isinstance(self.value, str) or not re.match(r"\d{4}-\d\d-\d\d", self.value)
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        return [[self.value if value is None else value for value in columns[0]]]
+
 
 class IsMissing(Transform):
     kind: Literal["is_missing"] = "is_missing"
 
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         return [columns[0].is_null()]
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        return [[value is None for value in columns[0]]]
 
 
 class Clip(Fitted):
@@ -48,6 +62,11 @@ class Clip(Fitted):
 
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         return [_column(np.clip(columns[0].to_numpy(), self.lowest, self.highest))]
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        lowest = -math.inf if self.lowest is None else self.lowest
+        highest = math.inf if self.highest is None else self.highest
+        return [[None if x is None else float(min(max(x, lowest), highest)) for x in columns[0]]]
 
 
 class Rescale(Fitted):
@@ -60,6 +79,10 @@ class Rescale(Fitted):
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         with np.errstate(over="ignore"):
             return [_column(np.clip((columns[0].to_numpy() - self.centre) / self.scale, -LARGEST, LARGEST))]
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        centre, scale = self.centre, self.scale
+        return [[None if x is None else min(max((x - centre) / scale, -LARGEST), LARGEST) for x in columns[0]]]
 
 
 class Interpolate(Fitted):
@@ -104,6 +127,10 @@ class Bin(Fitted):
         places = np.where(np.isnan(values), len(self.edges) + 1, np.searchsorted(self.edges, values, side="right"))
         names = range(len(self.edges) + 1) if self.labels is None else self.labels
         return [pl.Series([*names, None]).gather(places)]
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        name = float if self.labels is None else self.labels.__getitem__
+        return [[None if x is None else name(bisect_right(self.edges, x)) for x in columns[0]]]
 
 
 def _rises(numbers: list[float]) -> bool:

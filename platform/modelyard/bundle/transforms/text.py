@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat, model_validator
 
 from modelyard.bundle.blocks import sparse_column
-from modelyard.bundle.recipe import Fitted
+from modelyard.bundle.recipe import Fitted, Values
 from modelyard.bundle.stored import Stored
 from modelyard.bundle.terms import character_grams, normalised, word_grams, words
 
@@ -82,6 +82,15 @@ class TfIdf(Fitted):
         (column,) = columns
         chunks = [self._chunk(column.slice(at, _CHUNK_ROWS)) for at in range(0, len(column) or 1, _CHUNK_ROWS)]
         return [chunks[0] if len(chunks) == 1 else pl.concat(chunks, rechunk=False)]
+
+    def apply_to_lists(self, *columns: Values) -> Sequence[Values]:
+        texts, offset = [normalised(text) for text in columns[0]], 0
+        entries: Values = [[] for _ in texts]
+        for vocabulary in self.vocabularies:
+            for row, term, value in zip(*(part.tolist() for part in vocabulary.weigh(texts)), strict=True):
+                entries[row].append((term + offset, value))
+            offset += len(vocabulary.terms)
+        return [entries]
 
     def _chunk(self, column: pl.Series) -> pl.Series:
         texts = [normalised(text) for text in column.to_list()]
