@@ -77,3 +77,9 @@ def lightgbm_model(path, features, labels, *, rounds=3, names="auto", categorica
     booster = lightgbm.train(settings, rows, rounds)
     booster.save_model(path)
     return booster
+
+
+def strongest_colour():
+    """From `pixels`, 12 by 12 with the channels first, to the mean of each channel."""
+    nodes = [("ReduceMean", ["pixels"], ["means"], {"axes": [2, 3], "keepdims": 0})]
+    return onnx_model(nodes, {"pixels": ("float32", ["rows", 3, 12, 12])}, {"means": ("float32", ["rows", 3])})

@@ -138,7 +138,8 @@ class Api:
         status, body = response.status_code, _json(response)
         failure = Unreachable if status in (502, 503, 504) else ModelyardError
         if isinstance(body, dict) and "detail" in body:
-            return failure(body["detail"], status)
+            wait = response.headers.get("Retry-After", "")
+            return failure(body["detail"], status, float(wait) if wait.isdecimal() else None)
         return failure(f"{self.url} did not answer as a Modelyard site does (HTTP {status}).", status)
 
 

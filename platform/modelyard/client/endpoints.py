@@ -8,6 +8,8 @@ from pydantic import Field
 
 from modelyard.client import waiting
 from modelyard.client.api import Json
+from modelyard.client.calls import PATIENCE, Calls
+from modelyard.client.calls import Prediction as Prediction
 from modelyard.client.errors import ModelyardError
 from modelyard.client.models import ModelRef, Models
 from modelyard.client.resource import Resource, Result
@@ -42,13 +44,6 @@ class Deployment(Result):
     endpoint: Endpoint
     key: str = Field(repr=False)
     """A bearer token for the gateway. It is given this once."""
-
-
-class Prediction(Result):
-    prediction: Any
-    probabilities: dict[str, float] | None = None
-    distance: float | None = None
-    score: float | None = None
 
 
 class Endpoints(Resource):
@@ -131,11 +126,17 @@ class Endpoints(Resource):
             raise ModelyardError(f"{endpoint.name} did not start. {endpoint.reason}".strip())
         return endpoint
 
-    def predict(self, name_or_id: str, rows: Iterable[Mapping[str, Any]]) -> builtins.list[Prediction]:
-        """One for each row, which has the model's inputs by name. Dates and NumPy's numbers may be among them."""
-        plain = [{name: _plain(value) for name, value in row.items()} for row in rows]
-        answer = self._api.post(f"{self._path(name_or_id)}/predict", rows=plain)
-        return [Prediction.model_validate(item) for item in answer["predictions"]]
+    def predict(self, name_or_id: str, rows: Iterable[Any], *, patience: float = PATIENCE) -> builtins.list[Prediction]:
+        """One for each row, which has the model's inputs by name. Dates, NumPy's values and images may be among them.
+
+        An image is a `Path`, a file's bytes or a Pillow image. For a model with one input, a row may be just that.
+        While the endpoint is overloaded, this waits as it is told, for up to `patience` seconds.
+        """
+        return Calls(self._api, self.get(name_or_id).id, patience).predict_rows(rows)
+
+    def infer(self, name_or_id: str, inputs: Mapping[str, Any], *, patience: float = PATIENCE) -> dict[str, Any]:
+        """From the model's inputs by name, as whole arrays, to its outputs as NumPy arrays."""
+        return Calls(self._api, self.get(name_or_id).id, patience).infer(inputs)
 
     def start(self, name_or_id: str) -> Endpoint:
         return Endpoint.model_validate(self._api.post(f"{self._path(name_or_id)}/start"))
@@ -160,10 +161,3 @@ def _given(**values: object) -> dict[str, Any]:
 
 def _has_settled(endpoint: Json) -> bool:
     return endpoint["state"] not in ("starting", "updating")
-
-
-def _plain(value: Any) -> Any:
-    value = value.item() if hasattr(value, "item") else value
-    if value != value:  # NaN, which is how NumPy and pandas write a missing value.
-        return None
-    return value.isoformat() if hasattr(value, "isoformat") else value

@@ -10,15 +10,14 @@ from modelyard.core.errors import NotFound
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
 from modelyard.registry.models import Model
-from modelyard.teams.models import Role
-from modelyard_serving.endpoints import gateway, keys, routing, schemas, services
+from modelyard_serving.endpoints import calls, gateway, keys, routing, schemas, services
 from modelyard_serving.endpoints.control import demand
 from modelyard_serving.endpoints.models import Endpoint, EndpointKey
 from modelyard_serving.endpoints.status import endpoints_with_replicas
 from modelyard_serving.gateway.reports import Demand
-from modelyard_serving.replica.protocol import PredictionsOut
 
 router = Router(tags=["endpoints"])
+router.add_router("", calls.router)
 
 
 def _find(request: UserRequest, endpoint_id: str) -> Endpoint:
@@ -102,14 +101,6 @@ def list_events(request: UserRequest, endpoint_id: str, listing: Query[schemas.E
     """Newest first."""
     events = _find(request, endpoint_id).events.select_related("user")
     return listing.page(events.filter(kind=listing.kind) if listing.kind else events, "text")
-
-
-@router.post("/endpoints/{endpoint_id}/predict", response=PredictionsOut)
-def predict(request: UserRequest, endpoint_id: str, body: schemas.RowsIn) -> HttpResponse:
-    """Calls the endpoint through the gateway for anyone in its project, who needs no key."""
-    endpoint = access.find(request, endpoints_with_replicas(), endpoint_id, role=Role.VIEWER)
-    answer = gateway.predict(endpoint, body.model_dump_json().encode())
-    return HttpResponse(answer, content_type="application/json")
 
 
 @router.get("/endpoints/{endpoint_id}/keys", response=Page[schemas.KeyOut])

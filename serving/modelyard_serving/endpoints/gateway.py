@@ -1,20 +1,14 @@
 """The web app's dealings with the gateway: its address, its secret, and calls on behalf of users."""
 
 import os
-from functools import cache
 
-import httpx
 from django.conf import settings
 from django.http import HttpRequest
 from django.http.request import split_domain_port
 from ninja.security import HttpBearer
 
-from modelyard.core import database_slots
 from modelyard.core.credentials import derive, matches
-from modelyard.core.errors import Refusal, Unavailable
-from modelyard_serving.endpoints.models import Endpoint
 from modelyard_serving.gateway.config import GatewayConfig
-from modelyard_serving.gateway.table import predict_path
 
 
 def gateway_secret() -> str:
@@ -52,22 +46,3 @@ def public_grpc_url(request: HttpRequest) -> str:
 def _host(request: HttpRequest) -> str:
     """The gateway listens beside the web app, so the name by which the caller reached one reaches the other."""
     return split_domain_port(request.get_host())[0]
-
-
-@cache
-def _client() -> httpx.Client:
-    return httpx.Client(timeout=120, trust_env=False)
-
-
-def predict(endpoint: Endpoint, body: bytes) -> bytes:
-    url = f"http://{settings.LOCAL_HOST}:{settings.INFERENCE_PORT}{predict_path(endpoint.name)}"
-    try:
-        with database_slots.given_up():
-            response = _client().post(url, content=body, headers={"Authorization": f"Bearer {gateway_secret()}"})
-    except httpx.TransportError as error:
-        raise Unavailable(f"The inference gateway does not answer ({error}). Try again in a moment.") from error
-    if response.is_error:
-        refusal = Refusal(response.json()["error"])
-        refusal.status = response.status_code
-        raise refusal
-    return response.content

@@ -209,7 +209,3 @@ class KeyOut(Schema):
 class NewKeyOut(Schema):
     key: KeyOut
     secret: str = Field(description="Shown this once; only its digest is stored.")
-
-
-class RowsIn(Input):
-    rows: list[dict[str, Any]]

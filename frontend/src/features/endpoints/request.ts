@@ -7,6 +7,7 @@ export type Row = Record<string, unknown>;
 
 export const KEY_VARIABLE = "MODELYARD_KEY";
 
+const BREAK = " \\\n  ";
 const DECIMAL = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
 
 /** A blank is a missing value. Text that is not of the field's type is sent as typed, for the model to judge. */
@@ -42,12 +43,12 @@ function bodyWithFiles(row: Row, files: Map<string, string>): string {
  * body goes through a pipe, because Linux allows a program's argument only 128 kB.
  */
 export function curlCommand(url: string, key: string | undefined, row: Row, files = new Map<string, string>()): string {
+  if (!files.size) return curlWith(url, key, "application/json", `-d ${shellQuote(JSON.stringify({ rows: [row] }))}`);
+  return `printf %s ${bodyWithFiles(row, files)} |${BREAK}${curlWith(url, key, "application/json", "-d @-")}`;
+}
+
+/** `data` is curl's option for the body, already quoted. */
+export function curlWith(url: string, key: string | undefined, type: string, data: string): string {
   const authorization = key ? shellQuote(`Authorization: Bearer ${key}`) : `"Authorization: Bearer $${KEY_VARIABLE}"`;
-  return [
-    ...(files.size ? [`printf %s ${bodyWithFiles(row, files)} |`] : []),
-    `curl ${shellQuote(url)}`,
-    `-H ${authorization}`,
-    "-H 'Content-Type: application/json'",
-    `-d ${files.size ? "@-" : shellQuote(JSON.stringify({ rows: [row] }))}`,
-  ].join(" \\\n  ");
+  return [`curl ${shellQuote(url)}`, `-H ${authorization}`, `-H 'Content-Type: ${type}'`, data].join(BREAK);
 }

@@ -1,4 +1,5 @@
 import batches from "./batches.json";
+import calls from "./calls.json";
 import cluster from "./cluster.json";
 import connections from "./connections.json";
 import datasets from "./datasets.json";
@@ -18,6 +19,7 @@ import shell from "./shell.json";
 
 export default {
   ...batches,
+  ...calls,
   ...cluster,
   ...connections,
   ...datasets,

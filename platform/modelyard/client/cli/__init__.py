@@ -15,6 +15,7 @@ from modelyard.client.cli import (
     monitoring,
     nodes,
     pipelines,
+    predict,
     projects,
     queue,
     quotas,
@@ -37,7 +38,7 @@ app.add_typer(jobs.app, name="job")
 app.add_typer(registry.app, name="model")
 app.command()(models.deploy)
 app.add_typer(endpoints.app, name="endpoint")
-app.command()(models.predict)
+app.command()(predict.predict)
 app.add_typer(batches.app, name="batch")
 app.add_typer(monitoring.app, name="monitor")
 app.command()(queue.queue)

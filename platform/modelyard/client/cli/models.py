@@ -1,15 +1,12 @@
 import json
 import shlex
-import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from modelyard.client import Client
 from modelyard.client.cli import hardware, rollouts
-from modelyard.client.cli import read_options as flags
-from modelyard.client.cli.options import AsJson, Detach, Project, connect, read_file
+from modelyard.client.cli.options import AsJson, Detach, Project
 from modelyard.client.cli.output import plain, progress, show
 from modelyard.client.cli.watching import watch
 from modelyard.client.endpoints import Endpoint
@@ -104,42 +101,11 @@ def deploy(
 
 
 def _curl_line(client: Client, endpoint: Endpoint, key: str) -> str:
-    inputs = client.api.get(f"/endpoints/{endpoint.id}")["manifest"]["inputs"]
-    rows = json.dumps({"rows": [{field["name"]: field["example"] for field in inputs}]}, ensure_ascii=False)
+    manifest = client.api.get(f"/endpoints/{endpoint.id}")["manifest"]
+    if manifest.get("tensors"):
+        # An example of a tensor may fill the screen. The description has one, and the model's shapes.
+        address = endpoint.predict_url.removesuffix("predict") + "openapi.json"
+        return shlex.join(["curl", address, "-H", f"Authorization: Bearer {key}"])
+    rows = json.dumps({"rows": [{field["name"]: field["example"] for field in manifest["inputs"]}]}, ensure_ascii=False)
     headers = ["-H", f"Authorization: Bearer {key}", "-H", "Content-Type: application/json"]
     return shlex.join(["curl", endpoint.predict_url, *headers, "-d", rows])
-
-
-def predict(
-    endpoint: Annotated[str, typer.Argument(help="An endpoint's name or id.")],
-    file: Annotated[Path, typer.Argument(help="A table with the model's input columns, in any format.")],
-    encoding: flags.Encoding = None,
-    separator: flags.Separator = None,
-    header_row: flags.HeaderRow = None,
-    sheet: flags.Sheet = None,
-    missing: flags.Missing = None,
-    notations: flags.Notations = None,
-    project: Project = None,
-) -> None:
-    """Print an endpoint's predictions as CSV, one row for each row of the file."""
-    from pydantic import ValidationError
-
-    from modelyard import tables
-    from modelyard.client.predictions import predict_file
-
-    try:
-        options = tables.ReadOptions(
-            **flags.gather(encoding, separator, header_row, sheet, missing, None, notations, None)
-        )
-    except ValidationError as error:
-        raise ModelyardError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error
-    warnings: list[str] = []
-    api = connect()
-    found = api.find(f"/projects/{api.project(project)['id']}/endpoints", "endpoint", endpoint)
-    try:
-        predictions = predict_file(api, found["id"], read_file(file), options, warnings)
-    except tables.TableError as error:
-        raise ModelyardError(f"{file.name}: {error}") from error
-    for warning in warnings:
-        progress(f"Warning: {warning}")
-    sys.stdout.buffer.write(tables.write_csv(predictions).encode())

@@ -1,5 +1,7 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 FOR_PROCESSES = {"GET /gateway/routes", "POST /gateway/demand"}
-FOR_VIEWERS = NOT_READY = {"POST /endpoints/{endpoint_id}/predict"}
+FOR_VIEWERS = NOT_READY = {f"POST /endpoints/{{endpoint_id}}/{call}" for call in ("predict", "infer", "predict-file")}
 
 
 def prepare(world):
@@ -12,3 +14,7 @@ def prepare(world):
     world.bodies["POST /endpoints/{endpoint_id}/rollout"] = {"version": 1}
     world.bodies["PATCH /endpoints/{endpoint_id}/keys/{key_id}"] = {"rate_limit": 5}
     world.bodies["POST /endpoints/{endpoint_id}/predict"] = {"rows": []}
+    world.bodies["POST /endpoints/{endpoint_id}/infer"] = {"inputs": {}}
+    world.senders["POST /endpoints/{endpoint_id}/predict-file"] = lambda caller, path: caller.http.post(
+        f"/api/v1{path}", {"file": SimpleUploadedFile("rows.csv", b"x\n1\n")}
+    )

@@ -54,11 +54,3 @@ export function useDeleteEndpoint(endpoint_id: string) {
     meta: { invalidates: ["endpoints"] },
   });
 }
-
-export function usePredict(endpoint_id: string) {
-  return useMutation({
-    mutationFn: (row: Record<string, unknown>) =>
-      unwrap(api.POST(`${ENDPOINT}/predict`, { params: { path: { endpoint_id } }, body: { rows: [row] } })),
-    meta: { inlineError: true },
-  });
-}

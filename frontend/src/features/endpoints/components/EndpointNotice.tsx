@@ -27,7 +27,10 @@ function Unready({ endpoint, state }: { endpoint: Endpoint; state: keyof typeof 
   const replica = useWorkload(workload_id).data;
   const queued = replica?.state === "queued" && (state === "starting" || state === "updating");
   const serving =
-    state !== "stopped" && state !== "asleep" && serving_version !== null && t("endpoints.stillServing", { number: serving_version });
+    state !== "stopped" &&
+    state !== "asleep" &&
+    serving_version !== null &&
+    t("endpoints.stillServing", { number: serving_version });
   return (
     <>
       {(!queued || serving) && (

@@ -33,7 +33,7 @@ export function Prediction({ target, answer: { prediction, probabilities, distan
     >
       <Box flex={2} miw={0} style={{ overflowWrap: "anywhere" }}>
         <Text size="xs" c="dimmed">
-          {measure === null ? t("try.predicted", { target }) : t(`learners.${found}`)}
+          {measure !== null ? t(`learners.${found}`) : target ? t("try.predicted", { target }) : t("try.prediction")}
         </Text>
         <Text fz={24} fw={640} lh={1.3} lts="-0.02em">
           {typeof prediction === "number" ? format.measure(prediction) : prediction}

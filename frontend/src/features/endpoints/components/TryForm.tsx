@@ -1,13 +1,13 @@
-import { Autocomplete, Box, Button, Group, SimpleGrid, Stack, TextInput } from "@mantine/core";
+import { Autocomplete, Box, SimpleGrid, TextInput } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import type { Schemas } from "@/api/client";
-import { ErrorNote } from "@/components/ErrorNote";
-import { Section } from "@/components/Section";
-import { type Endpoint, usePredict } from "@/features/endpoints/api/endpoints";
+import { usePredict } from "@/features/endpoints/api/calls";
+import type { Endpoint } from "@/features/endpoints/api/endpoints";
 import type { Row } from "@/features/endpoints/request";
 import { isNumeric } from "@/lib/columns";
 
+import { AskForm } from "./AskForm";
 import { type ChosenImage, ImageInput } from "./ImageInput";
 import { Prediction } from "./Prediction";
 
@@ -21,65 +21,42 @@ interface Props {
 }
 
 export function TryForm({ endpoint, row, textOf, onType, images, onImage }: Props) {
-  const { id, state, manifest, serving_version } = endpoint;
-  const { t } = useTranslation();
-  const predict = usePredict(id);
+  const { manifest } = endpoint;
+  const predict = usePredict(endpoint.id);
   const answer = predict.data?.predictions[0];
+  const stale = JSON.stringify(predict.variables) !== JSON.stringify(row);
   return (
-    <Section title={t("try.title")} description={t("try.description")}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          predict.mutate(row);
-        }}
-      >
-        <Stack>
-          <Box mah={290} style={{ overflowY: "auto" }}>
-            <SimpleGrid cols={manifest.inputs.length > 8 ? 3 : 2} spacing="sm" verticalSpacing={8}>
-              {manifest.inputs.map((field) =>
-                field.type === "image" ? (
-                  <ImageInput
-                    key={field.name}
-                    {...labelling(field.name)}
-                    value={images.get(field.name)}
-                    onChange={(image) => {
-                      predict.reset();
-                      onImage(field.name, image);
-                    }}
-                  />
-                ) : (
-                  <FieldInput
-                    key={field.name}
-                    field={field}
-                    value={textOf(field.name)}
-                    onChange={(text) => onType(field.name, text)}
-                  />
-                ),
-              )}
-            </SimpleGrid>
-          </Box>
-          <Group>
-            <Button
-              type="submit"
-              loading={predict.isPending}
-              disabled={serving_version === null || state === "stopped"}
-            >
-              {t("try.predict")}
-            </Button>
-          </Group>
-          <ErrorNote error={predict.error} />
-          <div aria-live="polite" hidden={!answer}>
-            {answer && (
-              <Prediction
-                target={manifest.target}
-                answer={answer}
-                stale={JSON.stringify(predict.variables) !== JSON.stringify(row)}
+    <AskForm
+      endpoint={endpoint}
+      request={predict}
+      answer={answer && <Prediction target={manifest.target} answer={answer} stale={stale} />}
+      onSubmit={() => predict.mutate(row)}
+    >
+      <Box mah={290} style={{ overflowY: "auto" }}>
+        <SimpleGrid cols={manifest.inputs.length > 8 ? 3 : 2} spacing="sm" verticalSpacing={8}>
+          {manifest.inputs.map((field) =>
+            field.type === "image" ? (
+              <ImageInput
+                key={field.name}
+                {...labelling(field.name)}
+                value={images.get(field.name)}
+                onChange={(image) => {
+                  predict.reset();
+                  onImage(field.name, image);
+                }}
               />
-            )}
-          </div>
-        </Stack>
-      </form>
-    </Section>
+            ) : (
+              <FieldInput
+                key={field.name}
+                field={field}
+                value={textOf(field.name)}
+                onChange={(text) => onType(field.name, text)}
+              />
+            ),
+          )}
+        </SimpleGrid>
+      </Box>
+    </AskForm>
   );
 }
 
