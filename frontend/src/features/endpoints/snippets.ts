@@ -94,8 +94,7 @@ function triton(grpc: boolean, address: Address, key: string | undefined, ask: V
     "    inputs[-1].set_data_from_numpy(array)",
     "",
     `client = triton.InferenceServerClient(${target})`,
-    'headers = {"authorization": f"Bearer {key}"}',
-    `result = client.infer(${literal(address.name)}, inputs, headers=headers)`,
+    `result = client.infer(${literal(address.name)}, inputs, headers={"authorization": f"Bearer {key}"})`,
     `for output in result.get_response()${grpc ? ".outputs" : '["outputs"]'}:`,
     `    print(${output}, result.as_numpy(${output}))`,
   ]);
