@@ -27,6 +27,7 @@ const FEATURES = {
   graph: ["catalogue"],
   network: ["catalogue"],
   endpoints: ["workloads"],
+  monitoring: ["endpoints"],
   reports: [],
   parameters: [],
   transfers: [],

@@ -6,6 +6,9 @@ import { ReplicasPage } from "@/features/endpoints/pages/ReplicasPage";
 import { TryPage } from "@/features/endpoints/pages/TryPage";
 import { ModelPage } from "@/features/models/pages/ModelPage";
 import { ModelsPage } from "@/features/models/pages/ModelsPage";
+import { DriftPage } from "@/features/monitoring/pages/DriftPage";
+import { MonitoringPage } from "@/features/monitoring/pages/MonitoringPage";
+import { RequestsPage } from "@/features/monitoring/pages/RequestsPage";
 import { PipelinesPage } from "@/features/pipelines/pages/PipelinesPage";
 import { RunsPage } from "@/features/runs/pages/RunsPage";
 import { SchedulePage } from "@/features/schedules/pages/SchedulePage";
@@ -44,6 +47,9 @@ export const modelling: Routes = {
       Component: EndpointPage,
       children: [
         { index: true, Component: TryPage },
+        { path: "monitoring", Component: MonitoringPage },
+        { path: "drift", Component: DriftPage },
+        { path: "requests", Component: RequestsPage },
         { path: "replicas", Component: ReplicasPage },
         { path: "keys", Component: KeysPage },
       ],

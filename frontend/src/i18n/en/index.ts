@@ -8,6 +8,7 @@ import images from "./images.json";
 import jobs from "./jobs.json";
 import learners from "./learners.json";
 import modelling from "./modelling.json";
+import monitoring from "./monitoring.json";
 import network from "./network.json";
 import outcomes from "./outcomes.json";
 import people from "./people.json";
@@ -28,6 +29,7 @@ export default {
   ...jobs,
   ...learners,
   ...modelling,
+  ...monitoring,
   ...network,
   ...outcomes,
   ...people,

@@ -9,6 +9,7 @@ import { Secret } from "@/components/Secret";
 import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
 import { type Endpoint, useEndpoint } from "@/features/endpoints/api/endpoints";
+import { DriftWarnings } from "@/features/endpoints/components/DriftWarnings";
 import { EndpointActions } from "@/features/endpoints/components/EndpointActions";
 import { EndpointNotice } from "@/features/endpoints/components/EndpointNotice";
 import { useFreshKey } from "@/features/endpoints/freshKey";
@@ -47,6 +48,7 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }) {
       }
     >
       <EndpointNotice endpoint={endpoint} />
+      <DriftWarnings endpointId={endpoint.id} />
       {secret && <Secret title={t("keys.created")} value={secret} />}
       <Tabs value={open} onChange={(tab) => void navigate(tab === TABS[0] ? home : `${home}/${tab}`)}>
         <Tabs.List>
