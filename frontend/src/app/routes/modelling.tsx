@@ -3,6 +3,8 @@ import { EndpointPage } from "@/features/endpoints/pages/EndpointPage";
 import { EndpointsPage } from "@/features/endpoints/pages/EndpointsPage";
 import { KeysPage } from "@/features/endpoints/pages/KeysPage";
 import { ReplicasPage } from "@/features/endpoints/pages/ReplicasPage";
+import { RolloutPage } from "@/features/endpoints/pages/RolloutPage";
+import { SettingsPage } from "@/features/endpoints/pages/SettingsPage";
 import { TryPage } from "@/features/endpoints/pages/TryPage";
 import { ModelPage } from "@/features/models/pages/ModelPage";
 import { ModelsPage } from "@/features/models/pages/ModelsPage";
@@ -50,8 +52,10 @@ export const modelling: Routes = {
         { path: "monitoring", Component: MonitoringPage },
         { path: "drift", Component: DriftPage },
         { path: "requests", Component: RequestsPage },
+        { path: "rollout", Component: RolloutPage },
         { path: "replicas", Component: ReplicasPage },
         { path: "keys", Component: KeysPage },
+        { path: "settings", Component: SettingsPage },
       ],
     },
   ],

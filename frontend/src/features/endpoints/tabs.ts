@@ -3,7 +3,7 @@ import { useOutletContext } from "react-router";
 import type { Endpoint } from "./api/endpoints";
 
 /** In order. Each but the first is a child route of the endpoint's page, and has a label in `endpointTabs`. */
-export const TABS = ["try", "monitoring", "drift", "requests", "replicas", "keys"] as const;
+export const TABS = ["try", "monitoring", "drift", "requests", "rollout", "replicas", "keys", "settings"] as const;
 
 export interface TabContext {
   endpoint: Endpoint;

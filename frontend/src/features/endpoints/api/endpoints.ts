@@ -28,7 +28,7 @@ export function useEndpoint(endpoint_id: string) {
   return useQuery({
     queryKey: ["endpoint", endpoint_id],
     queryFn: () => unwrap(api.GET(ENDPOINT, { params: { path: { endpoint_id } } })),
-    refetchInterval: ({ state: { data } }) => (data ? (isChanging(data) ? LIVE_INTERVAL : QUIET_INTERVAL) : false),
+    refetchInterval: ({ state: { data } }) => (data ? (isChanging(data) ? LIVE_INTERVAL : 2000) : false),
     gcTime: 0,
   });
 }

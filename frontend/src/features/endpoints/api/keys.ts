@@ -1,6 +1,6 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 
-import { api, unwrap } from "@/api/client";
+import { api, type Schemas, unwrap } from "@/api/client";
 import type { ListQuery } from "@/lib/listing";
 
 const KEYS = "/api/v1/endpoints/{endpoint_id}/keys";
@@ -15,7 +15,15 @@ export function useKeys(endpoint_id: string, query: ListQuery) {
 
 export function useCreateKey(endpoint_id: string) {
   return useMutation({
-    mutationFn: (name: string) => unwrap(api.POST(KEYS, { params: { path: { endpoint_id } }, body: { name } })),
+    mutationFn: (body: Schemas["KeyIn"]) => unwrap(api.POST(KEYS, { params: { path: { endpoint_id } }, body })),
+    meta: { inlineError: true, invalidates: ["keys"] },
+  });
+}
+
+export function useLimitKey(endpoint_id: string, key_id: string) {
+  return useMutation({
+    mutationFn: (rate_limit: number | null) =>
+      unwrap(api.PATCH(`${KEYS}/{key_id}`, { params: { path: { endpoint_id, key_id } }, body: { rate_limit } })),
     meta: { inlineError: true, invalidates: ["keys"] },
   });
 }

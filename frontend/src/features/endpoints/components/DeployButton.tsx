@@ -1,5 +1,6 @@
 import { Text } from "@mantine/core";
 import { IconRocket } from "@tabler/icons-react";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useNavigate } from "react-router";
 
@@ -7,9 +8,11 @@ import type { Schemas } from "@/api/client";
 import { DialogButton } from "@/components/DialogButton";
 import { FormDialog } from "@/components/FormDialog";
 import { ForMembers } from "@/components/ForMembers";
-import { useDeploy } from "@/features/endpoints/api/endpoints";
+import { useDeploy, useEndpoints } from "@/features/endpoints/api/endpoints";
 import { handOverKey } from "@/features/endpoints/freshKey";
 import { useProjectId, useProjectPaths } from "@/lib/route";
+
+import { isComplete, NO_TRIAL, TrialFields, trialOrder } from "./TrialFields";
 
 interface Props {
   model: { id: string; name: string };
@@ -34,11 +37,15 @@ function DeployDialog({ model, version, onClose }: Props & { onClose: () => void
   const { t } = useTranslation();
   const to = useProjectPaths();
   const navigate = useNavigate();
-  const deploy = useDeploy(useProjectId());
+  const projectId = useProjectId();
+  const deploy = useDeploy(projectId);
+  const namesakes = useEndpoints(projectId, { search: model.name, limit: 200 }).data?.items;
+  const answering = namesakes?.find((endpoint) => endpoint.version.model_id === model.id)?.serving_version ?? version;
+  const [trial, setTrial] = useState(NO_TRIAL);
 
   function open({ endpoint, key }: Schemas["DeploymentOut"]) {
     handOverKey(endpoint.id, key);
-    void navigate(to.endpoint(endpoint.id));
+    void navigate(to.endpoint(endpoint.id) + (endpoint.candidate ? "/rollout" : ""));
   }
 
   return (
@@ -46,11 +53,13 @@ function DeployDialog({ model, version, onClose }: Props & { onClose: () => void
       title={t("deploy.title", { name: model.name, number: version })}
       submit={t("deploy.action")}
       request={deploy}
+      incomplete={!isComplete(trial)}
       onClose={onClose}
-      onSubmit={() => deploy.mutate({ model_id: model.id, version }, { onSuccess: open })}
+      onSubmit={() => deploy.mutate({ model_id: model.id, version, ...trialOrder(trial) }, { onSuccess: open })}
     >
       <Text>{t("deploy.text")}</Text>
       <Text c="dimmed">{t("deploy.again")}</Text>
+      {answering !== version && <TrialFields trial={trial} onChange={setTrial} />}
     </FormDialog>
   );
 }

@@ -23,8 +23,9 @@ export function EndpointNotice({ endpoint }: { endpoint: Endpoint }) {
 
 function Unready({ endpoint, state }: { endpoint: Endpoint; state: keyof typeof LOOKS }) {
   const { t } = useTranslation();
-  const { reason, serving_version, workload_id } = endpoint;
-  const replica = useWorkload(workload_id).data;
+  const { reason, serving_version, workload_id, replicas, candidate } = endpoint;
+  const replica = useWorkload(replicas.find((each) => each.state === "queued")?.id ?? workload_id).data;
+  const news = state === "updating" && candidate ? t("rollout.preparing") : t(`endpoints.notice.${state}`);
   const queued = replica?.state === "queued" && (state === "starting" || state === "updating");
   const serving =
     state !== "stopped" &&
@@ -35,7 +36,7 @@ function Unready({ endpoint, state }: { endpoint: Endpoint; state: keyof typeof 
     <>
       {(!queued || serving) && (
         <Alert {...LOOKS[state]} role="status" py="sm">
-          {[t(`endpoints.notice.${state}`), !queued && reason, serving].filter(Boolean).join(" ")}
+          {[news, !queued && reason, serving].filter(Boolean).join(" ")}
         </Alert>
       )}
       {queued && <Waiting workload={replica} />}

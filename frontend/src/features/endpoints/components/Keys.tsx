@@ -6,13 +6,14 @@ import { DataTable } from "@/components/DataTable";
 import { DialogButton } from "@/components/DialogButton";
 import { ForMembers } from "@/components/ForMembers";
 import { Loaded } from "@/components/Loaded";
-import { NameDialog } from "@/components/NameDialog";
 import { Pager } from "@/components/Pager";
 import { RowAction } from "@/components/RowAction";
 import { Section } from "@/components/Section";
 import { TimeAgo } from "@/components/TimeAgo";
-import { useCreateKey, useKeys, useRevokeKey } from "@/features/endpoints/api/keys";
+import { useKeys, useRevokeKey } from "@/features/endpoints/api/keys";
 import { useListing } from "@/lib/listing";
+
+import { LimitDialog, NewKeyDialog } from "./KeyDialogs";
 
 interface Props {
   endpointId: string;
@@ -63,17 +64,29 @@ export function Keys({ endpointId, onCreated, onRevoked }: Props) {
                       </>
                     ),
                   },
+                  {
+                    title: t("keyLimits.column"),
+                    cell: ({ rate_limit: rate }) =>
+                      rate === null ? t("hardware.noLimit") : t("keyLimits.rate", { rate }),
+                  },
                   { title: t("common.created"), cell: (key) => <TimeAgo time={key.created_at} /> },
                   {
                     title: t("common.actions"),
                     align: "right",
-                    cell: ({ id, name, hint }) => (
+                    cell: (key) => (
                       <ForMembers>
+                        <DialogButton
+                          variant="subtle"
+                          size="compact-xs"
+                          dialog={(close) => <LimitDialog endpointId={endpointId} of={key} onClose={close} />}
+                        >
+                          {t("keyLimits.action")}
+                        </DialogButton>
                         <RowAction
                           action={t("common.revoke")}
-                          title={t("common.revokeQuestion", { name })}
+                          title={t("common.revokeQuestion", { name: key.name })}
                           text={t("common.revokeText")}
-                          onConfirm={() => revoke.mutate(id, { onSuccess: () => onRevoked(hint) })}
+                          onConfirm={() => revoke.mutate(key.id, { onSuccess: () => onRevoked(key.hint) })}
                         />
                       </ForMembers>
                     ),
@@ -86,26 +99,5 @@ export function Keys({ endpointId, onCreated, onRevoked }: Props) {
         }
       </Loaded>
     </Section>
-  );
-}
-
-function NewKeyDialog({ endpointId, onCreated, onClose }: Omit<Props, "onRevoked"> & { onClose: () => void }) {
-  const { t } = useTranslation();
-  const create = useCreateKey(endpointId);
-
-  function finish({ secret }: { secret: string }) {
-    onCreated(secret);
-    onClose();
-  }
-
-  return (
-    <NameDialog
-      title={t("keys.new")}
-      text={t("keys.newText")}
-      submit={t("common.create")}
-      request={create}
-      onClose={onClose}
-      onSubmit={(name) => create.mutate(name, { onSuccess: finish })}
-    />
   );
 }

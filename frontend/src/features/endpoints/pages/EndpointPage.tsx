@@ -28,7 +28,7 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
   const navigate = useNavigate();
-  const { version } = endpoint;
+  const { version, candidate } = endpoint;
   const [secret, setSecret] = useFreshKey(endpoint.id);
   const home = to.endpoint(endpoint.id);
   const open = useLocation().pathname.slice(home.length).split("/")[1] || TABS[0];
@@ -43,6 +43,8 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }) {
           <TextLink to={to.model(version.model_id, version.number)}>
             {t("models.named", { name: version.name, number: version.number })}
           </TextLink>
+          {candidate &&
+            t(`rollout.onTrial.${candidate.trial}`, { number: candidate.version, percent: candidate.percent })}
           {endpoint.predict_url}
         </Facts>
       }

@@ -35,10 +35,18 @@ export function EndpointsPage() {
           { title: t("common.state"), cell: ({ state }) => <StateBadge state={state} /> },
           {
             title: t("endpoints.model"),
-            cell: ({ version: { model_id, name, number } }) => (
-              <TextLink to={to.model(model_id, number)}>{t("models.named", { name, number })}</TextLink>
+            cell: ({ version: { model_id, name, number }, candidate }) => (
+              <>
+                <TextLink to={to.model(model_id, number)}>{t("models.named", { name, number })}</TextLink>
+                {candidate && (
+                  <Text c="dimmed" size="xs">
+                    {t(`rollout.onTrial.${candidate.trial}`, { number: candidate.version, percent: candidate.percent })}
+                  </Text>
+                )}
+              </>
             ),
           },
+          { title: t("endpointTabs.replicas"), align: "right", cell: (endpoint) => endpoint.ready_replicas },
           {
             title: t("endpoints.address"),
             cell: ({ predict_url }) => (

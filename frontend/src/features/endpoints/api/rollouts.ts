@@ -1,0 +1,56 @@
+import { keepPreviousData, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+
+import { api, type Schemas, unwrap } from "@/api/client";
+import type { ListQuery } from "@/lib/listing";
+
+import type { Endpoint } from "./endpoints";
+
+const ENDPOINT = "/api/v1/endpoints/{endpoint_id}";
+const STALE = ["endpoint", "endpoints", "endpointEvents"];
+
+export function useEvents(endpoint_id: string, query: ListQuery) {
+  return useQuery({
+    queryKey: ["endpointEvents", endpoint_id, query],
+    queryFn: () => unwrap(api.GET(`${ENDPOINT}/events`, { params: { path: { endpoint_id }, query } })),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => (state.data ? 2000 : false),
+  });
+}
+
+/** The versions that an endpoint could move to, and the aliases that they hold. */
+export function useVersions(model_id: string) {
+  return useQuery({
+    queryKey: ["model", model_id],
+    queryFn: () => unwrap(api.GET("/api/v1/models/{model_id}", { params: { path: { model_id } } })),
+    gcTime: 0,
+  });
+}
+
+export function useRollOut(endpoint_id: string) {
+  return useMutation({
+    mutationFn: (body: Schemas["RolloutIn"]) =>
+      unwrap(api.POST(`${ENDPOINT}/rollout`, { params: { path: { endpoint_id } }, body })),
+    meta: { inlineError: true, invalidates: STALE },
+  });
+}
+
+/** The answer is shown at once, since a second press of a stale "Roll back" would go back a version further. */
+export function useRolloutStep(endpoint_id: string) {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: (step: "promote" | "rollback") =>
+      unwrap(api.POST(`${ENDPOINT}/${step}`, { params: { path: { endpoint_id } } })),
+    onSuccess: (endpoint: Endpoint) => void client.setQueryData(["endpoint", endpoint_id], endpoint),
+    meta: { invalidates: STALE },
+  });
+}
+
+export function useConfigure(endpoint_id: string) {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: (body: Schemas["EndpointSettingsIn"]) =>
+      unwrap(api.PATCH(ENDPOINT, { params: { path: { endpoint_id } }, body })),
+    onSuccess: (endpoint: Endpoint) => void client.setQueryData(["endpoint", endpoint_id], endpoint),
+    meta: { inlineError: true, invalidates: STALE },
+  });
+}
