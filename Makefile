@@ -14,7 +14,8 @@ DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
 GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
-BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch memory pipelines scheduling upload)
+BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch memory pipelines \
+	scheduling serving upload)
 
 .PHONY: run test test-slow lint format openapi bench $(BENCHMARKS) gpu wheel lock
 
@@ -58,6 +59,12 @@ $(BENCHMARKS): bench-%: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.$* $(ARGS)
 
 bench-images: .venv/bench.stamp
+bench-serving: .venv/mlserver/bin/mlserver
+
+# MLServer pins packages that Modelyard needs in other versions. With httptools, its HTTP parser is the quick one.
+.venv/mlserver/bin/mlserver: | .venv/dev.stamp
+	$(BIN)/python -m venv .venv/mlserver
+	.venv/mlserver/bin/pip install --quiet --disable-pip-version-check mlserver==1.7.1 httptools
 
 # On a machine that has the engine's dependencies and pytest, `python -m benchmarks.gpu` needs no set-up.
 gpu: .venv/dev.stamp

@@ -1,0 +1,1 @@
+"""An endpoint of a real site against MLServer, under wrk on loopback."""
