@@ -18,7 +18,7 @@ from modelyard.bundle.recipe import Recipe, RecipeStep
 from modelyard.bundle.tensor_model import Sample, TensorModel, TensorReference
 from modelyard.bundle.tensors import Scores, Tensors
 from modelyard.bundle.transforms.images import ResizeImage
-from modelyard.tables import Field
+from modelyard.tables import Field, from_rows
 from modelyard_serving.replica.answers import Answerer
 from modelyard_serving.replica.protocol import Identity
 
@@ -52,6 +52,18 @@ def table():
 def table_probabilities(x, kind, member):
     logit = (-1 if x is None else x) + {"a": 0.25, "é": -2, "3": 1}.get(kind, 0) + 0.5 * bool(member)
     return softmax([0, logit]).tolist()
+
+
+@cache
+def typed():
+    """A column of each of the other types."""
+    examples = {"integer": 3, "date": "2024-03-01", "datetime": "2024-03-01T10:00:00", "text": "a b", "id": "A1"}
+    fields = [Field(name=type, type=type, example=example) for type, example in examples.items()]
+    fields.append(Field(name="marked", type="number", markers=["-999"], example=1))
+    encoders = [NumberEncoder(column=name, fill=0, scaling=_AS_IT_IS) for name in ("integer", "date", "datetime")]
+    manifest = Manifest(task="regression", target="y", inputs=fields)
+    sample = from_rows([{field.name: field.example for field in fields}], fields)
+    return Bundle.create(manifest, Preprocessing(encoders=encoders), _linear([[1]] * 3), sample)
 
 
 @cache
@@ -114,6 +126,11 @@ def lookup():
 def total():
     """The sum of all its rows, so it cannot be batched."""
     return _onnx("g (float[N, M] x) => (float y) { y = ReduceSum<keepdims = 0>(x) }", batchable=False)
+
+
+@cache
+def echo():
+    return _onnx("g (float[N, M] x) => (float[N, M] y) { y = Identity(x) }", batchable=False)
 
 
 @cache

@@ -21,6 +21,7 @@ _NUMERAL = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|na
 _LONGEST_NUMERAL = 400
 _LARGEST = sys.float_info.max
 _TRUTHS: dict[object, bool] = {"true": True, "false": False, 1: True, 0: False}
+_OWN_TYPES: dict[str, type] = {"bool": bool, "bytes": str}
 _CODES = {"float16": "e", "float32": "f", "float64": "d", "int8": "b", "int16": "h", "int32": "i", "int64": "q"}
 _CODES |= {f"u{name}": code.upper() for name, code in _CODES.items() if name.startswith("int")}
 
@@ -35,7 +36,7 @@ def flattened(name: str, value: object) -> Tensor:
             if type(item) is not list or len(item) != length:
                 found = f"a list of {len(item):,}" if type(item) is list else shown(item)
                 raise BadInput(
-                    f"{_place(name, shape, index)} has {found} where row 1 has a list of {length:,}. "
+                    f"{place(name, shape, index)} has {found} where row 1 has a list of {length:,}. "
                     "A tensor's lists must be equally long."
                 )
         shape.append(length)
@@ -43,7 +44,7 @@ def flattened(name: str, value: object) -> Tensor:
     return Tensor(name, shape, values)
 
 
-def _place(name: str, shape: Sequence[int], index: int) -> str:
+def place(name: str, shape: Sequence[int], index: int) -> str:
     if not shape:
         return f"Input {quote(name)}"
     width = math.prod(shape[1:])
@@ -74,18 +75,23 @@ class ArrayReader:
             if (cast := self._cast(values)) is not None:
                 return cast.reshape(shape)
             values = values.tolist()
-        if self._code and bool not in set(map(type, values)):
+        types = set(map(type, values))
+        if self._is_whole and types == {float} and (cast := self._cast(np.array(values))) is not None:
+            return cast.reshape(shape)
+        if self._code and bool not in types:
             try:
                 # Unlike NumPy, `struct` refuses whatever it would have to round to a whole number, wrap or parse.
                 return np.ndarray(shape, self._dtype, struct.pack(f"<{len(values)}{self._code}", *values))
             except (struct.error, OverflowError):
                 pass
+        if types == {_OWN_TYPES.get(self._type)}:
+            return np.array(values, self._dtype).reshape(shape)
         array = np.empty(len(values), self._dtype)
         for index, value in enumerate(values):
             try:
                 array[index] = self._value(value)
             except ValueError as error:
-                raise BadInput(f"{_place(self.name, shape, index)} {error}.") from error
+                raise BadInput(f"{place(self.name, shape, index)} {error}.") from error
         return array.reshape(shape)
 
     def _refuse(self, shape: Sequence[int]) -> NoReturn:

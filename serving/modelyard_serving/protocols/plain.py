@@ -27,7 +27,7 @@ def read_rows(served: Served, body: bytes) -> Question:
                 raise BadInput(f"Row {number:,} must be an object that maps column names to values.")
         return _by_row(served, served.intake.from_rows(rows), len(rows), [])
     if "inputs" in request:
-        return served.intake.from_columns(request["inputs"]), partial(_write_outputs, served)
+        return served.intake.from_columns(request["inputs"]), partial(_write_outputs, served, [])
     raise BadInput(f'The body has no "rows". {_HINT}')
 
 
@@ -35,7 +35,7 @@ def read_file(served: Served, body: bytes) -> Question:
     warnings: list[str] = []
     inputs = served.intake.from_file(body, warnings)
     if not served.signature.batchable:
-        return inputs, partial(_write_outputs, served)
+        return inputs, partial(_write_outputs, served, warnings)
     return _by_row(served, inputs, inputs.rows, warnings)
 
 
@@ -64,10 +64,7 @@ def _write_predictions(served: Served, rows: int, warnings: list[str], outputs: 
         starts = range(0, rows, _ROWS_AT_ONCE)
         pieces = ({name: array[start : start + _ROWS_AT_ONCE] for name, array in outputs.items()} for start in starts)
         predictions = orjson.Fragment(b"[%b]" % b",".join(jsons.write(_items(served, one))[1:-1] for one in pieces))
-    reply = {"model": served.model, "version": served.version, "predictions": predictions}
-    if warnings:
-        reply["warnings"] = warnings
-    return 0, jsons.write(reply)
+    return _reply(served, warnings, predictions=predictions)
 
 
 def _items(served: Served, outputs: Arrays) -> list[dict[str, Any]]:
@@ -80,6 +77,11 @@ def _items(served: Served, outputs: Arrays) -> list[dict[str, Any]]:
     return [dict(zip(outputs, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _write_outputs(served: Served, outputs: Arrays) -> tuple[int, bytes]:
-    tensors = {name: jsons.nested(array) for name, array in outputs.items()}
-    return 0, jsons.write({"model": served.model, "version": served.version, "outputs": tensors})
+def _write_outputs(served: Served, warnings: list[str], outputs: Arrays) -> tuple[int, bytes]:
+    return _reply(served, warnings, outputs={name: jsons.nested(array) for name, array in outputs.items()})
+
+
+def _reply(served: Served, warnings: list[str], **content: object) -> tuple[int, bytes]:
+    if warnings:
+        content["warnings"] = warnings
+    return 0, jsons.write({"model": served.model, "version": served.version, **content})

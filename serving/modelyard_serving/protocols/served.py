@@ -4,6 +4,7 @@ import math
 
 from modelyard.bundle import Manifest
 from modelyard.bundle.signature import signature_of
+from modelyard.bundle.tensors import Arrays
 from modelyard.tables.wording import quote, quote_all
 from modelyard_serving.protocols.errors import BadInput, TooLarge
 from modelyard_serving.protocols.intake import Inputs, Intake
@@ -11,7 +12,8 @@ from modelyard_serving.protocols.table_intake import TableIntake
 from modelyard_serving.protocols.tensor_intake import TensorIntake
 
 # A small body can hold many rows, and each row's reply can be a thousand times its size.
-MAX_REPLY_VALUES = 2**24
+MAX_REPLY_BYTES = 256 * 2**20
+_BYTES_OF_A_VALUE = 24
 
 
 class Served:
@@ -21,7 +23,8 @@ class Served:
         self.intake: Intake = TensorIntake(self.signature) if manifest.tensors else TableIntake(manifest)
         self.output_names = [spec.name for spec in self.signature.outputs]
         width = sum(abs(math.prod(spec.shape[1:])) for spec in self.signature.outputs)
-        self._most_rows = max(1, MAX_REPLY_VALUES // max(width, 1))
+        names = sum(len(name.encode()) for name in (*self.output_names, *(manifest.classes or ())))
+        self._most_rows = max(1, MAX_REPLY_BYTES // (width * _BYTES_OF_A_VALUE + names))
 
     def check_size(self, inputs: Inputs) -> None:
         if inputs.rows > self._most_rows:
@@ -30,6 +33,13 @@ class Served:
                 "Split it, or use batch prediction."
             )
 
-    def check_output(self, name: str) -> None:
+    def check_outputs(self, outputs: Arrays) -> None:
+        """For a model whose signature does not say how large they are."""
+        values = sum([array.size for array in outputs.values()])
+        if values * _BYTES_OF_A_VALUE > MAX_REPLY_BYTES:
+            most = MAX_REPLY_BYTES // _BYTES_OF_A_VALUE
+            raise TooLarge(f"The model gives {values:,} values for this request, and a reply holds up to {most:,}.")
+
+    def check_wanted(self, name: str) -> None:
         if name not in self.output_names:
             raise BadInput(f"The model has no output {quote(name)}. It gives {quote_all(self.output_names)}.")

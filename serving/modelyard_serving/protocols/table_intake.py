@@ -60,7 +60,7 @@ class TableIntake:
         names = self._names
         if [tensor.name for tensor in tensors] == names:
             return self._gathered(tensors)
-        if len(tensors) == 1 and (len(names) == 1 or (len(tensors[0].shape) == 2 and tensors[0].name not in names)):
+        if len(tensors) == 1 and len(tensors[0].shape) == 2 and tensors[0].name not in names:
             return self._matrix(tensors[0])
         named = by_name(tensors)
         return self._gathered([named[name] for name in find_columns(list(named), self._fields, "The request")])
@@ -81,12 +81,11 @@ class TableIntake:
     def _matrix(self, tensor: Tensor) -> Inputs:
         """A lone tensor of any name holds all the columns, in the model's order."""
         width = len(self._names)
-        if width == 1:
-            return self._gathered([tensor])
         if tensor.shape[1] != width:
             raise BadInput(
                 f"Input {quote(tensor.name)} has the shape {shown_shape(tensor.shape)}, but the model takes "
-                f"{width:,} columns: {quote_all(self._names)}. Send an input for each, or one of shape [rows, {width}]."
+                f"{count(width, 'column')}: {quote_all(self._names)}. "
+                f"Send an input for each, or one of the shape [rows, {width}]."
             )
         values = tensor.values if isinstance(tensor.values, list) else tensor.values.tolist()
         return Inputs(tensor.shape[0], True, [values[column::width] for column in range(width)])

@@ -48,8 +48,7 @@ class TensorIntake:
 
     def from_tensors(self, tensors: Sequence[Tensor]) -> Inputs:
         names = self._names
-        if len(tensors) == len(names) == 1:
-            # Clients written for other servers call the only input "input-0" or the like.
+        if len(tensors) == len(names) == 1 and tensors[0].name == names[0]:
             _, shape, values = tensors[0]
             return self._counted({names[0]: self._readers[0].read(shape, values)})
         named = by_name(tensors)

@@ -26,7 +26,7 @@ class Wanted(NamedTuple):
 def check_wanted(served: Served, wanted: Sequence[Wanted]) -> None:
     seen = set()
     for name, _, top in wanted:
-        served.check_output(name)
+        served.check_wanted(name)
         if name in seen:
             raise BadInput(f"Output {quote(name)} is requested twice.")
         seen.add(name)

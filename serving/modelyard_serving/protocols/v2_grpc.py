@@ -1,4 +1,7 @@
-"""The Open Inference Protocol's messages over gRPC. Tensors come raw or in typed lists, and go back the same way."""
+"""The Open Inference Protocol's messages over gRPC.
+
+Tensors come raw or in typed lists. They go back raw, since clients that were written for Triton read nothing else.
+"""
 
 from functools import partial
 from typing import Any
@@ -37,7 +40,7 @@ def read_infer(served: Served, body: bytes) -> Question:
     wanted = [Wanted(item.name, top=_top(item)) for item in request.outputs]
     v2.check_wanted(served, wanted)
     wanted = wanted or [Wanted(name) for name in served.output_names]
-    return served.intake.from_tensors(tensors), partial(_write, served, request.id, wanted, bool(raws))
+    return served.intake.from_tensors(tensors), partial(_write, served, request.id, wanted)
 
 
 def _tensor(item: Any, raw: bytes | None) -> Tensor:
@@ -68,19 +71,11 @@ def _top(output: Any) -> Any:
     return next((value for _, value in output.parameters["classification"].ListFields()), 0)
 
 
-def _write(served: Served, id: str, wanted: list[Wanted], raw: bool, outputs: Arrays) -> tuple[int, bytes]:
+def _write(served: Served, id: str, wanted: list[Wanted], outputs: Arrays) -> tuple[int, bytes]:
     reply = grpc_messages.ModelInferResponse(model_name=served.endpoint, model_version=str(served.version), id=id)
-    arrays = [(one.name, wire.datatype_of(array), array) for one, array in v2.chosen(served, wanted, outputs)]
-    raw = raw or any(datatype not in _CONTENTS for _, datatype, _ in arrays)
-    for name, datatype, array in arrays:
-        item = reply.outputs.add(name=name, datatype=datatype, shape=array.shape)
-        if raw:
-            reply.raw_output_contents.append(wire.to_raw(array))
-        else:
-            values = array.ravel().tolist()
-            if datatype == "BYTES":
-                values = [value if isinstance(value, bytes) else value.encode() for value in values]
-            getattr(item.contents, _CONTENTS[datatype]).extend(values)
+    for one, array in v2.chosen(served, wanted, outputs):
+        reply.outputs.add(name=one.name, datatype=wire.datatype_of(array), shape=array.shape)
+        reply.raw_output_contents.append(wire.to_raw(array))
     return 0, reply.SerializeToString()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from modelyard.bundle.tensors import Arrays
 from modelyard.tables.wording import quote
 from modelyard_serving.protocols import jsons, v2, wire
-from modelyard_serving.protocols.arrays import flattened
+from modelyard_serving.protocols.arrays import flattened, place
 from modelyard_serving.protocols.errors import BadInput, shown, shown_shape
 from modelyard_serving.protocols.intake import Question
 from modelyard_serving.protocols.served import Served
@@ -33,7 +33,8 @@ def read_infer(served: Served, body: bytes, json_length: int) -> Question:
         if type(item) is not dict or type(name := item.get("name")) is not str:
             raise BadInput(f'Input {len(tensors) + 1:,} must be an object with a "name". {_HINT}')
         shape: Any = item.get("shape")
-        size = wire.declared_size(name, item.get("datatype"), shape)
+        datatype: Any = item.get("datatype")
+        size = wire.declared_size(name, datatype, shape)
         data = item.get("data")
         if type(data) is list and len(data) == size and size and type(data[0]) is not list and "parameters" not in item:
             tensors.append(Tensor(name, shape, data))
@@ -41,8 +42,10 @@ def read_infer(served: Served, body: bytes, json_length: int) -> Question:
             tensors.append(_from_json(name, shape, size, data))
         else:
             _check_binary(name, length, data, len(body) - end)
-            tensors.append(wire.from_raw(name, item["datatype"], shape, size, memoryview(body)[end : end + length]))
+            tensors.append(wire.from_raw(name, datatype, shape, size, memoryview(body)[end : end + length]))
             end += length
+        if data is not None and "INT" in datatype:
+            _check_whole(tensors[-1], datatype)
     if end < len(body):
         raise BadInput(f'{len(body) - end:,} bytes at the end of the body belong to no input\'s "binary_data_size".')
     inputs = served.intake.from_tensors(tensors)
@@ -64,6 +67,13 @@ def _from_json(name: str, shape: list[int], size: int, data: object) -> Tensor:
             f'Input {quote(name)} has "data" nested as {shown_shape(nesting)}, but its shape is {shown_shape(shape)}.'
         )
     return Tensor(name, shape, values)
+
+
+def _check_whole(tensor: Tensor, datatype: str) -> None:
+    name, shape, values = tensor
+    for index, value in enumerate(values if float in map(type, values) else ()):
+        if type(value) is float and value % 1 > 0:
+            raise BadInput(f"{place(name, shape, index)} is declared as {datatype} but has {shown(value)}.")
 
 
 def _without_ones(shape: Any) -> list[int]:

@@ -3,6 +3,8 @@
 import traceback
 from collections.abc import Sequence
 
+from polars.exceptions import PanicException
+
 from modelyard.bundle import Bundle
 from modelyard.bundle.tensors import Arrays
 from modelyard.tables import TableError
@@ -16,6 +18,9 @@ from modelyard_serving.replica.stats import Observer
 
 # The status, the length of the JSON in front of binary tensors (else 0), and the body.
 Reply = tuple[int, int, bytes]
+
+# A panic in Polars is no Exception.
+FAULTS = (Exception, PanicException)
 
 _PLAIN = frozenset([Call.ROWS, Call.FILE, Call.IMAGE])
 PREDICTIONS = _PLAIN | {Call.V2_INFER, Call.GRPC_INFER, Call.TF_PREDICT}
@@ -34,7 +39,7 @@ class Answerer:
             if call not in PREDICTIONS:
                 return self._describe(call)
             question = self.read(call, json_length, body)
-        except Exception as error:
+        except FAULTS as error:
             return failure(call, error)
         return self.run([call], [question])[0]
 
@@ -62,11 +67,12 @@ class Answerer:
             outputs = self._bundle.infer(inputs)
             if len(parts) > 1 and any(array.shape[:1] != (rows,) for array in outputs.values()):
                 raise ValueError("The outputs cannot be parted by rows.")
-        except Exception as error:
+            self._served.check_outputs(outputs)
+            self._observer.observe(inputs, outputs, rows)
+        except FAULTS as error:
             if len(parts) == 1:
                 return [failure(calls[0], error)]
         else:
-            self._observer.observe(inputs, outputs, rows)
             return _written(calls, questions, outputs)
         half = len(parts) // 2
         return self.run(calls[:half], questions[:half]) + self.run(calls[half:], questions[half:])
@@ -109,12 +115,12 @@ def _written(calls: Sequence[int], questions: Sequence[Question], outputs: Array
                 {name: array[start:end] for name, array in outputs.items()} if shared else outputs
             )
             replies.append((200, json_length, body))
-        except Exception as error:
+        except FAULTS as error:
             replies.append(failure(call, error))
     return replies
 
 
-def failure(call: int, error: Exception) -> Reply:
+def failure(call: int, error: BaseException) -> Reply:
     if isinstance(error, TooLarge):
         status, message = 413, str(error)
     elif isinstance(error, BadInput | TableError):

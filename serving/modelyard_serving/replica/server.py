@@ -17,7 +17,7 @@ from typing import cast
 
 from modelyard.bundle import BATCH_SIZES
 from modelyard_serving.protocols.intake import Question
-from modelyard_serving.replica.answers import PREDICTIONS, Answerer, Reply, failure
+from modelyard_serving.replica.answers import FAULTS, PREDICTIONS, Answerer, Reply, failure
 from modelyard_serving.replica.batcher import Batcher
 from modelyard_serving.replica.frames import CLOSING, Call, Frame, Unpacker, pack
 
@@ -94,7 +94,7 @@ class Server:
             return
         try:
             question = answerer.read(call, json_length, body)
-        except Exception as error:
+        except FAULTS as error:
             self._finish(connection, id, size, failure(call, error))
             return
         rows, joins, _ = question[0]

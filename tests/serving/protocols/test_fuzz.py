@@ -15,13 +15,16 @@ from modelyard_serving.replica.frames import Call
 from tests.support import served_models as models
 from tests.support.served_models import answerer, ask, tensor
 
-MODELS = st.sampled_from([models.table, models.brightness, models.sensors, models.pets, models.total, models.lookup])
+MODELS = st.sampled_from(
+    [models.table, models.typed, models.brightness, models.sensors, models.pets, models.total, models.lookup]
+)
 DATATYPES = st.sampled_from([*wire.DATATYPES.values(), "BF16", ""])
 SIZES = st.sampled_from([0, 1, 1, 1, 2, 2, 3, 5, -1, 2**31, 2**63 - 1])
 WORDS = ["name", "shape", "data", "parameters", "binary_data_size", "classification", "b64", "x", "inputs", "outputs"]
 LEAVES = (
     st.sampled_from([None, True, "", "3", "NaN", "1e999", "\ud800", "\0", "é", 1e39, 1.7e308, 0.5, 2**64, 10**400])
     | st.sampled_from([float("nan"), float("-inf"), [], {}, [[]], *WORDS])
+    | st.sampled_from(["0000-00-00", "9999-12-31T23:59:59-23:59", "0001-01-01T00:00:00+23:59", "3/4/24", "1,234"])
     | SIZES
     | DATATYPES
 )
@@ -120,9 +123,10 @@ def test_deep_nesting_is_refused(call, depth):
 @pytest.mark.parametrize("datatype", ["FP32", "BYTES"])
 def test_a_declared_shape_allocates_nothing(model, shape, datatype):
     replica = answerer(model())
-    item = {"name": "input", "datatype": datatype, "shape": shape}
+    name = "x" if model().manifest.tensors else "all"
+    item = {"name": name, "datatype": datatype, "shape": shape}
     requests = [
-        (Call.V2_INFER, json.dumps({"inputs": [tensor("input", datatype, shape, [])]}).encode()),
+        (Call.V2_INFER, json.dumps({"inputs": [tensor(name, datatype, shape, [])]}).encode()),
         (Call.GRPC_INFER, service_pb2.ModelInferRequest(inputs=[item]).SerializeToString()),
         (Call.GRPC_INFER, service_pb2.ModelInferRequest(inputs=[item], raw_input_contents=[b""]).SerializeToString()),
     ]

@@ -112,10 +112,12 @@ def test_bad_input_is_named(model, call, request_, message):
 
 
 def test_a_request_whose_reply_would_be_huge_is_refused(monkeypatch):
-    monkeypatch.setattr(served, "MAX_REPLY_VALUES", 30)
+    monkeypatch.setattr(served, "MAX_REPLY_BYTES", 1000)
     assert ask(models.table(), Call.ROWS, {"rows": [ROW] * 10})[0] == 200
     status, message = ask(models.table(), Call.ROWS, {"rows": [ROW] * 11})
     assert (status, "11 rows, and this model answers up to 10" in message) == (413, True)
+    status, message = ask(models.echo(), Call.ROWS, {"inputs": [[0] * 42]})
+    assert (status, message) == (413, "The model gives 42 values for this request, and a reply holds up to 41.")
 
 
 CELLS = st.sampled_from(
@@ -144,7 +146,9 @@ def test_a_date_may_come_as_bytes():
     assert ColumnReader(Field(name="c", type="date")).read([b"2024-03-01"]) == [datetime.date(2024, 3, 1)]
 
 
-@pytest.mark.parametrize("model", [models.table, models.brightness, models.sensors, models.pets, models.total])
+@pytest.mark.parametrize(
+    "model", [models.table, models.typed, models.brightness, models.sensors, models.pets, models.total]
+)
 def test_the_openapi_examples_are_answered_and_both_sides_suit_their_schemas(model):
     description = ask(model(), Call.OPENAPI)[1]
     assert description["info"] == {"title": "shop-2", "version": "7"}

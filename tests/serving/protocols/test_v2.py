@@ -76,16 +76,21 @@ def test_every_datatype_comes_back_exactly_as_raw_contents(type):
         ("uint16", "UINT16", {"uint_contents": [0, 65535]}),
         ("int64", "INT64", {"int64_contents": [-(2**63), 2**63 - 1]}),
         ("uint64", "UINT64", {"uint64_contents": [0, 2**64 - 1]}),
-        ("float", "FP32", {"fp32_contents": [0.1, 2]}),
+        ("float", "FP32", {"fp32_contents": [0.5, 2]}),
         ("double", "FP64", {"fp64_contents": [0.1, 2]}),
         ("string", "BYTES", {"bytes_contents": [b"", "é".encode()]}),
     ],
 )
-def test_typed_contents_are_answered_with_typed_contents(type, datatype, contents):
-    sent = {"datatype": datatype, "shape": [1, 2], "contents": contents}
-    assert over_grpc(models.identity(type), id="r", inputs=[sent | {"name": "x"}]) == service_pb2.ModelInferResponse(
-        model_name="shop-2", model_version="7", id="r", outputs=[sent | {"name": "y"}]
+def test_typed_contents_come_back_exactly(type, datatype, contents):
+    sent = {"name": "x", "datatype": datatype, "shape": [1, 2], "contents": contents}
+    reply = over_grpc(models.identity(type), id="r", inputs=[sent])
+    assert (reply.model_name, reply.model_version, reply.id, reply.outputs[0].datatype) == (
+        "shop-2",
+        "7",
+        "r",
+        datatype,
     )
+    assert tritonclient.grpc.InferResult(reply).as_numpy("y").tolist() == list(contents.values())
 
 
 def test_binary_values_of_another_datatype_are_converted_unless_that_changes_them():
@@ -119,8 +124,8 @@ def test_the_reply_has_the_id_and_only_the_requested_outputs_in_their_order():
     }
 
 
-def test_data_may_be_nested_and_a_sole_input_may_have_any_name():
-    request = {"inputs": [tensor("input-0", "FP64", [2.0, "3"], [[9, 0, 0], [0, "9", 0]])]}
+def test_data_may_be_nested_and_numbers_spelt_in_any_way():
+    request = {"inputs": [tensor("x", "FP64", [2.0, "3"], [[9, 0, 0], [0, "9", 0]])]}
     assert ask(models.pets(), Call.V2_INFER, request)[1]["outputs"][1]["data"] == ["cat", "dog"]
 
 
@@ -164,6 +169,8 @@ def test_the_configuration_leaves_the_rows_out_of_a_batched_models_dims():
     [
         ({"inputs": []}, 'needs "inputs"'),
         ({"inputs": [X, {}]}, 'Input 2 must be an object with a "name"'),
+        ({"inputs": [X | {"name": "input-0"}]}, 'The request lacks the input "x". It has "input-0"'),
+        ({"inputs": [X | {"datatype": "INT8", "data": [1.0, 2.5, 3]}]}, 'value 2: input "x" is declared as INT8'),
         ({"inputs": [X, X]}, 'Input "x" is given twice'),
         ({"inputs": [X, X | {"name": "z"}]}, 'The model has no input "z". It takes "x"'),
         ({"inputs": [X | {"datatype": "float"}]}, 'Input "x" has "float" as its "datatype"'),

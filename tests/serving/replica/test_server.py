@@ -96,8 +96,7 @@ def test_requests_of_every_protocol_share_a_batch_and_each_gets_its_own_rows_and
         )
         first, second, third, fourth = (body for _, body in replies)
         assert json.loads(first)["outputs"] == [tensor("logits", "FP32", [2, 3], [1, 0, 0, 0, 2, 0])]
-        (output,) = service_pb2.ModelInferResponse.FromString(second).outputs
-        assert output.contents.bytes_contents == [b"eel"]
+        assert service_pb2.ModelInferResponse.FromString(second).raw_output_contents == [b"\3\0\0\0eel"]
         assert json.loads(third)["outputs"]["logits"] == [[5, 0, 0]] * 3
         assert [item["logits"] for item in json.loads(fourth)["predictions"]] == [[0, 6, 0]]
         stats = await caller.stats()
