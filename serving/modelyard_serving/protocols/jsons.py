@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import codecs
 import json
 from typing import Any
 
@@ -14,7 +15,8 @@ from modelyard_serving.protocols.errors import BadInput
 
 
 def read_object(body: bytes, hint: str, *, exact: bool = False) -> dict[str, Any]:
-    """Unless `exact`, a whole number of more than 64 bits is read as a float."""
+    """Any other JSON counts as an empty object. Unless `exact`, a whole number beyond 64 bits is read as a float."""
+    body = body.removeprefix(codecs.BOM_UTF8)
     try:
         try:
             value = pydantic_core.from_json(body) if exact else orjson.loads(body)
@@ -22,9 +24,7 @@ def read_object(body: bytes, hint: str, *, exact: bool = False) -> dict[str, Any
             value = pydantic_core.from_json(body)
     except ValueError as error:
         raise BadInput(f"The body is not JSON ({error}). {hint}") from error
-    if not isinstance(value, dict):
-        raise BadInput(f"The body is not a JSON object. {hint}")
-    return value
+    return value if isinstance(value, dict) else {}
 
 
 def write(value: object) -> bytes:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from modelyard.bundle import Manifest
 from modelyard.bundle.signature import signature_of
 from modelyard.bundle.tensors import Arrays
@@ -22,6 +24,7 @@ class Served:
         self.signature = signature_of(manifest)
         self.intake: Intake = TensorIntake(self.signature) if manifest.tensors else TableIntake(manifest)
         self.output_names = [spec.name for spec in self.signature.outputs]
+        self._is_labelled = bool(manifest.tensors and manifest.classes)
         width = sum(abs(math.prod(spec.shape[1:])) for spec in self.signature.outputs)
         names = sum(len(name.encode()) for name in (*self.output_names, *(manifest.classes or ())))
         self._most_rows = max(1, MAX_REPLY_BYTES // (width * _BYTES_OF_A_VALUE + names))
@@ -34,11 +37,17 @@ class Served:
             )
 
     def check_outputs(self, outputs: Arrays) -> None:
-        """For a model whose signature does not say how large they are."""
+        """A tensor model's outputs can be larger than its signature shows, and its scores can be NaN."""
         values = sum([array.size for array in outputs.values()])
         if values * _BYTES_OF_A_VALUE > MAX_REPLY_BYTES:
             most = MAX_REPLY_BYTES // _BYTES_OF_A_VALUE
             raise TooLarge(f"The model gives {values:,} values for this request, and a reply holds up to {most:,}.")
+        if self._is_labelled and not math.isfinite(outputs["probabilities"].sum()):
+            row = np.isfinite(outputs["probabilities"]).all(axis=1).argmin()
+            raise BadInput(
+                f"Row {row + 1:,}: the model's scores are not finite, so it has no class. Look for missing, infinite "
+                f"or huge values in {quote_all([spec.name for spec in self.signature.inputs])}."
+            )
 
     def check_wanted(self, name: str) -> None:
         if name not in self.output_names:

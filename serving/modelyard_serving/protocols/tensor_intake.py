@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import orjson
+import polars as pl
 
 from modelyard import tables
 from modelyard.bundle import tensor_frames
@@ -80,6 +82,10 @@ class TensorIntake:
             table = tables.read_table(file, max_unpacked_bytes=MAX_UNPACKED_BYTES)
             frame = table.frame
             warnings += table.warnings
+        wide = [spec.name for spec in self._specs if spec.row_size != 1 and frame.schema.get(spec.name) == pl.String]
+        if wide and all(name in frame.columns for name in self._names):
+            columns = {name: frame.get_column(name).to_list() for name in self._names}
+            return self.from_columns(columns | {name: list(map(_listed, columns[name])) for name in wide})
         arrays = tensor_frames.to_arrays(frame, self._specs)
         return self.from_tensors([Tensor(name, array.shape, array.ravel()) for name, array in arrays.items()])
 
@@ -94,3 +100,11 @@ class TensorIntake:
             arrays: Arrays = parts[0].values
             return arrays
         return {name: np.concatenate([part.values[name] for part in parts]) for name in self._names}
+
+
+def _listed(cell: str | None) -> object:
+    """The table reader gives a cell that holds a list as its JSON."""
+    try:
+        return orjson.loads(cell or "null")
+    except orjson.JSONDecodeError:
+        return cell

@@ -103,7 +103,7 @@ def test_binary_tensors_of_any_type_shape_and_length(model, data):
     st.sampled_from(
         [b"", b"x,kind,member\n", b"index\n", b"tag,signal,sensor\n", b"x\n", b"\x1f\x8b", b"PK\3\4", b"["]
     ),
-    st.binary(max_size=30) | st.text('01,\n"a-.e', max_size=20).map(str.encode),
+    st.binary(max_size=30) | st.text('01,\n"a-.e[]', max_size=20).map(str.encode),
 )
 def test_any_bytes(model, call, start, rest):
     assert_no_fault(model, call, start + rest)

@@ -34,7 +34,7 @@ def test_rows_get_labels_and_probabilities():
         200,
         {"model": "shop", "version": 7, "predictions": [item(1, "a", True), item(None, "new", False)]},
     )
-    assert ask(models.table(), Call.ROWS, {"rows": []})[1]["predictions"] == []
+    assert ask(models.table(), Call.ROWS, b'\xef\xbb\xbf{"rows": []}')[1]["predictions"] == []
 
 
 @pytest.mark.parametrize("three", [3, 3.0, "3", " 3.0", "3e0"])
@@ -73,6 +73,7 @@ def test_a_tensor_model_takes_rows_a_file_or_whole_tensors():
     assert ask(models.pets(), Call.ROWS, {"rows": [{"x": [0.1, 2, 1]}]})[1]["predictions"] == expected
     assert ask(models.pets(), Call.ROWS, {"rows": [[0.1, 2, 1]]})[1]["predictions"] == expected
     assert ask(models.pets(), Call.FILE, b"a,b,c\n0.1,2,1\n")[1]["predictions"] == expected
+    assert ask(models.pets(), Call.FILE, b'{"x": [0.1, 2, 1], "id": 1}\n' * 2)[1]["predictions"] == expected * 2
     assert ask(models.total(), Call.ROWS, {"inputs": {"x": [[1, 2], [3, 4]]}})[1]["outputs"] == {"y": 10}
 
 
@@ -101,6 +102,8 @@ def test_a_tensor_model_takes_rows_a_file_or_whole_tensors():
         (models.pets, Call.IMAGE, b"\x89PNG", "import it with image preprocessing"),
         (models.pets, Call.ROWS, {"rows": [[1, 2, 3], [1, 2]]}, 'Row 2: input "x" has a list of 2 where row 1 has'),
         (models.pets, Call.ROWS, {"rows": [[1, 2, 3], [1, 2, None]]}, 'Row 2, value 3: input "x" needs a number'),
+        (models.pets, Call.FILE, b"a,b,c\n1,2,3\n1,,3\n", "Row 2: the model's scores are not finite"),
+        (models.table, Call.ROWS, [ROW], 'The body has no "rows"'),
         (models.pets, Call.FILE, b"a,b\n1,2\n", "takes 3 values a row"),
         (models.total, Call.ROWS, {"rows": [[1, 2]]}, 'Send its tensors whole, as "inputs"'),
     ],
