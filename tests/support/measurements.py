@@ -26,7 +26,7 @@ def stats(rows, profile=None):
 
 
 def measured(endpoint_id, version=1, **fields):
-    usual = {"shadow": False, "statuses": {200: 1}, "latencies": {}, "latency_seconds": 0, "replica_stats": []}
+    usual = {"shadow": False, "statuses": {200: 1}}
     return VersionMeasurement(endpoint_id=endpoint_id, version=version, **usual | fields)
 
 

@@ -16,6 +16,7 @@ from modelyard_serving.gateway.table import Target
 from modelyard_serving.replica.frames import CLOSING, Call
 
 WAIT_FOR_A_REPLICA = 30.0
+_PATIENCE_FOR_STATS = 120.0
 _MOST_DEATHS = 3
 _LOOK_AGAIN = 0.1
 # A shadow that cannot keep up misses copies, and holds nobody up.
@@ -213,7 +214,7 @@ async def _send(served: Served, link: Link, request: Request) -> Reply:
 async def ask_for_stats(link: Link) -> str | None:
     with contextlib.suppress(OSError):
         if link.ready:
-            _, status, _, body = await link.call(Call.STATS, 0, b"", 3.0)
+            _, status, _, body = await link.call(Call.STATS, 0, b"", _PATIENCE_FOR_STATS)
             if status == 200:
                 return body.decode(errors="replace")
     return None

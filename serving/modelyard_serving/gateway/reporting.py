@@ -31,6 +31,7 @@ _SHORTEST_INTERVAL = 0.05
 _MOST_KEPT_BYTES = 32 * 2**20
 # With more, a report could pass the web app's limit on a body.
 _MOST_STATS = 64
+_WAIT_FOR_STATS = 2.0
 
 
 class Reporter:
@@ -96,12 +97,26 @@ async def _measure(served: Served, start: datetime) -> Measurements | None:
     for (number, shadow), traffic in sorted(served.traffic.items()):
         if measurement := traffic.take(served.route.id, number, shadow):
             versions.setdefault(number, []).append(measurement)
+    captures, served.captures = served.captures, []
+    for number, stats in await _replica_stats(served, list(versions)):
+        if number not in versions:
+            trial = served.route.candidate
+            is_shadow = trial is not None and trial.shadow and trial.version == number
+            versions[number] = [VersionMeasurement(endpoint_id=served.route.id, version=number, shadow=is_shadow)]
+        versions[number][0].replica_stats.append(stats)
     if not versions:
         return None
-    captures, served.captures = served.captures, []
-    links = [link for number in versions for link in served.links_of(number)][:_MOST_STATS]
-    for link, stats in zip(links, await asyncio.gather(*map(ask_for_stats, links)), strict=True):
-        if stats:
-            versions[link.target.version][0].replica_stats.append(stats)
     measured = [measurement for group in versions.values() for measurement in group]
     return Measurements(id=uuid.uuid4().hex, at=start, versions=measured, captures=captures)
+
+
+async def _replica_stats(served: Served, versions: list[int]) -> list[tuple[int, str]]:
+    """A replica forgets what it has told, so the answer of one that is busy is kept for a later report."""
+    asked = served.asked_for_stats
+    for link in (link for number in versions for link in served.links_of(number)):
+        if link not in asked and len(asked) < _MOST_STATS:
+            asked[link] = asyncio.create_task(ask_for_stats(link))
+    if asked:
+        await asyncio.wait(asked.values(), timeout=_WAIT_FOR_STATS)
+    answered = [link for link, task in asked.items() if task.done()]
+    return [(link.target.version, stats) for link in answered if (stats := asked.pop(link).result())]

@@ -47,12 +47,12 @@ class VersionMeasurement(BaseModel):
     version: int
     """A request that was refused before it had a version counts for the route's own."""
     shadow: bool
-    statuses: dict[int, int]
+    statuses: dict[int, int] = {}
     """Requests by HTTP status. A canary's failure counts for it, though the caller got another version's answer."""
-    latencies: dict[int, int]
+    latencies: dict[int, int] = {}
     """Requests that reached a replica, by their place in `LATENCY_BOUNDS`."""
-    latency_seconds: float
-    replica_stats: list[str]
+    latency_seconds: float = 0
+    replica_stats: list[str] = []
     """The JSON of a `ReplicaStats` from each replica that was asked."""
 
 

@@ -23,6 +23,7 @@ class Served:
         # By version, and whether the requests were a shadow's copies.
         self.traffic: defaultdict[tuple[int, bool], Traffic] = defaultdict(Traffic)
         self.captures: list[CapturedCall] = []
+        self.asked_for_stats: dict[Link, asyncio.Task[str | None]] = {}
         self.descriptions: dict[tuple[int, Call], bytes] = {}
         self.trials, self.captured = Sampler((math.sqrt(5) - 1) / 2), Sampler(math.sqrt(2) - 1)
         self._draining: list[Link] = []

@@ -31,6 +31,7 @@ class Replica:
         self.target = Target(relay=f"{SOCKET_PREFIX}{path}", attempt=path.name, ticket="", version=version)
         self.answer = lambda body: (200, body)
         self.requests, self.held, self.connections = [], [], 0
+        self.tells_stats = True  # Otherwise that call is answered as any other.
         self._loop = loop
         self.server = asyncio.run_coroutine_threadsafe(asyncio.start_unix_server(self._converse, path), loop).result()
 
@@ -46,7 +47,7 @@ class Replica:
         with contextlib.closing(writer), contextlib.suppress(OSError):
             while data := await reader.read(2**18):
                 for id, call, json_length, body in unpacker.feed(data):
-                    if call == Call.STATS:
+                    if call == Call.STATS and self.tells_stats:
                         writer.write(pack(id, 200, 0, json.dumps({"from": self.target.attempt}).encode()))
                         continue
                     self.requests.append((Call(call), body))

@@ -33,4 +33,21 @@ def test_it_answers_through_an_outage_and_then_reports_what_it_counted(stage, re
     assert stage.refused[0].id == delivered[0].id
     assert [call.request for report in delivered for call in report.captures] == [b"a", b"bad", b"c"]
     assert sum(sum(report.versions[0].latencies.values()) for report in delivered) == 3
-    assert replica.target.attempt in delivered[0].versions[0].replica_stats[0]
+    eventually(lambda: [report for report in reports(stage.measurements) if report.versions[0].replica_stats])
+    told = [stats for report in reports(stage.measurements) for stats in report.versions[0].replica_stats]
+    assert replica.target.attempt in told[0]
+
+
+@pytest.mark.slow
+def test_the_counts_of_a_busy_replica_come_in_a_later_report(stage, replica, endpoint):
+    def measured():
+        return [one for report in stage.measurements[:] for one in report.versions if one.endpoint_id == endpoint.name]
+
+    replica.tells_stats, replica.answer = False, lambda body: (200, body) if body else None
+    endpoint.route(replica)
+    assert endpoint.call().status_code == 200
+    eventually(lambda: replica.held and measured())
+    replica.held = [(writer, id, b"counts") for writer, id, _ in replica.held]
+    replica.release()
+    eventually(lambda: len(measured()) == 2)
+    assert [(one.statuses, one.replica_stats) for one in measured()] == [({200: 1}, []), ({}, ["counts"])]
