@@ -28,8 +28,8 @@ class Histogram(BaseModel):
     """
 
     trait: Trait
-    edges: list[FiniteFloat] = Field([], max_length=64)
-    labels: list[str] = Field([], max_length=64)
+    edges: list[FiniteFloat] = Field(default=[], max_length=64)
+    labels: list[str] = Field(default=[], max_length=64)
     counts: list[Annotated[int, Field(ge=0, le=2**53)]]
 
     @model_validator(mode="after")

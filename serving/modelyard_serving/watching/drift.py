@@ -20,6 +20,7 @@ from modelyard_serving.watching.window import OLDEST, Window
 
 # The values that are gathered for a baseline are callers' data, so they are not kept for ever.
 GATHERING_LASTS = timedelta(days=7)
+_MOST_GATHERED_VALUES = 100_000
 _MOST_NAMED = 5
 
 
@@ -93,6 +94,8 @@ def prune(now: datetime) -> None:
 
 def _gather(watch: Watch, sample: Sample, at: datetime) -> None:
     gathered: Sample = {Trait.model_validate(trait): values for trait, values in watch.gathered}
+    fitting = _MOST_GATHERED_VALUES // min(len(gathered.keys() | sample.keys()), MAX_TRAITS)
+    watch.baseline_rows = min(watch.baseline_rows, fitting)
     for trait, values in sample.items():
         if trait in gathered or len(gathered) < MAX_TRAITS:
             gathered[trait] = [*gathered.get(trait, []), *values][: watch.baseline_rows]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import F, Q, QuerySet
+
 from modelyard.bundle.profile import PROFILE, Histogram
 from modelyard.registry.models import ModelVersion
 from modelyard_serving.endpoints.models import Endpoint
@@ -27,7 +29,7 @@ def report(endpoint: Endpoint, version: ModelVersion) -> dict[str, Any]:
     others = {endpoint.version.number, version.number, *endpoint.watches.values_list("version", flat=True)}
     return {
         "version": version.number,
-        "versions": sorted(others, reverse=True),
+        "versions": list(version.model.versions.filter(number__in=others).values_list("number", flat=True)),
         "state": state,
         "has_profile": has_profile,
         "baseline_at": watch.baseline_at,
@@ -40,11 +42,18 @@ def report(endpoint: Endpoint, version: ModelVersion) -> dict[str, Any]:
     }
 
 
+def in_use() -> QuerySet[Watch]:
+    """Those of versions that are deployed, answering or on trial. A version that has been replaced warns no more."""
+    deployed, answering, on_trial = (
+        Q(version=F(f"endpoint__{to}__number")) for to in ("version", "serving", "candidate")
+    )
+    return Watch.objects.filter(deployed | answering | on_trial)
+
+
 def warnings(endpoint: Endpoint) -> list[dict[str, Any]]:
     """A `DriftWarningOut` for each drifted version that is in use."""
-    in_use = [version.number for version in (endpoint.version, endpoint.serving, endpoint.candidate) if version]
     found = []
-    for watch in endpoint.watches.filter(version__in=in_use).only("endpoint", "version", "drifted").order_by("version"):
+    for watch in in_use().filter(endpoint=endpoint).only("version", "drifted").order_by("version"):
         if traits := sorted(key.split(":", 1) for key in _warning_keys(watch)):
             names = {f"{side}s": [name for role, name in traits if role == side] for side in ("input", "output")}
             found.append({"version": watch.version, **names})

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from modelyard_serving.gateway.reports import LATENCY_BOUNDS
-from modelyard_serving.watching.models import Period, Watch
+from modelyard_serving.watching import findings
+from modelyard_serving.watching.models import Period
 from modelyard_serving.watching.tally import Tally
 from modelyard_serving.watching.traffic import ALL_TIME
 
@@ -47,7 +48,7 @@ def _drift() -> Iterator[Metric]:
     by = ["endpoint", "version", "role"]
     score = GaugeMetricFamily(_NAME.format("drift_score"), "The highest of any input or output.", labels=by)
     warnings = GaugeMetricFamily(_NAME.format("drift_warnings"), "Inputs or outputs that warn of drift.", labels=by)
-    watches = Watch.objects.exclude(seen_at=None).values_list("endpoint__name", "version", "scores", "drifted")
+    watches = findings.in_use().values_list("endpoint__name", "version", "scores", "drifted")
     for name, version, scores, drifted in watches:
         for role in ("input", "output"):
             if keys := [key for key in scores if key.startswith(role)]:

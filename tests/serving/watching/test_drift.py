@@ -116,3 +116,14 @@ def test_a_baseline_accepts_a_shift_until_it_is_dropped(traffic, owner, clock):
     sweep(clock.time + timedelta(days=8))
     assert Watch.objects.get().gathered == []
     assert owner.refusal("GET", f"{traffic.path}?version=9")[0] == 422
+
+
+def test_a_version_that_has_been_replaced_warns_no_more_but_can_still_be_looked_at(
+    traffic, owner, site_admin, endpoint, register
+):
+    traffic.send(300, shift=3)
+    type(endpoint).objects.update(version=register(), serving=None)
+    assert traffic.warnings() == []
+    assert b"modelyard_endpoint_drift_score{" not in site_admin.http.get("/metrics").content
+    assert owner.get(traffic.path)["versions"] == [2, 1]
+    assert owner.get(f"{traffic.path}?version=1")["state"] == "drifted"

@@ -8,9 +8,6 @@ import { SettingsPage } from "@/features/endpoints/pages/SettingsPage";
 import { TryPage } from "@/features/endpoints/pages/TryPage";
 import { ModelPage } from "@/features/models/pages/ModelPage";
 import { ModelsPage } from "@/features/models/pages/ModelsPage";
-import { DriftPage } from "@/features/monitoring/pages/DriftPage";
-import { MonitoringPage } from "@/features/monitoring/pages/MonitoringPage";
-import { RequestsPage } from "@/features/monitoring/pages/RequestsPage";
 import { PipelinesPage } from "@/features/pipelines/pages/PipelinesPage";
 import { RunsPage } from "@/features/runs/pages/RunsPage";
 import { SchedulePage } from "@/features/schedules/pages/SchedulePage";
@@ -49,9 +46,18 @@ export const modelling: Routes = {
       Component: EndpointPage,
       children: [
         { index: true, Component: TryPage },
-        { path: "monitoring", Component: MonitoringPage },
-        { path: "drift", Component: DriftPage },
-        { path: "requests", Component: RequestsPage },
+        {
+          path: "monitoring",
+          lazy: { Component: async () => (await import("@/features/monitoring/pages/MonitoringPage")).MonitoringPage },
+        },
+        {
+          path: "drift",
+          lazy: { Component: async () => (await import("@/features/monitoring/pages/DriftPage")).DriftPage },
+        },
+        {
+          path: "requests",
+          lazy: { Component: async () => (await import("@/features/monitoring/pages/RequestsPage")).RequestsPage },
+        },
         { path: "rollout", Component: RolloutPage },
         { path: "replicas", Component: ReplicasPage },
         { path: "keys", Component: KeysPage },

@@ -1,4 +1,4 @@
-import { Badge, Box, Group, Paper, Text } from "@mantine/core";
+import { Badge, Box, Group, Paper, Stack, Text } from "@mantine/core";
 import { IconBell, IconBellOff } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
@@ -97,9 +97,9 @@ function Bars({ column: { name, measure, bins, drifted_since } }: { column: Drif
     })),
   };
   return (
-    <>
+    <Stack gap="xs">
       <Chart option={option} label={t("drift.chart", { name })} height={140} />
       <Legend keys={[...sides]} />
-    </>
+    </Stack>
   );
 }

@@ -1,3 +1,4 @@
+import { Stack } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import { SNUG } from "@/components/chart/axes";
@@ -90,8 +91,10 @@ export function TrafficChart({ title, description, times, versions, lines, write
   }
   return (
     <Section title={title} description={description}>
-      <Chart option={option} label={title} height={180} />
-      <Legend keys={keys} />
+      <Stack gap="xs">
+        <Chart option={option} label={title} height={180} />
+        <Legend keys={keys} />
+      </Stack>
     </Section>
   );
 }
