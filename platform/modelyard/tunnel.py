@@ -1,7 +1,7 @@
 """The handshake by which a caller reaches a workload through its node's relay. Free of Django.
 
 The caller sends one line, `<attempt> <ticket>`. The relay answers `WELCOME` and from then on only copies bytes, or it
-closes the connection.
+closes the connection. The caller sends nothing more until it is welcomed.
 """
 
 import asyncio

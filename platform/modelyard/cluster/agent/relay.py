@@ -74,17 +74,19 @@ class Relay:
         await streams.join((reader, writer), asyncio.open_connection(*self._web, ssl=self._tls))
 
     async def _inwards(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        async def admit() -> tunnel.Streams:
+        with contextlib.closing(writer), contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as served:
             attempt_id, ticket = await tunnel.read_greeting(reader)
             expected, path = self._served.get(attempt_id, ("", None))
             if path is None or not matches(ticket, expected):
-                raise ConnectionRefusedError
+                return
+            served.setblocking(False)
             with untrusted.socket_address(path) as address:
-                served = await asyncio.open_unix_connection(address)
+                # On a Unix socket this succeeds or fails at once.
+                served.connect(address)
+            caller = writer.get_extra_info("socket")
+            caller.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             writer.write(tunnel.WELCOME)
-            return served
-
-        await streams.join((reader, writer), admit())
+            streams.join_on_threads(caller.dup(), served.dup())
 
 
 class _Exits:
