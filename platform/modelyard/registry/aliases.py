@@ -1,5 +1,7 @@
 """Aliases: names such as `production` that follow a model from version to version."""
 
+import re
+
 from django.db import transaction
 
 from modelyard.accounts.models import User
@@ -27,6 +29,13 @@ def require_version(model: Model, number: int | None = None, alias: str | None =
         raise Invalid(f'"{model.name}" has no version {number}; its latest is {model.latest.number}.')
     known = ", ".join(model.aliases.values_list("name", flat=True))
     raise Invalid(f'"{model.name}" has no alias {quote(alias or "")}.' + (f" It has: {known}." if known else ""))
+
+
+def resolve(model: Model, reference: str) -> ModelVersion:
+    """`reference` is a number, such as 3 or v3, an alias, or `latest`."""
+    if numbered := re.fullmatch(r"v?([0-9]{1,9})", reference):
+        return require_version(model, int(numbered[1]))
+    return require_version(model, alias=reference.replace("\0", "\ufffd"))
 
 
 def has_room_for(model: Model, name: str) -> bool:

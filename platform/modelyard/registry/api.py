@@ -1,20 +1,27 @@
 from typing import Annotated, Any
 
+from django.db.models import Prefetch
 from django.http import StreamingHttpResponse
 from ninja import Query, Router, Status
 from pydantic import Field
 
 from modelyard.accounts.auth import UserRequest
+from modelyard.audit import trail
+from modelyard.core.errors import Invalid
 from modelyard.core.schemas import Listing, Page
+from modelyard.datasets.access import find_upload, find_version
 from modelyard.projects import access
-from modelyard.registry import aliases, schemas
-from modelyard.registry.models import Model
+from modelyard.registry import aliases, comparison, imports, lineage, schemas
+from modelyard.registry.models import Model, ModelImport, ModelVersion
 from modelyard.storage import responses
 
 router = Router(tags=["registry"])
 
 _MODELS = Model.objects.select_related("latest").prefetch_related("aliases__version")
-_DETAILS = _MODELS.prefetch_related("versions__datasets__dataset", "versions__aliases")
+_DETAILS = _MODELS.prefetch_related(Prefetch("versions", lineage.versions()))
+_IMPORTS = ModelImport.objects.select_related("workload", "version").defer("parts", "options", "version__manifest")
+
+Reference = Annotated[str, Field(max_length=64, description="A version's number, an alias, or `latest`.")]
 
 
 @router.get("/projects/{project_id}/models", response=Page[schemas.ModelOut])
@@ -25,6 +32,23 @@ def list_models(request: UserRequest, project_id: str, listing: Query[Listing]) 
 @router.get("/models/{model_id}", response=schemas.ModelDetail)
 def get_model(request: UserRequest, model_id: str) -> Model:
     return access.find(request, _DETAILS, model_id)
+
+
+@router.get("/models/{model_id}/version", response=schemas.ModelVersionDetail)
+def get_model_version(request: UserRequest, model_id: str, version: Reference = "latest") -> ModelVersion:
+    model = access.find(request, Model.objects.all(), model_id)
+    return lineage.versions().get(pk=aliases.resolve(model, version).pk)
+
+
+@router.get("/models/{model_id}/comparison", response=schemas.VersionComparison)
+def compare_versions(
+    request: UserRequest, model_id: str, base: Reference = "", other: Reference = "latest"
+) -> dict[str, Any]:
+    """How `other` differs from `base`, which by default is the version before it."""
+    model = access.find(request, Model.objects.all(), model_id)
+    later = aliases.resolve(model, other)
+    earlier = aliases.resolve(model, base) if base else model.versions.filter(number__lt=later.number).first() or later
+    return comparison.compare(*(lineage.versions().get(pk=version.pk) for version in (earlier, later)))
 
 
 @router.get("/models/{model_id}/bundle")
@@ -50,3 +74,28 @@ def set_alias(request: UserRequest, model_id: str, alias: str, body: schemas.Ali
 def remove_alias(request: UserRequest, model_id: str, alias: str) -> Status[None]:
     aliases.remove(access.find(request, Model.objects.all(), model_id), alias, request.auth)
     return Status(204, None)
+
+
+@router.post("/uploads/{upload_id}/model-import", response={201: schemas.ModelImportOut})
+def import_model(request: UserRequest, upload_id: str, body: schemas.ModelImportIn) -> Status[ModelImport]:
+    """Queues the import of a bundle, a keel export, a LightGBM text model or an ONNX file.
+
+    After a failure, the upload can be imported again.
+    """
+    # A client that never saw the answer asks again, and by then the upload is gone.
+    if done := _IMPORTS.filter(upload_id=upload_id, workload__owner=request.auth).exclude(version=None).first():
+        trail.needs_no_entry()
+        return Status(201, access.find(request, _IMPORTS, done.pk))
+    upload = find_upload(request, upload_id)
+    datasets = [find_version(request, one.dataset_id, one.number) for one in body.datasets]
+    if any(version.dataset.project_id != upload.project_id for version in datasets):
+        raise Invalid("A model's lineage can name only datasets of its own project.")
+    task = imports.start(
+        upload, name=body.name, options=body.options, metrics=body.metrics, alias=body.alias, datasets=datasets
+    )
+    return Status(201, task)
+
+
+@router.get("/model-imports/{model_import_id}", response=schemas.ModelImportOut)
+def get_model_import(request: UserRequest, model_import_id: str) -> ModelImport:
+    return access.find(request, _IMPORTS, model_import_id)

@@ -33,6 +33,7 @@ class ModelVersion(Record):
     metrics = models.JSONField()
     workload = models.ForeignKey(Workload, models.PROTECT, null=True, related_name="model_versions")
     datasets = models.ManyToManyField(DatasetVersion, related_name="+")
+    imported = models.JSONField(null=True, help_text="The file that it came from, if it was not trained here.")
 
     class Meta:
         ordering = ["-number"]
@@ -55,3 +56,28 @@ class Alias(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ModelImport(InProject):
+    """The making of one version from a file. It shares its id with its workload."""
+
+    workload = models.OneToOneField(Workload, models.CASCADE, related_name="+")
+    upload_id = models.CharField(max_length=32, db_index=True, help_text="The upload is gone once it has succeeded.")
+    filename = models.CharField(max_length=255)
+    parts = models.JSONField(help_text="The keys of the file's chunks, which it holds until it ends.")
+    name = models.CharField(max_length=64, help_text="The model's.")
+    options = models.JSONField()
+    metrics = models.JSONField()
+    alias = models.CharField(max_length=32, blank=True)
+    datasets = models.ManyToManyField(DatasetVersion, related_name="+")
+    version = models.ForeignKey(ModelVersion, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def holder(self) -> str:
+        return f"model-import:{self.pk}"

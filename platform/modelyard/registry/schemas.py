@@ -1,10 +1,14 @@
 from datetime import datetime
+from typing import Annotated, Any
 
 from ninja import Schema
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from modelyard.bundle import Manifest
-from modelyard.core.schemas import Input
+from modelyard.bundle.importing import ImportOptions, Source
+from modelyard.bundle.signature import Signature, signature_of
+from modelyard.cluster.models import State
+from modelyard.core.schemas import Input, Name
 from modelyard.datasets.models import DatasetVersion
 from modelyard.registry.models import Model, ModelVersion
 
@@ -38,9 +42,26 @@ class ModelVersionOut(Schema):
     created_at: datetime
 
 
+class ModelFile(Schema):
+    id: str = Field(description="The import's.")
+    filename: str
+    source: Source
+    sha256: str
+    user: str
+    warnings: list[str]
+
+
 class ModelVersionDetail(ModelVersionOut):
+    signature: Signature = Field(description="Its inputs and outputs as tensors.")
+    imported: ModelFile | None = Field(description="The file that it came from, if it was not trained here.")
+    pipeline_id: str | None = Field(description="That of its run, unless it has been deleted.")
+    pipeline_name: str | None
     datasets: list[DatasetRef]
     aliases: list[str]
+
+    @staticmethod
+    def resolve_signature(version: ModelVersion) -> Signature:
+        return signature_of(Manifest.model_validate(version.manifest))
 
     @staticmethod
     def resolve_aliases(version: ModelVersion) -> list[str]:
@@ -66,3 +87,57 @@ class ModelDetail(ModelOut):
 
 class AliasIn(Input):
     version: int | None = Field(None, ge=1, le=2**31 - 1, description="The latest, if left out.")
+
+
+class MetricChange(Schema):
+    name: str
+    base: float | None
+    other: float | None
+    change: float | None = Field(description="The other's, less the base's.")
+
+
+class VersionChange(Schema):
+    """A side is null where that version has no such thing, or leaves a setting at its default."""
+
+    name: str
+    base: Any
+    other: Any
+
+
+class VersionComparison(Schema):
+    base: ModelVersionDetail
+    other: ModelVersionDetail
+    metrics: list[MetricChange]
+    same_data: bool | None = Field(description="Whether both learnt from the same versions of datasets, if known.")
+    model: list[VersionChange] = Field(description="Of the task, target, runtime, classes and threshold.")
+    inputs: list[VersionChange]
+    outputs: list[VersionChange]
+    settings: list[VersionChange] = Field(description="Of the nodes of their runs, if both were trained here.")
+    breaks: list[str] = Field(description="Why a caller of the base may fail with the other.")
+
+
+class TrainingData(Input):
+    dataset_id: str = Field(max_length=200)
+    number: int | None = Field(None, ge=1, le=2**31 - 1, description="The latest, if left out.")
+
+
+class ModelImportIn(Input):
+    name: str = Field(max_length=200, description="A model that the project already has gets a new version.")
+    options: ImportOptions = ImportOptions()
+    alias: str = Field("", max_length=200, description="For the new version.")
+    metrics: dict[Name, Annotated[FiniteFloat, Field(ge=-1e300, le=1e300)]] = Field(
+        {}, max_length=50, description="As measured elsewhere."
+    )
+    datasets: list[TrainingData] = Field([], max_length=20, description="The project's datasets that it learnt from.")
+
+
+class ModelImportOut(Schema):
+    id: str = Field(description="Also its workload's, which has its log and can be cancelled.")
+    name: str
+    filename: str
+    upload_id: str
+    state: State = Field(alias="workload.state")
+    reason: str = Field(alias="workload.reason")
+    model_id: str | None = Field(None, alias="version.model_id")
+    version: int | None = Field(None, alias="version.number")
+    created_at: datetime

@@ -34,6 +34,7 @@ def register(
     metrics: Mapping[str, float],
     workload: Workload | None = None,
     datasets: Iterable[DatasetVersion] = (),
+    imported: Mapping[str, object] | None = None,
 ) -> ModelVersion:
     projects.lock(project)
     model, _ = Model.objects.get_or_create(project=project, name=name)
@@ -43,6 +44,7 @@ def register(
         manifest=bundle.manifest.model_dump(mode="json"),
         metrics=dict(metrics),
         workload=workload,
+        imported=imported,
     )
     version.datasets.set(datasets)
     model.latest = version

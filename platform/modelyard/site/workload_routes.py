@@ -5,7 +5,7 @@ import re
 from django.http import HttpRequest
 
 _ID = r"<[^/]+>"
-_CONTENTS = "batches|datasets|endpoints|images|imports|jobs|models|pipelines|runs|uploads"
+_CONTENTS = "batches|datasets|endpoints|images|imports|jobs|model-imports|models|pipelines|runs|uploads"
 
 # Each finds its object through `projects.access`, which applies the token's project, or is the same for everyone.
 _ANY_METHOD = re.compile(

@@ -38,9 +38,7 @@ def import_model(path: Path, options: ImportOptions | None = None, *, filename: 
     """A bundle that has reproduced its reference outputs on this machine. Raises BundleError."""
     try:
         if path.is_dir():
-            raise refusals.by_names([file.name for file in path.iterdir()]) or BundleError(
-                f"{quote(path.name)} is a folder. Name the model's file in it."
-            )
+            raise refusals.of_folder(path)
         if path.stat().st_size > MAX_BYTES:
             raise BundleError(f"The file has {size(path.stat().st_size)}, and a model may have 2 GB.")
         data = path.read_bytes()

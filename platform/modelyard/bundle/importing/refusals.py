@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from modelyard.bundle.manifest import BundleError
+from modelyard.tables.wording import quote
 
 TAKEN = "Modelyard imports a bundle, a keel export, a LightGBM text model or an ONNX file."
 _UNSAFE = "which is never opened, because a pickle can run any code."
@@ -67,6 +68,12 @@ def by_names(names: Collection[str]) -> BundleError | None:
     found = {_BY_SUFFIX.get(_suffix(name)) for name in names}
     advice = next((text for text in (_PADDLE, _TENSORFLOW, _PYTORCH, _PICKLE, _WEIGHTS) if text in found), None)
     return BundleError(advice) if advice else None
+
+
+def of_folder(path: Path) -> BundleError:
+    names = [file.name for file in path.glob("*")]
+    known = None if any(_suffix(name) == ".onnx" for name in names) else by_names(names)
+    return known or BundleError(f"{quote(path.name)} is a folder. Name the model's file in it.")
 
 
 def _suffix(name: str) -> str:

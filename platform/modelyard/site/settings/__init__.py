@@ -33,6 +33,7 @@ WORKLOAD_KINDS = {
     "replica": "modelyard_serving.endpoints.kind.EndpointReplica",
     "batch": "modelyard_serving.batches.kind.Batch",
     "import": "modelyard.datasets.workload.DatasetImport",
+    "model-import": "modelyard.registry.import_kind.ModelImportKind",
     "write": "modelyard.connections.workload.DatasetWrite",
 }
 

@@ -56,6 +56,8 @@ def with_labels(step: Step, model: Model, table: Rows, label: str | None = None)
 def trial_of(step: Step, model: Model, table: Rows, *, positive: str | None = None, label: str | None = None) -> Trial:
     bundle = Bundle.load(model.path)
     manifest = bundle.manifest
+    if not manifest.target and not manifest.measure:
+        raise Fault("This model was imported without the name of the column that it predicts. Import it with a target.")
     rows, labels = with_labels(step, model, table, label if manifest.task == "anomaly" else None)
     inputs = inputs_for(bundle, rows)
     judge: Judge

@@ -52,6 +52,9 @@ def _preview(draft: Draft, params: LoadModelParams) -> RegisteredSketch | None:
         f" @{params.alias}" if params.alias and not params.version else ""
     )
     manifest = info.manifest
+    if manifest.tensors:
+        message = f"{quote(info.name)} takes tensors, and a pipeline needs a model that takes columns or images."
+        raise Fault(f"{message} Import it again with its columns' names, or with image preprocessing.", param="model")
     inputs = [Column(name=field.name, type=field.type, missing=0, distinct=2) for field in manifest.inputs]
     return RegisteredSketch(
         task=manifest.task,
