@@ -33,7 +33,7 @@ const FEATURES = {
   transfers: [],
   schedules: ["parameters", "workloads"],
   runs: ["parameters", "transfers", "catalogue", "graph", "reports", "workloads"],
-  models: ["endpoints", "reports", "runs"],
+  models: ["datasets", "endpoints", "reports", "runs", "workloads"],
   batches: ["datasets", "jobs", "models", "workloads"],
   pipelines: [
     "parameters",

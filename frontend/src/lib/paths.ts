@@ -50,6 +50,8 @@ export function projectPaths(projectId: string) {
     schedulesOf: (pipeline: string) => `${home}/schedules?pipeline=${pipeline}`,
     schedule: (id: string) => `${home}/schedules/${id}`,
     models: `${home}/models`,
+    importModel: (name?: string) => `${home}/models/import${name ? `?${new URLSearchParams({ name })}` : ""}`,
+    compareVersions: (id: string, other: number) => `${home}/models/${id}/compare?other=${other}`,
     model: (id: string, version?: number) => `${home}/models/${id}${at(version)}`,
     batches: `${home}/batches`,
     batch: (id: string) => `${home}/batches/${id}`,

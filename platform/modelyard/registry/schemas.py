@@ -42,6 +42,10 @@ class ModelVersionOut(Schema):
     created_at: datetime
 
 
+class ModelSignature(Signature):
+    """A model's inputs and outputs as tensors. Requests are batched only if it is `batchable`."""
+
+
 class ModelFile(Schema):
     id: str = Field(description="The import's.")
     filename: str
@@ -52,7 +56,7 @@ class ModelFile(Schema):
 
 
 class ModelVersionDetail(ModelVersionOut):
-    signature: Signature = Field(description="Its inputs and outputs as tensors.")
+    signature: ModelSignature
     imported: ModelFile | None = Field(description="The file that it came from, if it was not trained here.")
     pipeline_id: str | None = Field(description="That of its run, unless it has been deleted.")
     pipeline_name: str | None
@@ -60,8 +64,8 @@ class ModelVersionDetail(ModelVersionOut):
     aliases: list[str]
 
     @staticmethod
-    def resolve_signature(version: ModelVersion) -> Signature:
-        return signature_of(Manifest.model_validate(version.manifest))
+    def resolve_signature(version: ModelVersion) -> dict[str, Any]:
+        return dict(signature_of(Manifest.model_validate(version.manifest)))
 
     @staticmethod
     def resolve_aliases(version: ModelVersion) -> list[str]:

@@ -114,7 +114,7 @@ def test_only_a_site_admin_may_import_where_there_is_no_sandbox(owner, route, no
         ({"name": "a/b"}, "should be up to 64 letters"),
         ({"alias": "v2"}, "small letters"),
         ({"options": {"classes": ["a", "a"]}}, "both name 1 and name 2"),
-        ({"options": {"classes": ["a", "b\0"]}}, "control character"),
+        ({"options": {"classes": ["a", "b\nc"]}}, "control character"),
         ({"options": {"image": {"height": 8}}}, "both the height and the width"),
         ({"metrics": {"auc": "NaN"}}, "finite"),
     ],

@@ -6,6 +6,8 @@ import { ReplicasPage } from "@/features/endpoints/pages/ReplicasPage";
 import { RolloutPage } from "@/features/endpoints/pages/RolloutPage";
 import { SettingsPage } from "@/features/endpoints/pages/SettingsPage";
 import { TryPage } from "@/features/endpoints/pages/TryPage";
+import { CompareVersionsPage } from "@/features/models/pages/CompareVersionsPage";
+import { ImportModelPage } from "@/features/models/pages/ImportModelPage";
 import { ModelPage } from "@/features/models/pages/ModelPage";
 import { ModelsPage } from "@/features/models/pages/ModelsPage";
 import { PipelinesPage } from "@/features/pipelines/pages/PipelinesPage";
@@ -39,6 +41,8 @@ export const modelling: Routes = {
     { path: "schedules", Component: SchedulesPage },
     { path: "schedules/:scheduleId", Component: SchedulePage },
     { path: "models", Component: ModelsPage },
+    { path: "models/import", Component: ImportModelPage },
+    { path: "models/:modelId/compare", Component: CompareVersionsPage },
     { path: "models/:modelId", Component: ModelPage },
     { path: "endpoints", Component: EndpointsPage },
     {

@@ -13,6 +13,7 @@ import network from "./network.json";
 import outcomes from "./outcomes.json";
 import people from "./people.json";
 import quotas from "./quotas.json";
+import registry from "./registry.json";
 import reports from "./reports.json";
 import rollouts from "./rollouts.json";
 import schedules from "./schedules.json";
@@ -34,6 +35,7 @@ export default {
   ...outcomes,
   ...people,
   ...quotas,
+  ...registry,
   ...reports,
   ...rollouts,
   ...schedules,

@@ -40,3 +40,17 @@ export function useRemoveAlias(model_id: string) {
     meta: { invalidates: ["model", "models"] },
   });
 }
+
+/** Without a `base`, the version before `other` is taken. */
+export function useComparison(model_id: string, query: { base?: string; other?: string }) {
+  return useQuery({
+    queryKey: ["model", model_id, "comparison", query],
+    queryFn: () => unwrap(api.GET("/api/v1/models/{model_id}/comparison", { params: { path: { model_id }, query } })),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
+export function bundleAddress(model_id: string, version: number): string {
+  return `/api/v1/models/${encodeURIComponent(model_id)}/bundle?version=${version}`;
+}

@@ -11,28 +11,39 @@ import { plainText } from "@/lib/format";
 import { PAGE_SIZE } from "@/lib/listing";
 import { useFormat } from "@/lib/useFormat";
 
-export function Signature({ manifest }: { manifest: Schemas["Manifest"] }) {
-  const { inputs, classes, target, task, threshold, members } = manifest;
+import { Tensors } from "./Tensors";
+
+const MOST_CLASSES = 100;
+
+export function Signature({ version: { manifest, signature } }: { version: Schemas["ModelVersionDetail"] }) {
+  const { inputs, classes, target, task, threshold, members, tensors } = manifest;
   const { t } = useTranslation();
   const format = useFormat();
   const output = {
-    classification: t("models.outputClass", { target }),
-    regression: t("models.outputNumber", { target }),
+    classification: target ? t("models.outputClass", { target }) : t("registry.outputClass"),
+    regression: target ? t("models.outputNumber", { target }) : t("registry.outputNumber"),
     clustering: t("learners.outputCluster"),
     anomaly: t("learners.outputAnomaly", { threshold: format.measure(threshold ?? 0) }),
   };
   const [page, setPage] = useState(1);
   return (
     <>
-      <Section title={t("models.output")} description={output[task]}>
-        <Group gap={6}>
-          {classes?.map((name) => (
-            <Badge key={name} color="gray" size="lg" fz={13}>
-              {name}
-            </Badge>
-          )) ?? <ColumnType type="number" />}
-        </Group>
-      </Section>
+      {task !== "tensors" && (
+        <Section title={t("models.output")} description={output[task]}>
+          <Group gap={6}>
+            {classes?.slice(0, MOST_CLASSES).map((name) => (
+              <Badge key={name} color="gray" size="lg" fz={13}>
+                {name}
+              </Badge>
+            )) ?? <ColumnType type="number" />}
+            {classes && classes.length > MOST_CLASSES && (
+              <Text c="dimmed">
+                {t("registry.moreClasses", { number: format.count(classes.length - MOST_CLASSES) })}
+              </Text>
+            )}
+          </Group>
+        </Section>
+      )}
       {members && (
         <Section title={t("learners.members")} description={t("learners.membersText")}>
           <Stack gap={6}>
@@ -50,25 +61,36 @@ export function Signature({ manifest }: { manifest: Schemas["Manifest"] }) {
           </Stack>
         </Section>
       )}
-      <Section flush title={t("models.inputs")} description={t("models.inputsText")}>
-        <DataTable
-          items={inputs.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)}
-          rowKey={(field) => field.name}
-          columns={[
-            { title: t("common.name"), cell: ({ name }) => <Text fw={540}>{name}</Text> },
-            { title: t("common.type"), cell: ({ type }) => <ColumnType type={type} /> },
-            {
-              title: t("models.example"),
-              cell: ({ categories, example }) => (
-                <Text c="dimmed" lineClamp={2}>
-                  {categories?.join(", ") ?? plainText(example)}
-                </Text>
-              ),
-            },
-          ]}
-        />
-        <Pager count={inputs.length} page={page} onChange={setPage} />
-      </Section>
+      {tensors ? (
+        <>
+          <Tensors
+            title={t("models.inputs")}
+            description={t(signature.batchable ? "registry.batched" : "registry.notBatched")}
+            tensors={signature.inputs}
+          />
+          <Tensors title={t("registry.outputs")} tensors={signature.outputs} />
+        </>
+      ) : (
+        <Section flush title={t("models.inputs")} description={t("models.inputsText")}>
+          <DataTable
+            items={inputs.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)}
+            rowKey={(field) => field.name}
+            columns={[
+              { title: t("common.name"), cell: ({ name }) => <Text fw={540}>{name}</Text> },
+              { title: t("common.type"), cell: ({ type }) => <ColumnType type={type} /> },
+              {
+                title: t("models.example"),
+                cell: ({ categories, example }) => (
+                  <Text c="dimmed" lineClamp={2}>
+                    {categories?.join(", ") ?? plainText(example)}
+                  </Text>
+                ),
+              },
+            ]}
+          />
+          <Pager count={inputs.length} page={page} onChange={setPage} />
+        </Section>
+      )}
     </>
   );
 }

@@ -1,8 +1,10 @@
-import { Box, NavLink } from "@mantine/core";
+import { Box, Button, NavLink } from "@mantine/core";
+import { IconUpload } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
 import type { Schemas } from "@/api/client";
+import { ForMembers } from "@/components/ForMembers";
 import { Section } from "@/components/Section";
 import { TimeAgo } from "@/components/TimeAgo";
 import { Headline } from "@/features/reports/components/Headline";
@@ -12,7 +14,24 @@ export function Versions({ model, current }: { model: Schemas["ModelDetail"]; cu
   const { t } = useTranslation();
   const to = useProjectPaths();
   return (
-    <Section flush title={t("models.versions")}>
+    <Section
+      flush
+      title={t("models.versions")}
+      actions={
+        <ForMembers>
+          <Button
+            component={Link}
+            to={to.importModel(model.name)}
+            size="compact-sm"
+            fz="xs"
+            variant="default"
+            leftSection={<IconUpload size={14} />}
+          >
+            {t("modelImport.version")}
+          </Button>
+        </ForMembers>
+      }
+    >
       <Box mah={400} p={6} pt={0} style={{ overflowY: "auto" }}>
         {model.versions
           .toSorted((a, b) => b.number - a.number)

@@ -1,5 +1,7 @@
-import { Badge, Box, Stack, Text } from "@mantine/core";
+import { Badge, Box, Button, Stack, Text } from "@mantine/core";
+import { IconDownload, IconGitCompare } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
+import { Link } from "react-router";
 
 import type { Schemas } from "@/api/client";
 import { Facts } from "@/components/Facts";
@@ -8,8 +10,9 @@ import { NotFound } from "@/components/NotFound";
 import { Page } from "@/components/Page";
 import { Section } from "@/components/Section";
 import { TimeAgo } from "@/components/TimeAgo";
+import { Warnings } from "@/features/datasets/components/Warnings";
 import { DeployButton } from "@/features/endpoints/components/DeployButton";
-import { useModel } from "@/features/models/api/models";
+import { bundleAddress, useModel } from "@/features/models/api/models";
 import { AliasBadges, Aliases } from "@/features/models/components/Aliases";
 import { Lineage } from "@/features/models/components/Lineage";
 import { Signature } from "@/features/models/components/Signature";
@@ -51,8 +54,32 @@ function Model({ model }: { model: Schemas["ModelDetail"] }) {
           <TimeAgo time={version.created_at} />
         </Facts>
       }
-      actions={<DeployButton model={model} version={number} />}
+      actions={
+        <>
+          {model.versions.length > 1 && (
+            <Button
+              component={Link}
+              to={to.compareVersions(model.id, Math.max(number, 2))}
+              variant="default"
+              leftSection={<IconGitCompare size={16} />}
+            >
+              {t("registry.compare")}
+            </Button>
+          )}
+          <Button
+            component="a"
+            href={bundleAddress(model.id, number)}
+            download
+            variant="default"
+            leftSection={<IconDownload size={16} />}
+          >
+            {t("registry.download")}
+          </Button>
+          <DeployButton model={model} version={number} />
+        </>
+      }
     >
+      <Warnings title={t("registry.warnings")} messages={version.imported?.warnings ?? []} />
       <Box
         display="grid"
         style={{ gridTemplateColumns: "minmax(0, 1.85fr) minmax(0, 1fr)", gap: 16, alignItems: "start" }}
@@ -62,10 +89,10 @@ function Model({ model }: { model: Schemas["ModelDetail"] }) {
             {Object.keys(metrics).length ? (
               <MetricTiles metrics={metrics} />
             ) : (
-              <Text c="dimmed">{t("models.noMetrics")}</Text>
+              <Text c="dimmed">{t(version.imported ? "registry.noMetrics" : "models.noMetrics")}</Text>
             )}
           </Section>
-          <Signature key={number} manifest={manifest} />
+          <Signature key={number} version={version} />
         </Stack>
         <Stack>
           <Lineage version={version} />

@@ -1,9 +1,10 @@
 import { Button, Group } from "@mantine/core";
-import { IconCube } from "@tabler/icons-react";
+import { IconCube, IconUpload } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
 import { Empty } from "@/components/Empty";
+import { ForMembers } from "@/components/ForMembers";
 import { Page } from "@/components/Page";
 import { PagedList } from "@/components/PagedList";
 import { TextLink } from "@/components/TextLink";
@@ -20,7 +21,17 @@ export function ModelsPage() {
   const listing = useListing();
   const models = useModels(useProjectId(), listing.query);
   return (
-    <Page title={t("nav.models")} description={t("models.description")}>
+    <Page
+      title={t("nav.models")}
+      description={t("models.description")}
+      actions={
+        <ForMembers>
+          <Button component={Link} to={to.importModel()} leftSection={<IconUpload size={16} />}>
+            {t("modelImport.title")}
+          </Button>
+        </ForMembers>
+      }
+    >
       <PagedList
         listing={listing}
         query={models}
