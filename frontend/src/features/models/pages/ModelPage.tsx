@@ -50,7 +50,7 @@ function Model({ model }: { model: Schemas["ModelDetail"] }) {
       description={
         <Facts>
           {t(`tasks.${manifest.task}`)}
-          {manifest.target && t("models.predicts", { target: manifest.target })}
+          {manifest.target !== "" && t("models.predicts", { target: manifest.target })}
           <TimeAgo time={version.created_at} />
         </Facts>
       }

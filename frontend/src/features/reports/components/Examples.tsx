@@ -87,6 +87,8 @@ function useVerdicts(task: Report["task"]): Verdict[] {
       return [{ title: t("examples.distance"), text: ({ measure }) => show(measure) }];
     case "anomaly":
       return [{ title: t("anomalies.score"), text: ({ measure }) => format.score(measure!) }, predicted];
+    case "tensors":
+      return [];
   }
 }
 
