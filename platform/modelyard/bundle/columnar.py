@@ -35,7 +35,7 @@ def tensors_of(frame: pl.DataFrame, signature: Signature, matched: Matched) -> A
     """A missing value is NaN among floats and empty among texts. Raises BadRow for what a type cannot hold."""
     tensors = {}
     for spec in signature.inputs:
-        columns = [_values(frame.get_column(name), spec) for name in matched[spec.name]]
+        columns = [_values(frame.get_column(name).alias(""), name, spec) for name in matched[spec.name]]
         tensors[spec.name] = np.stack(columns, axis=1).reshape(frame.height, *spec.shape[1:])
     return tensors
 
@@ -94,10 +94,10 @@ def _series(values: NDArray[Any]) -> pl.Series:
     return numbers.set(~numbers.is_finite(), None)
 
 
-def _values(column: pl.Series, spec: TensorSpec) -> NDArray[Any]:
+def _values(column: pl.Series, name: str, spec: TensorSpec) -> NDArray[Any]:
     if spec.dtype == "bytes":
         return np.array(column.cast(pl.String).fill_null("").to_list(), dtype=object)
-    name, dtype = column.name, np.dtype(spec.dtype)
+    dtype = spec.numpy_dtype
     if column.dtype == pl.Boolean:
         column = column.cast(pl.Int64)
     elif not column.dtype.is_numeric():

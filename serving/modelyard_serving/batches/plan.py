@@ -18,3 +18,7 @@ class Plan(BaseModel):
     """The columns that feed each of the model's inputs."""
     keep: list[Column]
     most_columns: int
+
+    @property
+    def read(self) -> set[str]:
+        return {name for names in self.inputs.values() for name in names}

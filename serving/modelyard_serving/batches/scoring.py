@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from modelyard.bundle import Bundle, columnar
 from modelyard.bundle.recipe import BadRow
+from modelyard.bundle.signature import signature_of
 from modelyard.datasets.reading.contract import Progress, Reading
 from modelyard.tables import Column, ColumnType, TableError
 from modelyard.tables.convert import BadValue
@@ -21,6 +23,8 @@ from modelyard_serving.batches.plan import Plan
 
 _ROWS_AT_ONCE = 16_384
 _IMAGES_AT_ONCE = 64
+# What is assumed of an output whose width the model does not state.
+_FREE_WIDTH = 1000
 # An upload's profile counts eight million values exactly, and would grow until then.
 _COUNTED = 250_000
 
@@ -34,17 +38,18 @@ def score(bundle: Bundle, source: Path, plan: Plan, destination: Path, progress:
         result = None
         for rows in _parts(source, plan, bundle):
             outputs = _predict(bundle, rows, plan, done)
+            # One by one, since Polars takes a name such as "*" for a pattern.
+            columns = [*map(rows.get_column, kept), *outputs.get_columns()]
             if result is None:
                 _check_width(outputs.width, plan)
                 names = _names(kept, outputs.columns, warnings)
-                schema = pl.Schema(zip(names, [*rows.select(kept).dtypes, *outputs.dtypes], strict=True))
+                schema = pl.Schema(zip(names, (column.dtype for column in columns), strict=True))
                 result = stack.enter_context(closing(_Result(destination, schema)))
             elif outputs.schema != pl.Schema(list(result.schema.items())[len(kept) :]):
                 raise TableError(f"The model's outputs change their shape at row {done + 1:,}, so they fit no table.")
-            result.add([*rows.select(kept).get_columns(), *outputs.get_columns()])
+            result.add(columns)
             if bundle.manifest.tensors:
-                read = {name for names in plan.inputs.values() for name in names}
-                incomplete += rows.height - rows.select(pl.selectors.by_name(read)).drop_nulls().height
+                incomplete += _incomplete(rows, plan)
             done += rows.height
             progress(done / plan.rows, "Predicting")
     if result is None:
@@ -83,23 +88,29 @@ class _Result:
 
 
 def _parts(source: Path, plan: Plan, bundle: Bundle) -> Iterator[pl.DataFrame]:
-    read = [name for names in plan.inputs.values() for name in names]
-    wanted = list(dict.fromkeys([*read, *(column.name for column in plan.keep)]))
-    manifest = bundle.manifest
+    wanted, manifest = {*plan.read, *(column.name for column in plan.keep)}, bundle.manifest
     if any(field.type == "image" for field in manifest.inputs):
         size = _IMAGES_AT_ONCE
     else:
-        size = min(_ROWS_AT_ONCE, batch_rows(len(wanted) + len(manifest.classes or ())))
+        outputs = sum(spec.row_size or _FREE_WIDTH for spec in signature_of(manifest).outputs)
+        size = min(_ROWS_AT_ONCE, batch_rows(len(wanted) + outputs))
     if source.is_dir():
         from modelyard.media import ImageSet, cells
 
         yield from cells.table_of(ImageSet.open(source)).frame.iter_slices(size)
         return
-    scan = pl.scan_parquet(source, glob=False, hive_partitioning=False).select(pl.selectors.by_name(wanted))
-    # A query for each stretch: left to stream, Polars reads ahead of a slow model.
-    stretch = batch_rows(len(pl.read_parquet_schema(source)))
-    for start in range(0, plan.rows, stretch):
-        yield from scan.slice(start, stretch).collect().iter_slices(size)
+    scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
+    names = scan.collect_schema().names()
+    scan = scan.select(pl.nth([place for place, name in enumerate(names) if name in wanted]))
+    # A query for each of the file's groups of rows, so that nothing is read ahead of a slow model.
+    group = batch_rows(len(names))
+    for start in range(0, plan.rows, group):
+        yield from scan.slice(start, group).collect().iter_slices(size)
+
+
+def _incomplete(rows: pl.DataFrame, plan: Plan) -> int:
+    gaps = [column.is_null().to_numpy() for column in map(rows.get_column, plan.read) if column.has_nulls()]
+    return int(np.logical_or.reduce(gaps).sum()) if gaps else 0
 
 
 def _predict(bundle: Bundle, rows: pl.DataFrame, plan: Plan, before: int) -> pl.DataFrame:

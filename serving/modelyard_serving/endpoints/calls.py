@@ -46,7 +46,7 @@ class Prediction(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    prediction: str | float | None = None
+    prediction: str | float
     probabilities: dict[str, float] | None = None
     distance: float | None = None
     score: float | None = None

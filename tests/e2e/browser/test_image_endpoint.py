@@ -1,13 +1,12 @@
 """From a folder of images, through a sandboxed script, to a photo in the endpoint's form."""
 
 import json
-import os
-import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
 from modelyard_training.graph.builder import Builder
+from tests.e2e.browser.snippets import run_snippet
 from tests.support.images import encoded, picture, zipped
 from tests.support.requirements import require_program
 
@@ -41,7 +40,7 @@ def choose(tab, path):
     chooser.value.set_files(path)
 
 
-def test_a_photo_is_classified_from_the_form_and_by_its_curl_command(tab, api, project, tmp_path):
+def test_a_photo_is_classified_from_the_form_and_by_each_snippet(tab, api, project, tmp_path):
     require_program("bwrap")
     tab.page.goto(f"{project.path}/runs/{start_run(api, project)}")
     tab.expect_state("succeeded")
@@ -72,10 +71,10 @@ def test_a_photo_is_classified_from_the_form_and_by_its_curl_command(tab, api, p
         expect(prediction).to_contain_text(f"Predicted label{label}")
         tab.photograph(f"endpoint-image-{scheme}", scheme)
 
-    command = ["sh", "-c", tab.copy("Copy the curl command")]
-    environment = {"PATH": os.environ["PATH"]}
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True, timeout=60)
-    assert json.loads(done.stdout)["predictions"][0]["prediction"] == "night"
+    for client in ("curl", "Python", "TF Serving"):
+        assert json.loads(run_snippet(tab, client, tmp_path))["predictions"][0]["prediction"] == "night"
+    for client in ("Triton HTTP", "Triton gRPC"):
+        assert "prediction [b'night']" in run_snippet(tab, client, tmp_path)
     tab.button("Remove the image").click()
     expect(tab.page.get_by_role("img", name="夜.png")).to_have_count(0)
     tab.page.goto("about:blank")

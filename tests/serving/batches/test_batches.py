@@ -92,9 +92,9 @@ def test_what_cannot_work_is_refused_at_once(node, model, table, refusal, body, 
 
 
 def test_a_missing_column_is_named_and_another_can_stand_for_it(owner, node, model, upload, begin, refusal, result_of):
-    dataset = upload(b"a,second\n1,2\n5,2\n")
+    dataset = upload(b"a,^.*$\n1,2\n5,2\n")
     assert refusal(model, dataset) == (422, 'chooser v1 cannot read rows v1. It lacks the column "b".')
-    _, rows = result_of(work(owner, begin(model, dataset, inputs={"b": ["second"]}), node))
+    _, rows = result_of(work(owner, begin(model, dataset, inputs={"b": ["^.*$"]}), node))
     assert [row["prediction"] for row in rows] == ["=b", "007"]
 
 

@@ -55,9 +55,9 @@ def test_a_missing_value_reaches_a_network_as_nan_with_a_warning(
 ):
     tensor = ("float32", ["rows", 2])
     imported(tmp_path, foreign_models.onnx_model([("Neg", ["x"], ["y"])], {"x": tensor}, {"y": tensor}))
-    queued = begin(add_model(tmp_path / "bundle.zip"), upload(b"a,b\n1,2\n3,\n"), keep=[], inputs={"x": ["b", "a"]})
+    queued = begin(add_model(tmp_path / "bundle.zip"), upload(b"^a$,*\n1,2\n3,\n"), inputs={"x": ["*", "^a$"]})
     version, found = result_of(work(owner, queued, node))
-    assert found == [{"y_0": -2, "y_1": -1}, {"y_0": None, "y_1": -3}]
+    assert found == [{"^a$": 1, "*": 2, "y_0": -2, "y_1": -1}, {"^a$": 3, "*": None, "y_0": None, "y_1": -3}]
     assert version["warnings"] == ["In 1 row, the model was given NaN or empty text for a missing value."]
 
 

@@ -1,4 +1,5 @@
 import { WIDE } from "@/app/shell/Shell";
+import { StartButton } from "@/features/batches/components/StartButton";
 import { EndpointPage } from "@/features/endpoints/pages/EndpointPage";
 import { EndpointsPage } from "@/features/endpoints/pages/EndpointsPage";
 import { KeysPage } from "@/features/endpoints/pages/KeysPage";
@@ -43,7 +44,12 @@ export const modelling: Routes = {
     { path: "models", Component: ModelsPage },
     { path: "models/import", Component: ImportModelPage },
     { path: "models/:modelId/compare", Component: CompareVersionsPage },
-    { path: "models/:modelId", Component: ModelPage },
+    {
+      path: "models/:modelId",
+      element: (
+        <ModelPage action={(modelId, version) => <StartButton variant="default" preset={{ modelId, version }} />} />
+      ),
+    },
     { path: "endpoints", Component: EndpointsPage },
     {
       path: "endpoints/:endpointId",

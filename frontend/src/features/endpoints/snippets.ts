@@ -68,9 +68,14 @@ export function snippet(client: ClientName, address: Address, key: string | unde
 }
 
 function curl({ predict_url: url }: Address, key: string | undefined, ask: Ask): string {
-  if (ask.kind === "row") return curlCommand(url, key, ask.row, ask.files);
   // With "./" in front, a file that is called "-" is not taken for standard input.
-  if (ask.kind === "file") return curlWith(url, key, "text/csv", `--data-binary ${shellQuote(`@./${ask.name}`)}`);
+  const sending = (type: string, name: string) => curlWith(url, key, type, `--data-binary ${shellQuote(`@./${name}`)}`);
+  if (ask.kind === "file") return sending("text/csv", ask.name);
+  if (ask.kind === "row") {
+    const [image] = ask.files.values();
+    if (image === undefined || ask.fields.length > 1) return curlCommand(url, key, ask.row, ask.files);
+    return sending(`image/${/\.(png|webp|gif|bmp|tiff|avif)$/i.exec(image)?.[1]?.toLowerCase() ?? "jpeg"}`, image);
+  }
   const body = needsRequestFile(ask) ? `@${REQUEST_FILE}` : shellQuote(bodyOf(ask.tensors));
   return curlWith(url, key, "application/json", `-d ${body}`);
 }

@@ -22,7 +22,7 @@ export function Outputs({ classes, outputs, stale = false }: Props) {
   const answer =
     classes && labels.length === 1
       ? {
-          prediction: labels[0],
+          prediction: labels[0] ?? "",
           probabilities: Object.fromEntries(classes.map((name, place) => [name, chances[0]?.[place] ?? 0])),
         }
       : undefined;

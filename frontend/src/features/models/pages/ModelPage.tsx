@@ -1,5 +1,6 @@
 import { Badge, Box, Button, Stack, Text } from "@mantine/core";
 import { IconDownload, IconGitCompare } from "@tabler/icons-react";
+import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
@@ -20,15 +21,20 @@ import { Versions } from "@/features/models/components/Versions";
 import { MetricTiles } from "@/features/reports/components/MetricTiles";
 import { useProjectPaths, useRouteParam, useVersionParam } from "@/lib/route";
 
-export function ModelPage() {
+interface Props {
+  /** What else can be done with a version. The features that offer it depend on this one. */
+  action: (modelId: string, version: number) => ReactNode;
+}
+
+export function ModelPage(props: Props) {
   return (
     <Loaded query={useModel(useRouteParam("modelId"))} page>
-      {(model) => <Model model={model} />}
+      {(model) => <Model {...props} model={model} />}
     </Loaded>
   );
 }
 
-function Model({ model }: { model: Schemas["ModelDetail"] }) {
+function Model({ model, action }: Props & { model: Schemas["ModelDetail"] }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
   const number = useVersionParam() ?? model.latest.number;
@@ -75,6 +81,7 @@ function Model({ model }: { model: Schemas["ModelDetail"] }) {
           >
             {t("registry.download")}
           </Button>
+          {action(model.id, number)}
           <DeployButton model={model} version={number} />
         </>
       }
