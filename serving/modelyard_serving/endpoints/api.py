@@ -13,6 +13,7 @@ from modelyard.registry.models import Model
 from modelyard_serving.endpoints import calls, gateway, keys, routing, schemas, services
 from modelyard_serving.endpoints.control import demand
 from modelyard_serving.endpoints.models import Endpoint, EndpointKey
+from modelyard_serving.endpoints.settings import EndpointSettingsIn
 from modelyard_serving.endpoints.status import endpoints_with_replicas
 from modelyard_serving.gateway.reports import Demand
 
@@ -51,7 +52,7 @@ def get_endpoint(request: UserRequest, endpoint_id: str) -> Endpoint:
 
 
 @router.patch("/endpoints/{endpoint_id}", response=schemas.EndpointDetail)
-def configure_endpoint(request: UserRequest, endpoint_id: str, body: schemas.EndpointSettingsIn) -> Endpoint:
+def configure_endpoint(request: UserRequest, endpoint_id: str, body: EndpointSettingsIn) -> Endpoint:
     """Changes the settings that are named. Other hardware replaces the replicas one by one."""
     services.configure(_find(request, endpoint_id), body, request.auth)
     return _find(request, endpoint_id)

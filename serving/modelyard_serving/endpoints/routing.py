@@ -30,7 +30,7 @@ def _route(endpoint: Any, attempts: dict[str, tuple[str, str]], labels: dict[str
     status = status_of(endpoint)
     view, standing = status.view, status.view.standing
     version, candidate = standing.serving or standing.version, _candidate(view)
-    routed = [] if standing.stopped else view.ready(version) + view.ready(candidate and candidate.version)
+    routed = [] if standing.stopped else view.ready(version) + view.ready(candidate.version if candidate else None)
     targets = [
         Target(relay=found[1], attempt=found[0], ticket=relay_ticket(found[0]), version=replica.version)
         for replica in routed

@@ -122,7 +122,7 @@ def _roll_out(endpoint: Endpoint, version: ModelVersion, order: RolloutIn, user:
             raise Conflict(f'A {trial} runs beside a version that answers, and "{endpoint.name}" has none. Deploy one.')
         if standing.serving == number:
             raise Conflict(f'Version {number} is the one that answers at "{endpoint.name}". Name another as {trial}.')
-        audit.record(user, "endpoint.deploy", endpoint, version=number, **{trial.value: percent})
+        audit.record(user, "endpoint.deploy", endpoint, version=number, trial=trial.value, percent=percent)
         share = f"{percent:g}% of the requests" if order.canary else f"a copy of {percent:g}% of the requests"
         note = Note("trial", f"Version {number} was made a {trial}, for {share}.")
         changed = versions.on_trial(standing, number, trial.value, percent, now)

@@ -23,13 +23,13 @@ def endpoints() -> QuerySet[Endpoint]:
 
 def view_of(endpoint: Any) -> EndpointView:
     """Of a row from `endpoints`."""
-    values = {
+    values: dict[str, Any] = {
         field.name: getattr(endpoint, f"{field.name}_number" if field.name in VERSIONS else field.name)
         for field in fields(Standing)
     }
-    standing = Standing(**values | {"traffic": Traffic.model_validate(endpoint.traffic)})
+    values["traffic"] = Traffic.model_validate(endpoint.traffic)
     policy = Policy(**{field.name: getattr(endpoint, field.name) for field in fields(Policy)})
-    return EndpointView(standing, policy, [_replica(replica, endpoint) for replica in endpoint.unsettled])
+    return EndpointView(Standing(**values), policy, [_replica(replica, endpoint) for replica in endpoint.unsettled])
 
 
 def hardware_of(row: object) -> Hardware:

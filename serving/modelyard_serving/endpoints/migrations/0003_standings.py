@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations
 
 ACTIVE = ("queued", "starting", "running")
 
 
-def store_what_was_derived(apps, schema_editor):
+def store_what_was_derived(apps: Any, schema_editor: Any) -> None:
     """An endpoint's state used to be read off its newest replica."""
     replicas = apps.get_model("endpoints", "Replica").objects
     for endpoint in apps.get_model("endpoints", "Endpoint").objects.all():
