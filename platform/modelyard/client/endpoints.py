@@ -79,9 +79,13 @@ class Endpoints(Resource):
         """Gives all the traffic to the canary or shadow."""
         return EndpointDetail.model_validate(self._api.post(f"{self._path(name_or_id)}/promote"))
 
-    def rollback(self, name_or_id: str) -> EndpointDetail:
-        """Ends a trial or an update that is under way, or else returns to the version before."""
-        return EndpointDetail.model_validate(self._api.post(f"{self._path(name_or_id)}/rollback"))
+    def rollback(self, name_or_id: str, *, to: int | None = None) -> EndpointDetail:
+        """Ends a trial or an update that is under way, or else returns to the version before.
+
+        With `to`, it is refused unless it leads to that version: the endpoint may just have rolled itself back.
+        """
+        path = f"{self._path(name_or_id)}/rollback"
+        return EndpointDetail.model_validate(self._api.request("POST", path, params=_given(version=to)))
 
     def configure(self, name_or_id: str, **settings: Unpack[Settings]) -> EndpointDetail:
         return EndpointDetail.model_validate(self._api.patch(self._path(name_or_id), **_given(**settings)))

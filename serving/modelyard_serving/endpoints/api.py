@@ -84,16 +84,19 @@ def roll_out(request: UserRequest, endpoint_id: str, body: schemas.RolloutIn) ->
 
 
 @router.post("/endpoints/{endpoint_id}/promote", response=schemas.EndpointDetail)
-def promote(request: UserRequest, endpoint_id: str) -> Endpoint:
-    """Gives all the traffic to the canary or shadow."""
-    services.promote(_find(request, endpoint_id), request.auth)
+def promote(request: UserRequest, endpoint_id: str, version: int | None = None) -> Endpoint:
+    """Gives all the traffic to the canary or shadow. With `version`, only if that is the one on trial."""
+    services.promote(_find(request, endpoint_id), request.auth, version)
     return _find(request, endpoint_id)
 
 
 @router.post("/endpoints/{endpoint_id}/rollback", response=schemas.EndpointDetail)
-def roll_back(request: UserRequest, endpoint_id: str) -> Endpoint:
-    """Ends a trial or an update that is under way, or else returns to the version before."""
-    services.roll_back(_find(request, endpoint_id), request.auth)
+def roll_back(request: UserRequest, endpoint_id: str, version: int | None = None) -> Endpoint:
+    """Ends a trial or an update that is under way, or else returns to the version before.
+
+    With `version`, only if that is where it leads: the endpoint may just have rolled itself back.
+    """
+    services.roll_back(_find(request, endpoint_id), request.auth, version)
     return _find(request, endpoint_id)
 
 

@@ -40,21 +40,28 @@ def roll_out(endpoint: Endpoint, order: RolloutIn, user: User) -> None:
 
 
 @transaction.atomic
-def promote(endpoint: Endpoint, user: User) -> None:
+def promote(endpoint: Endpoint, user: User, expected: int | None = None) -> None:
     endpoint, standing = _lock(endpoint)
     if standing.candidate is None:
         raise Conflict(f'"{endpoint.name}" has no canary or shadow to promote.')
+    if expected not in (None, standing.candidate):
+        raise Conflict(f'"{endpoint.name}" has version {standing.candidate} on trial, not version {expected}.')
     audit.record(user, "endpoint.promote", endpoint, version=standing.candidate)
     note = Note("promoted", f"Version {standing.candidate} was promoted from {standing.trial}.")
     _change(endpoint, versions.deployed(standing, standing.candidate, timezone.now()), note, user)
 
 
 @transaction.atomic
-def roll_back(endpoint: Endpoint, user: User) -> None:
+def roll_back(endpoint: Endpoint, user: User, expected: int | None = None) -> None:
     endpoint, standing = _lock(endpoint)
     if (target := versions.rollback_target(standing)) is None:
         why = "is being rolled back already" if standing.rolling_back else "has no earlier version to go back to"
         raise Conflict(f'"{endpoint.name}" {why}. Deploy the version that you want.')
+    if expected not in (None, target):
+        raise Conflict(
+            f'"{endpoint.name}" is on version {standing.version}, and a rollback would lead to version {target}, '
+            f"not {expected}. See its history."
+        )
     audit.record(user, "endpoint.rollback", endpoint, version=target)
     note = Note("rolled_back", f"Version {standing.candidate or standing.version} was rolled back to version {target}.")
     _change(endpoint, versions.rolled_back(standing), note, user)

@@ -1,10 +1,14 @@
 """Scaling and rollouts on a real site, while applications call."""
 
+import hashlib
+import io
+import re
+import sqlite3
 import threading
 import zipfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import count
 
 import httpx
@@ -74,6 +78,22 @@ class Shop:
                     caller.result()
 
 
+def swap_the_program(site, program):
+    """Makes the newest version answer otherwise than it did when it was imported, as it might on another machine."""
+    files, changed = site.data_dir / "files", io.BytesIO()
+    with closing(sqlite3.connect(site.data_dir / "modelyard.sqlite3", timeout=60)) as database, database:
+        id, key = database.execute(
+            "SELECT id, bundle_key FROM registry_modelversion ORDER BY created_at DESC"
+        ).fetchall()[0]
+        with zipfile.ZipFile(files / key) as before, zipfile.ZipFile(changed, "w") as after:
+            checksums = [hashlib.sha256(each).hexdigest().encode() for each in (before.read("model.onnx"), program)]
+            for name in before.namelist():
+                after.writestr(name, program if name == "model.onnx" else before.read(name).replace(*checksums))
+        key = re.sub("[0-9a-f]{64}", hashlib.sha256(changed.getvalue()).hexdigest(), key)
+        (files / key).write_bytes(changed.getvalue())
+        database.execute("UPDATE registry_modelversion SET bundle_key = ? WHERE id = ?", (key, id))
+
+
 @pytest.fixture
 def shop(site, tmp_path, request):
     with Client(site.url, site.admin_token) as client:
@@ -87,7 +107,7 @@ def shop(site, tmp_path, request):
 
 def test_load_scales_an_endpoint_one_three_zero_and_a_request_wakes_it(shop):
     shop.add(effort=1_000_000)
-    shop.deploy(max_replicas=3, target_concurrency=0.5, scale_down_seconds=60)
+    shop.deploy(max_replicas=3, target_concurrency=0.5, scale_down_seconds=600)
     assert shop.now.ready_replicas == 1
     with shop.callers(6) as hear_from:
         eventually(lambda: shop.now.ready_replicas == 3, what="three replicas")
@@ -113,7 +133,7 @@ def test_no_request_is_lost_to_a_kill_a_rollout_or_a_rollback(shop, site):
         assert shop.run("rollout", "--version", "2")["serving_version"] == 2
         assert {shop.ask(item) for item in range(10)} == {2}
         hear_from(2)
-        assert shop.run("rollback")["serving_version"] == 1
+        assert shop.run("rollback", "--to", "1")["serving_version"] == 1
         assert {shop.ask(item) for item in range(10)} == {1}
         hear_from(1)
     assert shop.said("failed") == []
@@ -129,15 +149,8 @@ def test_a_failing_canary_rolls_itself_back_and_no_caller_notices(shop, site):
     assert (why.startswith("Version 2 failed"), "out of data bounds" in why) == (True, True), why
     assert (shop.now.candidate, shop.now.serving_version) == (None, 1)
 
-    # A bundle that has come to give other answers than were recorded takes no request.
-    before = set(site.data_dir.rglob("*.bundle"))
     shop.add()
-    (stored,) = [path for path in set(site.data_dir.rglob("*.bundle")) - before if path.name != "model.bundle"]
-    with zipfile.ZipFile(stored) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    with zipfile.ZipFile(stored, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, price_list(99) if name.endswith(".onnx") else content)
+    swap_the_program(site, price_list(99))
     refused = site.cli("endpoint", "rollout", shop.name, "--canary", "100")
     assert (refused.returncode, "does not reproduce its reference" in refused.stderr) == (1, True), refused.stderr
     assert shop.ask(5) == 1

@@ -243,6 +243,18 @@ def test_the_history_tells_of_a_shadow_its_promotion_and_a_rollback(yard):
     ]
 
 
+def test_a_rollback_that_the_endpoint_has_forestalled_does_not_go_back_further(yard):
+    yard.deploy()
+    yard.do("rollout", version=2)
+    yard.schedule()
+    yard.do("rollout", version=3, canary=50)
+    yard.schedule()
+    assert yard.owner.refusal("POST", f"{yard.path}/promote?version=1")[0] == 409
+    yard.report(versions=[calls(3, 10, 10)])
+    code, detail = yard.owner.refusal("POST", f"{yard.path}/rollback?version=2")
+    assert (code, "is on version 2" in detail, yard.shown["version"]["number"]) == (409, True, 2)
+
+
 def test_cancelling_the_last_replica_stops_the_endpoint_and_any_other_is_replaced(yard):
     yard.deploy(min_replicas=2)
     yard.owner.post(f"/workloads/{yard.shown['replicas'][0]['id']}/cancel")

@@ -60,6 +60,14 @@ def test_requests_that_wait_for_the_first_replica_start_only_one(elastic):
     assert elastic.fleet == ["1 queued"]
 
 
+def test_a_rush_before_it_slept_does_not_count_when_it_wakes():
+    endpoint = Simulation(min_replicas=0, max_replicas=3, scale_down_seconds=600, idle_seconds=5)
+    endpoint.run(5, v1=(90, 500, 0))
+    endpoint.run(5)
+    endpoint.run(1, waiting=1, v1=(0, 0, 0))
+    assert endpoint.standing.wanted == 1
+
+
 def test_a_shadows_copies_are_not_load(elastic):
     elastic.try_out(2, "shadow", 100)
     elastic.load()

@@ -112,10 +112,16 @@ def promote(endpoint: Name, project: Project = None, detach: Detach = False, as_
 
 
 @app.command()
-def rollback(endpoint: Name, project: Project = None, detach: Detach = False, as_json: AsJson = False) -> None:
+def rollback(
+    endpoint: Name,
+    to: Annotated[int | None, typer.Option(help="Refuse unless it leads to this version.")] = None,
+    project: Project = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
     """End a trial or an update, or else return to the version before."""
     with Client(project=project) as client:
-        _finish(client, client.endpoints.rollback(endpoint), detach, as_json)
+        _finish(client, client.endpoints.rollback(endpoint, to=to), detach, as_json)
 
 
 @app.command()

@@ -36,4 +36,4 @@ def scale(view: EndpointView, now: datetime, *, heard: bool) -> Step:
     else:
         why = f"it held at most {peak:g} requests at once in {policy.scale_down_seconds} s"
     note = Note("scaled", f"Scaled from {before} to {wanted} {'replica' if wanted == 1 else 'replicas'}: {why}.")
-    return replace(standing, wanted=wanted), [note]
+    return replace(standing, wanted=wanted, traffic=traffic if wanted else traffic.at_rest()), [note]

@@ -63,6 +63,10 @@ class Traffic(BaseModel, frozen=True):
     def used(self, now: datetime) -> "Traffic":
         return self.model_copy(update={"used_at": now})
 
+    def at_rest(self) -> "Traffic":
+        """Without the load, so that one request does not wake as many replicas as the last rush needed."""
+        return self.model_copy(update={"load": 0, "peaks": []})
+
     def keeping(self, versions: Collection[int | None]) -> "Traffic":
         """Without the tallies of other versions."""
         return self.model_copy(update={"tallies": {v: tally for v, tally in self.tallies.items() if v in versions}})

@@ -34,12 +34,12 @@ export function useRollOut(endpoint_id: string) {
   });
 }
 
-/** The answer is shown at once, since a second press of a stale "Roll back" would go back a version further. */
+/** A step names the version that its button showed, and is refused if the endpoint has moved on meanwhile. */
 export function useRolloutStep(endpoint_id: string) {
   const client = useQueryClient();
   return useMutation({
-    mutationFn: (step: "promote" | "rollback") =>
-      unwrap(api.POST(`${ENDPOINT}/${step}`, { params: { path: { endpoint_id } } })),
+    mutationFn: ({ step, version }: { step: "promote" | "rollback"; version: number }) =>
+      unwrap(api.POST(`${ENDPOINT}/${step}`, { params: { path: { endpoint_id }, query: { version } } })),
     onSuccess: (endpoint: Endpoint) => void client.setQueryData(["endpoint", endpoint_id], endpoint),
     meta: { invalidates: STALE },
   });

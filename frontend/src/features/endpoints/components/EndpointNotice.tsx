@@ -25,7 +25,11 @@ function Unready({ endpoint, state }: { endpoint: Endpoint; state: keyof typeof 
   const { t } = useTranslation();
   const { reason, serving_version, workload_id, replicas, candidate } = endpoint;
   const replica = useWorkload(replicas.find((each) => each.state === "queued")?.id ?? workload_id).data;
-  const news = state === "updating" && candidate ? t("rollout.preparing") : t(`endpoints.notice.${state}`);
+  const isTidying = serving_version === endpoint.version.number;
+  const news =
+    state === "updating" && isTidying
+      ? t(candidate ? "rollout.preparing" : "rollout.retiring")
+      : t(`endpoints.notice.${state}`);
   const queued = replica?.state === "queued" && (state === "starting" || state === "updating");
   const serving =
     state !== "stopped" &&

@@ -110,7 +110,7 @@ function Steps({ endpoint }: { endpoint: Endpoint }) {
           variant="default"
           leftSection={<IconArrowBackUp size={14} />}
           // The second half of a double click would go back a version further.
-          onClick={({ detail }) => detail < 2 && step.mutate("rollback")}
+          onClick={({ detail }) => detail < 2 && step.mutate({ step: "rollback", version: rollback_version })}
         >
           {t("rollout.rollBack", { number: rollback_version })}
         </Button>
@@ -124,7 +124,7 @@ function Steps({ endpoint }: { endpoint: Endpoint }) {
         {t(candidate ? "rollout.change" : "rollout.dialog")}
       </DialogButton>
       {candidate && (
-        <Button {...small} leftSection={<IconArrowBigUpLines size={14} />} onClick={() => step.mutate("promote")}>
+        <Button {...small} leftSection={<IconArrowBigUpLines size={14} />} onClick={() => step.mutate({ step: "promote", version: candidate.version })}>
           {t("rollout.promote", { number: candidate.version })}
         </Button>
       )}
