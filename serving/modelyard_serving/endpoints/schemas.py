@@ -22,7 +22,7 @@ _RATE = "Requests a second, at each gateway. Null for no limit."
 
 
 class RolloutIn(Input):
-    version: int | None = Field(None, le=2**31 - 1, description="The latest, if left out.")
+    version: int | None = Field(None, description="The latest, if left out.")
     alias: Name | None = Field(None, description="In place of a version: the one that holds this alias now.")
     canary: float | None = Field(None, gt=0, le=100, description="It answers only this percentage of the requests.")
     shadow: float | None = Field(None, gt=0, le=100, description="It gets a copy of this percentage, and answers none.")

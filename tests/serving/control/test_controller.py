@@ -277,6 +277,7 @@ def test_what_cannot_be_done_is_refused_with_its_cause_and_changes_nothing(yard)
         ("POST", "/rollout", {"canary": 5, "shadow": 5}, 422, "not both"),
         ("POST", "/rollout", {"canary": 101}, 422, "canary"),
         ("POST", "/rollout", {"version": 9}, 422, "no version 9"),
+        ("POST", "/rollout", {"version": 10**30}, 422, "has no version"),
         ("POST", "/keys", {"name": "k", "rate_limit": 0}, 422, "rate_limit"),
         ("PATCH", "", {"min_replicas": 3, "max_replicas": 2}, 422, "minimum of 3 replicas is above"),
         ("PATCH", "", {"gpus": 2}, 422, "0, 0.25, 0.5 or 1 GPU"),

@@ -124,7 +124,11 @@ function Steps({ endpoint }: { endpoint: Endpoint }) {
         {t(candidate ? "rollout.change" : "rollout.dialog")}
       </DialogButton>
       {candidate && (
-        <Button {...small} leftSection={<IconArrowBigUpLines size={14} />} onClick={() => step.mutate({ step: "promote", version: candidate.version })}>
+        <Button
+          {...small}
+          leftSection={<IconArrowBigUpLines size={14} />}
+          onClick={() => step.mutate({ step: "promote", version: candidate.version })}
+        >
           {t("rollout.promote", { number: candidate.version })}
         </Button>
       )}
