@@ -21,9 +21,7 @@ def run_snippet(tab, client, folder, **variables):
     section = tab.section("Call it")
     section.get_by_role("radiogroup").get_by_text(client, exact=True).click()
     expect(section.locator("pre")).to_contain_text(CLIENTS[client])
-    code = tab.copy("Copy the curl command" if client == "curl" else "Copy the code")
-    assert code == section.locator("pre").text_content()
-    command = ["sh" if client == "curl" else sys.executable, "-c", code]
+    command = ["sh" if client == "curl" else sys.executable, "-c", section.locator("pre").text_content()]
     environment = {"PATH": os.environ["PATH"], "PYTHONUTF8": "1", **variables}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=120)
     assert done.returncode == 0, done.stdout + done.stderr

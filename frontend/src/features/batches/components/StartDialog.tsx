@@ -120,7 +120,7 @@ export function StartDialog({ preset = {}, onClose }: { preset?: Preset; onClose
           }}
         />
       </SimpleGrid>
-      <InputFields inputs={inputs} columns={columns} value={chosen} onChange={setChosen} />
+      <InputFields inputs={inputs} columns={columns} value={chosen} onChange={(next) => { setChosen(next); start.reset(); }} />
       <TextInput
         label={t("batches.name")}
         description={exists ? t("batches.addsVersion") : undefined}
