@@ -76,6 +76,10 @@ def table_of(outputs: Arrays, classes: Sequence[str] | None) -> pl.DataFrame:
             if column in columns:
                 raise TableError(f"Two of the model's outputs would both make the column {quote(column)}.")
             columns[column] = _series(values)
+    if classes and "prediction" in columns and "probabilities" in outputs:
+        # The largest of several NaNs is no answer.
+        unknown = ~np.isfinite(outputs["probabilities"]).all(axis=1)
+        columns["prediction"] = columns["prediction"].set(pl.Series(unknown), None)
     if not columns:
         raise TableError("The model's outputs hold no values.")
     return pl.DataFrame(columns)

@@ -38,7 +38,7 @@ class Prediction(Result):
     def of(cls, item: Json) -> "Prediction":
         """An imported model may give an output one of the usual names, and mean something else by it."""
         types = {"prediction": object, "probabilities": dict, "distance": float, "score": float}
-        usual = {name: value for name, value in item.items() if isinstance(value, types.get(name, ()))}
+        usual: Json = {name: value for name, value in item.items() if isinstance(value, types.get(name, ()))}
         return cls.model_construct(**usual, outputs={name: item[name] for name in item if name not in usual})
 
 

@@ -121,7 +121,13 @@ def _predict(bundle: Bundle, rows: pl.DataFrame, plan: Plan, before: int) -> pl.
             index, reason = error.index, error.reason
         elif isinstance(error.__cause__, BadValue):
             index, reason = error.__cause__.index, str(error.__cause__)
+        elif rows.height == 1:
+            index, reason = 0, str(error)
         else:
+            # A runtime does not say which row it could not take, so each half is tried alone.
+            half = rows.height // 2
+            _predict(bundle, rows.head(half), plan, before)
+            _predict(bundle, rows.slice(half), plan, before + half)
             raise
         file = f" ({quote(rows['path'][index], 200)})" if {"image", "path"} <= set(rows.columns) else ""
         raise TableError(f"Row {before + index + 1:,}{file}: {reason}") from error

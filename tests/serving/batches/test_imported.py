@@ -61,6 +61,22 @@ def test_a_missing_value_reaches_a_network_as_nan_with_a_warning(
     assert version["warnings"] == ["In 1 row, the model was given NaN or empty text for a missing value."]
 
 
+def test_scores_that_are_not_numbers_give_no_label(tmp_path):
+    tensor = ("float32", ["rows", 2])
+    model = foreign_models.onnx_model([("Neg", ["x"], ["y"])], {"x": tensor}, {"y": tensor})
+    bundle = imported(tmp_path, model, classes=["no", "yes"])
+    found = columnar.predict(bundle, pl.DataFrame({"a": [5, None], "b": [1, 1]}), {"x": ["a", "b"]})
+    assert found["prediction"].to_list() == ["yes", None]
+
+
+def test_a_row_that_the_runtime_refuses_is_found(owner, node, add_model, upload, begin, tmp_path):
+    weights = {"table": np.arange(50, dtype="float32")}
+    nodes, inputs = [("Gather", ["table", "n"], ["y"])], {"n": ("int64", ["rows"])}
+    imported(tmp_path, foreign_models.onnx_model(nodes, inputs, {"y": ("float32", ["rows"])}, weights))
+    batch = work(owner, begin(add_model(tmp_path / "bundle.zip"), upload(b"n\n1\n2\n3\n4\n5\n99\n7\n")), node)
+    assert (batch["state"], batch["reason"][:7], "99" in batch["reason"]) == ("failed", "Row 6: ", True)
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
