@@ -28,7 +28,7 @@ export function Details({ batch: { model, alias, dataset, result, keep, inputs }
     <Section title={t("batches.lineage")}>
       <Box component="dl" m={0} display="grid" style={{ gridTemplateColumns: "auto minmax(0, 1fr)", gap: "6px 20px" }}>
         {rows
-          .filter(([, value]) => value)
+          .filter(([, value]) => Boolean(value))
           .map(([label, value]) => (
             <Fragment key={label}>
               <Text component="dt" c="dimmed">

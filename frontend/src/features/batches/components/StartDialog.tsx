@@ -120,7 +120,15 @@ export function StartDialog({ preset = {}, onClose }: { preset?: Preset; onClose
           }}
         />
       </SimpleGrid>
-      <InputFields inputs={inputs} columns={columns} value={chosen} onChange={(next) => { setChosen(next); start.reset(); }} />
+      <InputFields
+        inputs={inputs}
+        columns={columns}
+        value={chosen}
+        onChange={(next) => {
+          setChosen(next);
+          start.reset();
+        }}
+      />
       <TextInput
         label={t("batches.name")}
         description={exists ? t("batches.addsVersion") : undefined}
