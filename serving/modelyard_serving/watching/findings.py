@@ -26,7 +26,8 @@ def report(endpoint: Endpoint, version: ModelVersion) -> dict[str, Any]:
     else:
         state = "drifted" if _warning_keys(watch) else "steady"
     gathered = max((len(values) for _, values in watch.gathered), default=0)
-    others = {endpoint.version.number, version.number, *endpoint.watches.values_list("version", flat=True)}
+    deployed = [one.number for one in (version, endpoint.version, endpoint.candidate) if one]
+    others = {*deployed, *endpoint.watches.values_list("version", flat=True)}
     return {
         "version": version.number,
         "versions": list(version.model.versions.filter(number__in=others).values_list("number", flat=True)),

@@ -41,7 +41,7 @@ class VersionTrafficOut(Schema):
 
 class TrafficOut(Schema):
     step_seconds: int
-    times: list[datetime] = Field(description="When each point starts. The last is not over yet.")
+    times: list[datetime] = Field(description="When each point starts. The last may not be over yet.")
     versions: list[VersionTrafficOut] = Field(description="Those that had traffic.")
 
 

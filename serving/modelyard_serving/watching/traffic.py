@@ -23,8 +23,9 @@ _STEPS: dict[Span, tuple[int, int]] = {
     "7d": (3600, 168),
     "30d": (21600, 120),
 }
-# The gateway reports this often, so the newest point holds only what came before the last multiple of it.
+# The gateway reports this often. A chart ends with the last report that should have come, or its rate would dip there.
 _REPORT_SECONDS = 5
+_ON_ITS_WAY = timedelta(seconds=1)
 
 
 def add(endpoint: Endpoint, version: int, shadow: bool, at: datetime, tally: Tally) -> None:
@@ -45,15 +46,15 @@ def prune(now: datetime) -> None:
 def history(endpoint: Endpoint, span: Span, now: datetime) -> dict[str, Any]:
     """A `TrafficOut`."""
     step, points = _STEPS[span]
-    since = _floor(now, step) - timedelta(seconds=step * (points - 1))
+    newest_report = _floor(now - _ON_ITS_WAY, _REPORT_SECONDS) - timedelta(seconds=_REPORT_SECONDS)
+    since = _floor(newest_report, step) - timedelta(seconds=step * (points - 1))
     stored = max(seconds for seconds in KEPT_FOR if step % seconds == 0)
     found: dict[tuple[int, bool], dict[int, list[Tally]]] = defaultdict(lambda: defaultdict(list))
-    for period in endpoint.periods.filter(seconds=stored, start__gte=since, start__lte=now):
+    for period in endpoint.periods.filter(seconds=stored, start__gte=since, start__lte=newest_report):
         place = int((period.start - since).total_seconds()) // step
         found[period.version, period.shadow][place].append(Tally.model_validate(period.tally))
     times = [since + timedelta(seconds=step * place) for place in range(points)]
-    newest = max((_floor(now, _REPORT_SECONDS) - times[-1]).total_seconds(), _REPORT_SECONDS)
-    lengths = [*[step] * (points - 1), newest]
+    lengths = [*[step] * (points - 1), (newest_report - times[-1]).total_seconds() + _REPORT_SECONDS]
     versions = []
     for (version, shadow), places in sorted(found.items()):
         tallies = [Tally.sum(places.get(place, [])) for place in range(points)]

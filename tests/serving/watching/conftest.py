@@ -1,3 +1,4 @@
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -27,7 +28,7 @@ def deliver(db, clock):
     from modelyard_serving.endpoints.gateway import gateway_secret
 
     def deliver(report):
-        clock.time = max(clock.time, report.at)
+        clock.time = max(clock.time, report.at + timedelta(seconds=6))
         response = Caller(token=gateway_secret()).call(
             "POST", "/gateway/measurements", report.model_dump_json().encode()
         )
