@@ -99,7 +99,7 @@ def test_pandas_categories_are_taken_by_name(trees, tmp_path):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", " \n\n").encode("utf-16"),
-        lambda text: text.encode("cp1252"),
+        lambda text: text.replace("end of trees", "end\xa0of\ttrees").encode("cp1252"),
         lambda text: text.replace("version=v4", "version=v3").encode(),
         lambda text: gzip.compress(text.encode()),
         lambda text: tarred("./out/model.txt", text.encode()),
@@ -114,7 +114,7 @@ def test_trees_are_read_however_they_were_saved(trees, tmp_path, saved):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda text: text[: text.index("Tree=5")], {}, 'ends before the line "end of trees"'),
+        (lambda text: text[: text.index("Tree=5")], {}, 'lacks the line "end of trees"'),
         (lambda text: re.sub(r"(?s)Tree=7.*(?=end of trees)", "", text), {}, "should have 8 trees in order, and has 7"),
         (lambda text: text + text, {}, "several LightGBM models"),
         (lambda text: re.sub(r"split_feature=\d", "split_feature=9", text), {}, "feature that is not there"),
@@ -224,7 +224,7 @@ def test_a_small_file_cannot_unpack_without_bound(tmp_path, monkeypatch):
     "content",
     [
         "tench, Tinca\r\ncafé\r\n\r\n".encode("utf-16"),
-        "0 tench, Tinca\n1 café".encode(),
+        "0 tench,\xa0Tinca\n1 cafe\u0301".encode(),
         '"tench, Tinca"\ncafé\n'.encode("cp1252"),
         '"tench, Tinca", café'.encode(),
         b'["tench, Tinca", "caf\\u00e9"]',
@@ -238,7 +238,7 @@ def test_class_names_are_read_from_the_usual_files(tmp_path, content):
     assert read_names(tmp_path / "labels") == ["tench, Tinca", "café"]
 
 
-@pytest.mark.parametrize(("content", "message"), [("a\n\nb\n", "Line 2 .* is empty"), ('{"0": "a", "2": "b"}', "JSON")])
+@pytest.mark.parametrize(("content", "message"), [("a\n\nb\n", "Line 2 .* is empty"), ('{"0": "a", "2": "b"}', "each number"), ('\n["a",\n]', "Line 3 .* not JSON")])
 def test_a_gap_among_class_names_is_refused(tmp_path, content, message):
     (tmp_path / "labels").write_text(content)
     with pytest.raises(BundleError, match=message):

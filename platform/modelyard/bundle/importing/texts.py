@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +28,20 @@ def read_names(path: Path) -> list[str]:
         raise BundleError(f"Cannot read {quote(path.name)}: {error.strerror}.") from error
     except UnicodeError as error:
         raise BundleError(f"{quote(path.name)} is not text. Save it as UTF-8, with a name on each line.") from error
+    # macOS spells the names of folders, from which lists of classes are made, with separate accents.
+    lines = [unicodedata.normalize("NFC", line).replace("\xa0", " ") for line in lines]
     text = "\n".join(lines).strip()
+    if not text:
+        raise BundleError(f"{quote(path.name)} is empty.")
     if path.suffix.lower() == ".json" or re.match(r'[\[{]\s*"', text):
         try:
             return _from_json(json.loads(text))
-        except (ValueError, TypeError, IndexError, RecursionError) as error:
+        except json.JSONDecodeError as error:
+            line = error.lineno + lines.index(text.partition("\n")[0])
+            raise BundleError(f"Line {line:,} of {quote(path.name)} is not JSON: {error.msg}.") from error
+        except (ValueError, TypeError, AttributeError, IndexError, RecursionError) as error:
             raise BundleError(
-                f"{quote(path.name)} must hold a JSON list of names, or an object of names by their numbers."
+                f"{quote(path.name)} must hold a JSON list of names, or an object with a name for each number from 0."
             ) from error
     names = text.split("\n")
     if len(names) == 1:

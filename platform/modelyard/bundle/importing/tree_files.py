@@ -34,9 +34,9 @@ def is_lightgbm(data: bytes) -> bool:
 
 def import_trees(data: bytes, options: ImportOptions) -> Imported:
     options.refuse("a LightGBM model", "classes", "columns", "target")
-    lines = [line for line in lines_of(data, errors="replace") if line]
+    lines = [_spaced(line) for line in lines_of(data, errors="replace") if line]
     if _END not in lines:
-        raise _damaged(f'it ends before the line "{_END}"')
+        raise _damaged(f'it is cut short or altered, and lacks the line "{_END}"')
     if lines.count(_END) > 1:
         raise BundleError("The file holds several LightGBM models. Import one at a time.")
     end = lines.index(_END)
@@ -70,6 +70,11 @@ def import_trees(data: bytes, options: ImportOptions) -> Imported:
         raise _reworded(error) from error
 
 
+def _spaced(line: str) -> str:
+    """With single, plain spaces, except in the user's own names."""
+    return line if line.startswith(("feature_names=", "pandas_categorical:")) else " ".join(line.split())
+
+
 def _trees(header: dict[str, str], body: list[str], warnings: list[str]) -> Trees:
     """The file is written afresh in the one spelling that `Trees` reads."""
     for key in ("version", "num_class", "max_feature_idx", "feature_names", "feature_infos"):
@@ -77,7 +82,7 @@ def _trees(header: dict[str, str], body: list[str], warnings: list[str]) -> Tree
             raise _damaged(f"it has no line for {key}")
     if header["version"] not in ("v2", "v3", "v4"):
         raise BundleError(f"The model is in LightGBM's format {quote(header['version'])}; v2 to v4 are read.")
-    objective = " ".join(header.get("objective", "custom").split())
+    objective = header.get("objective", "custom")
     if objective == "custom":
         warnings.append("The model has an objective of its own, so its prediction is the raw score.")
     elif not is_known_objective(objective):
@@ -96,7 +101,7 @@ def _trees(header: dict[str, str], body: list[str], warnings: list[str]) -> Tree
         *([] if objective == "custom" else [f"objective={objective}"]),
         *(["average_output"] if "average_output" in header else []),
         "feature_names=\nfeature_infos=\n",
-        *(" ".join(line.split()).replace("= ", "=") for line in body),
+        *(line.replace("= ", "=") for line in body),
         _END + "\n",
     ]
     try:
