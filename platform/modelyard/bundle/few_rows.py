@@ -172,7 +172,8 @@ def _index(places: list[int]) -> slice | NDArray[np.intp]:
 
 def _clipped(values: NDArray[np.float64], limit: Any) -> NDArray[np.float64]:
     """`np.clip` spends longer on its arguments than this takes."""
-    return np.maximum(np.minimum(values, limit, out=values), -limit, out=values)
+    np.maximum(np.minimum(values, limit, out=values), -limit, out=values)
+    return values
 
 
 def _floats(columns: list[Values]) -> NDArray[np.float64]:

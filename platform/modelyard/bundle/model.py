@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat
 
 from modelyard.bundle import archive, contributions, tensor_frames
 from modelyard.bundle.few_rows import FewRows
@@ -20,6 +19,7 @@ from modelyard.bundle.predictor import Columns, Predictor, Runtime
 from modelyard.bundle.preprocessing import Preprocessing
 from modelyard.bundle.profile import PROFILE, Profile
 from modelyard.bundle.recipe import Recipe, input_slot
+from modelyard.bundle.reference import MAX_REFERENCE_ROWS, Reference
 from modelyard.bundle.runtime import KeelRuntime
 from modelyard.bundle.scores import probabilities_of
 from modelyard.bundle.tensor_model import PROGRAMS, TensorModel, TensorReference
@@ -31,18 +31,10 @@ from modelyard.tables import TableError, from_rows, input_columns, to_rows
 from modelyard.tables.convert import INPUT_DTYPES
 
 REFERENCE = "reference.json"
-MAX_REFERENCE_ROWS = 1000
 # Beyond this many, work on whole columns is quicker.
 _FEW_ROWS = 128
 
 Program = tuple[str, bytes] | Trees
-
-
-class Reference(BaseModel):
-    """Raw rows, each with what `Bundle.outputs` gives for it."""
-
-    rows: list[dict[str, bool | int | float | str | None]] = Field(min_length=1, max_length=MAX_REFERENCE_ROWS)
-    outputs: list[list[FiniteFloat]]
 
 
 @dataclass(frozen=True)
@@ -155,16 +147,7 @@ class Bundle:
             outputs = self._typed_outputs(from_rows(self.reference.rows, self.manifest.inputs))
         except TableError as error:
             raise BundleError(f"The bundle's reference rows do not suit its inputs. {error}") from error
-        if [len(row) for row in self.reference.outputs] != [self.manifest.output_width] * len(outputs):
-            raise BundleError("The bundle's reference outputs do not suit its reference rows.")
-        expected, tolerance = np.array(self.reference.outputs), self.manifest.tolerance
-        wrong = np.argwhere(~np.isclose(outputs, expected, rtol=tolerance.relative, atol=tolerance.absolute))
-        if len(wrong):
-            row, column = wrong[0]
-            raise BundleError(
-                f"The bundle does not reproduce reference row {row + 1}: "
-                f"it gives {outputs[row, column]:.8g} where {expected[row, column]:.8g} was recorded."
-            )
+        self.reference.check(outputs, self.manifest.tolerance)
 
     def warm_up(self) -> None:
         """Compile every batch size now, so that no prediction waits for it."""
@@ -198,6 +181,8 @@ class Bundle:
         if probabilities.shape[1] != len(self._labels):
             raise TensorError(f"For these inputs the model does not give {len(self._labels):,} scores in each row.")
         added = self._predictions(probabilities)
+        if np.count_nonzero(unknown := np.isnan(probabilities)):
+            added["prediction"][unknown.any(axis=1)] = ""
         return {name: array for name, array in outputs.items() if name not in added} | added
 
     def predict(self, frame: pl.DataFrame) -> pl.DataFrame:

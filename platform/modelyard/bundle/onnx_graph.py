@@ -17,16 +17,20 @@ def parse(data: bytes) -> onnx.ModelProto:
         raise BundleError("The ONNX file is damaged or incomplete. Export or copy it again.") from error
 
 
-def external_tensors(message: Any) -> Iterator[onnx.TensorProto]:
-    """Every field is searched, so that subgraphs, functions, attributes and sparse tensors hide none."""
-    if isinstance(message, onnx.TensorProto):
-        if message.data_location == onnx.TensorProto.EXTERNAL:
-            yield message
+def parts(message: Any) -> Iterator[Any]:
+    """Every field is searched, so that subgraphs, functions, attributes and sparse tensors hide nothing."""
+    yield message
+    if isinstance(message, onnx.TensorProto):  # Listing its fields would copy its weights.
         return
     for field, value in message.ListFields():
         if field.message_type is not None:
             for part in [value] if isinstance(value, Message) else value:
-                yield from external_tensors(part)
+                yield from parts(part)
+
+
+def external_tensors(model: onnx.ModelProto) -> list[onnx.TensorProto]:
+    tensors = (part for part in parts(model) if isinstance(part, onnx.TensorProto))
+    return [tensor for tensor in tensors if tensor.data_location == onnx.TensorProto.EXTERNAL]
 
 
 def external_data(tensor: onnx.TensorProto) -> dict[str, str]:

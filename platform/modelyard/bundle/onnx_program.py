@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import ValidationError
 
 from modelyard.bundle.manifest import BundleError, RuntimeName
 from modelyard.bundle.tensors import FREE, Arrays, DType, TensorError, TensorSpec
@@ -44,6 +45,12 @@ class OnnxProgram:
             require_self_contained(model)
         self._session = _session(model)
         self.members = {MODEL: model}
+        try:
+            self._describe()
+        except (UnicodeDecodeError, ValidationError) as error:
+            raise BundleError("The ONNX model is damaged: the name or the shape of a tensor cannot be read.") from error
+
+    def _describe(self) -> None:
         for given in self._session.get_inputs():
             if given.type not in _DTYPES:
                 raise BundleError(

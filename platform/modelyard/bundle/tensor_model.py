@@ -93,7 +93,7 @@ def agree(given: NDArray[Any], expected: NDArray[Any], tolerance: Tolerance) -> 
         return np.asarray(given == expected)
     given, expected = given.astype(np.float64), expected.astype(np.float64)
     largest = np.abs(expected[np.isfinite(expected)]).max(initial=1)
-    return np.isclose(given, expected, tolerance.relative, tolerance.absolute * largest, equal_nan=True)
+    return np.asarray(np.isclose(given, expected, tolerance.relative, tolerance.absolute * largest, equal_nan=True))
 
 
 def check_program(program: TensorProgram, tensors: Tensors) -> None:

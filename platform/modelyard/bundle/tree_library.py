@@ -56,7 +56,7 @@ class Booster:
         results = np.empty((rows, self._outputs * (width + 1 if kind == CONTRIBUTIONS else 1)))
         if not rows:
             return results
-        ends = ctypes.byref(length), ctypes.byref(ctypes.c_char.from_buffer(results))
+        ends = ctypes.byref(length), ctypes.byref(ctypes.c_char.from_buffer(results.data))
         if is_dense and rows == 1 and kind == PREDICTION:
             row = features.astype(np.float64).tobytes()
             self._check(library.LGBM_BoosterPredictForMatSingleRowFast(self._one_row, row, *ends))

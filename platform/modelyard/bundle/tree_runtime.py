@@ -63,6 +63,8 @@ class TreeRuntime:
 
 def as_probabilities(outputs: NDArray[np.float64]) -> NDArray[np.float64]:
     """What `TreeRuntime.run` gave for a classifier, with a column for each class."""
-    shares = np.maximum(np.concatenate([1 - outputs, outputs], 1) if outputs.shape[1] == 1 else outputs, _LEAST_SHARE)
+    shares: NDArray[np.float64] = np.maximum(
+        np.concatenate([1 - outputs, outputs], 1) if outputs.shape[1] == 1 else outputs, _LEAST_SHARE
+    )
     shares /= np.add.reduce(shares, axis=1, keepdims=True)
     return shares

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from modelyard.bundle.manifest import BundleError
 from modelyard.bundle.tensor_model import TensorProgram, check_program
-from modelyard.bundle.tensors import FREE, Tensors
+from modelyard.bundle.tensors import FREE, Arrays, Tensors, checked
 
 
 class WrappedRuntime:
@@ -48,10 +48,9 @@ class WrappedRuntime:
         result = self._program.run(self._fed(features))[self._output.name]
         return result.astype(np.float64).reshape(len(features), -1)
 
-    def _fed(self, features: NDArray[np.floating]) -> dict[str, NDArray[np.generic]]:
+    def _fed(self, features: NDArray[np.floating]) -> Arrays:
         arrays, start = {}, 0
         for spec in self._inputs:
             stop = start + (spec.row_size or 0)
-            own = features[:, start:stop].reshape(len(features), *spec.shape[1:])
-            arrays[spec.name], start = np.ascontiguousarray(own, spec.numpy_dtype), stop
-        return arrays
+            arrays[spec.name], start = features[:, start:stop].reshape(len(features), *spec.shape[1:]), stop
+        return checked(arrays, self._inputs)

@@ -238,7 +238,10 @@ def test_class_names_are_read_from_the_usual_files(tmp_path, content):
     assert read_names(tmp_path / "labels") == ["tench, Tinca", "café"]
 
 
-@pytest.mark.parametrize(("content", "message"), [("a\n\nb\n", "Line 2 .* is empty"), ('{"0": "a", "2": "b"}', "each number"), ('\n["a",\n]', "Line 3 .* not JSON")])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("a\n\nb\n", "Line 2 .* is empty"), ('{"0": "a", "2": "b"}', "each number"), ('\n["a",\n]', "Line 3 .* not JSON")],
+)
 def test_a_gap_among_class_names_is_refused(tmp_path, content, message):
     (tmp_path / "labels").write_text(content)
     with pytest.raises(BundleError, match=message):

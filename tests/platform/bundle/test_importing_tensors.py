@@ -66,6 +66,10 @@ def test_a_network_gives_its_own_tensors_and_with_names_its_classes(imported, tm
     np.testing.assert_allclose(outputs["output"], logits, atol=1e-5)
     np.testing.assert_allclose(outputs["probabilities"], softmax(logits, axis=1), atol=1e-5)
     assert outputs["prediction"].tolist() == ["abc"[index] for index in logits.argmax(1)]
+    assert bundle.infer({"input": [X[0], [np.inf, -np.inf] * 2]})["prediction"].tolist() == [
+        outputs["prediction"][0],
+        "",
+    ]
     assert bundle.infer({"input": X[:0]})["probabilities"].shape == (0, 3)
     assert bundle.predict(pl.DataFrame(X))["prediction"].to_list() == outputs["prediction"].tolist()
 
@@ -294,3 +298,32 @@ def test_an_unknown_operator_is_named(imported):
 def test_an_imported_bundle_tells_older_releases_to_upgrade(imported, network, tmp_path):
     imported(network)
     assert json.loads(zipfile.ZipFile(tmp_path / "bundle.zip").read("manifest.json"))["format"] == 3
+
+
+def test_a_file_as_the_installed_onnx_writes_it_by_default_is_imported(imported):
+    graph = onnx_model([("Relu", ["x"], ["y"])], ROWS, {"y": ROWS["x"]}).graph
+    for model in (onnx.helper.make_model(graph), onnx.helper.make_model(graph, ir_version=99)):
+        np.testing.assert_array_equal(imported(model).infer({"x": X})["y"], np.maximum(X, 0))
+    with pytest.raises(BundleError, match="Export it with an earlier one"):
+        imported(onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 999)]))
+
+
+def test_a_name_that_is_not_text_is_damage(network):
+    network.write_bytes(network.read_bytes().replace(b"rows", b"r\xffws"))
+    with pytest.raises(BundleError, match="damaged"):
+        import_model(network)
+
+
+def test_a_column_for_an_integer_input_is_not_rounded(imported):
+    model = onnx_model([("Cast", ["x"], ["y"], {"to": 1})], {"x": ("int64", ["n", 1])}, {"y": ("float32", ["n", 1])})
+    with pytest.raises(TableError, match=r"Row 2: .* cannot hold 2\.5"):
+        imported(model, columns=["count"]).infer({"count": [1.0, 2.5]})
+
+
+@pytest.mark.parametrize(("dtype", "served"), [("float64", "float64"), ("int64", "int64"), ("bfloat16", "float32")])
+def test_a_keel_export_keeps_its_precision(imported, tmp_path, dtype, served):
+    with keel.enable_x64():
+        keel.export.export(lambda x: x + x, keel.ShapeDtypeStruct((), dtype)).save(tmp_path / "m.keel")
+    value = 3 if dtype == "bfloat16" else 2**40 + 1
+    output = imported(tmp_path / "m.keel").infer({"input": [value]})["output"]
+    assert (output.dtype, output.tolist()) == (served, [2 * value])

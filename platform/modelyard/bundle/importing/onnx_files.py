@@ -1,5 +1,6 @@
 """An ONNX file, made self-contained and fit for serving."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import PurePosixPath
@@ -37,7 +38,7 @@ def import_onnx(data: bytes, options: ImportOptions, beside: Mapping[str, Callab
     unzipped = list(_without_zip_maps(model.graph))
     if unzipped and not any(one.domain in ("", "ai.onnx") for one in model.opset_import):
         model.opset_import.append(onnx.helper.make_opsetid("", 13))
-    program = OnnxProgram(model.SerializeToString() if embedded or unzipped else data)
+    program = _loaded(model, model.SerializeToString() if embedded or unzipped else data)
     if len(unzipped) == 1 and options.output in (None, unzipped[0][0]):
         output, labels = unzipped[0]
         known = labels if len(set(labels)) == len(labels) > 1 else None
@@ -57,9 +58,46 @@ def import_onnx(data: bytes, options: ImportOptions, beside: Mapping[str, Callab
     return imported
 
 
+def _loaded(model: onnx.ModelProto, data: bytes) -> OnnxProgram:
+    """The onnx package stamps a model with its own newest versions, which ONNX Runtime may not know yet.
+
+    Only its refusal says which it knows. The stamp is lowered to that if the model needs nothing newer.
+    """
+    try:
+        return OnnxProgram(data)
+    except BundleError as error:
+        reason = str(error.__cause__)
+        if (ir := re.search(r"max supported IR version: (\d+)", reason)) and int(ir[1]) < model.ir_version:
+            model.ir_version = int(ir[1])
+        elif not (opset := re.search(r"domain (\S+) is till opset (\d+)", reason)):
+            raise
+        elif not _lower_opset(model, opset[1], int(opset[2])):
+            raise BundleError(
+                f"The model needs a later opset of {opset[1]} than {opset[2]}, the last that ONNX Runtime runs here. "
+                "Export it with an earlier one."
+            ) from error
+    return _loaded(model, model.SerializeToString())
+
+
+def _lower_opset(model: onnx.ModelProto, domain: str, version: int) -> bool:
+    """False, with nothing changed, unless each operator is known to mean the same in both."""
+    names = ("", domain) if domain == "ai.onnx" else (domain,)
+    own = [part for part in onnx_graph.parts(model) if getattr(part, "domain", None) in names]
+    stamps = [part for part in own if isinstance(part, onnx.OperatorSetIdProto) and part.version > version]
+    stamped = max((stamp.version for stamp in stamps), default=0)
+    if not 0 < stamped <= onnx.defs.C.schema_version_map().get(names[0], (0, 0))[1]:
+        return False
+    for operator in {part.op_type for part in own if isinstance(part, onnx.NodeProto)}:
+        if onnx.defs.has(operator, names[0]) and onnx.defs.get_schema(operator, names[0]).since_version > version:
+            return False
+    for stamp in stamps:
+        stamp.version = version
+    return True
+
+
 def _embed_weights(model: onnx.ModelProto, beside: Mapping[str, Callable[[], bytes]], room: int) -> bool:
     read = cache(lambda name: beside[name]())
-    tensors = list(onnx_graph.external_tensors(model))
+    tensors = onnx_graph.external_tensors(model)
     for tensor in tensors:
         place = onnx_graph.external_data(tensor)
         name = PurePosixPath(place.get("location", "").replace("\\", "/"))

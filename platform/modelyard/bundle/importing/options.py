@@ -51,14 +51,19 @@ class ImageOptions(BaseModel):
     height: Side | None = None
     width: Side | None = None
     fit: Literal["crop", "pad", "stretch"] = "crop"
-    resize: Side | None = Field(None, description="Scale the shorter side to this, and then cut out the centre.")
+    resize: Side | None = Field(
+        default=None, description="Scale the shorter side to this, and then cut out the centre."
+    )
     pixels: Pixels | None = Field(
-        None, description="unit: 0 to 1. bytes: 0 to 255. signed: -1 to 1. imagenet: as torchvision. caffe: BGR."
+        default=None,
+        description="unit: 0 to 1. bytes: 0 to 255. signed: -1 to 1. imagenet: as torchvision. caffe: BGR.",
     )
     mean: list[FiniteFloat] | None = Field(
-        None, min_length=1, max_length=3, description="Subtracted from each channel."
+        default=None, min_length=1, max_length=3, description="Subtracted from each channel."
     )
-    std: list[Scale] | None = Field(None, min_length=1, max_length=3, description="Then each is divided by this.")
+    std: list[Scale] | None = Field(
+        default=None, min_length=1, max_length=3, description="Then each is divided by this."
+    )
     bgr: bool = False
     layout: Literal["nchw", "nhwc"] | None = None
 
@@ -74,14 +79,16 @@ class ImageOptions(BaseModel):
 class ImportOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    classes: Names | None = Field(None, description="A classifier's class names, in the order of its scores.")
-    output: str | None = Field(None, max_length=1000, description="The output that holds the scores or the number.")
-    scores: Literal["logits", "probabilities"] | None = Field(None, description="Found by trial, if left out.")
-    columns: Names | None = Field(None, description="A name for each feature. The model then takes a table.")
-    target: Name | None = Field(None, description="The name of the column that it predicts.")
-    image: ImageOptions | None = Field(None, description="The model then takes image files.")
+    classes: Names | None = Field(default=None, description="A classifier's class names, in the order of its scores.")
+    output: str | None = Field(
+        default=None, max_length=1000, description="The output that holds the scores or the number."
+    )
+    scores: Literal["logits", "probabilities"] | None = Field(default=None, description="Found by trial, if left out.")
+    columns: Names | None = Field(default=None, description="A name for each feature. The model then takes a table.")
+    target: Name | None = Field(default=None, description="The name of the column that it predicts.")
+    image: ImageOptions | None = Field(default=None, description="The model then takes image files.")
     shapes: dict[Annotated[str, Field(max_length=1000)], Annotated[list[PositiveInt], Field(max_length=32)]] = Field(
-        {}, max_length=1000, description="For inputs with free axes, shapes on which the model runs."
+        default={}, max_length=1000, description="For inputs with free axes, shapes on which the model runs."
     )
 
     @model_validator(mode="after")

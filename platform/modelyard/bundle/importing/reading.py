@@ -12,6 +12,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from pydantic import ValidationError
+
 from modelyard.bundle import archive
 from modelyard.bundle.importing import refusals, tensor_files, tree_files
 from modelyard.bundle.importing.options import ImportOptions
@@ -49,6 +51,10 @@ def import_model(path: Path, options: ImportOptions | None = None, *, filename: 
         imported = _read(data, filename or path.name, options or ImportOptions(), room, _LAYERS, {})
     except TableError as error:
         raise BundleError(str(error)) from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "signature"
+        raise BundleError(f"A bundle cannot hold this model's {place}: {quote(first['msg'], 200)}.") from error
     imported.bundle.verify()
     described = imported.bundle.manifest.model_dump_json()
     if len(described) > MAX_MANIFEST_BYTES:

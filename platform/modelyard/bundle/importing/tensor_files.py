@@ -14,7 +14,7 @@ from modelyard.bundle.keel_program import KeelProgram
 from modelyard.bundle.manifest import FORMAT, BundleError, Manifest, Task
 from modelyard.bundle.model import Bundle
 from modelyard.bundle.predictor import Predictor
-from modelyard.bundle.preprocessing import Preprocessing
+from modelyard.bundle.preprocessing import Encoder, Preprocessing
 from modelyard.bundle.tensor_model import TensorModel, TensorProgram
 from modelyard.bundle.tensors import FREE, Scores, Tensors, TensorSpec
 from modelyard.bundle.wrapped_runtime import WrappedRuntime
@@ -163,7 +163,7 @@ def _columns(found: Probe, names: list[str], takes_missing: bool) -> tuple[list[
             f"There are {count(len(names), 'column name')}, but the model takes {count(len(dtypes), 'number')} a row."
         )
     rows = np.hstack([array.reshape(len(array), -1).astype(np.float64) for array in found.given.values()])
-    fields, encoders = [], []
+    fields, encoders = [], list[Encoder]()
     for name, dtype, example in zip(names, dtypes, rows[0].tolist(), strict=True):
         is_float = dtype.startswith("float")
         fields.append(

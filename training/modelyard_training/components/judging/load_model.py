@@ -12,6 +12,7 @@ from modelyard_training.components._ports import LearningSketch, Model
 from modelyard_training.graph.cache.signature import digest_of
 from modelyard_training.graph.context import Context
 from modelyard_training.graph.declare import Draft, Step, component
+from modelyard_training.graph.findings import ModelInfo
 from modelyard_training.graph.params import Fault, Params, Picker
 
 
@@ -52,9 +53,7 @@ def _preview(draft: Draft, params: LoadModelParams) -> RegisteredSketch | None:
         f" @{params.alias}" if params.alias and not params.version else ""
     )
     manifest = info.manifest
-    if manifest.tensors:
-        message = f"{quote(info.name)} takes tensors, and a pipeline needs a model that takes columns or images."
-        raise Fault(f"{message} Import it again with its columns' names, or with image preprocessing.", param="model")
+    _require_columns(info)
     inputs = [Column(name=field.name, type=field.type, missing=0, distinct=2) for field in manifest.inputs]
     return RegisteredSketch(
         task=manifest.task,
@@ -85,11 +84,18 @@ def load_model(step: Step, params: LoadModelParams) -> Model:
     run starts, so a scheduled run follows the alias.
     """
     info, staged = step.context.load_model(params.model, params.version)
+    _require_columns(info)
     path = step.output_file("bundle.zip")
     shutil.copyfile(staged, path)
     Bundle.load(path).verify()
     step.log(f"loaded version {info.version} of {quote(info.name)}.")
     return Model(path, step.node, f"{info.name} v{info.version}", _target(info.manifest), np.empty(0))
+
+
+def _require_columns(info: ModelInfo) -> None:
+    if info.manifest.tensors:
+        message = f"{quote(info.name)} takes tensors, and a pipeline needs a model that takes columns or images."
+        raise Fault(f"{message} Import it again with its columns' names, or with image preprocessing.", param="model")
 
 
 def _target(manifest: Manifest) -> Column | None:
