@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from modelyard.client import Client
+from tests.support.foreign_models import onnx_network
 from tests.support.price_lists import add_version, ask_price
 from tests.support.waiting import eventually
 
@@ -21,12 +22,16 @@ def test_a_canary_is_promoted_and_rolled_back_and_the_endpoint_is_scaled(tab, si
     with Client(site.url, api.headers["Authorization"].removeprefix("Bearer "), project.id) as client:
         for factor in (1, 2):
             add_version(client, "price-list", tmp_path, factor)
+        client.models.import_file(onnx_network(tmp_path / "other.onnx", (2, 2)), "price-list")
         deployment = client.endpoints.deploy("price-list", version=1)
     path = f"/endpoints/{deployment.endpoint.id}"
     tab.page.goto(f"{site.url}{project.path}{path}/rollout")
     tab.expect_state("ready")
 
     tab.button("Roll out a version").click()
+    expect(tab.dialog.get_by_role("note")).to_contain_text('It needs new inputs: "input".')
+    tab.photograph("rollout-warning")
+    tab.choose("Version", "Version 2")
     tab.dialog.get_by_role("radio", name="As a canary").check()
     tab.field("Share of requests (%)").fill("25")
     tab.photograph("rollout-dialog")

@@ -18,6 +18,7 @@ from modelyard_serving.endpoints.gateway import gateway_secret
 from modelyard_serving.endpoints.routing import routing_table
 from modelyard_serving.gateway.reports import Demand
 from modelyard_serving.gateway.table import Candidate, Limits
+from tests.support.attempts import at_once
 from tests.support.fixtures import Caller
 
 pytestmark = pytest.mark.database
@@ -264,6 +265,15 @@ def test_cancelling_the_last_replica_stops_the_endpoint_and_any_other_is_replace
         yard.owner.post(f"/workloads/{replica['id']}/cancel")
     yard.schedule()
     assert (yard.shown["state"], yard.fleet) == ("stopped", [])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_simultaneous_reports_and_passes_wake_one_replica(yard):
+    yard.deploy(min_replicas=0, idle_seconds=600)
+    yard.report(after=601)
+    yard.drain()
+    at_once(*[lambda: yard.report(waiting=1, versions=[calls(1)]), lambda: tend_all(timezone.now())] * 3)
+    assert yard.fleet == ["1 queued"]
 
 
 def test_what_cannot_be_done_is_refused_with_its_cause_and_changes_nothing(yard):

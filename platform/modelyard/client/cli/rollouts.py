@@ -23,6 +23,10 @@ Gpus = Annotated[float | None, typer.Option(min=0, help="0, 0.25, 0.5 or 1.", ri
 
 def wait_until_ready(client: Client, asked: Endpoint) -> Endpoint:
     """Shows its progress. It is an error if the endpoint ends up with other versions than were asked for."""
+    number = asked.candidate.version if asked.candidate else asked.version.number
+    if asked.serving_version not in (None, number):
+        for difference in client.models.compare(asked.version.model_id, asked.serving_version, number).breaks:
+            progress(f"Warning: callers of version {asked.serving_version} may have to change. {difference}")
     said = ""
     for now in client.endpoints.watch(asked.id):
         if (line := f"{now.name}: {now.state}. {now.reason}".strip()) != said:

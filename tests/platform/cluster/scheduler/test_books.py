@@ -130,7 +130,7 @@ class Trial:
         """Seconds times amounts, from the attempts alone. Keys begin with whether it is after midnight."""
         held = Counter()
         for id, model, since, until in Attempt.objects.values_list("workload", "gpu_model", "created_at", "ended_at"):
-            team, user, size, _ = self.works[id].ask
+            team, user, size, *_ = self.works[id].ask
             until = until or self.now
             amounts = {"gpu": size.gpus * size.gpu_quarters / 4, "cpu": size.millicpus / 1000}
             for after, span in ((False, min(until, MIDNIGHT) - since), (True, until - max(since, MIDNIGHT))):
@@ -174,6 +174,6 @@ def test_that_catches_a_ledger_that_misses_an_attempts_last_minutes(play, monkey
 
 
 def test_that_catches_a_scheduler_that_ignores_budgets(play, monkeypatch):
-    monkeypatch.setattr(Cluster, "over_budget", lambda self, team, model: False)
+    monkeypatch.setattr(Cluster, "over_budget", lambda self, ask, model: False)
     with pytest.raises(AssertionError, match="past its budget"):
         play(0)

@@ -135,7 +135,7 @@ def preempt_every_borrower(patch):
 
 
 def spend_every_budget(patch):
-    patch(Cluster, "over_budget", lambda self, team, model: model in self.snapshot.teams[team].quotas)
+    patch(Cluster, "over_budget", lambda self, ask, model: model in self.snapshot.teams[ask.team].quotas)
 
 
 def reserve_nothing(patch):

@@ -26,6 +26,15 @@ export function useVersions(model_id: string) {
   });
 }
 
+export function useBreaks(model_id: string, from: number, to: number) {
+  const query = { base: String(from), other: String(to) };
+  return useQuery({
+    queryKey: ["model", model_id, "comparison", query],
+    queryFn: () => unwrap(api.GET("/api/v1/models/{model_id}/comparison", { params: { path: { model_id }, query } })),
+    select: ({ breaks }) => breaks,
+  });
+}
+
 export function useRollOut(endpoint_id: string) {
   return useMutation({
     mutationFn: (body: Schemas["RolloutIn"]) =>

@@ -12,6 +12,7 @@ import { useDeploy, useEndpoints } from "@/features/endpoints/api/endpoints";
 import { handOverKey } from "@/features/endpoints/freshKey";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 
+import { Breaks } from "./Breaks";
 import { isComplete, NO_TRIAL, TrialFields, trialOrder } from "./TrialFields";
 
 interface Props {
@@ -59,6 +60,7 @@ function DeployDialog({ model, version, onClose }: Props & { onClose: () => void
     >
       <Text>{t("deploy.text")}</Text>
       <Text c="dimmed">{t("deploy.again")}</Text>
+      {answering !== version && <Breaks modelId={model.id} from={answering} to={version} />}
       {answering !== version && <TrialFields trial={trial} onChange={setTrial} />}
     </FormDialog>
   );

@@ -7,6 +7,7 @@ import { FormDialog } from "@/components/FormDialog";
 import type { Endpoint } from "@/features/endpoints/api/endpoints";
 import { useRollOut, useVersions } from "@/features/endpoints/api/rollouts";
 
+import { Breaks } from "./Breaks";
 import { isComplete, NO_TRIAL, type Trial, TrialFields, trialOrder } from "./TrialFields";
 
 export function RolloutDialog({ endpoint, onClose }: { endpoint: Endpoint; onClose: () => void }) {
@@ -45,6 +46,9 @@ export function RolloutDialog({ endpoint, onClose }: { endpoint: Endpoint; onClo
         value={version === undefined ? null : String(version)}
         onChange={(number) => setChosen(Number(number))}
       />
+      {canTry && version !== undefined && (
+        <Breaks modelId={endpoint.version.model_id} from={serving_version} to={version} />
+      )}
       {canTry && <TrialFields trial={trial} onChange={setTrial} />}
       <Text c="dimmed" size="xs">
         {t("rollout.checked")}
