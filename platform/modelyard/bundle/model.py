@@ -1,7 +1,7 @@
 """A bundle in memory. Evaluation, batch prediction and endpoints all run the code of its `infer`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -113,16 +113,16 @@ class Bundle:
     def load(cls, path: Path) -> Self:
         """Read a bundle and check its checksums. Nothing is compiled until it is needed."""
         manifest = archive.read_manifest(path)
-        if tensors := manifest.tensors:
-            kind = PROGRAMS[manifest.runtime]
-            manifest, files = archive.read_members(path, [*kind.MEMBERS, REFERENCE])
-            reference = archive.parse(TensorReference, files[REFERENCE], REFERENCE)
-            return cls.of_tensors(manifest, TensorModel(kind.from_members(files), tensors, reference))
-        places = _places(manifest)
+        places, tensors = _places(manifest), manifest.tensors
         names = [name for place in places for name in Predictor.file_names(*place, manifest.checksums)]
+        names += PROGRAMS[manifest.runtime].MEMBERS if tensors else ()
         names += [PROFILE] if PROFILE in manifest.checksums else []
         manifest, files = archive.read_members(path, [*names, REFERENCE])
         profile = archive.parse(Profile, files[PROFILE], PROFILE) if PROFILE in files else None
+        if tensors:
+            reference = archive.parse(TensorReference, files[REFERENCE], REFERENCE)
+            model = TensorModel(PROGRAMS[manifest.runtime].from_members(files), tensors, reference)
+            return replace(cls.of_tensors(manifest, model), profile=profile)
         predictors = [Predictor.from_files(*place, files, manifest.wrapped) for place in places]
         return cls(manifest, predictors, archive.parse(Reference, files[REFERENCE], REFERENCE), profile=profile)
 

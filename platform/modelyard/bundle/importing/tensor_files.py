@@ -39,9 +39,9 @@ def import_program(program: TensorProgram, options: ImportOptions, *, takes_miss
     warnings = [*feed.warnings] if feed else []
     if found.random:
         warnings.append(f"These outputs differ from call to call, so they are not checked: {quote_all(found.random)}.")
-    if not found.batchable:
-        warnings.append(f"Requests to this model are run one at a time, because {_why_not_batched(found)}.")
     takes_table = bool(feed or options.columns)
+    if not found.batchable:
+        warnings.append(f"{'Rows' if takes_table else 'Requests'} are not batched, because {_why_not_batched(found)}.")
     if not takes_table and not options.classes:
         options.refuse("a model without class names, columns or images", "shapes")
         tensors = Tensors(inputs=found.inputs, outputs=found.outputs, batchable=found.batchable)
