@@ -79,7 +79,7 @@ def table_of(outputs: Arrays, classes: Sequence[str] | None) -> pl.DataFrame:
     if classes and "prediction" in columns and "probabilities" in outputs:
         # The largest of several NaNs is no answer.
         unknown = ~np.isfinite(outputs["probabilities"]).all(axis=1)
-        columns["prediction"] = columns["prediction"].set(pl.Series(unknown), None)
+        columns["prediction"] = columns["prediction"].set(pl.Series(np.asarray(unknown)), None)
     if not columns:
         raise TableError("The model's outputs hold no values.")
     return pl.DataFrame(columns)
