@@ -21,8 +21,6 @@ from modelyard_serving.gateway.table import Candidate, Limits
 from tests.support.attempts import at_once
 from tests.support.fixtures import Caller
 
-pytestmark = pytest.mark.database
-
 
 class Yard:
     """A team, whose project has three versions of "prices", on a node with four GPUs."""
