@@ -1,5 +1,7 @@
 """`modelyard predict`, `modelyard batch` and the SDK, with imported models on a real site."""
 
+import base64
+
 import numpy as np
 import polars as pl
 import pytest
@@ -64,6 +66,10 @@ def test_a_folder_of_images_gets_a_row_for_each_and_a_bad_file_is_named(site, cl
     found = [(row["file"], row["prediction"]) for row in parse_csv(printed.stdout)]
     assert found == [(str(folder / name), colour) for name, colour in colours.items()]
     assert client.endpoints.predict("painter", [Image.new("RGB", (5, 5), "blue")])[0].prediction == "blue"
+
+    (table := tmp_path / "rows.csv").write_bytes(b"n,photo\n1," + base64.b64encode(files["10.png"]))
+    printed = site.cli("predict", "painter", table, "--input=image=photo", project)
+    assert [row["prediction"] for row in parse_csv(printed.stdout)] == ["red"], printed.stderr
 
     refused = site.cli("predict", "painter", folder / "2.png", folder / "notes.txt", project)
     assert (refused.returncode, refused.stdout) == (1, "")
