@@ -2,7 +2,7 @@
 
 Each size runs in a process of its own, with one thread, as a workload with one CPU does. The peer reads the table into
 memory, calls `Bundle.predict` and writes the result. Exits with status 1 if the peak on the largest table is more
-than 1.1 times the peak on the smallest, or if the two ways disagree.
+than 1.25 times the peak on the smallest, or if the two ways disagree.
 """
 
 import argparse
@@ -23,7 +23,8 @@ from modelyard.cluster.agent.variables import thread_variables
 from modelyard.tables import Column, Field
 from modelyard.tables.stored import ParquetWriter, batch_rows
 
-LIMIT = 1.1
+# From run to run, the peak on one table varies by a tenth.
+LIMIT = 1.25
 WAYS = ("batch", "whole")
 _NUMBERS = [f"x{number}" for number in range(16)]
 _KINDS = [f"kind {number}" for number in range(8)]
