@@ -12,6 +12,10 @@ _PATIENCE = 5.0
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
+class NotServed(ConnectionRefusedError):
+    """The relay was reached, and refused."""
+
+
 async def connect(relay: str, attempt_id: str, ticket: str) -> Streams:
     """Raises OSError if the relay is away, refuses, or takes too long."""
     host, _, port = relay.rpartition(":")
@@ -20,7 +24,7 @@ async def connect(relay: str, attempt_id: str, ticket: str) -> Streams:
         try:
             writer.write(f"{attempt_id} {ticket}\n".encode())
             if await _read_line(reader) != WELCOME:
-                raise ConnectionRefusedError(f"the relay at {relay} does not serve this attempt")
+                raise NotServed(f"the relay at {relay} does not serve this attempt")
         except BaseException:
             writer.close()
             raise

@@ -42,6 +42,11 @@ class ModelVersion(Record):
     def __str__(self) -> str:
         return f"{self.model} v{self.number}"
 
+    @property
+    def needs_sandbox(self) -> bool:
+        """A file that had to be imported in a sandbox is served in one too."""
+        return self.imported is not None and self.workload is not None and self.workload.needs_sandbox
+
 
 class Alias(models.Model):
     """A name that one version of a model holds at a time."""

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from django.db import transaction
@@ -55,6 +56,7 @@ def start(
     limits.check_not_over(project.team)
     columns = columns_of(source)
     matched, kept = _matched(version, source, columns, inputs), _kept(source, columns, keep)
+    needs = replace(needs, needs_sandbox=version.needs_sandbox)
     workload = workloads.submit(project, user, kind=KIND, name=name, needs=needs)
     batch = BatchPrediction.objects.create(
         pk=workload.pk,

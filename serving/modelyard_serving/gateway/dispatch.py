@@ -151,7 +151,7 @@ class Dispatcher:
         try:
             # Each death is counted once, so the rounds are bounded too, against a connection that keeps breaking.
             for _ in range(100):
-                link = _free_link(served, version) or await self._wait(served, version)
+                link = served.free_link(version) or await self._wait(served, version)
                 if link.clogged:
                     raise overloaded(served, "requests that its replicas do not read")
                 try:
@@ -174,7 +174,7 @@ class Dispatcher:
         try:
             if served.waiting == 1:
                 self._on_waiting()
-            while not (link := _free_link(served, version)):
+            while not (link := served.free_link(version)):
                 if served.removed:
                     raise no_such_endpoint(served.name)
                 if version is not None:
@@ -192,10 +192,6 @@ class Dispatcher:
             return link
         finally:
             served.waiting -= 1
-
-
-def _free_link(served: Served, version: int | None) -> Link | None:
-    return least_loaded(served.own_links if version is None else served.links_of(version))
 
 
 async def _send(served: Served, link: Link, request: Request) -> Reply:

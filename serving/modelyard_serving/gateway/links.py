@@ -1,8 +1,8 @@
 """Lasting connections from the gateway to replicas."""
 
 import asyncio
-import contextlib
 import itertools
+import logging
 import math
 import socket
 from collections.abc import Callable
@@ -10,6 +10,8 @@ from collections.abc import Callable
 from modelyard import tunnel
 from modelyard_serving.gateway.table import SOCKET_PREFIX, Target
 from modelyard_serving.replica.frames import CLOSING, Call, Frame, FrameTooLarge, Unpacker, pack
+
+logger = logging.getLogger(__name__)
 
 _RECONNECT_AFTER = 0.1
 _DRAIN_WITHIN = 30.0
@@ -25,7 +27,7 @@ class Link(asyncio.Protocol):
 
     def __init__(self, target: Target, on_change: Callable[[], None]) -> None:
         self.target = target
-        self.ready = False
+        self.ready = self.unreachable = False
         # A request that has timed out stays here, so a stuck replica looks as loaded as it is.
         self.unanswered: dict[int, tuple[asyncio.Future[Frame], asyncio.TimerHandle]] = {}
         self._on_change = on_change
@@ -100,15 +102,22 @@ class Link(asyncio.Protocol):
 
     async def _connect(self) -> None:
         try:
-            with contextlib.suppress(OSError):
-                reader, writer = await _dial(self.target)
-                if reader.at_eof() or writer.is_closing():
-                    writer.close()
-                    return
-                self._unpacker = Unpacker(_MOST_REPLY_BYTES)
-                writer.transport.set_protocol(self)
-                self._writer, self.ready = writer, True
-                self._on_change()
+            reader, writer = await _dial(self.target)
+            if reader.at_eof() or writer.is_closing():
+                writer.close()
+                raise ConnectionResetError("it closed the connection")
+        except OSError as error:
+            # A relay that answers and refuses has only lost its replica, which the site reports by itself.
+            if not (
+                self.unreachable or self.target.relay.startswith(SOCKET_PREFIX) or isinstance(error, tunnel.NotServed)
+            ):
+                logger.warning("A replica cannot be reached through %s: %r", self.target.relay, error)
+            self.unreachable = True
+        else:
+            self._unpacker = Unpacker(_MOST_REPLY_BYTES)
+            writer.transport.set_protocol(self)
+            self._writer, self.ready, self.unreachable = writer, True, False
+            self._on_change()
         finally:
             self._opening, self._open_after = None, self._loop.time() + _RECONNECT_AFTER
 

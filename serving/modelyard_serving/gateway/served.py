@@ -5,7 +5,7 @@ import contextlib
 import math
 from collections import defaultdict
 
-from modelyard_serving.gateway.links import Link
+from modelyard_serving.gateway.links import Link, least_loaded
 from modelyard_serving.gateway.rejection import Rejection
 from modelyard_serving.gateway.reports import CapturedCall
 from modelyard_serving.gateway.table import Route, Target
@@ -26,18 +26,19 @@ class Served:
         self.asked_for_stats: dict[Link, asyncio.Task[str | None]] = {}
         self.descriptions: dict[tuple[int, Call], bytes] = {}
         self.trials, self.captured = Sampler((math.sqrt(5) - 1) / 2), Sampler(math.sqrt(2) - 1)
+        # Replicas that have left the route stand by until one of their successors is reached, and then drain.
+        self._standby: list[Link] = []
         self._draining: list[Link] = []
         self._changed = asyncio.Event()
         self.follow(route)
 
     def follow(self, route: Route) -> None:
         self.route = route
-        for target in self.links.keys() - route.targets:
-            self._draining.append(self.links.pop(target))
-            self._draining[-1].retire()
+        known = {link.target: link for link in self._standby} | self.links
+        self.links = {target: known.pop(target, None) or Link(target, self._announce) for target in route.targets}
+        self._standby = list(known.values())
         self._by_version: dict[int, list[Link]] = {}
-        for target in route.targets:
-            link = self.links[target] = self.links.get(target) or Link(target, self._announce)
+        for target, link in self.links.items():
             link.open()
             self._by_version.setdefault(target.version, []).append(link)
         on_trial = route.candidate.version if route.candidate else None
@@ -51,9 +52,17 @@ class Served:
         self.follow(Route(id=self.route.id, key_digests=set(), targets=[]))
 
     def attempts_in_use(self) -> list[str]:
-        """Those in the route, and those that have left it but still hold requests."""
+        """Those in the route, and those that have left it but stand by or still hold requests."""
         self._draining = [link for link in self._draining if link.unanswered]
-        return [link.target.attempt for link in (*self.links.values(), *self._draining)]
+        return [link.target.attempt for link in (*self.links.values(), *self._standby, *self._draining)]
+
+    def free_link(self, version: int | None) -> Link | None:
+        if version is not None:
+            return least_loaded(self.links_of(version))
+        link = least_loaded(self.own_links)
+        if link is None and all(own.unreachable for own in self.own_links):
+            return least_loaded([old for old in self._standby if old.ready])
+        return link
 
     def links_of(self, version: int) -> list[Link]:
         return self._by_version.get(version, [])
@@ -87,5 +96,10 @@ class Served:
                 await self._changed.wait()
 
     def _announce(self) -> None:
+        relieved = not self.own_links or any(link.ready for link in self.own_links)
+        for link in [link for link in self._standby if relieved or not link.ready]:
+            link.retire()
+            self._standby.remove(link)
+            self._draining.append(link)
         self._changed.set()
         self._changed = asyncio.Event()

@@ -118,6 +118,17 @@ def test_the_table_carries_limits_rates_and_labels(yard):
     assert yard.route.key_rates == {}
 
 
+def test_a_file_that_was_imported_in_a_sandbox_is_served_in_one(yard):
+    imported = Workload.objects.create(
+        project=yard.project, owner=yard.owner.user, kind="run", state="succeeded", needs_sandbox=True
+    )
+    yard.model.versions.filter(number=2).update(imported={"filename": "a.onnx"}, workload=imported)
+    yard.deploy()
+    yard.do("rollout", version=2)
+    replicas = Workload.objects.filter(kind="replica").values_list("name", "needs_sandbox")
+    assert dict(replicas) == {"prices v1": False, "prices v2": True}
+
+
 def test_an_old_replica_is_stopped_only_once_no_gateway_uses_it(yard):
     yard.deploy()
     (old,) = yard.route.targets

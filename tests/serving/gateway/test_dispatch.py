@@ -52,6 +52,19 @@ def test_a_replica_that_leaves_the_table_answers_what_it_holds(stage, replica, e
     eventually(lambda: replica.connections == 0 and replica.target.attempt not in stage.demands[-1].attempts)
 
 
+def test_a_replica_stands_by_while_its_successor_cannot_be_reached(stage, replica, endpoint):
+    successor, route = stage.replica(2), stage.table.routes[endpoint.name]
+    socket = stage.folder / successor.target.attempt
+    hidden = socket.rename(socket.with_suffix(".hidden"))
+    stage.table.routes[endpoint.name] = route.model_copy(update={"version": 2, "targets": [successor.target]})
+    eventually(lambda: stage.demands and successor.target.attempt in stage.demands[-1].attempts)
+    assert replica.target.attempt in stage.demands[-1].attempts
+    assert versions(endpoint, 2) == {1: 2}
+    hidden.rename(socket)
+    eventually(lambda: versions(endpoint, 1) == {2: 1})
+    eventually(lambda: replica.connections == 0)
+
+
 def test_a_request_wakes_an_endpoint_and_a_description_does_not(stage, replica, endpoint, pool):
     model = f"/v2/models/{endpoint.name}"
     replica.answer = lambda body: (200, b"described")

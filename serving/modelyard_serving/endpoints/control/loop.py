@@ -112,12 +112,13 @@ def _start(endpoint: Endpoint, standing: Standing, numbers: Iterable[int], now: 
             reason = f'Whoever started it is no longer a member of the team "{project.team.name}", which it charges.'
             return replace(standing, stopped=reason), [Note("stopped", reason)]
         replaces = standing.replacing and number == standing.serving
-        needs = Needs(**reading.hardware_of(endpoint)._asdict(), waiver=Waiver.REPLACEMENT if replaces else Waiver.NONE)
+        version, waiver = _version(endpoint, number), Waiver.REPLACEMENT if replaces else Waiver.NONE
+        needs = Needs(**reading.hardware_of(endpoint)._asdict(), waiver=waiver, needs_sandbox=version.needs_sandbox)
         try:
             workload = workloads.submit(project, owner, kind=KIND, name=f"{endpoint.name} v{number}", needs=needs)
         except Invalid as refusal:
             return versions.set_back(standing, str(refusal), now)
-        Replica.objects.create(workload=workload, endpoint=endpoint, version=_version(endpoint, number))
+        Replica.objects.create(workload=workload, endpoint=endpoint, version=version)
         standing = replace(standing, replacing=standing.replacing and not replaces)
     return standing, []
 
