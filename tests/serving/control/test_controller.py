@@ -119,9 +119,8 @@ def test_the_table_carries_limits_rates_and_labels(yard):
 
 
 def test_a_file_that_was_imported_in_a_sandbox_is_served_in_one(yard):
-    imported = Workload.objects.create(
-        project=yard.project, owner=yard.owner.user, kind="run", state="succeeded", needs_sandbox=True
-    )
+    imported = yard.job()
+    Workload.objects.filter(pk=imported).update(needs_sandbox=True)
     yard.model.versions.filter(number=2).update(imported={"filename": "a.onnx"}, workload=imported)
     yard.deploy()
     yard.do("rollout", version=2)
