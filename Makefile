@@ -62,9 +62,10 @@ bench-images: .venv/bench.stamp
 bench-serving: .venv/mlserver/bin/mlserver
 
 # MLServer pins packages that Modelyard needs in other versions. With httptools, its HTTP parser is the quick one.
+# Its workers do not start with a later uvloop.
 .venv/mlserver/bin/mlserver: | .venv/dev.stamp
 	$(BIN)/python -m venv .venv/mlserver
-	.venv/mlserver/bin/pip install --quiet --disable-pip-version-check mlserver==1.7.1 httptools
+	.venv/mlserver/bin/pip install --quiet --disable-pip-version-check mlserver==1.7.1 httptools uvloop==0.21.0
 
 # On a machine that has the engine's dependencies and pytest, `python -m benchmarks.gpu` needs no set-up.
 gpu: .venv/dev.stamp
