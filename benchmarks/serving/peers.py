@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -54,12 +55,13 @@ def mlserver(program: Path, folder: Path, configuration: str) -> Iterator[str]:
 def _running(command: Sequence[str | Path], folder: Path, port: int, ready: str) -> Iterator[str]:
     variables = os.environ | {"PYTHONPATH": str(_ROOT), "OPENBLAS_NUM_THREADS": "1"}
     url, quiet = f"http://127.0.0.1:{port}", subprocess.DEVNULL
-    with subprocess.Popen(command, cwd=folder, env=variables, stdout=quiet, stderr=quiet) as server:
+    with subprocess.Popen(command, cwd=folder, env=variables, stdout=quiet, stderr=quiet, process_group=0) as server:
         try:
             wait_for(str(command[0]), lambda: httpx.get(url + ready, trust_env=False).is_success)
             yield url
         finally:
-            server.terminate()
+            # With workers, MLServer may wait for ever after a SIGTERM.
+            os.killpg(server.pid, signal.SIGKILL)
 
 
 def _free_ports(count: int) -> list[int]:
