@@ -16,6 +16,7 @@ class _Application:
         loop.run_until_complete(self._start(GatewayConfig.from_environment()))
         # What was imported lives for good, and a collection that walked it would hold up every request.
         gc.freeze()
+        gc.set_threshold(20_000)
 
     def __rsgi_del__(self, loop: asyncio.AbstractEventLoop) -> None:
         loop.run_until_complete(self._grpc.stop(None))

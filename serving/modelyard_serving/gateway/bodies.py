@@ -8,6 +8,7 @@ from collections.abc import AsyncIterable
 from granian.rsgi import Headers, HTTPProtocol, ProtocolClosed, ProtocolError
 
 from modelyard_serving.gateway.admission import Hold
+from modelyard_serving.gateway.patience import Patience
 from modelyard_serving.gateway.rejection import Rejection
 from modelyard_serving.gateway.table import MAX_BODY_BYTES
 
@@ -18,18 +19,18 @@ _PACKED_STEP = 16 * 2**10
 _UNPACKED_STEP = 256 * 2**10
 
 
-async def read(headers: Headers, protocol: HTTPProtocol, hold: Hold) -> bytes:
+async def read(headers: Headers, protocol: HTTPProtocol, hold: Hold, patience: Patience) -> bytes:
     coding = headers.get("content-encoding", "identity").lower()
     if coding != "identity" and coding not in _WINDOW_BITS:
         raise Rejection(415, f'The Content-Encoding "{coding}" is not supported. Use gzip or deflate.')
     length = headers.get("content-length")
     try:
-        async with asyncio.timeout(max(_SEND_WITHIN, hold.served.route.limits.timeout_seconds)):
-            if length is None or "transfer-encoding" in headers:
-                body = await _read_chunks(protocol, hold)
-            else:
-                hold.fit(int(length))
-                body = await protocol()
+        if length is None or "transfer-encoding" in headers:
+            arriving = _read_chunks(protocol, hold)
+        else:
+            hold.fit(int(length))
+            arriving = protocol()
+        body = await patience.within(max(_SEND_WITHIN, hold.served.route.limits.timeout_seconds), arriving)
     except TimeoutError:
         raise Rejection(408, "The body took too long to arrive.") from None
     except (ProtocolClosed, ProtocolError):

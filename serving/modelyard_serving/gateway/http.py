@@ -84,7 +84,7 @@ def _response(reply: Reply) -> Response:
 def _predicting(call_of: Callable[[Headers], Call]) -> Handler:
     async def predict(asked: _Asked) -> Response:
         async def read(hold: Hold) -> Request:
-            body = await bodies.read(asked.headers, asked.protocol, hold)
+            body = await bodies.read(asked.headers, asked.protocol, hold, asked.gateway.patience)
             return Request(call_of(asked.headers), body, _json_length(asked.headers.get(JSON_LENGTH), body))
 
         return _response(await asked.gateway.predict(asked.name, asked.version, asked.caller, read))

@@ -14,6 +14,7 @@ from modelyard_serving.replica.frames import CLOSING, Call, Frame, FrameTooLarge
 logger = logging.getLogger(__name__)
 
 _RECONNECT_AFTER = 0.1
+_SHORTEST_ALARM = 0.05
 _DRAIN_WITHIN = 30.0
 _MOST_REPLY_BYTES = 2**30
 # What a replica that has stopped reading may leave in the gateway's memory, though the callers have given up.
@@ -29,7 +30,10 @@ class Link(asyncio.Protocol):
         self.target = target
         self.ready = self.unreachable = False
         # A request that has timed out stays here, so a stuck replica looks as loaded as it is.
-        self.unanswered: dict[int, tuple[asyncio.Future[Frame], asyncio.TimerHandle]] = {}
+        self.unanswered: dict[int, tuple[asyncio.Future[Frame], float]] = {}
+        # One timer, for the earliest deadline, costs less than one for each request.
+        self._alarm: asyncio.TimerHandle | None = None
+        self._alarm_at = math.inf
         self._on_change = on_change
         self._loop = asyncio.get_running_loop()
         self._ids = itertools.count()
@@ -58,8 +62,10 @@ class Link(asyncio.Protocol):
 
     def call(self, call: Call, json_length: int, body: bytes, timeout: float) -> asyncio.Future[Frame]:
         """Only for a link that is `ready`. The reply fails with TimeoutError after `timeout` seconds."""
-        id, reply = next(self._ids), self._loop.create_future()
-        self.unanswered[id] = reply, self._loop.call_later(timeout, _fail, reply, TimeoutError)
+        id, reply, deadline = next(self._ids), self._loop.create_future(), self._loop.time() + timeout
+        self.unanswered[id] = reply, deadline
+        if deadline < self._alarm_at:
+            self._set_alarm(deadline)
         # The requests of one turn of the loop leave in one write, and so reach the replica as one batch.
         if not self._unsent:
             self._loop.call_soon(self._flush)
@@ -75,11 +81,8 @@ class Link(asyncio.Protocol):
         for frame in frames:
             if frame[1] == CLOSING:
                 self.ready = False
-            if waiting := self.unanswered.pop(frame[0], None):
-                reply, timer = waiting
-                timer.cancel()
-                if not reply.done():
-                    reply.set_result(frame)
+            if (waiting := self.unanswered.pop(frame[0], None)) and not waiting[0].done():
+                waiting[0].set_result(frame)
         if self._retired and not self.unanswered:
             self._abort()
 
@@ -87,9 +90,23 @@ class Link(asyncio.Protocol):
         self.ready, self._writer, self._unsent = False, None, []
         self._open_after = self._loop.time() + _RECONNECT_AFTER
         lost, self.unanswered = self.unanswered, {}
-        for reply, timer in lost.values():
-            timer.cancel()
+        self._set_alarm(math.inf)
+        for reply, _ in lost.values():
             _fail(reply, ConnectionResetError)
+
+    def _set_alarm(self, at: float) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm, self._alarm_at = None if at == math.inf else self._loop.call_at(at, self._expire), at
+
+    def _expire(self) -> None:
+        now, earliest = self._loop.time(), math.inf
+        for reply, deadline in self.unanswered.values():
+            if deadline <= now:
+                _fail(reply, TimeoutError)
+            elif not reply.done():
+                earliest = min(earliest, deadline)
+        self._set_alarm(max(earliest, now + _SHORTEST_ALARM))
 
     def _flush(self) -> None:
         unsent, self._unsent = self._unsent, []
