@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import sys
+from collections.abc import Awaitable
 
 from granian.rsgi import HTTPProtocol, Scope
 
@@ -22,8 +23,8 @@ class _Application:
         loop.run_until_complete(self._grpc.stop(None))
         loop.run_until_complete(self._gateway.close())
 
-    async def __rsgi__(self, scope: Scope, protocol: HTTPProtocol) -> None:
-        await http.handle(self._gateway, scope, protocol)
+    def __rsgi__(self, scope: Scope, protocol: HTTPProtocol) -> Awaitable[None]:
+        return http.handle(self._gateway, scope, protocol)
 
     async def _start(self, config: GatewayConfig) -> None:
         self._gateway = Gateway(config)

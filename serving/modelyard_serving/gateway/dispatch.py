@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from time import monotonic
-from typing import NamedTuple
 
 from modelyard_serving.gateway import capture
 from modelyard_serving.gateway.admission import overloaded
@@ -24,13 +24,15 @@ _MOST_COPIES = 64
 _MOST_COPIED_BYTES = 2**20
 
 
-class Request(NamedTuple):
+@dataclass(slots=True)
+class Request:
     call: Call
     body: bytes = b""
     json_length: int = 0
 
 
-class Reply(NamedTuple):
+@dataclass(slots=True)
+class Reply:
     """Unless the status is 200, the body is a message."""
 
     status: int

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version as package_version
-from typing import NamedTuple
 
 import orjson
 from granian.rsgi import Headers, HTTPProtocol, Scope
@@ -34,7 +34,8 @@ _FILE_TYPES = (
 Response = tuple[int, list[tuple[str, str]], bytes]
 
 
-class _Asked(NamedTuple):
+@dataclass(slots=True)
+class _Asked:
     gateway: Gateway
     name: str
     version: str

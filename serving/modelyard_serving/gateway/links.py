@@ -142,6 +142,8 @@ class Link(asyncio.Protocol):
 async def _dial(target: Target) -> tunnel.Streams:
     if target.relay.startswith(SOCKET_PREFIX):
         return await asyncio.open_unix_connection(target.relay.removeprefix(SOCKET_PREFIX))
+    if nearby := await tunnel.connect_nearby(target.relay, target.attempt, target.ticket):
+        return nearby
     reader, writer = await tunnel.connect(target.relay, target.attempt, target.ticket)
     # A node that loses its power or its network closes nothing.
     connection = writer.get_extra_info("socket")

@@ -5,12 +5,15 @@ import contextlib
 import http.server
 import itertools
 import json
+import socket
 import threading
 
 import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from modelyard import tunnel
+from modelyard.cluster.agent.streams import join_on_threads
 from modelyard.core.credentials import digest
 from modelyard.lifeline import Child
 from modelyard.site.ports import accepts
@@ -34,6 +37,21 @@ class Replica:
         self.tells_stats = True  # Otherwise that call is answered as any other.
         self._loop = loop
         self.server = asyncio.run_coroutine_threadsafe(asyncio.start_unix_server(self._converse, path), loop).result()
+
+    def move_to_another_node(self):
+        """Behind the real relay's way of copying, on a port that has no shortcut."""
+        listener, path = socket.create_server(("127.0.0.1", 0)), self.target.relay.removeprefix(SOCKET_PREFIX)
+        self.target = self.target.model_copy(update={"relay": f"127.0.0.1:{listener.getsockname()[1]}"})
+
+        def relay():
+            with listener:
+                near, far = listener.accept()[0], socket.socket(socket.AF_UNIX)
+            near.recv(100)
+            far.connect(path)
+            near.sendall(tunnel.WELCOME)
+            join_on_threads(near, far)
+
+        threading.Thread(target=relay, daemon=True).start()
 
     def release(self):
         self.answer = lambda body: (200, body)

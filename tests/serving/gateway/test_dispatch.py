@@ -30,6 +30,16 @@ def test_a_request_moves_on_from_a_replica_that_dies_or_is_stopping(stage, repli
     assert [len(one.requests) for one in (replica, stopping, sound)] == [1, 1, 3]
 
 
+def test_a_replica_on_another_node_answers_and_its_death_is_noticed(stage, endpoint):
+    far, near, body = stage.replica(), stage.replica(), bytes(range(256)) * 8000
+    far.move_to_another_node()
+    endpoint.route(far, near)
+    assert endpoint.call(body).content == body
+    far.answer = lambda body: DIE
+    assert endpoint.call(b"again").content == b"again"
+    assert (len(far.requests), len(near.requests)) == (2, 1)
+
+
 def test_a_request_that_kills_three_replicas_spares_the_fourth(stage, endpoint):
     replicas = [stage.replica() for _ in range(4)]
     for replica in replicas:

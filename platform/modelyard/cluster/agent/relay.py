@@ -41,11 +41,17 @@ class Relay:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         self._loop, self._stopped = asyncio.new_event_loop(), asyncio.Event()
         threading.Thread(target=self._run, name="relay", daemon=True).start()
-        self._server = self._call(asyncio.start_server(self._inwards, sock=listener))
-        return int(listener.getsockname()[1])
+        port = int(listener.getsockname()[1])
+        self._servers = [self._call(asyncio.start_server(self._inwards, sock=listener))]
+        if shortcut := tunnel.shortcut_address(port):
+            # A relay on another address of this machine may have the same port, and so the name.
+            with contextlib.suppress(OSError):
+                self._servers.append(self._call(asyncio.start_unix_server(self._inwards, shortcut)))
+        return port
 
     def stop(self) -> None:
-        self._loop.call_soon_threadsafe(self._server.close)
+        for server in self._servers:
+            self._loop.call_soon_threadsafe(server.close)
         self._loop.call_soon_threadsafe(self._stopped.set)
         self._proxy.close()
 
@@ -84,6 +90,10 @@ class Relay:
                 # On a Unix socket this succeeds or fails at once.
                 served.connect(address)
             caller = writer.get_extra_info("socket")
+            if caller.family == socket.AF_UNIX:
+                with caller.dup() as nearby:
+                    socket.send_fds(nearby, [tunnel.WELCOME], [served.fileno()])
+                return
             caller.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             writer.write(tunnel.WELCOME)
             streams.join_on_threads(caller.dup(), served.dup())

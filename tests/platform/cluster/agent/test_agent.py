@@ -173,15 +173,17 @@ def test_the_relay_connects_only_the_holder_of_the_ticket(agent, submit, until):
     until(workload, lambda now: now["state"] == "running")
     attempt_id = workload.attempts.get().pk
 
-    async def shout(ticket):
-        reader, writer = await tunnel.connect(agent.node.relay, attempt_id, ticket)
+    async def shout(ticket, connect=tunnel.connect):
+        reader, writer = await connect(agent.node.relay, attempt_id, ticket)
         writer.write(b"hello")
         answer = await reader.read()
         writer.close()
         return answer
 
     assert asyncio.run(shout(relay_ticket(attempt_id))) == b"HELLO"
+    assert asyncio.run(shout(relay_ticket(attempt_id), tunnel.connect_nearby)) == b"HELLO"
     for wrong in ("", relay_ticket("another")):
+        assert asyncio.run(tunnel.connect_nearby(agent.node.relay, attempt_id, wrong)) is None
         with pytest.raises(ConnectionRefusedError):
             asyncio.run(shout(wrong))
 
