@@ -21,7 +21,12 @@ export default defineConfig(({ command }) => ({
       // React Flow ships a "use no memo" directive, which matters only to a compiler that is not used here.
       onLog: (level, log, report) => (log.code === "MODULE_LEVEL_DIRECTIVE" ? undefined : report(level, log)),
       output: {
-        codeSplitting: { groups: [{ name: "react", test: /node_modules[\\/](react|react-dom|react-router)[\\/]/ }] },
+        codeSplitting: {
+          groups: [
+            { name: "react", test: /node_modules[\\/](react|react-dom|react-router)[\\/]/ },
+            { name: "texts", test: /src[\\/]i18n[\\/].*\.json$/ },
+          ],
+        },
       },
     },
   },

@@ -127,6 +127,7 @@ class Models(Resource):
         alias: str | None = None,
         metrics: Mapping[str, float] | None = None,
         datasets: Iterable[DatasetVersion] = (),
+        memory_gb: float | None = None,
         progress: Progress | None = None,
         **options: Any,
     ) -> str:
@@ -140,6 +141,7 @@ class Models(Resource):
             "alias": alias or "",
             "metrics": _finite(metrics or {}),
             "datasets": [{"dataset_id": one.dataset_id, "number": one.number} for one in datasets],
+            "memory_gb": memory_gb,
             "options": model_files.checked_options(options),
         }
         payload, report = model_files.model_payload(Path(path)), progress or (lambda step, share: None)

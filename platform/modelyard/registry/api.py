@@ -91,7 +91,13 @@ def import_model(request: UserRequest, upload_id: str, body: schemas.ModelImport
     if any(version.dataset.project_id != upload.project_id for version in datasets):
         raise Invalid("A model's lineage can name only datasets of its own project.")
     task = imports.start(
-        upload, name=body.name, options=body.options, metrics=body.metrics, alias=body.alias, datasets=datasets
+        upload,
+        name=body.name,
+        options=body.options,
+        metrics=body.metrics,
+        alias=body.alias,
+        datasets=datasets,
+        memory_gb=body.memory_gb,
     )
     return Status(201, task)
 

@@ -1,5 +1,6 @@
 """Adding a version from a file that was uploaded."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -28,6 +29,8 @@ from modelyard.tables.wording import quote, size
 KIND = "model-import"
 # A program may hold a loop that never ends.
 _TIME_LIMIT = timedelta(minutes=20)
+# A small file can ask for a tensor of any size. A large one is held as bytes, parsed, loaded and saved at once.
+_BASE_MEMORY_MB, _COPIES = 2048, 10
 
 
 @transaction.atomic
@@ -39,6 +42,7 @@ def start(
     metrics: Mapping[str, float],
     alias: str,
     datasets: Sequence[DatasetVersion],
+    memory_gb: float | None = None,
 ) -> ModelImport:
     """The upload stays until an import of it succeeds, so a failure can be tried again with other options."""
     if not is_model_name(name):
@@ -60,7 +64,9 @@ def start(
             return running
         raise Conflict(f'{upload.filename} is being imported as "{running.name}". Wait for that, or cancel it.')
     parts = uploads.parts_of(upload)
-    needs = Needs(millicpus=500, time_limit=_TIME_LIMIT, needs_sandbox=not user.is_superuser)
+    wanted_mb = _BASE_MEMORY_MB + _COPIES * upload.size // 2**20
+    memory_mb = math.ceil(memory_gb * 1024) if memory_gb else workloads.memory_within_reach(project, wanted_mb)
+    needs = Needs(millicpus=500, memory_mb=memory_mb, time_limit=_TIME_LIMIT, needs_sandbox=not user.is_superuser)
     workload = workloads.submit(project, user, kind=KIND, name=name, needs=needs)
     task = ModelImport.objects.create(
         pk=workload.pk,

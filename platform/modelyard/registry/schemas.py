@@ -133,6 +133,9 @@ class ModelImportIn(Input):
         {}, max_length=50, description="As measured elsewhere."
     )
     datasets: list[TrainingData] = Field([], max_length=20, description="The project's datasets that it learnt from.")
+    memory_gb: float | None = Field(
+        None, ge=0.25, le=65536, description="The import's limit. By default it grows with the file's size."
+    )
 
 
 class ModelImportOut(Schema):

@@ -15,9 +15,13 @@ _ANY_METHOD = re.compile(
 _READING = re.compile(
     rf"projects(/{_ID}(/connections)?)?|(connections|writes)/{_ID}|catalogue|hardware|templates|samples"
 )
+# Captured requests hold an application's callers' data, which the libraries that a job imports have no need of.
+_CLOSED = re.compile(rf"endpoints/{_ID}/captures.*")
 
 
 def is_about_contents(request: HttpRequest) -> bool:
     """Looks at the pattern that the request has matched, in which the caller has no say."""
     route = request.resolver_match.route.removeprefix("api/v1/") if request.resolver_match else ""
+    if _CLOSED.fullmatch(route):
+        return False
     return bool(_ANY_METHOD.fullmatch(route) or (request.method == "GET" and _READING.fullmatch(route)))

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone
 from ninja import Query, Router, Status
@@ -56,7 +56,14 @@ def get_drift(request: UserRequest, endpoint_id: str, wanted: Query[schemas.Watc
 @router.get("/endpoints/{endpoint_id}/drift/warnings", response=Page[schemas.DriftWarningOut])
 def list_drift_warnings(request: UserRequest, endpoint_id: str) -> dict[str, Any]:
     """One for each drifted version that is deployed, answering or on trial."""
-    items = findings.warnings(_find(request, endpoint_id))
+    items = findings.warnings(Q(endpoint=_find(request, endpoint_id)))
+    return {"items": items, "count": len(items)}
+
+
+@router.get("/projects/{project_id}/endpoints/drift-warnings", response=Page[schemas.DriftWarningOut])
+def list_project_drift_warnings(request: UserRequest, project_id: str) -> dict[str, Any]:
+    """The same for all of a project's endpoints."""
+    items = findings.warnings(Q(endpoint__project=access.find_project(request, project_id)))
     return {"items": items, "count": len(items)}
 
 

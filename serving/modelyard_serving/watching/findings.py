@@ -51,13 +51,13 @@ def in_use() -> QuerySet[Watch]:
     return Watch.objects.filter(deployed | answering | on_trial)
 
 
-def warnings(endpoint: Endpoint) -> list[dict[str, Any]]:
+def warnings(among: Q) -> list[dict[str, Any]]:
     """A `DriftWarningOut` for each drifted version that is in use."""
     found = []
-    for watch in in_use().filter(endpoint=endpoint).only("version", "drifted").order_by("version"):
+    for watch in in_use().filter(among).only("endpoint", "version", "drifted").order_by("endpoint_id", "version"):
         if traits := sorted(key.split(":", 1) for key in _warning_keys(watch)):
             names = {f"{side}s": [name for role, name in traits if role == side] for side in ("input", "output")}
-            found.append({"version": watch.version, **names})
+            found.append({"endpoint_id": watch.endpoint_id, "version": watch.version, **names})
     return found
 
 

@@ -117,6 +117,7 @@ class DriftOut(Schema):
 
 
 class DriftWarningOut(Schema):
+    endpoint_id: str
     version: int
     inputs: list[str]
     outputs: list[str]

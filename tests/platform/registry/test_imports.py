@@ -9,7 +9,7 @@ import pytest
 from modelyard.audit.models import Entry
 from modelyard.bundle import Bundle
 from modelyard.cluster.kinds import kind_of
-from modelyard.cluster.models import Outcome, Workload
+from modelyard.cluster.models import Outcome, TeamLimits, Workload
 from modelyard.cluster.services import attempts
 from modelyard.projects.models import Project
 from modelyard.registry import import_process
@@ -99,6 +99,19 @@ def test_asking_again_gives_the_same_import(owner, route, work):
 def test_a_cancelled_import_holds_nothing(owner, route):
     owner.post(f"/workloads/{owner.post(route, name='net')['id']}/cancel")
     assert holders() == ["upload"]
+
+
+@pytest.mark.parametrize(
+    ("node_mb", "team_mb", "asked_gb", "limit_gb"),
+    [(8192, None, None, 2), (1024, None, None, 1), (8192, 512, None, 0.5), (8192, None, 6, 6)],
+)
+def test_an_import_has_a_memory_limit_that_its_team_and_a_node_can_give(
+    owner, project, route, node, node_mb, team_mb, asked_gb, limit_gb
+):
+    type(node).objects.update(memory_mb=node_mb)
+    TeamLimits.objects.update_or_create(team=project.team, defaults={"memory_mb": team_mb})
+    task = owner.post(route, name="net", memory_gb=asked_gb)
+    assert owner.get(f"/workloads/{task['id']}")["hardware"]["memory_gb"] == limit_gb
 
 
 def test_only_a_site_admin_may_import_where_there_is_no_sandbox(owner, route, node):

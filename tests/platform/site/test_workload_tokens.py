@@ -46,7 +46,7 @@ def test_a_jobs_token_opens_its_projects_contents_and_nothing_else(world, job_in
     elsewhere = set().union(*(LISTED[name] for name in (*_ELSEWHERE, "FOR_PROCESSES")))
     # An upload is one user's, but lies in a project.
     assert {route for route in opened & elsewhere if "/uploads/" not in route} == _HARMLESS
-    assert [route for route in opened if any(word in route for word in ("member", "quota", "token"))] == []
+    assert [route for route in opened if any(word in route for word in ("member", "quota", "token", "capture"))] == []
     assert opened >= {
         "GET /datasets/{dataset_id}/rows",
         "POST /projects/{project_id}/datasets",

@@ -26,7 +26,10 @@ class Traffic:
         return self.owner.get(self.path)
 
     def warnings(self):
-        return self.owner.get(f"{self.path}/warnings")["items"]
+        own = self.owner.get(f"{self.path}/warnings")["items"]
+        assert self.owner.get(f"/projects/{self.endpoint.project_id}/endpoints/drift-warnings")["items"] == own
+        assert all(warning.pop("endpoint_id") == self.endpoint.pk for warning in own)
+        return own
 
 
 @pytest.fixture
@@ -54,6 +57,7 @@ def test_only_the_shifted_column_warns_and_its_owner_is_told_once(traffic, owner
     assert (notice["kind"], notice["title"]) == ("drift", "The traffic of prices v1 has drifted")
     assert notice["text"].startswith('In 1,049 recent rows, the input "age" is no longer spread as in training.')
     assert notice["link"] == f"/projects/{endpoint.project_id}/endpoints/{endpoint.pk}/drift?version=1"
+    assert owner.get(f"/projects/{owner.get('/me/project')['id']}/endpoints/drift-warnings")["items"] == []
     assert teammate.get("/notices")["items"] == []
     scraped = site_admin.http.get("/metrics").content.decode()
     assert 'modelyard_endpoint_drift_warnings{endpoint="prices",role="input",version="1"} 1.0' in scraped

@@ -22,6 +22,7 @@ export interface ImportForm {
   output: string;
   scores: Schemas["ImportOptions"]["scores"];
   shapes: string;
+  memory: number | string;
   metrics: string;
   dataset: string | null;
 }
@@ -45,6 +46,7 @@ export const EMPTY_FORM: ImportForm = {
   output: "",
   scores: null,
   shapes: "",
+  memory: "",
   metrics: "",
   dataset: null,
 };
@@ -111,6 +113,7 @@ export function requestOf(form: ImportForm): Schemas["ModelImportIn"] | undefine
     alias: form.alias.trim(),
     metrics: Object.fromEntries(metrics.map(([name, [value]]) => [name, value!])),
     datasets: form.dataset ? [{ dataset_id: form.dataset }] : [],
+    memory_gb: Number(form.memory) || null,
     options: {
       classes: namesIn(form.classes),
       columns,

@@ -8,6 +8,7 @@ import typer
 from modelyard.client import Client, model_files
 from modelyard.client.api import Json
 from modelyard.client.cli import model_options as flags
+from modelyard.client.cli.hardware import Memory
 from modelyard.client.cli.meter import meter
 from modelyard.client.cli.options import AsJson, Detach, Project
 from modelyard.client.cli.output import progress, show, show_table
@@ -38,6 +39,7 @@ def import_model(
     std: flags.Std = None,
     bgr: flags.Bgr = False,
     layout: flags.Layout = None,
+    memory: Memory = None,
     project: Project = None,
     detach: Detach = False,
     as_json: AsJson = False,
@@ -50,7 +52,7 @@ def import_model(
         data = [client.datasets.get(source, int(number)) if pinned else client.datasets.get(dataset)] if dataset else []
         with meter() as report:
             task = client.models.begin_import(
-                file, name, alias=alias, metrics=scored, datasets=data, progress=report, **options
+                file, name, alias=alias, metrics=scored, datasets=data, memory_gb=memory, progress=report, **options
             )
         if detach:
             show({"id": task, "state": client.jobs.get(task).state}, as_json=as_json)

@@ -47,6 +47,13 @@ def obstacle_to(project: Project, owner: User, needs: Needs) -> str | None:
     return Feasibility(reading.nodes(), reading.teams()).obstacle(reading.ask_of(workload))
 
 
+def memory_within_reach(project: Project, wanted_mb: int) -> int:
+    """For a limit that nobody chose, and that should get no work refused: at most what its team and a node allow."""
+    limits = reading.teams()[project.team_id].limits
+    largest = max((node.memory_mb for node in reading.nodes()), default=None)
+    return min(most for most in (wanted_mb, largest, limits.memory_mb, limits.user_memory_mb) if most is not None)
+
+
 def waive(workload_id: str, waiver: Waiver) -> None:
     """Changes the terms of work that is still waiting."""
     Workload.objects.filter(pk=workload_id, state=State.QUEUED).update(waiver=waiver)

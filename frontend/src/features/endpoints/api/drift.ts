@@ -12,3 +12,12 @@ export function useDriftWarnings(endpoint_id: string) {
     refetchInterval: QUIET_INTERVAL,
   });
 }
+
+export function useProjectDriftWarnings(project_id: string) {
+  return useQuery({
+    queryKey: ["drift", project_id, "warnings"],
+    queryFn: () =>
+      unwrap(api.GET("/api/v1/projects/{project_id}/endpoints/drift-warnings", { params: { path: { project_id } } })),
+    refetchInterval: QUIET_INTERVAL,
+  });
+}

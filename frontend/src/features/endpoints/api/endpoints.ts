@@ -20,7 +20,7 @@ export function useEndpoints(project_id: string, query: ListQuery) {
     queryKey: ["endpoints", project_id, query],
     queryFn: () => unwrap(api.GET(ENDPOINTS, { params: { path: { project_id }, query } })),
     placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => (state.data?.items.some(isChanging) ? 2000 : false),
+    refetchInterval: ({ state }) => (state.data?.items.some(isChanging) ? 2000 : QUIET_INTERVAL),
   });
 }
 

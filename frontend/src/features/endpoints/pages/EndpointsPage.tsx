@@ -1,4 +1,4 @@
-import { Button, Text } from "@mantine/core";
+import { Badge, Button, Group, Text } from "@mantine/core";
 import { IconBroadcast } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
@@ -9,6 +9,7 @@ import { PagedList } from "@/components/PagedList";
 import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
+import { useProjectDriftWarnings } from "@/features/endpoints/api/drift";
 import { useEndpoints } from "@/features/endpoints/api/endpoints";
 import { useListing } from "@/lib/listing";
 import { useProjectId, useProjectPaths } from "@/lib/route";
@@ -18,6 +19,7 @@ export function EndpointsPage() {
   const to = useProjectPaths();
   const listing = useListing();
   const endpoints = useEndpoints(useProjectId(), listing.query);
+  const warnings = useProjectDriftWarnings(useProjectId()).data?.items;
   return (
     <Page title={t("nav.endpoints")} description={t("endpoints.description")}>
       <PagedList
@@ -32,7 +34,28 @@ export function EndpointsPage() {
         }
         columns={[
           { title: t("common.name"), cell: ({ id, name }) => <TextLink to={to.endpoint(id)}>{name}</TextLink> },
-          { title: t("common.state"), cell: ({ state }) => <StateBadge state={state} /> },
+          {
+            title: t("common.state"),
+            cell: ({ id, state }) => {
+              const drift = warnings?.find((warning) => warning.endpoint_id === id);
+              return (
+                <Group gap={6} wrap="nowrap">
+                  <StateBadge state={state} />
+                  {drift && (
+                    <Badge
+                      component={Link}
+                      to={`${to.endpoint(id)}/drift?version=${drift.version}`}
+                      color="orange"
+                      miw="max-content"
+                      style={{ cursor: "pointer" }}
+                    >
+                      {t("drift.findings.drifted")}
+                    </Badge>
+                  )}
+                </Group>
+              );
+            },
+          },
           {
             title: t("endpoints.model"),
             cell: ({ version: { model_id, name, number }, candidate }) => (

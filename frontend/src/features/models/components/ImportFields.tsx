@@ -83,7 +83,7 @@ export function ImportFields(props: Props) {
             <Accordion.Item value="more">
               <Accordion.Control fz="sm">{t("modelImport.more")}</Accordion.Control>
               <Accordion.Panel>
-                <SimpleGrid cols={3}>
+                <SimpleGrid cols={2}>
                   <TextInput {...text("output")} />
                   <Select
                     label={t("modelImport.fields.scores")}
@@ -94,6 +94,14 @@ export function ImportFields(props: Props) {
                     onChange={(value) => onChange({ scores: SCORES.find((one) => one === value) ?? null })}
                   />
                   <Textarea {...text("shapes")} rows={2} error={!shapesIn(form.shapes) && unreadable} />
+                  <NumberInput
+                    label={t("modelImport.fields.memory")}
+                    description={t("modelImport.hints.memory")}
+                    placeholder={t("modelImport.automatic")}
+                    min={0.25}
+                    value={form.memory}
+                    onChange={(memory) => onChange({ memory })}
+                  />
                 </SimpleGrid>
               </Accordion.Panel>
             </Accordion.Item>
