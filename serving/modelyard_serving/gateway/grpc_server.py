@@ -38,6 +38,12 @@ _MOST_ARRIVING = 8
 _SEND_WITHIN = 60.0
 # A client drops a status whose message, escaped, is over 8 KB.
 _MOST_MESSAGE_BYTES = 2000
+_OPTIONS = [
+    ("grpc.so_reuseport", 0),
+    ("grpc.max_receive_message_length", MAX_BODY_BYTES),
+    # With the probe, every call may send megabytes before it is read. Without, the window opens when it is.
+    ("grpc.http2.bdp_probe", 0),
+]
 _Health = health_pb2.HealthCheckResponse
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
@@ -78,13 +84,19 @@ class _Service:
         except Rejection as rejection:
             await _abort(context, rejection)
         async for body in requests:
-            answer = messages.ModelStreamInferResponse()
-            try:
-                reply = await self._predict(caller, _parse(messages.ModelAddress, body), body)
-                answer.infer_response.ParseFromString(reply.body)
-            except Rejection as rejection:
-                answer.error_message = str(rejection)
-            yield _wire(answer)
+            answers = [await self._streamed(caller, body)]
+            # An idle stream keeps neither its last request nor its last answer.
+            del body
+            yield answers.pop()
+
+    async def _streamed(self, caller: str, body: bytes) -> bytes:
+        answer = messages.ModelStreamInferResponse()
+        try:
+            reply = await self._predict(caller, _parse(messages.ModelAddress, body), body)
+            answer.infer_response.ParseFromString(reply.body)
+        except Rejection as rejection:
+            answer.error_message = str(rejection)
+        return _wire(answer)
 
     async def _predict(self, caller: str, address: Any, body: bytes) -> Reply:
         async def read(hold: Hold) -> Request:
@@ -140,6 +152,8 @@ async def _abort(context: Context, rejection: Rejection) -> None:
     other = grpc.StatusCode.INVALID_ARGUMENT if rejection.status < 500 else grpc.StatusCode.INTERNAL
     message = str(rejection).encode()[:_MOST_MESSAGE_BYTES].decode(errors="ignore")
     trailers = (("retry-after", str(rejection.retry_after)),) if rejection.status in (429, 503) else ()
+    # gRPC keeps its own exception in a cycle. That leads to this one, whose frames hold the request's body.
+    rejection.__traceback__ = rejection.__context__ = None
     await context.abort(_CODES.get(rejection.status, other), message, trailers)
 
 
@@ -156,8 +170,7 @@ def _handler(method: Method) -> Any:
 
 async def start(gateway: Gateway, host: str, port: int) -> grpc.aio.Server:
     """Raises RuntimeError if the port cannot be bound."""
-    options = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", MAX_BODY_BYTES)]
-    server, service = grpc.aio.server(options=options, maximum_concurrent_rpcs=_MOST_CALLS), _Service(gateway)
+    server, service = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=_MOST_CALLS), _Service(gateway)
     about = messages.ServerMetadataResponse(
         name="modelyard", version=package_version("modelyard"), extensions=EXTENSIONS
     )
