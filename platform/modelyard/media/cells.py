@@ -120,6 +120,18 @@ def pixels(cells: pl.Series, shape: tuple[int, int, int], fit: Fit) -> NDArray[n
     return decoded
 
 
+def pixel_count(sent: bytes | str) -> int:
+    """Of a file, or of a cell that holds one, by its header. It is 0 for one that `pixels` would refuse unread."""
+    pictures.allow(Limits().pixels)
+    try:
+        with Image.open(
+            io.BytesIO(sent) if isinstance(sent, bytes) else _file(sent), formats=pictures.FORMATS
+        ) as image:
+            return image.width * image.height
+    except Exception:
+        return 0
+
+
 def thumbnail(cell: str | None, side: int = 64) -> str | None:
     """A `data:` URL of the image at up to `side` pixels each way, or None if it is missing or unreadable."""
     if cell is None:
@@ -149,14 +161,17 @@ def _opened(cell: str) -> Iterator[Path | IO[bytes] | Image.Image]:
         raise pictures.unreadable(error) from error
 
 
-def _sent(cell: str) -> IO[bytes]:
-    """A file that nobody has checked yet."""
+def _file(cell: str) -> IO[bytes]:
     text = "".join((cell.partition(",")[2] if cell.startswith("data:") else cell).split())
     try:
-        file = io.BytesIO(base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True))
+        return io.BytesIO(base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True))
     except ValueError:
         raise Unreadable("It is not base64. Send the file's content, and not its name or address.") from None
-    most = Limits().pixels
+
+
+def _sent(cell: str) -> IO[bytes]:
+    """A file that nobody has checked yet."""
+    file, most = _file(cell), Limits().pixels
     pictures.allow(most)
     try:
         with Image.open(file, formats=pictures.FORMATS) as image:

@@ -8,6 +8,7 @@ import httpx
 from modelyard_serving.gateway.admission import Hold, Room
 from modelyard_serving.gateway.config import GatewayConfig
 from modelyard_serving.gateway.dispatch import Dispatcher, Reply, Request
+from modelyard_serving.gateway.hangups import Hangups
 from modelyard_serving.gateway.keys import Keys
 from modelyard_serving.gateway.patience import Patience
 from modelyard_serving.gateway.rejection import Rejection
@@ -28,7 +29,7 @@ class Gateway:
         urgent = asyncio.Event()
         self.routes = Routes(config.routes_file, web)
         self.keys = Keys(self.routes, config.secret, required=config.keys_required)
-        self.patience = Patience()
+        self.patience, self.hangups = Patience(), Hangups()
         self._dispatcher = Dispatcher(self.routes, urgent.set)
         self._room = Room()
         self._reporter = Reporter(self.routes, web, urgent) if web else None

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 
 from modelyard_serving.gateway import capture
@@ -12,8 +13,8 @@ from modelyard_serving.gateway.links import Link, least_loaded
 from modelyard_serving.gateway.rejection import Rejection, no_such_endpoint
 from modelyard_serving.gateway.routes import Routes
 from modelyard_serving.gateway.served import Served
-from modelyard_serving.gateway.table import Target
-from modelyard_serving.replica.frames import CLOSING, Call
+from modelyard_serving.gateway.table import SOCKET_PREFIX, Target
+from modelyard_serving.replica.frames import CLOSING, WITHDRAWN, Call, Frame
 
 WAIT_FOR_A_REPLICA = 30.0
 _PATIENCE_FOR_STATS = 120.0
@@ -149,7 +150,7 @@ class Dispatcher:
         """A prediction changes nothing, so a request whose replica dies or stops is sent to another."""
         load = served.loads[served.route.version if version is None else version]
         load.enter(monotonic())
-        died: set[Target] = set()
+        died: list[Target] = []
         try:
             # Each death is counted once, so the rounds are bounded too, against a connection that keeps breaking.
             for _ in range(100):
@@ -161,7 +162,9 @@ class Dispatcher:
                 except _Declined:
                     continue
                 except _Lost:
-                    died.add(link.target)
+                    # With no site, a replica's successor has the same socket.
+                    if link.target not in died or link.target.relay.startswith(SOCKET_PREFIX):
+                        died.append(link.target)
                     if len(died) == _MOST_DEATHS:
                         break
         finally:
@@ -197,16 +200,32 @@ class Dispatcher:
 
 
 async def _send(served: Served, link: Link, request: Request) -> Reply:
-    timeout, version = served.route.limits.timeout_seconds, link.target.version
+    timeout, version, id = served.route.limits.timeout_seconds, link.target.version, link.next_id
     try:
         _, status, json_length, body = await link.call(request.call, request.json_length, request.body, timeout)
     except TimeoutError:
-        return Reply(504, f"The model did not answer within {timeout:g} s.".encode(), 0, version)
+        return Reply(504, _too_late(timeout).encode(), 0, version)
     except ConnectionResetError:
         raise _Lost from None
+    except asyncio.CancelledError:
+        if outcome := link.withdraw(id):
+            outcome.add_done_callback(partial(_count_withdrawn, served, version, timeout))
+        raise
     if status == CLOSING:
         raise _Declined
     return Reply(status if status == 200 or 400 <= status < 600 else 502, body, json_length, version)
+
+
+def _count_withdrawn(served: Served, version: int, timeout: float, outcome: asyncio.Future[Frame]) -> None:
+    """A version that hangs has failed, even if its callers are less patient than the endpoint."""
+    is_late = isinstance(outcome.exception(), TimeoutError)
+    served.traffic[version, False].count(504 if is_late else WITHDRAWN)
+    if is_late:
+        served.loads[version].fail(_too_late(timeout))
+
+
+def _too_late(timeout: float) -> str:
+    return f"The model did not answer within {timeout:g} s."
 
 
 async def ask_for_stats(link: Link) -> str | None:

@@ -1,5 +1,6 @@
 """The gateway's HTTP routes. In all three protocols an error is `{"error": message}`."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from modelyard_serving.gateway.admission import Hold
 from modelyard_serving.gateway.core import EXTENSIONS, Gateway
 from modelyard_serving.gateway.dispatch import Reply, Request
 from modelyard_serving.gateway.rejection import Rejection
-from modelyard_serving.replica.frames import Call
+from modelyard_serving.replica.frames import WITHDRAWN, Call
 
 JSON_LENGTH = "inference-header-content-length"
 
@@ -88,7 +89,13 @@ def _predicting(call_of: Callable[[Headers], Call]) -> Handler:
             body = await bodies.read(asked.headers, asked.protocol, hold, asked.gateway.patience)
             return Request(call_of(asked.headers), body, _json_length(asked.headers.get(JSON_LENGTH), body))
 
-        return _response(await asked.gateway.predict(asked.name, asked.version, asked.caller, read))
+        task = asked.gateway.hangups.watch(asked.protocol)
+        try:
+            return _response(await asked.gateway.predict(asked.name, asked.version, asked.caller, read))
+        except asyncio.CancelledError:
+            return _json({"error": "The caller hung up."}, WITHDRAWN)
+        finally:
+            asked.gateway.hangups.forget(task)
 
     return predict
 

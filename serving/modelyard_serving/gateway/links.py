@@ -1,7 +1,6 @@
 """Lasting connections from the gateway to replicas."""
 
 import asyncio
-import itertools
 import logging
 import math
 import socket
@@ -29,14 +28,14 @@ class Link(asyncio.Protocol):
     def __init__(self, target: Target, on_change: Callable[[], None]) -> None:
         self.target = target
         self.ready = self.unreachable = False
-        # A request that has timed out stays here, so a stuck replica looks as loaded as it is.
+        # A request that has timed out stays here, with no deadline, so a stuck replica looks as loaded as it is.
         self.unanswered: dict[int, tuple[asyncio.Future[Frame], float]] = {}
         # One timer, for the earliest deadline, costs less than one for each request.
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_at = math.inf
         self._on_change = on_change
         self._loop = asyncio.get_running_loop()
-        self._ids = itertools.count()
+        self.next_id = 0
         self._unsent: list[bytes] = []
         self._writer: asyncio.StreamWriter | None = None
         self._opening: asyncio.Task[None] | None = None
@@ -62,14 +61,21 @@ class Link(asyncio.Protocol):
 
     def call(self, call: Call, json_length: int, body: bytes, timeout: float) -> asyncio.Future[Frame]:
         """Only for a link that is `ready`. The reply fails with TimeoutError after `timeout` seconds."""
-        id, reply, deadline = next(self._ids), self._loop.create_future(), self._loop.time() + timeout
+        id, reply, deadline = self.next_id, self._loop.create_future(), self._loop.time() + timeout
+        self.next_id = id + 1
         self.unanswered[id] = reply, deadline
         if deadline < self._alarm_at:
             self._set_alarm(deadline)
-        # The requests of one turn of the loop leave in one write, and so reach the replica as one batch.
-        if not self._unsent:
-            self._loop.call_soon(self._flush)
-        self._unsent.append(pack(id, call, json_length, body))
+        self._post(pack(id, call, json_length, body))
+        return reply
+
+    def withdraw(self, id: int) -> asyncio.Future[Frame] | None:
+        """For a request whose reply was cancelled. Gives another in its place, unless the replica is done with it."""
+        if id not in self.unanswered or (deadline := self.unanswered[id][1]) == math.inf:
+            return None
+        reply = self._loop.create_future()
+        self.unanswered[id] = reply, deadline
+        self._post(pack(id, Call.WITHDRAW, 0, b""))
         return reply
 
     def data_received(self, data: bytes) -> None:
@@ -100,13 +106,22 @@ class Link(asyncio.Protocol):
         self._alarm, self._alarm_at = None if at == math.inf else self._loop.call_at(at, self._expire), at
 
     def _expire(self) -> None:
+        """A replica that worked through what nobody waits for would fall ever further behind."""
         now, earliest = self._loop.time(), math.inf
-        for reply, deadline in self.unanswered.values():
+        for id, (reply, deadline) in self.unanswered.items():
             if deadline <= now:
                 _fail(reply, TimeoutError)
-            elif not reply.done():
+                self.unanswered[id] = reply, math.inf
+                self._post(pack(id, Call.WITHDRAW, 0, b""))
+            else:
                 earliest = min(earliest, deadline)
         self._set_alarm(max(earliest, now + _SHORTEST_ALARM))
+
+    def _post(self, frame: bytes) -> None:
+        """The requests of one turn of the loop leave in one write, and so reach the replica as one batch."""
+        if not self._unsent:
+            self._loop.call_soon(self._flush)
+        self._unsent.append(frame)
 
     def _flush(self) -> None:
         unsent, self._unsent = self._unsent, []

@@ -60,9 +60,11 @@ class Routes:
 
     async def refresh(self) -> None:
         """Returns once the web app has been asked, later than this call. Callers share one request."""
-        if self._web is None:
-            return
-        called = time.monotonic()
+        if self._web is not None:
+            # One who hangs up must not cancel what the others wait for.
+            await asyncio.shield(self._refresh(self._web, time.monotonic()))
+
+    async def _refresh(self, web: httpx.AsyncClient, called: float) -> None:
         async with self._fetching:
             if self._last_asked >= called:
                 return
@@ -70,7 +72,7 @@ class Routes:
             await asyncio.sleep(max(0.0, self._last_asked + _SHORTEST_INTERVAL - time.monotonic()))
             self._last_asked = time.monotonic()
             try:
-                response = (await self._web.get(ROUTES_PATH)).raise_for_status()
+                response = (await web.get(ROUTES_PATH)).raise_for_status()
                 if response.content == self._text:
                     return
                 table = RoutingTable.model_validate_json(response.content)

@@ -78,3 +78,14 @@ class ColumnReader:
             return value.decode()
         except UnicodeDecodeError as error:
             raise ValueError("has bytes that are not UTF-8 text") from error
+
+
+def sent_image(value: object) -> bytes | str:
+    """An image's file, or its cell. It is empty for any other value, which the column's reader deals with."""
+    try:
+        value = jsons.unwrapped(value)
+    except ValueError:
+        return ""
+    if isinstance(value, bytes):
+        return value.decode() if value.isascii() else value
+    return value if isinstance(value, str) else ""

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Sequence
+from itertools import accumulate
 
 from polars.exceptions import PanicException
 
@@ -9,6 +10,7 @@ from modelyard.bundle import Bundle
 from modelyard.bundle.tensors import Arrays
 from modelyard.tables import TableError
 from modelyard_serving.protocols import jsons, openapi, plain, tensorflow, v2, v2_rest
+from modelyard_serving.protocols.columns import sent_image
 from modelyard_serving.protocols.errors import BadInput, TooLarge
 from modelyard_serving.protocols.intake import Question
 from modelyard_serving.protocols.served import Served
@@ -22,6 +24,7 @@ Reply = tuple[int, int, bytes]
 # A panic in Polars is no Exception.
 FAULTS = (Exception, PanicException)
 
+_LARGE_PIXELS = 4_000_000
 _PLAIN = frozenset([Call.ROWS, Call.FILE, Call.IMAGE])
 PREDICTIONS = _PLAIN | {Call.V2_INFER, Call.GRPC_INFER, Call.TF_PREDICT}
 
@@ -32,6 +35,8 @@ class Answerer:
     def __init__(self, bundle: Bundle, identity: Identity) -> None:
         self._bundle, self._observer = bundle, Observer(bundle)
         self._served = Served(bundle.manifest, identity.endpoint or identity.model, identity.model, identity.version)
+        self._image_columns = [place for place, field in enumerate(bundle.manifest.inputs) if field.type == "image"]
+        self.takes_images = bool(self._image_columns)
 
     def answer(self, call: int, json_length: int, body: bytes) -> Reply:
         """One request of any kind, by itself."""
@@ -57,6 +62,14 @@ class Answerer:
             question = _READERS[call](served, body)
         served.check_size(question[0])
         return question
+
+    def has_large_images(self, question: Question) -> bool:
+        """A file of a few kilobytes can take seconds to decode. Not for a question read from a table's file."""
+        from modelyard.media import cells
+
+        columns = question[0].values
+        files = (sent_image(value) for place in self._image_columns for value in columns[place])
+        return any(total > _LARGE_PIXELS for total in accumulate(map(cells.pixel_count, files)))
 
     def run(self, calls: Sequence[int], questions: Sequence[Question]) -> list[Reply]:
         """Several questions must all be such as join. If they fail together, each half is tried by itself."""

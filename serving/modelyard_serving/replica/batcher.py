@@ -6,6 +6,7 @@ Nothing ever waits for company. A batch is what arrived while the one before it 
 import math
 from bisect import bisect_left
 from collections import deque
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from modelyard.bundle import BATCH_SIZES
@@ -52,6 +53,12 @@ class Batcher(Generic[Item]):
             rows, size = rows + more_rows, size + more_size
         self._rows -= rows
         return batch, rows
+
+    def remove(self, is_unwanted: Callable[[Item], bool]) -> list[Item]:
+        removed = [item for item, *_ in self._waiting if is_unwanted(item)]
+        self._waiting = deque(entry for entry in self._waiting if not is_unwanted(entry[0]))
+        self._rows = sum(rows for _, rows, *_ in self._waiting)
+        return removed
 
     def ran(self, rows: int, seconds: float) -> None:
         if rows <= BATCH_SIZES[-1]:

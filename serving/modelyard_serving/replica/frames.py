@@ -11,6 +11,8 @@ _HEADER = struct.Struct("!QHII")
 
 # A status by which a replica that is stopping declines a request, which the gateway then sends elsewhere.
 CLOSING = 599
+# Of a request that nobody waited for.
+WITHDRAWN = 499
 
 
 class Call(IntEnum):
@@ -29,6 +31,7 @@ class Call(IntEnum):
     TF_PREDICT = 10
     TF_METADATA = 11
     STATS = 12  # What the replica has counted since it was last asked.
+    WITHDRAW = 13  # Nobody waits any longer for the request with this id. That still gets its one reply.
 
 
 # The id, the call or the status, the length of the JSON in front of binary tensors (else 0), and the body.

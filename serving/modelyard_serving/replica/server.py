@@ -1,8 +1,8 @@
 """A replica's socket: frames in, batches through the model, frames out.
 
 Small requests are read, run and answered on the loop's own thread, so one that finds the replica idle crosses no
-thread. While a batch runs, the next gathers in the socket. Files and large bodies go to other threads, so that they
-hold nobody up.
+thread. While a batch runs, the next gathers in the socket. Files, large bodies and large images go to other threads,
+so that they hold nobody up.
 """
 
 import asyncio
@@ -19,9 +19,9 @@ from modelyard.bundle import BATCH_SIZES
 from modelyard_serving.protocols.intake import Question
 from modelyard_serving.replica.answers import FAULTS, PREDICTIONS, Answerer, Reply, failure
 from modelyard_serving.replica.batcher import Batcher
-from modelyard_serving.replica.frames import CLOSING, Call, Frame, Unpacker, pack
+from modelyard_serving.replica.frames import CLOSING, WITHDRAWN, Call, Frame, Unpacker, pack
 
-# The gateway's queue is bounded too, but it forgets the requests whose callers gave up.
+# The gateway's queue is bounded too, but a gateway that was restarted has forgotten what it sent.
 MAX_HELD_REQUESTS = 16_384
 MAX_HELD_BYTES = 256 * 2**20
 LARGE_BYTES = 2**20
@@ -31,7 +31,7 @@ _FLUSH_SECONDS = 10.0
 
 _STOPPING: Reply = CLOSING, 0, b"The replica is stopping."
 _FULL: Reply = 429, 0, b"The replica's queue is full. Try again shortly."
-_DROPPED: Reply = CLOSING, 0, b"The connection was closed."
+_DROPPED: Reply = WITHDRAWN, 0, b"Nobody waited for the answer."
 
 # Who asked, the request's id and call, the size of its body, and what it asks.
 _Waiting = tuple["_Connection", int, int, int, Question]
@@ -70,11 +70,14 @@ class Server:
         self._stopping.set()
 
     def receive(self, connection: "_Connection", frames: list[Frame]) -> None:
-        stopping = self._stopping.is_set()
+        stopping, withdrawn = self._stopping.is_set(), set[int]()
         for id, call, json_length, body in frames:
             size = len(body)
             if call not in PREDICTIONS:
-                connection.send(id, self._answerer.answer(call, json_length, body))
+                if call == Call.WITHDRAW:
+                    withdrawn.add(id)
+                else:
+                    connection.send(id, self._answerer.answer(call, json_length, body))
             elif stopping:
                 connection.send(id, _STOPPING)
             elif self._held and (self._held >= MAX_HELD_REQUESTS or self._held_bytes + size > MAX_HELD_BYTES):
@@ -83,8 +86,15 @@ class Server:
                 self._held += 1
                 self._held_bytes += size
                 self._admit(connection, id, call, json_length, body)
+        if withdrawn:
+            self._withdraw(connection, withdrawn)
         connection.flush()
         self._take_turn_soon()
+
+    def _withdraw(self, connection: "_Connection", ids: set[int]) -> None:
+        connection.aside -= ids
+        for _, id, _, size, _ in self._batcher.remove(lambda one: one[1] in ids and one[0] is connection):
+            self._finish(connection, id, size, _DROPPED)
 
     def _admit(self, connection: "_Connection", id: int, call: int, json_length: int, body: bytes) -> None:
         size, answerer = len(body), self._answerer
@@ -98,8 +108,10 @@ class Server:
             self._finish(connection, id, size, failure(call, error))
             return
         rows, joins, _ = question[0]
-        if rows > BATCH_SIZES[-1]:
-            self._aside(self._for_files, connection, id, size, lambda: answerer.run([call], [question])[0])
+        is_large = answerer.takes_images and answerer.has_large_images(question)
+        if is_large or rows > BATCH_SIZES[-1]:
+            lane = self._for_large if is_large else self._for_files
+            self._aside(lane, connection, id, size, lambda: answerer.run([call], [question])[0])
         else:
             self._batcher.add((connection, id, call, size, question), rows, size, joins)
 
@@ -107,10 +119,12 @@ class Server:
         self, lane: ThreadPoolExecutor, connection: "_Connection", id: int, size: int, work: Callable[[], Reply]
     ) -> None:
         def done(result: asyncio.Future[Reply]) -> None:
+            connection.aside.discard(id)
             self._finish(connection, id, size, result.result())
             connection.flush()
 
-        future = self._loop.run_in_executor(lane, lambda: _DROPPED if connection.closed.done() else work())
+        connection.aside.add(id)
+        future = self._loop.run_in_executor(lane, lambda: work() if id in connection.aside else _DROPPED)
         future.add_done_callback(done)
 
     def _take_turn_soon(self) -> None:
@@ -121,6 +135,8 @@ class Server:
 
     def _turn(self) -> None:
         self._has_turn = False
+        if not len(self._batcher):
+            return
         batch, rows = self._batcher.take()
         connections, ids, calls, sizes, questions = zip(*batch, strict=True)
         askers = set(connections)
@@ -148,6 +164,8 @@ class _Connection(asyncio.Protocol):
     def __init__(self, server: Server) -> None:
         self._server, self._unpacker = server, Unpacker()
         self._unsent: list[bytes] = []
+        # The requests that other threads have, and that someone still waits for.
+        self.aside: set[int] = set()
         self.closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -157,6 +175,7 @@ class _Connection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._server.connections.discard(self)
+        self.aside.clear()
         if not self.closed.done():
             self.closed.set_result(None)
 

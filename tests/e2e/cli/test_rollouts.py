@@ -144,6 +144,13 @@ def test_a_failing_canary_rolls_itself_back_and_no_caller_notices(shop, site):
     shop.deploy()
     assert shop.run("rollout", "--canary", "50")["candidate"] == {"version": 2, "trial": "canary", "percent": 50}
     eventually(lambda: shop.ask(5) == 2, what="the canary to answer for an item that it lists")
+    for alias, version in {"production": 1, "next": 2}.items():
+        site.json("model", "alias", shop.name, alias, "--version", str(version))
+        path, asked = f"/v1/models/{shop.name}/labels/{alias}", {"instances": [[5]]}
+        status = eventually(lambda path=path: shop.http.get(path).json().get("model_version_status"))
+        assert [(one["version"], one["state"]) for one in status] == [(str(version), "AVAILABLE")]
+        assert shop.http.get(f"{path}/metadata").json()["model_spec"]["version"] == str(version)
+        assert shop.http.post(f"{path}:predict", json=asked).json() == {"predictions": [[5 * version]]}
     with shop.callers(2, pause=0.02):
         (why,) = eventually(lambda: shop.said("rolled_back"), what="the rollback")
     assert (why.startswith("Version 2 failed"), "out of data bounds" in why) == (True, True), why

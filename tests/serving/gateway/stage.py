@@ -8,6 +8,7 @@ import json
 import socket
 import threading
 
+import grpc
 import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
@@ -33,8 +34,9 @@ class Replica:
     def __init__(self, loop, path, version):
         self.target = Target(relay=f"{SOCKET_PREFIX}{path}", attempt=path.name, ticket="", version=version)
         self.answer = lambda body: (200, body)
-        self.requests, self.held, self.connections = [], [], 0
+        self.requests, self.held, self.withdrawn, self.connections = [], [], [], 0
         self.tells_stats = True  # Otherwise that call is answered as any other.
+        self.is_restarted = False  # On the same socket, as by `modelyard serve`.
         self._loop = loop
         self.server = asyncio.run_coroutine_threadsafe(asyncio.start_unix_server(self._converse, path), loop).result()
 
@@ -68,9 +70,13 @@ class Replica:
                     if call == Call.STATS and self.tells_stats:
                         writer.write(pack(id, 200, 0, json.dumps({"from": self.target.attempt}).encode()))
                         continue
+                    if call == Call.WITHDRAW:
+                        self.withdrawn += [body for _, held, body in self.held if held == id]
+                        continue
                     self.requests.append((Call(call), body))
                     if (answer := self.answer(body)) is DIE:
-                        self.server.close()
+                        if not self.is_restarted:
+                            self.server.close()
                         return
                     if answer is None:
                         self.held.append((writer, id, body))
@@ -158,6 +164,9 @@ class Stage:
         self.gateway.kill()
         eventually(lambda: not any(map(is_alive, processes)))
         eventually(lambda: not accepts("127.0.0.1", self.grpc_port) and not accepts("127.0.0.1", self._config.port))
+
+    def channel(self):
+        return grpc.insecure_channel(f"127.0.0.1:{self.grpc_port}", options=[("grpc.enable_http_proxy", 0)])
 
     def endpoint(self):
         return Endpoint(self, f"e{next(self.numbers)}")

@@ -49,6 +49,11 @@ def test_a_request_that_kills_three_replicas_spares_the_fourth(stage, endpoint):
     assert sum(len(replica.requests) for replica in replicas) == 3
 
 
+def test_a_replica_that_is_restarted_in_place_is_killed_only_three_times(replica, endpoint):
+    replica.answer, replica.is_restarted = lambda body: DIE, True
+    assert (endpoint.call().status_code, len(replica.requests)) == (502, 3)
+
+
 def test_a_replica_that_leaves_the_table_answers_what_it_holds(stage, replica, endpoint, pool):
     replica.answer = lambda body: None
     held = pool.submit(endpoint.call, b"old")

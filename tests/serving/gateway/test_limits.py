@@ -1,10 +1,12 @@
 """Keys, queues, timeouts and bodies."""
 
 import gzip
+import socket
 import time
 import zlib
 
 import grpc
+import psutil
 import pytest
 
 from modelyard.core.credentials import digest
@@ -76,10 +78,42 @@ def test_the_queue_is_bounded_in_bytes_too(replica, endpoint, pool):
 def test_a_replica_that_does_not_answer_times_out_and_is_avoided(stage, replica, endpoint):
     replica.answer = lambda body: None
     endpoint.route(replica, limits=Limits(timeout_seconds=0.05))
-    late = endpoint.call()
+    late = endpoint.call(b"late")
+    eventually(lambda: replica.withdrawn == [b"late"])
     assert (late.status_code, late.json()) == (504, {"error": "The model did not answer within 0.05 s."})
     endpoint.route(replica, stage.replica())
     assert [endpoint.call().status_code for _ in range(3)] == [200] * 3
+
+
+def test_a_request_whose_caller_leaves_is_withdrawn(stage, replica, endpoint):
+    replica.answer = lambda body: None
+    request = messages.ModelInferRequest(model_name=endpoint.name).SerializeToString()
+    with stage.channel() as channel:
+        infer = channel.unary_unary(f"/{messages.SERVICE}/ModelInfer")
+        call = infer.future(request, metadata=list(endpoint.headers.items()))
+        eventually(lambda: replica.held)
+        call.cancel()
+    eventually(lambda: replica.withdrawn == [request])
+    with socket.create_connection((stage.http.base_url.host, stage.http.base_url.port)) as caller:
+        head = f"POST /endpoints/{endpoint.name}/predict HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {endpoint.key}"
+        caller.sendall(f"{head}\r\ncontent-length: 4\r\n\r\ngone".encode())
+        eventually(lambda: len(replica.held) == 2)
+    eventually(lambda: replica.withdrawn == [request, b"gone"])
+    assert endpoint.series("modelyard_gateway_held_requests") == {(endpoint.name,): 0}
+    replica.release()
+    eventually(lambda: endpoint.series("modelyard_gateway_requests_total") == {(endpoint.name, "false", "499", "1"): 2})
+
+
+def test_a_replica_that_hangs_has_failed_though_its_caller_left_first(stage, replica, endpoint):
+    replica.answer = lambda body: None
+    endpoint.route(replica, limits=Limits(timeout_seconds=0.5))
+    request = messages.ModelInferRequest(model_name=endpoint.name).SerializeToString()
+    with stage.channel() as channel:
+        infer = channel.unary_unary(f"/{messages.SERVICE}/ModelInfer")
+        call = infer.future(request, metadata=list(endpoint.headers.items()))
+        eventually(lambda: replica.held)
+        call.cancel()
+    eventually(lambda: endpoint.demanded(1, "failed") == 1)
 
 
 TEXT = b"".join(b"%d," % number for number in range(150_000))
@@ -153,7 +187,7 @@ def test_grpc_has_the_same_keys_and_limits(stage, replica, endpoint):
         return messages.ModelInferRequest(model_name=name, raw_input_contents=[bytes(size)]).SerializeToString()
 
     endpoint.route(replica, limits=Limits(body_bytes=1000))
-    with grpc.insecure_channel(f"127.0.0.1:{stage.grpc_port}", options=[("grpc.enable_http_proxy", 0)]) as channel:
+    with stage.channel() as channel:
         infer = channel.unary_unary(f"/{messages.SERVICE}/ModelInfer")
         assert code(request()) == "OK"
         assert code(request(), {}) == code(request(), {"authorization": "Bearer no"}) == "UNAUTHENTICATED"
@@ -164,3 +198,17 @@ def test_grpc_has_the_same_keys_and_limits(stage, replica, endpoint):
         replica.answer = lambda body: (422, "é".encode() * 20_000)
         assert code(request()) == "INVALID_ARGUMENT"
     assert len(replica.requests) == 2
+
+
+def test_what_grpc_refuses_is_not_kept(stage, replica, endpoint):
+    def refuse(count):
+        for _ in range(count):
+            assert infer.future(body, metadata=list(endpoint.headers.items())).code().name == "RESOURCE_EXHAUSTED"
+        return sum(one.memory_info().rss for one in psutil.Process(stage.gateway.process.pid).children())
+
+    endpoint.route(replica, limits=Limits(body_bytes=1000))
+    body = messages.ModelInferRequest(model_name=endpoint.name, raw_input_contents=[bytes(2**22)]).SerializeToString()
+    with stage.channel() as channel:
+        infer = channel.unary_unary(f"/{messages.SERVICE}/ModelInfer")
+        before = refuse(2)
+        assert refuse(50) - before < 50 * len(body)

@@ -1,13 +1,16 @@
 """A real server on a real socket, spoken to in frames."""
 
 import asyncio
+import base64
 import contextlib
+import io
 import json
 import tempfile
 import threading
 from pathlib import Path
 
 import uvloop
+from PIL import Image
 from pytest import approx
 from tritonclient.grpc import service_pb2
 
@@ -197,3 +200,50 @@ def test_a_full_queue_refuses_until_it_has_room(monkeypatch):
         assert chances(*await caller.ask(rows(1))) == expected(1)
 
     converse(models.table(), conversation)
+
+
+def test_a_request_that_is_withdrawn_is_not_run(monkeypatch):
+    release, file = stall_files(monkeypatch)
+
+    async def conversation(caller):
+        body = json.dumps(rows(5)[1]).encode()
+        caller.writer.write(pack(100, Call.ROWS, 0, body) + pack(100, Call.WITHDRAW, 0, b""))
+        assert (await caller.wait([100]))[0][0] == 499
+        running, waiting = caller.send(file, file)
+        caller.writer.write(pack(waiting, Call.WITHDRAW, 0, b""))
+        assert chances(*await caller.ask(rows(1))) == expected(1)
+        assert (await caller.stats()).rows == 1
+        release.set()
+        assert [status for status, _ in await caller.wait([running, waiting])] == [200, 499]
+        assert (await caller.stats()).rows == 1
+
+    converse(models.table(), conversation)
+
+
+def test_a_small_file_of_a_large_image_holds_nobody_up(monkeypatch):
+    release, infer = threading.Event(), Bundle.infer
+
+    def png(side, colour):
+        Image.new("1", (side, side), colour).save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
+
+    def stalled(self, inputs):
+        assert len(inputs["image"][0]) < 200 or release.wait(120)
+        return infer(self, inputs)
+
+    async def conversation(caller):
+        text = base64.b64encode(large := png(2100, 1)).decode()
+        held = caller.send(
+            (Call.IMAGE, large),
+            (Call.ROWS, {"rows": [{"image": text}]}),
+            (Call.TF_PREDICT, {"instances": [{"b64": text}]}),
+        )
+        small, bad = await caller.ask((Call.IMAGE, png(2, 0)), (Call.TF_PREDICT, {"instances": [{"b64": 3}, 4]}))
+        assert (json.loads(small[1])["predictions"], bad[0]) == ([{"prediction": 0}], 400)
+        assert caller.replies.keys().isdisjoint(held)
+        release.set()
+        assert [status for status, _ in await caller.wait(held)] == [200] * 3
+
+    bundle = models.brightness()
+    monkeypatch.setattr(Bundle, "infer", stalled)
+    converse(bundle, conversation)
