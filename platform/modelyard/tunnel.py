@@ -45,8 +45,9 @@ def shortcut_address(port: int | str) -> str | None:
 
 async def connect_nearby(relay: str, attempt_id: str, ticket: str) -> Streams | None:
     """None unless the relay is on this machine, and serves the attempt."""
-    address = shortcut_address(relay.rpartition(":")[2])
-    given = address and await asyncio.to_thread(_take_shortcut, address, f"{attempt_id} {ticket}\n".encode())
+    if (address := shortcut_address(relay.rpartition(":")[2])) is None:
+        return None
+    given = await asyncio.to_thread(_take_shortcut, address, f"{attempt_id} {ticket}\n".encode())
     return await asyncio.open_unix_connection(sock=given) if given else None
 
 

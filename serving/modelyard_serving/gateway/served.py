@@ -35,8 +35,8 @@ class Served:
     def follow(self, route: Route) -> None:
         self.route = route
         known = {link.target: link for link in self._standby} | self.links
-        self.links = {target: known.pop(target, None) or Link(target, self._announce) for target in route.targets}
-        self._standby = list(known.values())
+        self.links = {target: known.get(target) or Link(target, self._announce) for target in route.targets}
+        self._standby = [link for target, link in known.items() if target not in self.links]
         self._by_version: dict[int, list[Link]] = {}
         for target, link in self.links.items():
             link.open()

@@ -61,8 +61,8 @@ def test_a_download_that_breaks_off_leaves_the_old_file_as_it_was(tmp_path):
 
 def test_sizes_and_times_are_read_with_their_units():
     assert [hardware.gigabytes(text) for text in ("8", "1.5G", "512M", "2GiB", "1 TB")] == [8, 1.5, 0.5, 2, 1024]
-    assert [hardware._seconds(text) for text in ("90", "45m", "1h30m", "0.5d")] == [90, 2700, 5400, 43200]
-    for parse, text in [(hardware.gigabytes, "-1"), (hardware.gigabytes, "lots"), (hardware._seconds, "1h30")]:
+    assert [hardware.seconds(text) for text in ("90", "45m", "1h30m", "0.5d")] == [90, 2700, 5400, 43200]
+    for parse, text in [(hardware.gigabytes, "-1"), (hardware.gigabytes, "lots"), (hardware.seconds, "1h30")]:
         with pytest.raises(typer.BadParameter, match="such as"):
             parse(text)
 
