@@ -1,5 +1,6 @@
 """Runs an ASGI application on Granian."""
 
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
@@ -13,7 +14,13 @@ Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 
+def hush_granian() -> None:
+    """Two of its threads wait for the worker, and the one that loses reports a kill though the worker has ended."""
+    logging.getLogger("_granian").addFilter(lambda record: not record.getMessage().startswith("Killing worker-"))
+
+
 def serve(target: str, host: str, port: int) -> None:
+    hush_granian()
     Granian(
         target,
         address=host,

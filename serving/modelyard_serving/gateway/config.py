@@ -18,6 +18,8 @@ class GatewayConfig(BaseModel):
     secret: str
     routes_file: Path
     keys_required: bool = True
+    stop_seconds: int = 4
+    """For the requests in hand when it is told to stop."""
 
     def to_environment(self) -> dict[str, str]:
         return {_VARIABLE: self.model_dump_json()}

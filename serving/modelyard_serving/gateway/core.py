@@ -38,6 +38,10 @@ class Gateway:
             loops = (self.routes.follow(), self._reporter.report_demand(), self._reporter.report_measurements())
             self._tasks = [asyncio.create_task(loop) for loop in loops]
 
+    def stop_waiting(self) -> None:
+        """From now on a request that finds no replica is refused."""
+        self._dispatcher.is_stopping = True
+
     async def close(self) -> None:
         for task in self._tasks:
             task.cancel()

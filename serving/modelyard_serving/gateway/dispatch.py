@@ -58,6 +58,7 @@ class Dispatcher:
     def __init__(self, routes: Routes, on_waiting: Callable[[], None]) -> None:
         self._routes = routes
         self._on_waiting = on_waiting
+        self.is_stopping = False
         self._copies: set[asyncio.Task[None]] = set()
 
     async def predict(self, served: Served, version: int | None, request: Request) -> Reply:
@@ -190,6 +191,8 @@ class Dispatcher:
                     await self._routes.refresh()
                     refreshed = True
                     continue
+                if self.is_stopping:
+                    raise Rejection(503, "The gateway is stopping.")
                 if monotonic() > deadline:
                     raise Rejection(503, f'The endpoint "{served.name}" has no running replica yet. Try again shortly.')
                 self._routes.hurry()

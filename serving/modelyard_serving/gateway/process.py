@@ -6,6 +6,7 @@ from granian import Granian
 from granian.constants import Interfaces, Loops
 from granian.log import LogLevels
 
+from modelyard.asgi_server import hush_granian
 from modelyard_serving.gateway.config import GatewayConfig
 
 _MOST_CONNECTIONS = 8192
@@ -17,6 +18,7 @@ def main() -> None:
     wanted = 2 * _MOST_CONNECTIONS if hard == resource.RLIM_INFINITY else min(hard, 2 * _MOST_CONNECTIONS)
     if 0 <= soft < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    hush_granian()
     Granian(
         "modelyard_serving.gateway.app:application",
         address=config.host,
@@ -26,5 +28,5 @@ def main() -> None:
         websockets=False,
         backpressure=_MOST_CONNECTIONS,
         log_level=LogLevels.warning,
-        workers_kill_timeout=2,
+        workers_kill_timeout=config.stop_seconds + 1,
     ).serve()

@@ -14,6 +14,7 @@ def site(tmp_path_factory):
     with Site(tmp_path_factory.mktemp("site"), TOKEN, arguments=["--simulate-gpus=1"]) as running:
         yield running
         assert "Traceback" not in running.output
+    assert "Killing worker" not in running.output
 
 
 @pytest.fixture(scope="package")

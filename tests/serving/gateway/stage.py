@@ -140,6 +140,7 @@ class Stage:
             web_url=f"http://127.0.0.1:{self._web.server_port}",
             secret="the site's",
             routes_file=self.folder / "routes.json",
+            stop_seconds=60,
         )
         # No connection is kept, so none can have been closed by a restart or a refusal.
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)

@@ -1,10 +1,11 @@
-"""The gateway without its web app."""
+"""The gateway without its web app, and its own end."""
 
 from collections import Counter
 
 import pytest
 
 from modelyard_serving.gateway.table import RoutingTable
+from modelyard_serving.protocols import grpc_messages as messages
 from tests.support.waiting import eventually
 
 
@@ -51,3 +52,26 @@ def test_the_counts_of_a_busy_replica_come_in_a_later_report(stage, replica, end
     replica.release()
     eventually(lambda: len(measured()) == 2)
     assert [(one.statuses, one.replica_stats) for one in measured()] == [({200: 1}, []), ({}, ["counts"])]
+
+
+@pytest.mark.slow
+def test_told_to_stop_it_finishes_what_a_replica_holds_and_refuses_what_waits_for_one(stage, replica, endpoint, pool):
+    asleep = stage.endpoint()
+    asleep.route(asleep=True)
+    replica.answer = lambda body: None
+    request = messages.ModelInferRequest(model_name=endpoint.name).SerializeToString()
+    with stage.channel() as channel:
+        infer = channel.unary_unary(f"/{messages.SERVICE}/ModelInfer")
+        over_grpc = infer.future(request, metadata=list(endpoint.headers.items()))
+        over_http, waiting = pool.submit(endpoint.call, b"mine"), pool.submit(asleep.call)
+        eventually(lambda: len(replica.held) == 2 and any(demand.waiting for demand in asleep.demands()))
+        stage.gateway.process.terminate()
+        try:
+            assert waiting.result().json() == {"error": "The gateway is stopping."}
+            replica.release()
+            assert (over_http.result().content, over_grpc.result()) == (b"mine", request)
+            stage.gateway.process.wait(60)
+        finally:
+            stage.gateway.kill()
+            del stage.table.routes[asleep.name]
+            stage.start_gateway()
