@@ -25,7 +25,9 @@ def test_a_canary_is_promoted_and_rolled_back_and_the_endpoint_is_scaled(tab, si
         client.models.import_file(onnx_network(tmp_path / "other.onnx", (2, 2)), "price-list")
         deployment = client.endpoints.deploy("price-list", version=1)
     path = f"/endpoints/{deployment.endpoint.id}"
-    tab.page.goto(f"{site.url}{project.path}{path}/rollout")
+    tab.page.goto(f"{project.path}/models/{deployment.endpoint.version.model_id}")
+    tab.link("Version 1 is deployed").click()
+    open_tab("Rollout")
     tab.expect_state("ready")
 
     tab.button("Roll out a version").click()

@@ -54,7 +54,8 @@ def test_files_are_imported_in_a_workload_compared_and_downloaded(site, network,
     assert "It takes columns instead of tensors" in compared.stderr
     assert "trees.txt" in site.cli("model", "show", "foreign").stdout
 
-    saved = site.json("model", "download", "foreign", tmp_path, "--version=production")
+    saved = site.json("model", "download", "foreign", f"{tmp_path}/new/", "--version=production")
+    assert saved["path"] == str(tmp_path / "new" / "foreign-1.bundle.zip")
     outputs = Bundle.load(saved["path"]).infer({"input": ROWS})
     np.testing.assert_allclose(outputs["output"], network_logits(ROWS, SIZES), atol=1e-5)
 

@@ -16,3 +16,7 @@ test("ends get as many digits as tell them apart", () => {
   expect(names(1.23456, 9.87654)).toEqual(["< 1.23", "1.23 – 9.88", "> 9.88"]);
   expect(names(2011, 2012)).toEqual(["< 2011", "2011 – 2012", "> 2012"]);
 });
+
+test("no dash stands before a minus sign", () => {
+  expect(names(-3, -1, 2)).toEqual(["< -3", "-3 … -1", "-1 … 2", "> 2"]);
+});

@@ -12,9 +12,11 @@ export function rangeNames(
   );
   const digits = [3, 4, 5].find((n) => wide.every(([low, high]) => write(low!, n) !== write(high!, n))) ?? 6;
   const end = (value: number) => write(Math.abs(value) < 1e-300 ? 0 : value, digits);
+  // A dash beside a minus sign reads badly.
+  const between = wide.some(([, high]) => high! < -1e-300) ? "…" : "–";
   return ranges.map(({ low, high }) => {
     if (low == null) return high == null ? "−∞ – ∞" : `< ${end(high)}`;
     if (high == null) return `> ${end(low)}`;
-    return isNarrow(low, high) ? end(low) : `${end(low)} – ${end(high)}`;
+    return isNarrow(low, high) ? end(low) : `${end(low)} ${between} ${end(high)}`;
   });
 }

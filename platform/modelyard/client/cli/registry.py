@@ -1,4 +1,6 @@
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -97,7 +99,7 @@ def compare(
 @app.command()
 def download(
     model: ModelName,
-    destination: Annotated[Path, typer.Argument(help="A file, or a folder to write it in.")] = Path(),
+    destination: Annotated[str, typer.Argument(help="A file, or a folder to write it in.")] = ".",
     version: Version = None,
     project: Project = None,
     as_json: AsJson = False,
@@ -106,7 +108,12 @@ def download(
     with Client(project=project) as client:
         found = client.models.version(model, version)
         name = Path(f"{found.name}-{found.number}.bundle.zip").name
-        path = destination / name if destination.is_dir() else destination
+        path = Path(destination)
+        if path.is_dir() or destination.endswith(("/", os.sep)):
+            path /= name
+            # If it cannot be made, the download says why.
+            with suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
         client.models.download(found.model_id, path, version=found.number)
     show({"model": found.name, "version": found.number, "path": str(path)}, as_json=as_json)
 

@@ -24,6 +24,12 @@ export function useEndpoints(project_id: string, query: ListQuery) {
   });
 }
 
+/** A model has one at most, whose name begins with the model's. */
+export function useEndpointOf(projectId: string, model: { id: string; name: string }) {
+  const namesakes = useEndpoints(projectId, { search: model.name, limit: 200 }).data?.items;
+  return namesakes?.find((endpoint) => endpoint.version.model_id === model.id);
+}
+
 export function useEndpoint(endpoint_id: string) {
   return useQuery({
     queryKey: ["endpoint", endpoint_id],

@@ -8,7 +8,7 @@ import type { Schemas } from "@/api/client";
 import { DialogButton } from "@/components/DialogButton";
 import { FormDialog } from "@/components/FormDialog";
 import { ForMembers } from "@/components/ForMembers";
-import { useDeploy, useEndpoints } from "@/features/endpoints/api/endpoints";
+import { useDeploy, useEndpointOf } from "@/features/endpoints/api/endpoints";
 import { handOverKey } from "@/features/endpoints/freshKey";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 
@@ -40,8 +40,7 @@ function DeployDialog({ model, version, onClose }: Props & { onClose: () => void
   const navigate = useNavigate();
   const projectId = useProjectId();
   const deploy = useDeploy(projectId);
-  const namesakes = useEndpoints(projectId, { search: model.name, limit: 200 }).data?.items;
-  const answering = namesakes?.find((endpoint) => endpoint.version.model_id === model.id)?.serving_version ?? version;
+  const answering = useEndpointOf(projectId, model)?.serving_version ?? version;
   const [trial, setTrial] = useState(NO_TRIAL);
 
   function open({ endpoint, key }: Schemas["DeploymentOut"]) {

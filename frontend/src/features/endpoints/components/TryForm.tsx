@@ -32,7 +32,7 @@ export function TryForm({ endpoint, row, textOf, onType, images, onImage }: Prop
       answer={answer && <Prediction target={manifest.target} answer={answer} stale={stale} />}
       onSubmit={() => predict.mutate(row)}
     >
-      <Box mah={290} style={{ overflowY: "auto" }}>
+      <Box mah={355} style={{ overflowY: "auto" }}>
         <SimpleGrid cols={manifest.inputs.length > 8 ? 3 : 2} spacing="sm" verticalSpacing={8}>
           {manifest.inputs.map((field) =>
             field.type === "image" ? (

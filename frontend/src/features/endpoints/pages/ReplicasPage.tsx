@@ -84,7 +84,9 @@ function Scale({ endpoint }: { endpoint: Endpoint }) {
       <Figure
         label={t("replicas.ready")}
         value={format.count(endpoint.ready_replicas)}
-        note={t("replicas.wanted", { number: endpoint.wanted_replicas })}
+        note={t(endpoint.candidate ? "replicas.wantedBesideTrial" : "replicas.wanted", {
+          number: endpoint.wanted_replicas,
+        })}
       />
       <Figure
         label={t("replicas.load")}

@@ -13,6 +13,7 @@ import { Section } from "@/components/Section";
 import { TimeAgo } from "@/components/TimeAgo";
 import { Warnings } from "@/features/datasets/components/Warnings";
 import { DeployButton } from "@/features/endpoints/components/DeployButton";
+import { ModelEndpoint } from "@/features/endpoints/components/ModelEndpoint";
 import { bundleAddress, useModel } from "@/features/models/api/models";
 import { AliasBadges, Aliases } from "@/features/models/components/Aliases";
 import { Lineage } from "@/features/models/components/Lineage";
@@ -103,6 +104,7 @@ function Model({ model, action }: Props & { model: Schemas["ModelDetail"] }) {
         </Stack>
         <Stack>
           <Lineage version={version} />
+          <ModelEndpoint model={model} />
           <Aliases model={model} current={number} />
           <Versions model={model} current={number} />
         </Stack>

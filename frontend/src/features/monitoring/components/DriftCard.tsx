@@ -14,6 +14,8 @@ import { type DriftColumn, useChooseWarning } from "@/features/monitoring/api/dr
 import { rangeNames } from "@/features/monitoring/ranges";
 import { useFormat } from "@/lib/useFormat";
 
+const AXIS_WIDTH = 380;
+
 export function DriftCard({ endpointId, column }: { endpointId: string; column: DriftColumn }) {
   const { t } = useTranslation();
   const format = useFormat();
@@ -83,11 +85,20 @@ function Bars({ column: { name, measure, bins, drifted_since } }: { column: Drif
     title: names[index]!,
     rows: sides.map(({ side, ...row }) => ({ ...row, value: format.percent(bins[index]![side]) })),
   });
+  // A range can be told from its neighbours' names, but a category cannot.
+  const namesEach = bins.length <= (measure === "category" ? 8 : 3);
+  const labelling = namesEach ? { interval: 0, hideOverlap: false, width: AXIS_WIDTH / bins.length } : { width: 110 };
+  const isNearlyAll = bins.some(({ expected, seen }) => Math.max(expected, seen) > 0.8);
   const option: ChartOption = {
     grid: SNUG,
     tooltip: listTooltip(describe, "shadow"),
-    xAxis: { type: "category", data: names, axisLabel: { width: 110, overflow: "truncate" } },
-    yAxis: { type: "value", splitNumber: 3, axisLabel: { formatter: (value) => format.percent(value) } },
+    xAxis: { type: "category", data: names, axisLabel: { ...labelling, overflow: "truncate" } },
+    yAxis: {
+      type: "value",
+      splitNumber: 3,
+      max: isNearlyAll ? 1 : undefined,
+      axisLabel: { formatter: (value) => format.percent(value) },
+    },
     series: sides.map(({ side, colour }) => ({
       type: "bar",
       color: colour,

@@ -1,5 +1,6 @@
 import { SegmentedControl } from "@mantine/core";
 import { IconChartLine } from "@tabler/icons-react";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 
 import { Empty } from "@/components/Empty";
@@ -13,8 +14,11 @@ import { useChoice } from "@/lib/choice";
 
 export function MonitoringPage() {
   const { t } = useTranslation();
-  const [span, setSpan] = useChoice("span", SPANS, "1h");
-  const query = useTraffic(useEndpointTab().endpoint.id, span);
+  const { endpoint } = useEndpointTab();
+  // On an hour's chart, all of a new endpoint's traffic would be one spike at the edge.
+  const [isNew] = useState(() => Date.now() - Date.parse(endpoint.created_at) < 15 * 60_000);
+  const [span, setSpan] = useChoice("span", SPANS, isNew ? "15m" : "1h");
+  const query = useTraffic(endpoint.id, span);
   return (
     <>
       <Section
