@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -14,7 +15,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from modelyard.client import Client, ModelyardError, calls
+from modelyard_serving.endpoints import schemas
 from modelyard_serving.endpoints.models import Endpoint
+from modelyard_serving.endpoints.status import status_of
 
 BUSY = (429, {"error": "The queue is full."}, {"Retry-After": "7"})
 
@@ -74,6 +77,15 @@ def test_an_overloaded_endpoint_is_asked_again_when_it_says(endpoints, gateway, 
     gateway.replies = [BUSY, BUSY]
     assert [answer.prediction for answer in endpoints.predict("prices", [{"x": 4}])] == [8]
     assert [7 <= wait <= 9 for wait in waits] == [True, True]
+
+
+def test_rows_are_shaped_for_the_version_that_answers(endpoints, gateway, register, monkeypatch):
+    deployed = register()
+    deployed.manifest["inputs"][0]["name"] = "renamed"
+    deployed.save()
+    Endpoint.objects.update(version=deployed)
+    monkeypatch.setattr(schemas, "status_of", lambda endpoint: replace(status_of(endpoint), serving_version=1))
+    assert [answer.prediction for answer in endpoints.predict("prices", [4])] == [8]
 
 
 def test_patience_runs_out_and_other_refusals_are_not_waited_for(endpoints, gateway, waits):

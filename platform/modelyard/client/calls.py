@@ -53,6 +53,10 @@ class Calls:
         self._version: int | None = None
         endpoint = api.get(self._path)
         self.manifest: Json = endpoint["manifest"]
+        deployed, serving = endpoint["version"], endpoint["serving_version"]
+        # While the deployed version loads, or if it has failed to, an older one answers.
+        if serving not in (None, deployed["number"]):
+            self.manifest = api.get(f"/models/{deployed['model_id']}/version", version=serving)["manifest"]
         self.most_bytes: int = min(_REQUEST_BYTES, endpoint.get("max_body_bytes", _REQUEST_BYTES)) - _ENVELOPE_BYTES
 
     def predict_rows(self, rows: Iterable[Any]) -> list[Prediction]:

@@ -148,7 +148,10 @@ def _show_drift(found: Drift, as_json: bool) -> None:
         print(f"Version {found.version} has {found.rows} of the {found.fewest_rows} rows needed to judge drift.")
     else:
         print(f"Version {found.version}, {found.rows:,} recent rows against {against}: {found.state}.\n")
-        rows = ([one.key, one.measure, "" if one.score is None else f"{one.score:.3f}", _finding(one)] for one in found.columns)
+        rows = (
+            [one.key, one.measure, "" if one.score is None else f"{one.score:.3f}", _finding(one)]
+            for one in found.columns
+        )
         output.show_table(["column", "measure", "score", "finding"], rows)
 
 

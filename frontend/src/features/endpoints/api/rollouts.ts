@@ -18,8 +18,9 @@ export function useEvents(endpoint_id: string, query: ListQuery) {
 }
 
 /** The versions that an endpoint could move to, and the aliases that they hold. */
-export function useVersions(model_id: string) {
+export function useVersions(model_id: string, enabled = true) {
   return useQuery({
+    enabled,
     queryKey: ["model", model_id],
     queryFn: () => unwrap(api.GET("/api/v1/models/{model_id}", { params: { path: { model_id } } })),
     gcTime: 0,

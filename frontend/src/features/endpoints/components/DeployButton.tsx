@@ -40,7 +40,8 @@ function DeployDialog({ model, version, onClose }: Props & { onClose: () => void
   const navigate = useNavigate();
   const projectId = useProjectId();
   const deploy = useDeploy(projectId);
-  const answering = useEndpointOf(projectId, model)?.serving_version ?? version;
+  const existing = useEndpointOf(projectId, model);
+  const answering = existing?.serving_version ?? version;
   const [trial, setTrial] = useState(NO_TRIAL);
 
   function open({ endpoint, key }: Schemas["DeploymentOut"]) {
@@ -57,8 +58,7 @@ function DeployDialog({ model, version, onClose }: Props & { onClose: () => void
       onClose={onClose}
       onSubmit={() => deploy.mutate({ model_id: model.id, version, ...trialOrder(trial) }, { onSuccess: open })}
     >
-      <Text>{t("deploy.text")}</Text>
-      <Text c="dimmed">{t("deploy.again")}</Text>
+      <Text>{t(existing ? "deploy.again" : "deploy.text")}</Text>
       {answering !== version && <Breaks modelId={model.id} from={answering} to={version} />}
       {answering !== version && <TrialFields trial={trial} onChange={setTrial} />}
     </FormDialog>

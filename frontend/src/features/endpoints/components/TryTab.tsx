@@ -50,7 +50,11 @@ export function TryTab({ endpoint, secret }: { endpoint: Endpoint; secret: strin
     <Box display="grid" style={{ gridTemplateColumns: "minmax(0, 1fr) minmax(0, 1fr)", gap: 16, alignItems: "start" }}>
       <Section
         title={t("try.title")}
-        description={mode === "row" ? t("try.description") : t(`calls.descriptions.${mode}`)}
+        description={
+          mode === "row"
+            ? t(files.size === inputs.length ? "calls.descriptions.image" : "try.description")
+            : t(`calls.descriptions.${mode}`)
+        }
         actions={
           takesFile && (
             <SegmentedControl

@@ -62,7 +62,7 @@ export function TrafficChart({ title, description, times, versions, lines, write
       min: starts[0],
       max: starts.at(-1),
       minInterval: 60_000,
-      splitNumber: 4,
+      splitNumber: 3,
       splitLine: { show: false },
       axisLabel: { formatter: (time) => (new Date(time).setHours(0, 0, 0, 0) === time ? day : clock).format(time) },
     },

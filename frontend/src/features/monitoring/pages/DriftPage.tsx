@@ -59,7 +59,7 @@ function Summary({ endpointId, drift }: Props) {
       <Text fw={560}>{state === "drifted" ? t("drift.drifted", { count }) : t(`drift.${state}`)}</Text>
       <Text c="dimmed" maw={820}>
         {state === "unprofiled"
-          ? t("drift.unprofiledText")
+          ? !drift.gathering && t("drift.unprofiledText")
           : state === "waiting" || !since
             ? t("drift.waitingText", { rows, fewest: drift.fewest_rows })
             : t("drift.judgedText", { rows, time: format.dateTime(since), threshold: format.measure(drift.threshold) })}
