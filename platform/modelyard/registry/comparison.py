@@ -17,7 +17,7 @@ def compare(base: ModelVersion, other: ModelVersion) -> dict[str, Any]:
     return {
         "base": base,
         "other": other,
-        "metrics": [_metric(name, base.metrics, other.metrics) for name in base.metrics | other.metrics],
+        "metrics": [_metric(name, base.metrics, other.metrics) for name in sorted(base.metrics | other.metrics)],
         "same_data": set(base.datasets.all()) == set(other.datasets.all()) if base.datasets.all() else None,
         "model": _changes(_facts(before), _facts(after)),
         "inputs": _changes(_inputs(before), _inputs(after)),

@@ -82,7 +82,8 @@ class Tab:
         self.link(name, self.page.get_by_role("navigation")).click()
 
     def choose(self, label, option):
-        self.field(label).click()
+        # A column's field is a plain box until the columns are known, and a click on that opens nothing.
+        self.field(label).and_(self.page.locator("[aria-haspopup=listbox]")).click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def fill_in_account(self, username):
