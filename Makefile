@@ -62,10 +62,11 @@ bench-images: .venv/bench.stamp
 bench-serving: .venv/mlserver/bin/mlserver
 
 # MLServer pins packages that Modelyard needs in other versions. With httptools, its HTTP parser is the quick one.
-# Its workers do not start with a later uvloop.
+# Its workers do not start with a later uvloop, and pip finds no matching pair of its OpenTelemetry packages by itself.
 .venv/mlserver/bin/mlserver: | .venv/dev.stamp
 	$(BIN)/python -m venv .venv/mlserver
-	.venv/mlserver/bin/pip install --quiet --disable-pip-version-check mlserver==1.7.1 httptools uvloop==0.21.0
+	.venv/mlserver/bin/pip install --quiet --disable-pip-version-check mlserver==1.7.1 httptools uvloop==0.21.0 \
+		opentelemetry-instrumentation-fastapi==0.67b1 opentelemetry-instrumentation-grpc==0.67b1
 
 # On a machine that has the engine's dependencies and pytest, `python -m benchmarks.gpu` needs no set-up.
 gpu: .venv/dev.stamp
