@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
@@ -10,6 +11,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from modelyard.cluster.models import Attempt, Workload
+from modelyard.cluster.preparation import Equipment, Preparer
 
 
 class Kind(ABC):
@@ -30,6 +32,10 @@ class Kind(ABC):
 
     personal: ClassVar[bool] = False
     """It is one person's session, and is cancelled when they are deactivated."""
+
+    def equip(self, workload: Workload, preparer: Preparer) -> AbstractContextManager[Equipment]:
+        """Entered before `stage`, and left once the process has ended."""
+        return nullcontext(Equipment())
 
     @abstractmethod
     def stage(self, workload: Workload, inputs: Path) -> None:

@@ -55,6 +55,9 @@ class Isolation:
         """The workspace as its process sees it."""
         return Workspace(INSIDE / "work", INSIDE / "sockets", workspace.token) if self.bubblewrap else workspace
 
+    def seen_folder(self, name: str, folder: Path) -> Path:
+        return INSIDE / name if self.bubblewrap else folder
+
     @contextlib.contextmanager
     def start(
         self,
@@ -66,21 +69,25 @@ class Isolation:
         devices: Sequence[Path] = (),
         cache: Path | None = None,
         results: Path | None = None,
+        shown: Mapping[str, Path] | None = None,
+        writable: Mapping[str, Path] | None = None,
     ) -> Iterator[Process]:
         """Runs `module.main()` with these variables added, or with None only imports it. Leaving kills it all."""
         seen, tmp, sandbox = self.seen(workspace), workspace.folder / "tmp", None
         if self.bubblewrap:
             mounts = [Mount(workspace.folder, seen.folder, writable=True), Mount(workspace.inputs, seen.inputs)]
             mounts += [Mount(workspace.sockets, seen.sockets, writable=True)]
-            mounts += [Mount(cache, INSIDE / "cache", writable=True)] if cache else []
-            mounts += [Mount(results, INSIDE / "results", writable=True)] if results else []
+            named = {"cache": cache, "results": results, **(writable or {})}
+            lent = {name: folder for name, folder in named.items() if folder}
+            mounts += [Mount(folder, INSIDE / name, writable=True) for name, folder in lent.items()]
+            mounts += [Mount(folder, INSIDE / name) for name, folder in (shown or {}).items()]
             shm_bytes = memory_mb * 2**20 or psutil.virtual_memory().total // 2
             sandbox = Sandbox(self.bubblewrap, self.files, tmp, shm_bytes, tuple(mounts), tuple(devices))
             if (user := self.bubblewrap.user) is not None:
                 untrusted.hand_over(workspace.folder, user)
                 untrusted.hand_over(workspace.sockets, user)
-                for lent in filter(None, (cache, results)):
-                    untrusted.hand_over(lent, user, contents=False)
+                for folder in lent.values():
+                    untrusted.hand_over(folder, user, contents=False)
 
         with Process(seen.folder, sandbox) as process:
             environment = variables.process_variables(seen.folder, Path("/tmp") if sandbox else tmp)

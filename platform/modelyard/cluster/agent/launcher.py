@@ -16,6 +16,7 @@ from modelyard.cluster.agent.stopping import Stopper
 from modelyard.cluster.auth import relay_ticket
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import WHOLE, Attempt
+from modelyard.cluster.preparation import Equipment
 from modelyard.sandbox.process import Process
 from modelyard.workspace import MEMORY_VARIABLE, Workspace
 
@@ -30,11 +31,14 @@ class Launcher:
     results: Caches
 
     @contextlib.contextmanager
-    def launched(self, attempt: Attempt, kind: Kind, workspace: Workspace, stopper: Stopper) -> Iterator[Process]:
+    def launched(
+        self, attempt: Attempt, kind: Kind, workspace: Workspace, stopper: Stopper, equipment: Equipment
+    ) -> Iterator[Process]:
         workload = attempt.workload
         offers = [] if attempt.node.gpus_simulated else [self.offered[index] for index in attempt.gpu_indices]
         # Nothing that a member's script wrote is run by the project's endpoints.
         owner = f"{workload.project_id}-{'scripts' if kind.users_code else 'built-in'}"
+        given = self._variables(attempt, kind, self.isolation.seen(workspace), offers)
         with (
             socket.create_server(str(workspace.api_socket), family=socket.AF_UNIX) as api_socket,
             self.caches.lent(owner) as cache,
@@ -42,17 +46,46 @@ class Launcher:
             self.isolation.start(
                 workspace,
                 kind.module,
-                self._variables(attempt, kind, self.isolation.seen(workspace), offers) | self._bound(results),
+                {**given, **self._bound(results), **equipment.variables},
                 memory_mb=workload.memory_mb,
                 devices=gpus.device_files(offers),
                 cache=cache,
                 results=results,
+                shown=equipment.shown,
+                writable=equipment.writable,
             ) as process,
+            self._held(attempt, process, workspace, api_socket, stopper),
+        ):
+            yield process
+
+    @contextlib.contextmanager
+    def step(
+        self, attempt: Attempt, module: str, workspace: Workspace, stopper: Stopper, equipment: Equipment
+    ) -> Iterator[Process]:
+        """A process that prepares for the attempt's own."""
+        with (
+            socket.create_server(str(workspace.api_socket), family=socket.AF_UNIX) as api_socket,
+            self.isolation.start(
+                workspace,
+                module,
+                {**variables.gpu_variables([]), **equipment.variables},
+                shown=equipment.shown,
+                writable=equipment.writable,
+            ) as process,
+            self._held(attempt, process, workspace, api_socket, stopper),
+        ):
+            yield process
+
+    @contextlib.contextmanager
+    def _held(
+        self, attempt: Attempt, process: Process, workspace: Workspace, api_socket: socket.socket, stopper: Stopper
+    ) -> Iterator[None]:
+        with (
             stopper.holding(process),
             self.monitor.watching(attempt, process, stopper),
             self.relay.attached(attempt.pk, relay_ticket(attempt.pk), process, api_socket, workspace.serve_socket),
         ):
-            yield process
+            yield
 
     def _bound(self, results: Path | None) -> dict[str, str]:
         """A project trims its own results to half of the room, so that one alone never has them all dropped."""
