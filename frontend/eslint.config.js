@@ -18,9 +18,13 @@ const FEATURES = {
   usage: ["auth", "resources"],
   quotas: ["resources", "usage"],
   cluster: ["resources", "queue", "usage"],
-  jobs: ["workloads"],
   notices: [],
   datasets: [],
+  environments: ["auth", "workloads"],
+  secrets: [],
+  registering: ["datasets", "environments", "workloads"],
+  tracking: ["registering", "workloads"],
+  jobs: ["datasets", "environments", "registering", "secrets", "tracking", "workloads"],
   images: ["datasets"],
   connections: ["auth", "datasets", "workloads"],
   catalogue: ["datasets"],
@@ -32,8 +36,8 @@ const FEATURES = {
   parameters: [],
   transfers: [],
   schedules: ["parameters", "workloads"],
-  runs: ["parameters", "transfers", "catalogue", "graph", "reports", "workloads"],
-  models: ["datasets", "endpoints", "reports", "runs", "workloads"],
+  runs: ["parameters", "transfers", "catalogue", "graph", "reports", "tracking", "workloads"],
+  models: ["datasets", "endpoints", "environments", "registering", "reports", "runs", "workloads"],
   batches: ["datasets", "jobs", "models", "workloads"],
   pipelines: [
     "parameters",
@@ -47,6 +51,7 @@ const FEATURES = {
     "runs",
     "workloads",
   ],
+  sweeps: ["catalogue", "jobs", "pipelines", "registering", "runs", "tracking", "workloads"],
   home: ["auth", "projects", "datasets", "pipelines", "runs", "models", "endpoints"],
 };
 

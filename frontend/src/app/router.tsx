@@ -11,17 +11,30 @@ import { batches } from "./routes/batches";
 import { cluster } from "./routes/cluster";
 import { connections } from "./routes/connections";
 import { datasets } from "./routes/datasets";
+import { environments } from "./routes/environments";
 import { images } from "./routes/images";
 import { jobs } from "./routes/jobs";
 import { modelling } from "./routes/modelling";
 import { people } from "./routes/people";
 import type { Routes } from "./routes/routes";
+import { sweeps } from "./routes/sweeps";
+import { tracking } from "./routes/tracking";
 import { Shell } from "./shell/Shell";
 
 function pages(reach: keyof Routes): RouteObject[] {
-  return [batches, cluster, connections, datasets, images, jobs, modelling, people].flatMap(
-    (subject) => subject[reach] ?? [],
-  );
+  return [
+    batches,
+    cluster,
+    connections,
+    datasets,
+    environments,
+    images,
+    jobs,
+    modelling,
+    people,
+    sweeps,
+    tracking,
+  ].flatMap((subject) => subject[reach] ?? []);
 }
 
 const shellRoutes: RouteObject[] = [

@@ -5,11 +5,14 @@ import re
 from django.http import HttpRequest
 
 _ID = r"<[^/]+>"
-_CONTENTS = "batches|datasets|endpoints|images|imports|jobs|model-imports|models|pipelines|runs|uploads"
+_CONTENTS = (
+    "batches|datasets|endpoints|environments|experiments|images|imports|jobs|model-imports|models|pipelines|runs|sweeps"
+    "|tracked-runs|uploads"
+)
 
 # Each finds its object through `projects.access`, which applies the token's project, or is the same for everyone.
 _ANY_METHOD = re.compile(
-    rf"(projects/{_ID}/({_CONTENTS}|analysis|workloads)|({_CONTENTS})/{_ID})(/.+)?|workloads/{_ID}(/logs|/cancel)?"
+    rf"(projects/{_ID}/({_CONTENTS}|analysis|workloads)|({_CONTENTS})/{_ID})(/.+)?|workloads/{_ID}(/logs(/.+)?|/cancel)?"
     rf"|connections/{_ID}/(entries|imports|preview|writes)"
 )
 _READING = re.compile(

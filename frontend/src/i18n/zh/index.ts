@@ -4,9 +4,11 @@ import cluster from "./cluster.json";
 import connections from "./connections.json";
 import datasets from "./datasets.json";
 import editor from "./editor.json";
+import environments from "./environments.json";
 import images from "./images.json";
 import jobs from "./jobs.json";
 import learners from "./learners.json";
+import logs from "./logs.json";
 import modelling from "./modelling.json";
 import monitoring from "./monitoring.json";
 import network from "./network.json";
@@ -17,7 +19,10 @@ import registry from "./registry.json";
 import reports from "./reports.json";
 import rollouts from "./rollouts.json";
 import schedules from "./schedules.json";
+import secrets from "./secrets.json";
 import shell from "./shell.json";
+import sweeps from "./sweeps.json";
+import tracking from "./tracking.json";
 
 export default {
   ...batches,
@@ -26,9 +31,11 @@ export default {
   ...connections,
   ...datasets,
   ...editor,
+  ...environments,
   ...images,
   ...jobs,
   ...learners,
+  ...logs,
   ...modelling,
   ...monitoring,
   ...network,
@@ -39,5 +46,8 @@ export default {
   ...reports,
   ...rollouts,
   ...schedules,
+  ...secrets,
   ...shell,
+  ...sweeps,
+  ...tracking,
 };

@@ -1,0 +1,1 @@
+"""Named lists of requirements, which nodes build and cache."""

@@ -1,0 +1,1 @@
+"""A project's secrets, which its workloads get as variables."""

@@ -1,0 +1,1 @@
+"""Logs to the tracking store from any Python: it needs only the standard library."""

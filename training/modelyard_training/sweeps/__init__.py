@@ -1,0 +1,1 @@
+"""Searches over a script's arguments or a pipeline's parameters."""

@@ -1,0 +1,1 @@
+"""Parameters, metrics and artifacts, from pipelines, jobs and scripts that run anywhere."""
