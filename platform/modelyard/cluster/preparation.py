@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from modelyard.cluster.models import Attempt
+from modelyard.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -37,6 +38,10 @@ class Equipment:
 class Preparer(Protocol):
     @property
     def attempt(self) -> Attempt: ...
+
+    @property
+    def workspace(self) -> Workspace:
+        """The process's folders, as the node sees them. Read them only through `sandbox.untrusted`."""
 
     def seen(self, name: str, folder: Path) -> Path:
         """Where a process finds the folder that it is given under this name."""

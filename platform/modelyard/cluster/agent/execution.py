@@ -132,6 +132,10 @@ class Execution(threading.Thread):
                 self._note(attempt, f"The outputs were not kept: {error}")
         self._finish(verdict, record)
 
+    @property
+    def workspace(self) -> Workspace:
+        return self._workspace
+
     def seen(self, name: str, folder: Path) -> Path:
         return self._launcher.isolation.seen_folder(name, folder)
 
