@@ -3,14 +3,19 @@
 TYPE_CHECKING = False  # Every workload's process imports this package, and most never need `typing`.
 if TYPE_CHECKING:
     from modelyard.client import Client, ModelyardError, Unreachable
+    from modelyard.tracker import start_run
 
-__all__ = ["Client", "ModelyardError", "Unreachable"]
+__all__ = ["Client", "ModelyardError", "Unreachable", "start_run"]
 __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'modelyard' has no attribute {name!r}")
+    if name == "start_run":
+        from modelyard import tracker
+
+        return tracker.start_run
     from modelyard import client
 
     return getattr(client, name)

@@ -53,6 +53,9 @@ class Config(threading.local):
     checkpoint_seconds: float = 60.0
     """How often it saves there."""
 
+    fit_callbacks: str | None = None
+    """As "module:function". Every `fit` calls it with its own callbacks, and adds those that it returns."""
+
     platforms: str | None = None
     """With "cpu", keel does not look for GPUs."""
 
@@ -105,6 +108,7 @@ _UNLIMITED_AT_MINUS_ONE = ("compilation_cache_max_size", "persistent_cache_min_e
 _FROM_THE_ENVIRONMENT = (
     "checkpoint_dir",
     "checkpoint_seconds",
+    "fit_callbacks",
     "cpu_threads",
     "platforms",
     "gpu_memory_limit",
@@ -139,6 +143,10 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
         if value is None or isinstance(value, str | os.PathLike):
             return key, os.fsdecode(value) if value else None
         wanted = "the path of a folder, or None"
+    elif key == "fit_callbacks":
+        if value is None or isinstance(value, str):
+            return key, value or None
+        wanted = 'a name such as "module:function", or None'
     elif kind is float:
         if isinstance(value, int | float) and value >= 0:
             return key, float(value)

@@ -1,6 +1,7 @@
 """`fit`: checking its arguments, and putting a training together."""
 
 import contextlib
+import pkgutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -82,10 +83,11 @@ def fit(
         store.directory.mkdir(parents=True, exist_ok=True)
     validate = None if held_out is None else _inference.scorer(held_out, trainer.scoring, trainer.half)
     with contextlib.ExitStack() as stack:
-        for callback in callbacks:
+        watchers = _watchers(callbacks)
+        for callback in (*callbacks, *watchers):
             stack.callback(callback.close)
         arrays = [given for given in (data, validation) if not isinstance(given, Dataset)]
-        loop = Loop(run, trainer, batches, validate, callbacks, store)
+        loop = Loop(run, trainer, batches, validate, callbacks, store, watchers=watchers)
         # One that a callback starts is a part of the training around it, and is repeated with that.
         if config.checkpoint_dir and epochs and not termination.is_training():
             stack.enter_context(termination.deferred())
@@ -95,3 +97,15 @@ def fit(
         stack.callback(loop.close)
         loop.train()
     return run
+
+
+def _watchers(callbacks: list[Callback]) -> list[Callback]:
+    if not config.fit_callbacks:
+        return []
+    try:
+        make = pkgutil.resolve_name(config.fit_callbacks)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(
+            f"The setting fit_callbacks is {config.fit_callbacks!r}, which cannot be found: {error}"
+        ) from None
+    return list(make(tuple(callbacks)))

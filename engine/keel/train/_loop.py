@@ -19,7 +19,7 @@ from keel._transforms.jit import jit
 from keel.data import Dataset
 from keel.data._epoch import Epoch
 from keel.train._autosave import Autosave, Standing
-from keel.train._batches import labelled
+from keel.train._batches import Batch, labelled
 from keel.train._callbacks import Callback, EarlyStopping
 from keel.train._checkpoints import Checkpoints
 from keel.train._identity import Identity, identify
@@ -66,18 +66,30 @@ class Loop:
     """Where the data stands within the epoch."""
     full_size: int = 0
     """How many examples the largest batch so far had."""
+    watchers: Sequence[Callback] = ()
+    """Callbacks that the program did not ask for. They are no part of what tells one training from another."""
 
     def __post_init__(self) -> None:
         self._step = jit(self.trainer.step, donate_argnums=0, static_argnums=2)
+        self._gradients = jit(self.trainer.gradients, static_argnums=2)
+        self._batch: Batch | None = None
         self._loss: Array | None = None
         self._started = time.monotonic()
         self._opened: tuple[Epoch, list[Any]] | None = None
 
     def notify(self, event: str) -> None:
-        for callback in self.callbacks:
+        for callback in (*self.callbacks, *self.watchers):
             getattr(callback, event)(self.run)
 
     def train(self) -> None:
+        run = self.run
+        run._gradients = lambda: self._batch and self._gradients(run._state, self._batch, self.full_size)
+        try:
+            self._train()
+        finally:
+            run._gradients = None
+
+    def _train(self) -> None:
         run = self.run
         self.notify("on_start")
         whole = True
@@ -106,6 +118,8 @@ class Loop:
             for element in itertools.chain(first, elements):
                 batch = labelled(element)
                 self.full_size = max(self.full_size, batch.size)
+                if self._batch is None or batch.size == self.full_size:  # Another size would be compiled again.
+                    self._batch = batch
                 run._check_layout()
                 run._state, self._loss = self._step(run._state, batch, self.full_size)
                 run.step, run.batch = run.step + 1, run.batch + 1

@@ -1,6 +1,6 @@
 """A training, as its callbacks see it and as `fit` returns it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from keel._core.pytree import tree_leaves, tree_structure
@@ -25,6 +25,7 @@ class Run:
         self._state, self._scoring = state, scoring
         self._layout, self._reshaped = _layout(state.model), False
         self._seconds_before = 0.0  # What this call had taken when its program was interrupted.
+        self._gradients: Callable[[], Any] | None = None
         self.epochs = epochs
         self.batches_per_epoch = batches
         """None if the data does not know its length."""
@@ -65,6 +66,14 @@ class Run:
     @property
     def loss_scale(self) -> float | None:
         return None if self._state.loss_scale is None else float(self._state.loss_scale.scale)
+
+    def gradients(self) -> Any:
+        """The loss's gradients by the trainable weights as they are now, on the latest batch of full size.
+
+        A step does not keep its gradients, so this costs about as much as one, and is compiled on first use. It is
+        None before this call of `fit` has taken a step, and after it has returned.
+        """
+        return self._gradients and self._gradients()
 
     def running(self) -> dict[str, float]:
         """The loss and metrics over this epoch's batches so far."""

@@ -74,11 +74,8 @@ class Trainer:
         scale = LossScale.start() if self.half is not None and self.half == dtypes.FLOAT16 else None
         return State(model, strong(self.optimizer.init(trainable)), key, self.scoring.start(), scale)
 
-    def step(self, state: State, batch: Batch, full_size: int) -> tuple[State, Array]:
-        """The next state, and the batch's loss."""
-        key, dropout_key = random.split(state.key)
-        trainable, fixed = nn.partition(state.model)
-        scale = state.loss_scale
+    def _objective(self, state: State, batch: Batch, full_size: int, dropout_key: Any) -> Callable[[Any], Any]:
+        fixed, scale = nn.partition(state.model)[1], state.loss_scale
 
         def objective(weights: Any) -> tuple[Array, Any]:
             model = nn.combine(weights, fixed)
@@ -89,6 +86,19 @@ class Trainer:
             value *= batch.size / full_size
             return value if scale is None else value * scale.scale, (value, outputs, nn.partition(updated)[1])
 
+        return objective
+
+    def gradients(self, state: State, batch: Batch, full_size: int) -> Any:
+        """Those that a step from this state on this batch would follow."""
+        objective = self._objective(state, batch, full_size, random.split(state.key)[1])
+        gradients = value_and_grad(objective, has_aux=True)(nn.partition(state.model)[0])[1]
+        return gradients if state.loss_scale is None else state.loss_scale.unscale(gradients)
+
+    def step(self, state: State, batch: Batch, full_size: int) -> tuple[State, Array]:
+        """The next state, and the batch's loss."""
+        key, dropout_key = random.split(state.key)
+        trainable, fixed = nn.partition(state.model)
+        scale, objective = state.loss_scale, self._objective(state, batch, full_size, dropout_key)
         (_, (value, outputs, moved)), gradients = value_and_grad(objective, has_aux=True)(trainable)
         gradients = gradients if scale is None else scale.unscale(gradients)
         extra = {"value": value, "grad": gradients, "value_fn": lambda weights: objective(weights)[1][0]}

@@ -5,8 +5,6 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import platformdirs
-
 from modelyard.client.errors import ModelyardError
 from modelyard.private_files import write_private
 
@@ -20,6 +18,8 @@ class Login:
 
 
 def login_file() -> Path:
+    import platformdirs  # Not in a workload, whose environment may lack it.
+
     return platformdirs.user_config_path("modelyard") / "login.json"
 
 

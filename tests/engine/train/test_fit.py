@@ -1,6 +1,7 @@
 import io
 import os
 import pty
+import subprocess
 import sys
 import termios
 
@@ -15,7 +16,7 @@ from keel import nn, optim, train
 from keel import numpy as knp
 from keel.nn import losses, metrics
 from tests.engine.checks import assert_same
-from tests.engine.train.problem import X, Y, network
+from tests.engine.train.problem import BATCHES, EPOCHS, X, Y, everything, network
 
 
 def fit(model=None, data=(X, Y), **options):
@@ -269,3 +270,53 @@ def test_a_notebook_gets_a_bar_in_its_ordinary_output(monkeypatch):
 def test_a_mistake_is_named(options, error, message):
     with pytest.raises(error, match=message):
         fit(**options)
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16"])
+def test_a_callback_gets_the_gradients_of_the_latest_full_batch(precision):
+    seen = []
+
+    class Watch(train.Callback):
+        def on_start(self, run):
+            assert run.gradients() is None
+
+        def on_epoch_end(self, run):
+            seen.append((run.model, run.gradients()))
+
+    run = fit(data=keel.data.from_arrays((X, Y)).batch(100), callbacks=[Watch()], precision=precision)
+
+    [(model, gradients)] = seen
+    expected = keel.grad(lambda m: losses.cross_entropy(m(X[100:200]), Y[100:200]).mean())(model)
+    for found, wanted in zip(keel.tree.leaves(gradients), keel.tree.leaves(expected), strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-6 if precision == "float32" else 2e-3)
+    assert run.gradients() is None
+
+
+class Counting(train.Callback):
+    events = []
+
+    def on_epoch_end(self, run):
+        self.events.append(run.epoch)
+
+    def close(self):
+        self.events.append("closed")
+
+
+def counting(given):
+    Counting.events = [given]
+    return [Counting()]
+
+
+def test_a_setting_adds_callbacks_to_every_fit_and_its_checkpoints_are_still_found(tmp_path):
+    own = train.EarlyStopping(9)
+    program = "from tests.engine.train.problem import *; everything(None)"
+    subprocess.run([sys.executable, "-c", program], env=os.environ | {"KEEL_CHECKPOINT_DIR": str(tmp_path)}, check=True)
+
+    with keel.config.overriding("fit_callbacks", f"{__name__}:counting"):
+        fit(epochs=2, callbacks=[own])
+        assert Counting.events == [(own,), 1, 2, "closed"]
+        with keel.config.overriding("checkpoint_dir", tmp_path):
+            assert everything(None).resumed_from == BATCHES * EPOCHS
+
+    with keel.config.overriding("fit_callbacks", "nowhere:f"), pytest.raises(ValueError, match="'nowhere:f', which"):
+        fit()
