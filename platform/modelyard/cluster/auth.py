@@ -47,6 +47,7 @@ class WorkloadAuth(HttpBearer):
         if not self._opens(request):
             raise Forbidden("A workload's token opens only the contents of its own project. Use an API token for this.")
         request.project_scope = workload.project_id  # type: ignore[attr-defined]
+        request.workload = workload  # type: ignore[attr-defined]
         # Only this copy changes, and no route that the token opens saves a user.
         workload.owner.is_superuser = False
         return workload.owner

@@ -1,0 +1,88 @@
+"""The routes through which the SDK logs."""
+
+from django.db import transaction
+from django.utils import timezone
+from ninja import Router, Status
+
+from modelyard.accounts.auth import UserRequest
+from modelyard.audit import trail
+from modelyard.core.errors import Conflict, Invalid
+from modelyard.projects import access
+from modelyard_training.tracking import callers, instants
+from modelyard_training.tracking.models import Artifact, RunStatus, TrackedRun
+from modelyard_training.tracking.schemas.writing import (
+    LogBatchIn,
+    RunEndIn,
+    StartedRunOut,
+    StoredArtifactOut,
+    TrackedRunIn,
+)
+from modelyard_training.tracking.services import artifacts, checks, experiments, images, logging, runs
+
+router = Router(tags=["tracking"])
+
+_RAW_BODY = {
+    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+}
+
+
+@router.post("/projects/{project_id}/tracked-runs", response={201: StartedRunOut})
+def start_tracked_run(request: UserRequest, project_id: str, body: TrackedRunIn) -> Status[TrackedRun]:
+    """With a workload's token, the first run that has no parent is the workload's own."""
+    project, workload = access.find_project(request, project_id), callers.workload_of(request)
+    if body.own:
+        if workload is None:
+            raise Invalid("Only a workload has a run of its own. Leave `own` out to start one.")
+        return Status(201, runs.of_workload(workload))
+    parent = access.find(request, TrackedRun.objects.all(), body.parent_id) if body.parent_id else None
+    with transaction.atomic():
+        experiment = None if body.experiment is None else experiments.named(project.pk, body.experiment)
+        name = body.name or ""
+        run = runs.start(project.pk, request.auth, experiment=experiment, name=name, parent=parent, workload=workload)
+    return Status(201, run)
+
+
+@router.post("/tracked-runs/{tracked_run_id}/log", response={204: None})
+def log_to_tracked_run(request: UserRequest, tracked_run_id: str, body: LogBatchIn) -> Status[None]:
+    """Stores all of the batch or none of it."""
+    run, now = _writable(request, tracked_run_id), instants.ms(timezone.now())
+    points = {
+        name: (each.steps, each.values, [now] * len(each.steps) if each.times is None else each.times)
+        for name, each in body.metrics.items()
+    }
+    histograms = [logging.Bins(each.name, each.step, each.edges, each.counts) for each in body.histograms]
+    pictures = [images.Picture(each.name, each.step, each.content) for each in body.images]
+    with images.stored(run, pictures) as rows, transaction.atomic():
+        images.record(run, rows)
+        logging.log(
+            run,
+            params=body.params,
+            tags=body.tags,
+            points=points,  # type: ignore[arg-type]  # NumPy reads None as NaN.
+            histograms=histograms,
+            batch_id=body.batch_id,
+        )
+    return Status(204, None)
+
+
+@router.put("/tracked-runs/{tracked_run_id}/artifact", response=StoredArtifactOut, openapi_extra=_RAW_BODY)
+def store_artifact(request: UserRequest, tracked_run_id: str, path: str) -> Artifact:
+    """The body is the file. It replaces the one at that path."""
+    run = _writable(request, tracked_run_id)
+    with callers.body_of(request) as content:
+        return artifacts.store(run, path, content)
+
+
+@router.post("/tracked-runs/{tracked_run_id}/end", response=StartedRunOut)
+def end_tracked_run(request: UserRequest, tracked_run_id: str, body: RunEndIn) -> TrackedRun:
+    run = _writable(request, tracked_run_id)
+    runs.set_status(run, RunStatus(body.status))
+    return run
+
+
+def _writable(request: UserRequest, run_id: str) -> TrackedRun:
+    run = access.find(request, TrackedRun.objects.all(), run_id)
+    trail.needs_no_entry()  # The run's start has one, and a run may write every second.
+    if run.deleted_at:
+        raise Conflict(f"The run {checks.quoted(run.name)} has been deleted. Restore it to log to it.")
+    return run

@@ -1,0 +1,30 @@
+"""What a request that writes to the store brings along, whichever protocol it speaks."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from django.http import HttpRequest
+
+from modelyard.cluster.models import Workload
+
+_IN_MEMORY = 2**22
+
+
+def workload_of(request: HttpRequest) -> Workload | None:
+    """The workload whose token it carries."""
+    return getattr(request, "workload", None)
+
+
+@contextmanager
+def body_of(request: HttpRequest) -> Iterator[IO[bytes]]:
+    """As a file that can be read twice, and is not held in memory."""
+    received = request._stream
+    if isinstance(received, tempfile.SpooledTemporaryFile):
+        yield received  # Where Django has already put it, chunked or not, under ASGI.
+        return
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
+        shutil.copyfileobj(request, copy)
+        yield copy

@@ -1,0 +1,24 @@
+from modelyard_training.tracking.models.files import Artifact, Image
+from modelyard_training.tracking.models.logged import LoggedModel, ModelScore, ModelStatus
+from modelyard_training.tracking.models.runs import OPEN, Experiment, Input, Param, Receipt, RunStatus, Tag, TrackedRun
+from modelyard_training.tracking.models.series import SYSTEM, Block, Histogram, Series
+
+__all__ = [
+    "OPEN",
+    "SYSTEM",
+    "Artifact",
+    "Block",
+    "Experiment",
+    "Histogram",
+    "Image",
+    "Input",
+    "LoggedModel",
+    "ModelScore",
+    "ModelStatus",
+    "Param",
+    "Receipt",
+    "RunStatus",
+    "Series",
+    "Tag",
+    "TrackedRun",
+]

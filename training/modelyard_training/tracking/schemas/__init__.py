@@ -1,0 +1,1 @@
+"""What the tracking routes take and give."""

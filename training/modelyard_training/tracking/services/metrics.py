@@ -1,0 +1,96 @@
+"""Appending points to series.
+
+A batch becomes one small block for each metric, so logging reads no earlier point. Once a series has many small blocks,
+or enough points for a full one, they are merged. A full block never changes.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from modelyard.core.errors import Invalid
+from modelyard.storage.holds import batches
+from modelyard_training.tracking.models import Block, Series, TrackedRun
+from modelyard_training.tracking.series import thinning
+from modelyard_training.tracking.series.points import Points, pack, unpack
+
+FULL = 8192
+MOST_LOOSE = 32
+MOST_SERIES = 10_000
+
+_SUMMARY = (
+    *("count", "latest", "latest_time", "minimum", "maximum", "loose_blocks"),
+    *("first_step", "last_step", "first_time", "last_time"),
+)
+
+
+def append(run: TrackedRun, points: Mapping[str, Points]) -> None:
+    """The caller has the run's lock, and gives no empty series."""
+    if not points:
+        return
+    known = {series.name: series for names in batches(list(points)) for series in run.series.filter(name__in=names)}
+    if len(known) < len(points) and run.series.count() + len(points) - len(known) > MOST_SERIES:
+        raise Invalid(f"A run can have {MOST_SERIES:,} metrics. If a step is part of their names, log it as the step.")
+    merging = {name for name, series in known.items() if _is_due(series, points[name].size)}
+    loose = _take_loose([known[name].pk for name in merging])
+
+    rows, blocks = [], []
+    for name, added in points.items():
+        series = known.get(name) or Series(run=run, name=name)
+        pending = Points.joined([*loose[series.pk], added]) if name in merging else added
+        series.loose_blocks = (0 if name in merging else series.loose_blocks) + (pending.size % FULL > 0)
+        _summarise(series, added)
+        series.pk = None  # So that new and known rows go in one statement, which gives their ids back.
+        rows.append(series)
+        blocks += [_block(series, pending.at(slice(start, start + FULL))) for start in range(0, pending.size, FULL)]
+    Series.objects.bulk_create(rows, update_conflicts=True, unique_fields=["run", "name"], update_fields=_SUMMARY)
+    Block.objects.bulk_create(blocks)
+
+
+def _is_due(series: Series, added: int) -> bool:
+    return series.loose_blocks >= MOST_LOOSE or series.count % FULL + added >= FULL
+
+
+def _take_loose(ids: list[int]) -> dict[int, list[Points]]:
+    found = defaultdict(list)
+    for some in batches(ids):
+        blocks = Block.objects.filter(series__in=some, full=False)
+        for series_id, packed in blocks.order_by("pk").values_list("series", "points"):
+            found[series_id].append(unpack(packed))
+        blocks.delete()
+    return found
+
+
+def _summarise(series: Series, added: Points) -> None:
+    steps, values, times = added
+    extent = _extent(added)
+    at_last_step = np.flatnonzero(steps == extent["last_step"])[::-1]  # Of equals, the one that was logged last.
+    latest = at_last_step[times[at_last_step].argmax()]
+    if not series.count or (extent["last_step"], times[latest]) >= (series.last_step, series.latest_time):
+        series.latest = None if np.isnan(values[latest]) else float(values[latest])
+        series.latest_time = int(times[latest])
+    for field, bound in extent.items():
+        outermost = min if field.startswith("first") else max
+        setattr(series, field, outermost(bound, getattr(series, field)) if series.count else bound)
+    if len(finite := values[np.isfinite(values)]):
+        series.minimum = float(finite.min(initial=np.inf if series.minimum is None else series.minimum))
+        series.maximum = float(finite.max(initial=-np.inf if series.maximum is None else series.maximum))
+    series.count += added.size
+
+
+def _extent(points: Points) -> dict[str, int]:
+    return {
+        "first_step": int(points.steps.min()),
+        "last_step": int(points.steps.max()),
+        "first_time": int(points.times.min()),
+        "last_time": int(points.times.max()),
+    }
+
+
+def _block(series: Series, points: Points) -> Block:
+    block = Block(series=series, full=points.size == FULL, points=pack(points), **_extent(points))
+    if block.full:
+        block.outline = thinning.outline(points)
+        block.step_blur, block.time_blur = thinning.blur(points.steps), thinning.blur(points.times)
+    return block
