@@ -92,6 +92,7 @@ class Isolation:
         with Process(seen.folder, sandbox) as process:
             environment = variables.process_variables(seen.folder, Path("/tmp") if sandbox else tmp)
             environment |= seen.to_environment() | {"MODELYARD_URL": f"http://127.0.0.1:{process.api.getsockname()[1]}"}
+            environment |= variables.mlflow_variables(environment["MODELYARD_URL"], workspace.token)
             environment |= variables.proxy_variables(process.proxy.getsockname()[1])
             environment |= variables.cache_variables(INSIDE / "cache") if sandbox and cache else {}
             if results:

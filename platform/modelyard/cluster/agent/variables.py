@@ -55,6 +55,10 @@ def cache_variables(folder: Path) -> dict[str, str]:
     return {name: str(folder / part) for name, part in _CACHES.items()}
 
 
+def mlflow_variables(url: str, token: str) -> dict[str, str]:
+    return {"MLFLOW_TRACKING_URI": f"{url}/mlflow", "MLFLOW_TRACKING_TOKEN": token} if token else {}
+
+
 def proxy_variables(port: int) -> dict[str, str]:
     """curl reads only the names in lower case, and some others only those in capitals."""
     url = f"http://127.0.0.1:{port}"
