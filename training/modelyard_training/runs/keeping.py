@@ -39,7 +39,8 @@ def output_path(outputs: Path, name: str) -> Path:
 
 def keep_results(finished: Finished) -> Record:
     """Keeps the results whole, and every file that one of their fields called `…_file` names."""
-    run, names = finished.run, sorted(set(_named_files(finished.results)))
+    run, results = finished.run, finished.results
+    names = sorted({*_named_files(results), *(model.file for model in results.models if run.trial)})
     stored = files.store_many(run.workload.project_id, [finished.file(name) for name in names], past_limit=True)
 
     def record() -> None:
@@ -51,7 +52,8 @@ def keep_results(finished: Finished) -> Record:
 
 
 def keep_models(finished: Finished) -> Record:
-    register = registering.store_models(finished.run, finished.results.models, finished.file)
+    models = [] if finished.run.trial else finished.results.models
+    register = registering.store_models(finished.run, models, finished.file)
 
     def record() -> None:
         finished.results.exhibits += register()

@@ -15,7 +15,7 @@ def keep_pipelines(finished: Finished) -> Record:
     graph = inlined(Graph.model_validate(run.graph), made).model_copy(update={"arguments": {}})
 
     def record() -> None:
-        if not made:
+        if not made or run.trial:
             return
         workload = run.workload
         name = (run.pipeline.name if run.pipeline else workload.name)[: 100 - len(_ENDING)] + _ENDING

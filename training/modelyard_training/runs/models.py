@@ -16,6 +16,7 @@ class Run(models.Model):
     graph = models.JSONField()
     up_to = models.CharField(max_length=64, blank=True, default="")
     use_cache = models.BooleanField(default=True)
+    trial = models.BooleanField(default=False, help_text="A sweep's. It keeps its models, and registers none.")
     results = models.JSONField(default=dict, help_text="The whole `Results`, once it has succeeded.")
     files = models.JSONField(default=dict, help_text="The keys of the files that the results name, by name.")
     datasets: "models.ManyToManyField[DatasetVersion, RunInput]" = models.ManyToManyField(

@@ -41,7 +41,6 @@ def start(
     at: datetime | None = None,
 ) -> Run:
     """`at` is the run's `run_time`: by default now, in UTC."""
-    project = pipeline.project
     try:
         graph = with_arguments(Graph.model_validate(pipeline.graph), parameters or {}, at or timezone.now())
     except Fault as fault:
@@ -52,6 +51,22 @@ def start(
             hint = suggest(up_to, ids) or (f" Its nodes are {quote_all(ids, 12)}." if ids else "")
             raise Invalid(f"The pipeline has no node {quote(up_to)} to run up to.{hint}")
         graph = wiring.up_to(graph, up_to)
+    return submit(pipeline.project, user, graph, needs, source=pipeline, up_to=up_to, use_cache=use_cache)
+
+
+def submit(
+    project: Project,
+    user: User,
+    graph: Graph,
+    needs: Needs,
+    *,
+    source: Pipeline | str,
+    up_to: str | None = None,
+    use_cache: bool = True,
+    trial: bool = False,
+) -> Run:
+    """Queues a graph whose arguments are fixed. `source` is its pipeline or, for a run that has none, its name."""
+    pipeline = source if isinstance(source, Pipeline) else None
     lookup, models = lookup_in(project.pk), models_in(project.pk)
     pipelines.require_runnable(graph, lookup, models, ConnectionsIn(project.pk, shapes=False))
     limits.check_not_over(project.team)
@@ -61,17 +76,20 @@ def start(
     with transaction.atomic():
         # Deleting a dataset or a pipeline takes the same lock, so what is found here stays until the run names it.
         projects.lock(project)
-        pipeline.refresh_from_db(fields=["name"])
+        if pipeline:
+            pipeline.refresh_from_db(fields=["name"])
         versions = {find_version(project.pk, dataset.id, dataset.version) for dataset in datasets}
         if None in versions:
             pipelines.require_runnable(graph, lookup_in(project.pk))
-        workload = workloads.submit(project, user, kind=KIND, name=pipeline.name, needs=needs)
+        name = source if isinstance(source, str) else source.name
+        workload = workloads.submit(project, user, kind=KIND, name=name, needs=needs)
         run = Run.objects.create(
             workload=workload,
             pipeline=pipeline,
             graph=graph.model_dump(mode="json"),
             up_to=up_to or "",
             use_cache=use_cache,
+            trial=trial,
         )
         RunInput.objects.bulk_create(RunInput(run=run, version=version) for version in versions if version)
     return run
