@@ -11,6 +11,7 @@ from modelyard.cluster.hardware import Needs
 from modelyard.cluster.services import attempts, workloads
 from modelyard.core.errors import Invalid
 from modelyard.projects import services as projects
+from modelyard.projects.models import Project
 from modelyard.storage import limits
 from modelyard.tables.wording import quote, quote_all, suggest
 from modelyard_training.graph import Graph, pin_datasets, wiring
