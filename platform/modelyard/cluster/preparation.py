@@ -1,5 +1,6 @@
 """What a kind can have done on the node before its process starts, and what it can give that process."""
 
+import socket
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -26,12 +27,20 @@ class Equipment:
     writable: Mapping[str, Path] = field(default_factory=dict)
     """The same for those that it may write. Each must belong to its project alone."""
 
+    users_code: bool = False
+    """This process runs what a user wrote, although not all of its kind do. Its token gains nothing by that."""
+
+    gate: Callable[[socket.socket], AbstractContextManager[None]] | None = None
+    """For a step: serves the port that its proxy variables name, and is then its only way out."""
+
     def __or__(self, other: "Equipment") -> "Equipment":
         return Equipment(
             {**self.variables, **other.variables},
             (*self.secrets, *other.secrets),
             {**self.shown, **other.shown},
             {**self.writable, **other.writable},
+            self.users_code or other.users_code,
+            other.gate or self.gate,
         )
 
 

@@ -87,6 +87,8 @@ class Agent:
             meter = monitor.Monitor(survey.offered, settings.SIMULATED_GPUS)
             caches = Caches(settings.NODE_DIR / "cache" / "code", settings.CODE_CACHE_BYTES)
             results = Caches(settings.NODE_DIR / "cache" / "results", settings.RESULT_CACHE_BYTES)
+            self.environments = Caches(settings.NODE_DIR / "cache" / "environments", settings.ENVIRONMENT_CACHE_BYTES)
+            self.downloads = Caches(settings.NODE_DIR / "cache" / "downloads", settings.DOWNLOAD_CACHE_BYTES)
             self._launcher = Launcher(isolation, survey.offered, relay, meter, caches, results)
             meter.start()
             undo.callback(meter.close)
@@ -196,8 +198,8 @@ class Agent:
                     nodes.report(self.node.pk, readings)
                 self.proxy.servers = self._servers | nodes.relay_hosts()
                 checkpoints.discard_unneeded()
-                self._launcher.caches.trim()
-                self._launcher.results.trim()
+                for cache in (self._launcher.caches, self._launcher.results, self.environments, self.downloads):
+                    cache.trim()
             except DatabaseError:
                 connection.close()
             except Exception:

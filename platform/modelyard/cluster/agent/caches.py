@@ -1,4 +1,4 @@
-"""Compiled code and results that outlast a workload. Their readers trust their writers, so each has one owner."""
+"""Code, results and environments that outlast a workload. Readers trust their writers, so each has one owner."""
 
 import contextlib
 import os
@@ -37,6 +37,10 @@ class Caches:
             with self._lock:
                 self._users[owner] -= 1
                 self._sizes.pop(owner, None)
+
+    def measure_again(self, owner: str) -> None:
+        """For one that has grown, and will stay lent for long."""
+        self._sizes.pop(owner, None)
 
     def trim(self) -> None:
         """Only one thread may call it."""

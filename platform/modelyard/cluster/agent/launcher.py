@@ -36,9 +36,10 @@ class Launcher:
     ) -> Iterator[Process]:
         workload = attempt.workload
         offers = [] if attempt.node.gpus_simulated else [self.offered[index] for index in attempt.gpu_indices]
-        # Nothing that a member's script wrote is run by the project's endpoints.
-        owner = f"{workload.project_id}-{'scripts' if kind.users_code else 'built-in'}"
-        given = self._variables(attempt, kind, self.isolation.seen(workspace), offers)
+        users_code = kind.users_code or equipment.users_code
+        # Nothing that a member's script wrote is run by the project's built-in replicas.
+        owner = f"{workload.project_id}-{'scripts' if users_code else 'built-in'}"
+        given = self._variables(attempt, users_code, self.isolation.seen(workspace), offers)
         with (
             socket.create_server(str(workspace.api_socket), family=socket.AF_UNIX) as api_socket,
             self.caches.lent(owner) as cache,
@@ -54,7 +55,9 @@ class Launcher:
                 shown=equipment.shown,
                 writable=equipment.writable,
             ) as process,
-            self._held(attempt, process, workspace, api_socket, stopper),
+            stopper.holding(process),
+            self.monitor.watching(attempt, process, stopper),
+            self._relayed(attempt, process, workspace, api_socket),
         ):
             yield process
 
@@ -72,27 +75,26 @@ class Launcher:
                 shown=equipment.shown,
                 writable=equipment.writable,
             ) as process,
-            self._held(attempt, process, workspace, api_socket, stopper),
-        ):
-            yield process
-
-    @contextlib.contextmanager
-    def _held(
-        self, attempt: Attempt, process: Process, workspace: Workspace, api_socket: socket.socket, stopper: Stopper
-    ) -> Iterator[None]:
-        with (
             stopper.holding(process),
             self.monitor.watching(attempt, process, stopper),
-            self.relay.attached(attempt.pk, relay_ticket(attempt.pk), process, api_socket, workspace.serve_socket),
+            equipment.gate(process.proxy) if equipment.gate else self._relayed(attempt, process, workspace, api_socket),
         ):
-            yield
+            if equipment.gate:
+                process.api.close()
+                api_socket.close()
+            yield process
+
+    def _relayed(
+        self, attempt: Attempt, process: Process, workspace: Workspace, api_socket: socket.socket
+    ) -> contextlib.AbstractContextManager[None]:
+        return self.relay.attached(attempt.pk, relay_ticket(attempt.pk), process, api_socket, workspace.serve_socket)
 
     def _bound(self, results: Path | None) -> dict[str, str]:
         """A project trims its own results to half of the room, so that one alone never has them all dropped."""
         return {"MODELYARD_RESULT_CACHE_BYTES": str(self.results.most_bytes // 2)} if results else {}
 
     @staticmethod
-    def _variables(attempt: Attempt, kind: Kind, seen: Workspace, offers: Sequence[gpus.Offer]) -> dict[str, str]:
+    def _variables(attempt: Attempt, users_code: bool, seen: Workspace, offers: Sequence[gpus.Offer]) -> dict[str, str]:
         workload = attempt.workload
         given = {
             "KEEL_CHECKPOINT_DIR": str(seen.checkpoints),
@@ -105,6 +107,6 @@ class Launcher:
             MEMORY_VARIABLE: str(workload.memory_mb),
         }
         # A built-in run asks for one CPU so that it is easy to place, and may use whatever else is idle.
-        if kind.users_code:
+        if users_code:
             given |= variables.thread_variables(min(max(math.ceil(workload.millicpus / 1000), 1), attempt.node.cores))
         return given | variables.gpu_variables([offer.selector for offer in offers], workload.gpu_quarters / WHOLE)

@@ -10,6 +10,7 @@ from modelyard.site import environment
 from modelyard.site.settings.accounts import *
 from modelyard.site.settings.connections import *
 from modelyard.site.settings.data import *
+from modelyard.site.settings.environments import *
 from modelyard.site.settings.mail import *
 from modelyard.site.settings.nodes import *
 from modelyard.site.settings.scheduling import *
@@ -34,6 +35,7 @@ WORKLOAD_KINDS = {
     "batch": "modelyard_serving.batches.kind.Batch",
     "import": "modelyard.datasets.workload.DatasetImport",
     "model-import": "modelyard.registry.import_kind.ModelImportKind",
+    "environment": "modelyard.environments.kind.EnvironmentBuild",
     "write": "modelyard.connections.workload.DatasetWrite",
 }
 

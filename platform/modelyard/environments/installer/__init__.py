@@ -1,0 +1,1 @@
+"""What runs in a build's sandbox. Free of Django."""

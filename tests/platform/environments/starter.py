@@ -1,0 +1,6 @@
+import os
+
+
+def main():
+    python = os.environ["MODELYARD_PYTHON"]
+    os.execv(python, [python, "inputs/program.py"])
