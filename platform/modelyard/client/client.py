@@ -10,6 +10,7 @@ from modelyard.client.batches import Batches
 from modelyard.client.connections import Connections
 from modelyard.client.datasets import Datasets
 from modelyard.client.endpoints import Endpoints
+from modelyard.client.environments import Environments
 from modelyard.client.jobs import Jobs
 from modelyard.client.models import Models
 from modelyard.client.monitoring import Monitoring
@@ -42,6 +43,10 @@ class Client:
     @cached_property
     def datasets(self) -> Datasets:
         return Datasets(self._scope)
+
+    @cached_property
+    def environments(self) -> Environments:
+        return Environments(self._scope)
 
     @cached_property
     def jobs(self) -> Jobs:

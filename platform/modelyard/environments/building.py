@@ -26,6 +26,7 @@ from modelyard.sandbox import untrusted
 _STEP = "modelyard.environments.installer.process"
 _NAME = "environment"
 _VERSION = re.compile(r"[a-z0-9][a-z0-9-]*==[A-Za-z0-9.+!]+")
+_USES_GPUS = re.compile(r"nvidia|cuda|cupy|gpu|\+cu\d")
 _LONGEST_PROBLEM = 6000
 _LONGEST_LIST = 2**20
 
@@ -77,6 +78,8 @@ class _Builder:
         versions = self._resolve(lock) if lock.versions is None else lock.versions
         if lock.python not in ("", _python()):
             self._preparer.say(f'"{lock.name}" was locked on {lock.python}, and this node has {_python()}.')
+        if self._has_gpus() and not any(map(_USES_GPUS.search, versions)):
+            self._preparer.say(f'This has GPUs, but "{lock.name}" seems to have no package that can use them.')
         folder = self._install(versions)
         settled = self._preparer.persist(lambda: locks.settle(lock.pk, versions, _python()))
         if settled.versions is not None and settled.versions != versions:
@@ -136,6 +139,9 @@ class _Builder:
                 if problem := untrusted.read_text(outputs / PROBLEM_FILE, _LONGEST_PROBLEM).replace("\0", ""):
                     raise BuildFailed(f"{gate.trouble}\n{problem}".strip())
                 yield outputs
+
+    def _has_gpus(self) -> bool:
+        return bool(self._preparer.attempt.gpu_indices) and not self._preparer.attempt.node.gpus_simulated
 
     def _turn(self, key: str) -> AbstractContextManager[None]:
         waiting = f'Waiting for other work on this node, which is building "{self._lock.name}".'

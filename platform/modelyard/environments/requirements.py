@@ -1,4 +1,4 @@
-"""Which lines may be requirements. They name packages and nothing else, so only the admin decides where code is from."""
+"""Which lines may be requirements. They name only packages, so that the admin alone decides where code is from."""
 
 import re
 from collections.abc import Iterable, Iterator

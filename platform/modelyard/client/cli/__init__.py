@@ -10,6 +10,7 @@ from modelyard.client.cli import (
     connections,
     datasets,
     endpoints,
+    environments,
     jobs,
     models,
     monitoring,
@@ -35,6 +36,7 @@ app.command()(models.train)
 app.add_typer(pipelines.app, name="pipeline")
 app.add_typer(schedules.app, name="schedule")
 app.add_typer(jobs.app, name="job")
+app.add_typer(environments.app, name="env")
 app.add_typer(registry.app, name="model")
 app.command()(models.deploy)
 app.add_typer(endpoints.app, name="endpoint")

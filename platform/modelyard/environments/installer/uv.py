@@ -17,6 +17,7 @@ from modelyard.environments.installer.order import Order
 
 # uv starts a report of a failure with one of these. What it quotes of a build script's output is indented.
 _REPORT = re.compile(r"error: | {0,2}× ")
+_FRAME = re.compile(r"^\s*(error: |cause: |[×│] ?|[╰├]─▶ )?")
 _MOST_LINES = 400
 _HEAD, _TAIL = 600, 900
 
@@ -81,7 +82,7 @@ def _pass_on(output: IO[str], said: deque[str]) -> None:
 
 def reason_in(lines: Iterable[str]) -> str:
     """uv's report without its frame, and with the middle of a long one left to the log."""
-    bare = (re.sub(r"^\s*(error: |[×│] ?|[╰├]─▶ )?", "", line).rstrip() for line in lines)
+    bare = (_FRAME.sub("", line).rstrip() for line in lines)
     text = "\n".join(line for line in bare if line)
     if len(text) <= _HEAD + _TAIL:
         return text
