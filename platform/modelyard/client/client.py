@@ -12,6 +12,7 @@ from modelyard.client.datasets import Datasets
 from modelyard.client.endpoints import Endpoints
 from modelyard.client.environments import Environments
 from modelyard.client.jobs import Jobs
+from modelyard.client.logs import Logs
 from modelyard.client.models import Models
 from modelyard.client.monitoring import Monitoring
 from modelyard.client.pipelines import Pipelines
@@ -51,6 +52,10 @@ class Client:
     @cached_property
     def jobs(self) -> Jobs:
         return Jobs(self._scope)
+
+    @cached_property
+    def logs(self) -> Logs:
+        return Logs(self._scope)
 
     @cached_property
     def pipelines(self) -> Pipelines:

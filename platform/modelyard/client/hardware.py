@@ -19,6 +19,7 @@ class HardwareOptions(TypedDict, total=False):
     priority: int | None
     preemptible: bool | None
     time_limit_seconds: int | None
+    retries: int | None
 
 
 class Hardware(Result):
@@ -30,6 +31,7 @@ class Hardware(Result):
     priority: int
     preemptible: bool
     time_limit_seconds: int | None
+    retries: int = 0
 
 
 def to_fields(options: HardwareOptions) -> Json:

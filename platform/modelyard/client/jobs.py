@@ -11,6 +11,7 @@ from typing import Literal, Unpack
 from modelyard.client import waiting
 from modelyard.client.api import segment
 from modelyard.client.errors import ModelyardError
+from modelyard.client.failures import Failure
 from modelyard.client.hardware import Hardware, HardwareOptions, to_fields
 from modelyard.client.resource import Resource, Result
 
@@ -26,6 +27,7 @@ class Attempt(Result):
     node: str
     gpu_model: str
     outcome: str | None
+    failure: str | None = None
     reason: str
     created_at: datetime
     ended_at: datetime | None
@@ -47,6 +49,9 @@ class Job(Result):
     simulated: bool
     attempt: int
     attempts: list[Attempt]
+    failure: Failure | None = None
+    retried: int = 0
+    hung_since: datetime | None = None
     cancel_requested: bool
     created_at: datetime
     started_at: datetime | None

@@ -30,10 +30,10 @@ def wait(api: Api, path: str, until: Callable[[Json], bool], timeout: float | No
     return reading
 
 
-def read_log(api: Api, workload_id: str, *, follow: bool) -> Iterator[str]:
+def read_log(api: Api, workload_id: str, *, follow: bool, tail: int | None = None) -> Iterator[str]:
     """The log so far, or with `follow` up to the workload's end. A quiet spell gives empty pieces."""
     path = f"/workloads/{segment(workload_id)}/logs"
-    piece = api.get(path)
+    piece = api.get(path, tail=tail)
     while True:
         yield piece["text"]
         if not piece["more"]:

@@ -21,3 +21,4 @@ class Needs:
     time_limit: timedelta | None = None
     needs_sandbox: bool = False
     waiver: str = ""
+    retries: int = 0

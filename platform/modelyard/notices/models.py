@@ -12,6 +12,7 @@ class Notice(Record):
         BUDGET = "budget"
         DRIFT = "drift"
         ROLLBACK = "rollback"
+        HANG = "hang"
 
     user = models.ForeignKey(User, models.CASCADE, related_name="notices")
     kind = models.CharField(max_length=20, choices=Kind)

@@ -13,7 +13,7 @@ class NoticeListing(Listing):
 
 class NoticeOut(Schema):
     id: str
-    kind: Literal["failure", "preemption", "budget", "drift", "rollback"]
+    kind: Literal["failure", "preemption", "budget", "drift", "rollback", "hang"]
     title: str
     text: str
     link: str = Field(description="The path of the page that it is about.")

@@ -38,7 +38,7 @@ def test_a_script_runs_signed_in_on_each_worker_and_its_outputs_come_back(site, 
     assert result.returncode == 0, result.stderr
     job = json.loads(result.stdout)
     assert sorted(re.findall(r"rank (\d) says hello", result.stderr)) == ["0", "1"]
-    asked = {"cpus": 0.5, "memory_gb": 0.5, "workers": 2, "priority": -5, "time_limit_seconds": 5400}
+    asked = {"cpus": 0.5, "memory_gb": 0.5, "workers": 2, "priority": -5, "time_limit_seconds": 5400, "retries": 0}
     assert (job["state"], job["hardware"]) == ("succeeded", asked | {"gpus": 0, "gpu_model": "", "preemptible": False})
 
     assert "0.5 CPU, 512 MB" in site.cli("job", "show", job["id"]).stdout

@@ -119,7 +119,7 @@ def test_a_log_is_read_in_pieces_from_a_cursor(submit, node, owner):
     workload = submit()
     attempt, _ = start(workload.pk, node)
     for number in range(120):
-        attempts.append_log(attempt.pk, f"{number} ")
+        attempts.append_log(attempt.pk, f"{number:<10000}")
     attempts.finish(attempt.pk, Outcome.SUCCEEDED)
     first = owner.get(f"/workloads/{workload.pk}/logs")
     rest = owner.get(f"/workloads/{workload.pk}/logs?after={first['cursor']}")

@@ -9,7 +9,8 @@ from django.db.models import Max
 
 from modelyard.accounts.models import User
 from modelyard.cluster.hardware import Needs
-from modelyard.cluster.models import LogChunk, Node, Workload
+from modelyard.cluster.log import writing
+from modelyard.cluster.models import Node, Workload
 from modelyard.cluster.services import workloads
 from modelyard.core.errors import Invalid
 from modelyard.projects.models import Project
@@ -75,7 +76,7 @@ def store_outputs(workload: Workload, outputs: Path) -> Callable[[], None]:
         Output.objects.bulk_create(stored, batch_size=500)
         files.transfer(workload.project_id, holder, _holder(workload))
         if notes:
-            LogChunk.objects.create(workload=workload, text="".join(f"{note}\n" for note in notes))
+            writing.note(workload.pk, "\n".join(notes))
 
     return record
 

@@ -9,6 +9,7 @@ export interface Choice {
   workers: number | string;
   priority: number | string;
   minutes: number | string;
+  retries: number | string;
   preemptible: boolean;
 }
 
@@ -20,6 +21,7 @@ export const USUAL: Choice = {
   workers: 1,
   priority: 0,
   minutes: "",
+  retries: 0,
   preemptible: false,
 };
 
@@ -34,6 +36,7 @@ export function toRequest(choice: Choice) {
     priority: Number(choice.priority) || 0,
     preemptible: choice.preemptible,
     time_limit_seconds: choice.minutes === "" ? null : Math.ceil(Number(choice.minutes) * 60),
+    retries: Number(choice.retries) || 0,
   };
 }
 
@@ -41,7 +44,8 @@ export function toRequest(choice: Choice) {
 export function fromRequest(hardware: Schemas["HardwareOut"]): Choice {
   const { cpus, memory_gb, gpus, gpu_model, workers, priority, preemptible, time_limit_seconds: limit } = hardware;
   const minutes = limit === null ? "" : limit / 60;
-  return { cpus, memoryGb: memory_gb || "", gpus, gpuModel: gpu_model, workers, priority, minutes, preemptible };
+  const sizes = { cpus, memoryGb: memory_gb || "", gpus, gpuModel: gpu_model, workers };
+  return { ...sizes, priority, minutes, retries: hardware.retries, preemptible };
 }
 
 export function gpuAmount(gpus: number): string {

@@ -41,6 +41,9 @@ TimeLimit = Annotated[
     int | None,
     typer.Option(parser=seconds, metavar="TIME", help="For each attempt, such as 1h30m.", rich_help_panel=_PANEL),
 ]
+Retries = Annotated[
+    int | None, typer.Option(min=0, help="How often it starts again after failing.", rich_help_panel=_PANEL)
+]
 Preemptible = Annotated[
     bool, typer.Option(help="It may borrow idle GPUs, and be stopped and requeued for that.", rich_help_panel=_PANEL)
 ]

@@ -4,10 +4,9 @@ from typing import Annotated
 import typer
 
 from modelyard.client import Client
-from modelyard.client.api import Json
-from modelyard.client.cli import hardware, output
+from modelyard.client.cli import hardware, logs, output
 from modelyard.client.cli.options import AsJson, Detach, Project
-from modelyard.client.cli.watching import local_time, watch
+from modelyard.client.cli.watching import local_time, summary, trouble, watch
 from modelyard.client.jobs import Job
 
 app = typer.Typer(help="Submit scripts; watch and cancel them and any other workload.", no_args_is_help=True)
@@ -29,6 +28,7 @@ def submit(
     workers: hardware.Workers = None,
     priority: hardware.Priority = None,
     time_limit: hardware.TimeLimit = None,
+    retries: hardware.Retries = None,
     preemptible: hardware.Preemptible = False,
     project: Project = None,
     detach: Detach = False,
@@ -47,6 +47,7 @@ def submit(
         workers=workers,
         priority=priority,
         time_limit_seconds=time_limit,
+        retries=retries,
         preemptible=preemptible,
     )
     output.progress(f"Job {job.id}: {client.api.url}/projects/{job.project_id}/jobs/{job.id}")
@@ -59,7 +60,7 @@ def submit(
 @app.command("list")
 def list_jobs(project: Project = None, as_json: AsJson = False) -> None:
     """List a project's latest workloads."""
-    jobs = [_summary(job) for job in Client(project=project).jobs.list()]
+    jobs = [summary(job) for job in Client(project=project).jobs.list()]
     if as_json:
         output.show({"jobs": jobs}, as_json=True)
     else:
@@ -79,21 +80,7 @@ def wait(id: Id, as_json: AsJson = False) -> None:
     _see_out(Client(), id, as_json)
 
 
-@app.command()
-def logs(
-    id: Id,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the workload has ended.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Print a workload's log."""
-    client = Client()
-    pieces = client.jobs.logs(id, follow=follow)
-    if as_json:
-        log = "".join(pieces)
-        output.show(_summary(client.jobs.get(id)) | {"log": log}, as_json=True)
-    else:
-        for piece in pieces:
-            print(output.plain(piece), end="", flush=True)
+logs.register(app)
 
 
 @app.command()
@@ -138,15 +125,11 @@ def _see_out(client: Client, id: str, as_json: bool) -> None:
     job.require_success()
 
 
-def _summary(job: Job) -> Json:
-    return job.model_dump(mode="json", include=_SUMMARY | {"hardware", "simulated", "attempts"})
-
-
 def _show(job: Job, as_json: bool) -> None:
     if as_json:
-        output.show(_summary(job), as_json=True)
+        output.show(summary(job), as_json=True)
         return
-    facts = job.model_dump(include=_SUMMARY) | {"hardware": _describe_hardware(job)}
+    facts = job.model_dump(include=_SUMMARY) | {"hardware": _describe_hardware(job)} | trouble(job)
     facts["estimated_start"] = job.estimated_start and local_time(job.estimated_start)
     output.show(facts, as_json=False)
 

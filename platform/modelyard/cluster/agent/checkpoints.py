@@ -60,8 +60,7 @@ class Keeper:
             logger.warning("The checkpoint folder of attempt %s was not saved: %s", self._attempt.pk, error)
             complaint = f"{error.strerror or error}."
         if complaint and complaint != self._complaint:
-            note = f"[attempt {self._attempt.number}] The checkpoint folder was not saved: {complaint}\n"
-            attempts.append_log(self._attempt.pk, note)
+            attempts.note(self._attempt, f"The checkpoint folder was not saved: {complaint}")
         self._complaint = complaint
 
     def _save(self) -> str:

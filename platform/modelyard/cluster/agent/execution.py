@@ -2,32 +2,38 @@
 
 import contextlib
 import logging
+import math
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
+from modelyard.cluster.agent import diagnosis
 from modelyard.cluster.agent.checkpoints import Keeper
 from modelyard.cluster.agent.isolation import create_folders
 from modelyard.cluster.agent.launcher import Launcher
 from modelyard.cluster.agent.log import Log
+from modelyard.cluster.agent.masking import masked
 from modelyard.cluster.agent.monitor import out_of_memory
 from modelyard.cluster.agent.output import Output
 from modelyard.cluster.agent.stopping import Stopper, Verdict
+from modelyard.cluster.agent.vigil import Vigil
+from modelyard.cluster.durations import spell
+from modelyard.cluster.failures import Failure, implied_by
 from modelyard.cluster.kinds import Errand, Kind, kind_of
-from modelyard.cluster.models import Attempt, Outcome
+from modelyard.cluster.log.text import storable
+from modelyard.cluster.models import Attempt, FailureKind, Outcome
 from modelyard.cluster.preparation import Equipment
 from modelyard.cluster.services import attempts
 from modelyard.core.errors import Refusal
 from modelyard.lifeline import describe_exit
 from modelyard.sandbox import untrusted
-from modelyard.sandbox.process import Process
+from modelyard.sandbox.process import Ending, Process
 from modelyard.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -35,7 +41,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _INTERVAL = 0.1
-_LONGEST_REASON = 2000
+_KILLS_INTERVAL = 5.0
 _SHORT_GRACE = 10.0
 _MOST_NAMED = 10
 
@@ -65,7 +71,11 @@ class Execution(threading.Thread):
         self._attempt_id = attempt_id
         self._workspace = workspace
         self._launcher = launcher
-        self._running = False
+        self._preparing = self._running = False
+        self._secrets = {workspace.token}
+        self._last_lines: list[str] = []
+        self._vigil = Vigil(attempt_id)
+        self._kernel_kills = self._next_kernel_kills = diagnosis.kernel_kills()
 
     def run(self) -> None:
         try:
@@ -109,7 +119,10 @@ class Execution(threading.Thread):
             kind.stage(workload, workspace.inputs)
             keeper.restore()
 
+        self._preparing = True
         with kind.equip(workload, self) as equipment:
+            self._preparing = False
+            self._secrets.update(equipment.secrets)
             self.persist(stage)
             self.check()
             with keeper.saving_periodically():
@@ -117,12 +130,13 @@ class Execution(threading.Thread):
 
         # A worker that has succeeded starts again if one of the others must.
         succeeded = verdict.outcome == Outcome.SUCCEEDED
-        if workload.workers > 1 or verdict.outcome in (Outcome.PREEMPTED, Outcome.LOST, Outcome.CRASHED):
+        retries = verdict.outcome == Outcome.FAILED and workload.would_retry
+        if workload.workers > 1 or retries or verdict.outcome in (Outcome.PREEMPTED, Outcome.LOST, Outcome.CRASHED):
             self.persist(keeper.save)
         record = None
         if succeeded:
             record = self._collect(attempt, kind)
-        elif verdict.outcome == Outcome.FAILED and kind.collects_failures and workload.workers == 1:
+        elif verdict.outcome == Outcome.FAILED and kind.collects_failures and workload.workers == 1 and not retries:
             try:
                 record = self._collect(attempt, kind)
             except attempts.StaleAttempt:
@@ -162,16 +176,12 @@ class Execution(threading.Thread):
             self.persist(stage_afresh)
             self.check()
             with self._launcher.step(self.attempt, module, workspace, self.stopper, equipment) as process:
-                output = Output(process.output)
-                try:
-                    self._supervise(process, None, output)
-                finally:
-                    ending = process.end()
-                    output.close()
-            self.persist(lambda: output.deliver(self._log))
+                ending, output = self._see_out(process, None, equipment)
+            self._deliver_the_rest(output)
             self.check()
             if ending.status != 0:
-                raise _Ended(_diagnose(workspace, ending.status, output.last_line))
+                raise _Ended(diagnosis.diagnose(workspace, ending.status, self._last_lines, self._kernel_kills))
+            self._last_lines = []
             untrusted.disarm(workspace.outputs)
             yield workspace.outputs
         finally:
@@ -194,39 +204,62 @@ class Execution(threading.Thread):
         workload = attempt.workload
         with self._launcher.launched(attempt, kind, self._workspace, self.stopper, equipment) as process:
             if limit := workload.time_limit:
-                verdict = Verdict(Outcome.FAILED, f"It reached its time limit of {_spell(limit)}, and was stopped.")
+                reason = f"It reached its time limit of {spell(limit)}, and was stopped."
+                verdict = Verdict(Outcome.FAILED, reason, Failure(FailureKind.TIME_LIMIT))
                 self.stopper.stop_after(limit.total_seconds(), verdict, short_grace())
-            output = Output(process.output)
-            try:
-                self._supervise(process, kind, output)
-            finally:
-                ending = process.end()
-                output.close()
+            ending, output = self._see_out(process, kind, equipment)
             shm_bytes = process.shm().used
-        self.persist(lambda: output.deliver(self._log))
+        self._deliver_the_rest(output)
 
         # After a signal, an exit with 0 may mean only that it has saved a checkpoint.
         if ending.stopped and self.stopper.verdict:
             return self.stopper.verdict
         if ending.status == 0 and not kind.serves:
+            self._last_lines = []
             return Verdict(Outcome.SUCCEEDED, "")
         if 0 < workload.memory_mb * 2**20 <= shm_bytes:
             return out_of_memory(workload.memory_mb, shm_bytes)
+        verdict = diagnosis.diagnose(self._workspace, ending.status, self._last_lines, self._kernel_kills)
         if kind.serves and self._running:
-            return Verdict(Outcome.LOST, f"The process {describe_exit(ending.status)}.")
-        return _diagnose(self._workspace, ending.status, output.last_line)
+            return Verdict(Outcome.LOST, f"The process {describe_exit(ending.status)}.", verdict.failure)
+        return verdict
+
+    def _see_out(self, process: Process, kind: Kind | None, equipment: Equipment) -> tuple[Ending, Output]:
+        self._secrets.update(equipment.secrets)
+        output = Output(process.output, self._secrets)
+        try:
+            self._supervise(process, kind, output)
+        finally:
+            ending = process.end()
+            output.close()
+        return ending, output
+
+    def _deliver_the_rest(self, output: Output) -> None:
+        self._last_lines = output.last_lines
+        self.persist(lambda: output.deliver(self._log))
+        self.persist(self._log.flush)
+        self.persist(lambda: self._vigil.look(time.monotonic()))
 
     def _supervise(self, process: Process, kind: Kind | None, output: Output) -> None:
         """Without a kind, the process is a step, during which the workload is still starting."""
+        # It is the job of a server, and of a person's session, to wait.
+        may_hang = not (kind and (kind.serves or kind.personal))
+        counted_at = -math.inf
         while True:
-            # Should the database be away, the output keeps, and both writes are tried again on the next turn.
+            # Should the database be away, the output keeps, and the writes are tried again on the next turn.
             with contextlib.suppress(OperationalError, InterfaceError):
                 if kind and not self._running and (not kind.serves or self._accepts_connections()):
                     attempts.mark_running(self._attempt_id)
                     self._running = True
                 output.deliver(self._log)
+                if may_hang:
+                    self._vigil.look(max(output.written_at, self._launcher.monitor.active_at(self._attempt_id)))
             # A replica runs for months, and should not hold one of the database's connections meanwhile.
             connection.close()
+            if time.monotonic() - counted_at >= _KILLS_INTERVAL:
+                # A large process takes a while to die, so the count that it is compared with is the one before last.
+                self._kernel_kills, self._next_kernel_kills = self._next_kernel_kills, diagnosis.kernel_kills()
+                counted_at = time.monotonic()
             output.read(_INTERVAL)
             if process.has_ended():
                 return
@@ -249,11 +282,13 @@ class Execution(threading.Thread):
         return self.persist(lambda: kind.collect(attempt.workload, outputs))
 
     def _note(self, attempt: Attempt, text: str) -> None:
-        self.persist(lambda: attempts.append_log(attempt.pk, _storable(f"[attempt {attempt.number}] {text}\n")))
+        self.persist(lambda: attempts.note(attempt, masked(text, self._secrets)))
 
     def _finish(self, verdict: Verdict, record: Callable[[], None] | None = None) -> None:
-        reason = _storable(verdict.reason[:_LONGEST_REASON])
-        self.persist(lambda: attempts.finish(self._attempt_id, verdict.outcome, reason, record))
+        outcome, reason, failure = _in_preparation(verdict) if self._preparing else verdict
+        reason = storable(masked(reason, self._secrets)[: diagnosis.LONGEST_REASON])
+        failure = (failure or implied_by(outcome))._replace(last_lines="\n".join(self._last_lines))
+        self.persist(lambda: attempts.finish(self._attempt_id, outcome, reason, record, failure))
 
     def persist(self, action: Callable[[], T]) -> T:
         """Waits out an outage of the database, so that finished work is not lost to it."""
@@ -266,20 +301,9 @@ class Execution(threading.Thread):
                 time.sleep(1)
 
 
-def _diagnose(workspace: Workspace, status: int, last_line: str) -> Verdict:
-    ended = f"The process {describe_exit(status)}"
-    if status < 0:
-        return Verdict(Outcome.CRASHED, f"{ended}.")
-    own_reason = untrusted.read_text(workspace.failure_file, 4 * _LONGEST_REASON)
-    return Verdict(Outcome.FAILED, own_reason or (f"{ended}: {last_line}" if last_line else f"{ended}."))
-
-
-def _storable(text: str) -> str:
-    """A file's name need not be Unicode, and PostgreSQL cannot store a NUL."""
-    return text.encode(errors="replace").decode().replace("\0", "")
-
-
-def _spell(span: timedelta) -> str:
-    minutes, seconds = divmod(span.total_seconds(), 60)
-    hours, minutes = divmod(minutes, 60)
-    return " ".join(f"{count:g} {unit}" for count, unit in ((hours, "h"), (minutes, "min"), (seconds, "s")) if count)
+def _in_preparation(verdict: Verdict) -> Verdict:
+    """Whatever fails before the attempt's own process has what it needs is a failure of its environment."""
+    failure = verdict.failure or Failure(FailureKind.OTHER)
+    if verdict.outcome != Outcome.FAILED or failure.kind == FailureKind.OUT_OF_MEMORY:
+        return verdict
+    return verdict._replace(failure=failure._replace(kind=FailureKind.ENVIRONMENT))

@@ -12,8 +12,9 @@ import psutil
 from modelyard.cluster.agent import machine, nvml
 from modelyard.cluster.agent.gpus import Offer
 from modelyard.cluster.agent.stopping import Stopper, Verdict
-from modelyard.cluster.models import Attempt, Outcome
-from modelyard.cluster.services.nodes import AttemptReading, Readings
+from modelyard.cluster.failures import Failure
+from modelyard.cluster.models import Attempt, FailureKind, Outcome
+from modelyard.cluster.services.nodes import IDLE_BELOW, AttemptReading, Readings
 from modelyard.sandbox import usage
 from modelyard.sandbox.process import Process
 
@@ -21,11 +22,14 @@ logger = logging.getLogger(__name__)
 
 READING_INTERVAL = 3.0
 _LIMIT_INTERVAL = 0.25
+# The cores that a waiting program's timers and heartbeats stay under.
+_STILL_BELOW = 0.02
 
 
 def out_of_memory(limit_mb: int, used_bytes: int) -> Verdict:
     used = f"{-(-used_bytes // 2**20):,} MB"
-    return Verdict(Outcome.FAILED, f"Out of memory: it used {used}, and its limit is {limit_mb:,} MB. Ask for more.")
+    reason = f"Out of memory: it used {used}, and its limit is {limit_mb:,} MB. Ask for more."
+    return Verdict(Outcome.FAILED, reason, Failure(FailureKind.OUT_OF_MEMORY))
 
 
 @dataclass
@@ -36,6 +40,7 @@ class _Watched:
     walk_after: float = 0.0
     cpu_seconds: float = 0.0
     read_at: float = field(default_factory=time.monotonic)
+    active_at: float = field(default_factory=time.monotonic)
 
     def enforce(self, tree: Sequence[psutil.Process]) -> None:
         limit_mb, started = self.attempt.workload.memory_mb, time.monotonic()
@@ -73,6 +78,10 @@ class Monitor(threading.Thread):
         finally:
             del self._watched[attempt.pk]
 
+    def active_at(self, attempt_id: str) -> float:
+        """When the attempt's process was last seen to use a CPU or a GPU, by the monotonic clock."""
+        return self._watched[attempt_id].active_at
+
     def close(self) -> None:
         self._closed.set()
 
@@ -103,6 +112,8 @@ class Monitor(threading.Thread):
                 simulated[index] += busy
             uses = [min(busy, 1.0) if simulated else cards[index].utilisation for index in indices]
             known = [use for use in uses if use is not None]
+            if busy >= _STILL_BELOW or any(use >= IDLE_BELOW for use in known):
+                each.active_at = each.read_at
             memory_mb = usage.memory_bytes(tree, each.process.shm()) // 2**20
             attempts[each.attempt.pk] = AttemptReading(busy, memory_mb, sum(known) / len(known) if known else None)
         cards += [nvml.CardReading(min(busy, 1.0)) for busy in simulated]

@@ -1,58 +1,87 @@
-"""A process's output, held until the database has it."""
+"""A process's output, cleaned of secrets and held until the log has it."""
 
 import codecs
 import os
 import selectors
 import time
+from collections.abc import Iterable
 from typing import IO
 
-from modelyard.cluster.agent.log import END_KEPT, Log
+from modelyard import terminal
+from modelyard.cluster.agent.log import Log
+from modelyard.cluster.agent.masking import Masker
+from modelyard.cluster.log import segments, text
 
-_CHUNK = 64 * 1024
-_MOST_HELD = 8 * 2**20
+_READ = 2**20
+_MOST_HELD = 2 * segments.LARGEST
+_FLOOD = 100_000
+_FLOOD_SECONDS = 1.0
+_TAIL = 64 * 1024
+_LAST_LINES = 20
+_LONGEST_LINE = 1000
 
 
 class Output:
-    def __init__(self, pipe: IO[bytes]) -> None:
+    def __init__(self, pipe: IO[bytes], secrets: Iterable[str]) -> None:
+        self.written_at = time.monotonic()
         self._pipe = pipe
         # `select.select` fails on descriptors above 1023, and a node with many replicas has that many.
         self._selector = selectors.PollSelector()
         self._selector.register(self._pipe, selectors.EVENT_READ)
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self._held = ""
+        self._masker = Masker(secrets)
+        self._held = bytearray()
         self._tail = ""
 
     @property
-    def last_line(self) -> str:
-        return self._tail.strip().rpartition("\n")[2]
+    def last_lines(self) -> list[str]:
+        """As a terminal would show them."""
+        lines = self._tail.rstrip().split("\n")[-_LAST_LINES:] if self._tail.strip() else []
+        return [terminal.plain(terminal.last_drawn(line))[-_LONGEST_LINE:].rstrip() for line in lines]
 
     def read(self, seconds: float) -> None:
-        """Gathers output for this long. Once too much is held it only waits, which pauses the process."""
-        deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0:
-            if len(self._held) >= _MOST_HELD or not self._read_once(left):
-                time.sleep(max(0.0, deadline - time.monotonic()))
+        """Gathers output for this long. Once too much is held it only waits, which pauses the process.
+
+        A flood is gathered for longer, until it fills a segment, and so never passes through the database.
+        """
+        started, data = time.monotonic(), bytearray()
+        room = min(segments.LARGEST, _MOST_HELD - len(self._held))
+        while len(data) < room:
+            left = started + (_FLOOD_SECONDS if len(data) >= _FLOOD else seconds) - time.monotonic()
+            if left <= 0 or not (more := self._read_once(left, room - len(data))):
+                break
+            data += more
+        if data:
+            self.written_at = time.monotonic()
+            self._hold(self._masker.feed(self._decoded(data)))
+        else:
+            time.sleep(max(0.0, started + seconds - time.monotonic()))
 
     def close(self) -> None:
         """Takes what the dead process left in the pipe."""
-        while len(self._held) < 2 * _MOST_HELD and self._read_once(0):
-            pass
+        data = bytearray()
+        while len(data) < _MOST_HELD and (more := self._read_once(0, _READ)):
+            data += more
+        self._hold(self._masker.finish(self._decoded(data, final=True)))
         if self._tail and not self._tail.endswith("\n"):
-            self._held += "\n"
+            self._held += b"\n"
         self._selector.close()
 
     def deliver(self, log: Log) -> None:
         """What the log fails on is kept for the next call."""
         while self._held:
-            if log.is_full:
-                self._held = self._held[-END_KEPT:]
-            log.append(self._held[:_CHUNK])
-            self._held = self._held[_CHUNK:]
+            end = text.boundary(self._held, segments.LARGEST)
+            log.append(bytes(self._held[:end]))
+            del self._held[:end]
+        log.tend()
 
-    def _read_once(self, timeout: float) -> bool:
-        data = os.read(self._pipe.fileno(), _CHUNK) if self._selector.select(timeout) else b""
+    def _read_once(self, timeout: float, most: int) -> bytes:
+        return os.read(self._pipe.fileno(), min(most, _READ)) if self._selector.select(timeout) else b""
+
+    def _decoded(self, data: bytearray, *, final: bool = False) -> str:
         # PostgreSQL cannot store a NUL.
-        text = self._decoder.decode(data).replace("\0", "\ufffd")
-        self._held += text
-        self._tail = (self._tail + text)[-1000:]
-        return bool(data)
+        return self._decoder.decode(data, final).replace("\0", "\ufffd")
+
+    def _hold(self, said: str) -> None:
+        self._held += said.encode()
+        self._tail = (self._tail + said[-_TAIL:])[-_TAIL:]

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from modelyard.cluster.failures import Failure
 from modelyard.cluster.models import Outcome
 from modelyard.sandbox.process import Process
 
@@ -14,6 +15,7 @@ from modelyard.sandbox.process import Process
 class Verdict(NamedTuple):
     outcome: Outcome
     reason: str
+    failure: Failure | None = None
 
 
 class Stopper:

@@ -1,7 +1,7 @@
 from ninja import Router
 
-from modelyard.cluster.api import nodes, queue, quotas, workloads
+from modelyard.cluster.api import logs, nodes, queue, quotas, workloads
 
 router = Router(tags=["cluster"])
-for subject in (workloads, queue, nodes, quotas):
+for subject in (workloads, logs, queue, nodes, quotas):
     router.add_router("", subject.router)

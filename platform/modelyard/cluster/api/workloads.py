@@ -1,13 +1,13 @@
-from typing import Annotated, Any
+from typing import Any
 
+from django.db.models import Exists, OuterRef, QuerySet
 from ninja import Body, Query, Router
-from pydantic import Field
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.audit import trail
 from modelyard.cluster.api.queue import entries
-from modelyard.cluster.models import ACTIVE, Workload
-from modelyard.cluster.schemas.workloads import EntryOut, LogOut, StopIn, WorkloadOut
+from modelyard.cluster.models import Workload
+from modelyard.cluster.schemas.workloads import EntryOut, StopIn, WorkloadOut
 from modelyard.cluster.services import workloads
 from modelyard.core.errors import Forbidden, NotFound
 from modelyard.core.schemas import Listing, Page
@@ -16,7 +16,10 @@ from modelyard.teams.access import teams_of
 
 router = Router()
 
-_CHUNKS_PER_READ = 100
+
+def _shown_to(request: UserRequest) -> QuerySet[Workload]:
+    """Whoever only oversees a workload is not shown the lines that its failure quotes from its log."""
+    return workloads.shown().annotate(can_open=Exists(access.visible(request).filter(pk=OuterRef("project"))))
 
 
 @router.get("/projects/{project_id}/workloads", response=Page[WorkloadOut])
@@ -26,21 +29,7 @@ def list_workloads(request: UserRequest, project_id: str, listing: Query[Listing
 
 @router.get("/workloads/{workload_id}", response=WorkloadOut)
 def get_workload(request: UserRequest, workload_id: str) -> Workload:
-    return access.find_overseen(request, workloads.shown(), workload_id)
-
-
-@router.get("/workloads/{workload_id}/logs", response=LogOut)
-def read_log(request: UserRequest, workload_id: str, after: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
-    # The state is read first: once it is final, no chunk can follow those read below.
-    workload = access.find(request, Workload.objects.all(), workload_id)
-    chunks = list(workload.log.filter(pk__gt=after).order_by("pk")[:_CHUNKS_PER_READ])
-    more = len(chunks) == _CHUNKS_PER_READ
-    return {
-        "text": "".join(chunk.text for chunk in chunks),
-        "cursor": chunks[-1].pk if chunks else after,
-        "more": more,
-        "finished": workload.state not in ACTIVE and not more,
-    }
+    return access.find_overseen(request, _shown_to(request), workload_id)
 
 
 @router.post("/workloads/{workload_id}/cancel", response=WorkloadOut)
@@ -49,7 +38,7 @@ def cancel_workload(request: UserRequest, workload_id: str) -> Workload:
     workload = access.find_overseen(request, Workload.objects.all(), workload_id)
     if not workloads.cancel(workload.pk, f"Cancelled by {request.auth.username}."):
         trail.needs_no_entry()
-    return workloads.shown().get(pk=workload.pk)
+    return _shown_to(request).get(pk=workload.pk)
 
 
 @router.post("/workloads/{workload_id}/stop", response=EntryOut)

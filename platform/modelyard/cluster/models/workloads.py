@@ -33,6 +33,16 @@ class Outcome(models.TextChoices):
     PREEMPTED = "preempted"  # The scheduler took its hardware back, for a team's guarantee or to drain a node.
 
 
+class FailureKind(models.TextChoices):
+    EXIT = "exit"
+    OUT_OF_MEMORY = "out_of_memory"
+    TIME_LIMIT = "time_limit"
+    LOST_NODE = "lost_node"
+    SIGNAL = "signal"
+    ENVIRONMENT = "environment"  # What its kind prepares before the process starts.
+    OTHER = "other"  # No process was at fault: its inputs could not be staged, say, or its results were refused.
+
+
 class Workload(InProject):
     """Anything that holds hardware. Its `kind` says what to run; see `kinds.Kind`."""
 
@@ -51,6 +61,9 @@ class Workload(InProject):
     preemptible = models.BooleanField(default=False)
     waiver = models.CharField(max_length=12, blank=True, default="", help_text="A `scheduler.views.Waiver`.")
     time_limit = models.DurationField(null=True, help_text="For each attempt.")
+    retries = models.PositiveSmallIntegerField(default=0, help_text="How often it starts again after failing.")
+    retried = models.PositiveSmallIntegerField(default=0, help_text="How many of those it has used.")
+    retry_at = models.DateTimeField(null=True, help_text="The scheduler leaves it alone until then.")
     needs_sandbox = models.BooleanField(
         default=False, help_text="It runs a user's code, and the user is no site admin."
     )
@@ -72,6 +85,10 @@ class Workload(InProject):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
+
+    @property
+    def would_retry(self) -> bool:
+        return self.retried < self.retries and not self.cancel_requested
 
 
 class Attempt(Record):
@@ -99,9 +116,15 @@ class Attempt(Record):
     memory_used_mb = models.PositiveIntegerField(null=True)
     gpu_utilisation = models.FloatField(null=True, help_text="The mean over its GPUs, from 0 to 1.")
     gpu_idle_since = models.DateTimeField(null=True, help_text="Empty while its GPUs are in use.")
+    still_since = models.DateTimeField(null=True, help_text="Set once it has printed and computed nothing for long.")
     ended_at = models.DateTimeField(null=True)
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
     reason = models.TextField(blank=True, help_text="Why it ended, unless it succeeded.")
+    failure = models.CharField(max_length=15, choices=FailureKind, blank=True, default="")
+    exit_status = models.SmallIntegerField(
+        null=True, help_text="Of a process that failed: its code, or minus a signal."
+    )
+    last_lines = models.TextField(blank=True, default="", help_text="Of the output of a process that failed.")
 
     class Meta:
         constraints = [
@@ -113,13 +136,3 @@ class Attempt(Record):
 
     def __str__(self) -> str:
         return f"attempt {self.number} of {self.workload_id}"
-
-
-class LogChunk(models.Model):
-    """A piece of a workload's output. Readers resume from the last id that they saw."""
-
-    workload = models.ForeignKey(Workload, models.CASCADE, related_name="log")
-    text = models.TextField()
-
-    def __str__(self) -> str:
-        return self.text

@@ -42,7 +42,7 @@ _HALF_LIVES_REMEMBERED = 8
 
 def snapshot(now: datetime, expire_nothing_before: datetime = NEVER) -> tuple[Snapshot, dict[str, Told]]:
     """Also gives what each waiting workload was last told."""
-    waiting = Workload.objects.filter(state=State.QUEUED).order_by("created_at", "pk")
+    waiting = Workload.objects.filter(state=State.QUEUED).exclude(retry_at__gt=now).order_by("created_at", "pk")
     rows = list(waiting.values_list(*_WORK, "reason", "place", "estimated_start"))
     # The queue comes first and nodes and teams last, so that whatever a row names is among those read after it.
     holdings, attempts = _held()

@@ -13,6 +13,7 @@ from modelyard.core.schemas import Input
 
 MAX_GPUS = 1024
 MAX_PRIORITY = 100
+MAX_RETRIES = 10
 
 
 def gpu_amount(quarters: int) -> int | float:
@@ -31,6 +32,7 @@ class HardwareIn(Input):
     priority: int = Field(0, ge=-MAX_PRIORITY, le=MAX_PRIORITY, description="Higher goes first.")
     preemptible: bool = Field(False, description="It may borrow idle GPUs, and be stopped and requeued.")
     time_limit_seconds: int | None = Field(None, ge=1, le=366 * 86400, description="For each attempt.")
+    retries: int = Field(0, ge=0, le=MAX_RETRIES, description="How often it starts again after failing.")
 
     @field_validator("gpus")
     @classmethod
@@ -58,6 +60,7 @@ class HardwareIn(Input):
             priority=self.priority,
             preemptible=self.preemptible,
             time_limit=None if self.time_limit_seconds is None else timedelta(seconds=self.time_limit_seconds),
+            retries=self.retries,
         )
 
 
@@ -72,6 +75,7 @@ class HardwareOut(Schema):
     priority: int
     preemptible: bool
     time_limit_seconds: int | None
+    retries: int = 0
 
     @classmethod
     def of(cls, workload: Workload) -> Self:
@@ -84,6 +88,7 @@ class HardwareOut(Schema):
             priority=workload.priority,
             preemptible=workload.preemptible,
             time_limit_seconds=None if workload.time_limit is None else math.ceil(workload.time_limit.total_seconds()),
+            retries=workload.retries,
         )
 
 

@@ -6,7 +6,9 @@ from ninja import Schema
 from pydantic import Field
 
 from modelyard.cluster.models import SIMULATED_MODEL, Attempt, State, Workload
+from modelyard.cluster.schemas.failures import FailureName, FailureOut
 from modelyard.cluster.schemas.hardware import HardwareOut
+from modelyard.cluster.services import hangs
 from modelyard.core.schemas import Input, Name
 
 StateName = Literal["queued", "starting", "running", "succeeded", "failed", "cancelled"]
@@ -24,6 +26,7 @@ class AttemptOut(Schema):
     gpu_model: str
     outcome: Literal["succeeded", "failed", "cancelled", "crashed", "lost", "preempted"] | None
     reason: str = Field(description="Why it ended, or why it has been told to stop.")
+    failure: FailureName | None
     created_at: datetime
     stop_by: datetime | None = Field(description="It has been signalled, and is killed at this time.")
     ended_at: datetime | None
@@ -35,6 +38,10 @@ class AttemptOut(Schema):
     @staticmethod
     def resolve_outcome(attempt: Attempt) -> str | None:
         return attempt.outcome or None
+
+    @staticmethod
+    def resolve_failure(attempt: Attempt) -> str | None:
+        return attempt.failure or None
 
     @staticmethod
     def resolve_reason(attempt: Attempt) -> str:
@@ -87,6 +94,9 @@ class WorkloadOut(_Charged):
     borrowing: bool = Field(description="It holds GPUs beyond its team's guarantee, and may be preempted for that.")
     simulated: bool = Field(description="Its GPUs are simulated, and its work runs on the CPU.")
     attempts: list[AttemptOut]
+    failure: FailureOut | None = Field(description="Why it failed, or why it is in the queue again.")
+    retried: int = Field(description="How many of its retries it has used.")
+    hung_since: datetime | None = Field(description="It has printed and computed nothing since then, for too long.")
     cancel_requested: bool
     started_at: datetime | None
     finished_at: datetime | None
@@ -94,6 +104,14 @@ class WorkloadOut(_Charged):
     @staticmethod
     def resolve_attempts(workload: Workload) -> list[Attempt]:
         return sorted(workload.attempts.all(), key=lambda attempt: (attempt.number, attempt.rank))
+
+    @staticmethod
+    def resolve_failure(workload: Workload) -> FailureOut | None:
+        return FailureOut.of(workload, with_lines=getattr(workload, "can_open", True))
+
+    @staticmethod
+    def resolve_hung_since(workload: Workload) -> datetime | None:
+        return hangs.hung_since(workload.attempts.all())
 
     @staticmethod
     def resolve_simulated(workload: Workload) -> bool:
@@ -119,10 +137,3 @@ class EntryOut(_Charged):
 
 class StopIn(Input):
     reason: Name | None = Field(None, description="Its owner is told this.")
-
-
-class LogOut(Schema):
-    text: str
-    cursor: int = Field(description="Send as `after` to get what follows.")
-    more: bool = Field(description="More text is ready now.")
-    finished: bool = Field(description="The workload has ended, and this is the end of its log.")

@@ -1,10 +1,11 @@
 """The notices that the cluster sends."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from django.db.models import Q
 
 from modelyard.accounts.models import User
+from modelyard.cluster.durations import spell
 from modelyard.cluster.models import GpuQuota, Workload
 from modelyard.cluster.services import ledger
 from modelyard.notices.models import Notice
@@ -24,6 +25,13 @@ def preempted(workload: Workload) -> None:
 
 def stopped(workload: Workload) -> None:
     _tell_owner(workload, Notice.Kind.PREEMPTION, "was stopped by an admin")
+
+
+def hung(workload: Workload, still_for: timedelta) -> None:
+    seconds = max(1, int(still_for.total_seconds()))
+    span = spell(timedelta(seconds=seconds if seconds < 60 else seconds - seconds % 60))
+    text = f"It has printed nothing, and used no CPU or GPU, for {span}. It keeps its hardware until it is cancelled."
+    _tell_owner(workload, Notice.Kind.HANG, "seems to be hung", text)
 
 
 def check_budgets(now: datetime) -> None:
@@ -49,12 +57,12 @@ def check_budgets(now: datetime) -> None:
         )
 
 
-def _tell_owner(workload: Workload, kind: Notice.Kind, event: str) -> None:
+def _tell_owner(workload: Workload, kind: Notice.Kind, event: str, text: str = "") -> None:
     notify(
         [workload.owner_id],
         kind,
         key=f"{workload.pk} {workload.attempt} {event}",
         title=f"{workload.name} {event}",
-        text=workload.reason,
+        text=text or workload.reason,
         link=f"/projects/{workload.project_id}/jobs/{workload.pk}",
     )

@@ -9,8 +9,11 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from modelyard.cluster.failures import Failure
 from modelyard.cluster.kinds import kind_of
-from modelyard.cluster.models import Attempt, LogChunk, Outcome, State, Workload
+from modelyard.cluster.log import writing as log
+from modelyard.cluster.log.text import storable
+from modelyard.cluster.models import Attempt, Outcome, State, Workload
 from modelyard.cluster.scheduler.plan import Start
 from modelyard.cluster.scheduler.views import Seat
 from modelyard.cluster.services import endings, placing
@@ -61,12 +64,15 @@ def writing(attempt_id: str) -> Iterator[Attempt]:
         yield attempt
 
 
-def append_log(attempt_id: str, text: str, *, replacing: Sequence[int] = ()) -> int:
-    """Gives the new chunk's id, by which a later call can replace it."""
+def append_log(attempt_id: str, text: str) -> None:
     with writing(attempt_id) as attempt:
-        if replacing:
-            attempt.workload.log.filter(pk__in=replacing).delete()
-        return LogChunk.objects.create(workload=attempt.workload, text=text).pk
+        log.append(attempt.workload_id, storable(text).encode())
+
+
+def note(attempt: Attempt, text: str) -> None:
+    """Adds a line of the node's own to the log."""
+    with writing(attempt.pk):
+        log.note(attempt.workload_id, f"[attempt {attempt.number}] {text}")
 
 
 def mark_running(attempt_id: str) -> None:
@@ -84,11 +90,17 @@ def mark_running(attempt_id: str) -> None:
         workload.save()
 
 
-def finish(attempt_id: str, outcome: Outcome, reason: str = "", record: Callable[[], None] | None = None) -> bool:
+def finish(
+    attempt_id: str,
+    outcome: Outcome,
+    reason: str = "",
+    record: Callable[[], None] | None = None,
+    failure: Failure | None = None,
+) -> bool:
     """With its last worker, the workload moves on. False, with nothing written, if the attempt had already ended."""
     try:
         with writing(attempt_id) as attempt:
-            endings.end(attempt, outcome, reason, record)
+            endings.end(attempt, outcome, reason, record, failure)
     except StaleAttempt:
         return False
     return True

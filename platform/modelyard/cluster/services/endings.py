@@ -1,29 +1,42 @@
 """What the end of one worker's attempt means for the others, and for their workload."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from modelyard.cluster import failures
+from modelyard.cluster.durations import spell
+from modelyard.cluster.failures import FAULTS, Failure
 from modelyard.cluster.kinds import kind_of
-from modelyard.cluster.models import Attempt, LogChunk, Outcome, State, Workload
+from modelyard.cluster.log import writing
+from modelyard.cluster.models import Attempt, Outcome, State, Workload
 from modelyard.cluster.services import alerts, doorbell, ledger
 
 MAX_CRASHES = 3
+FIRST_PAUSE = timedelta(seconds=2)
 
-_FAULTS = (Outcome.LOST, Outcome.CRASHED, Outcome.FAILED)
+_LONGEST_PAUSE = timedelta(minutes=5)
 
 
-def end(attempt: Attempt, outcome: Outcome, reason: str, record: Callable[[], None] | None = None) -> None:
+def end(
+    attempt: Attempt,
+    outcome: Outcome,
+    reason: str,
+    record: Callable[[], None] | None = None,
+    failure: Failure | None = None,
+) -> None:
     """The caller has locked the workload and the attempt, which is live."""
     workload, now = attempt.workload, timezone.now()
     others = list(workload.attempts.filter(number=attempt.number).exclude(pk=attempt.pk))
     # A worker succeeds a second time if another made the whole workload start again.
     recorded = workload.attempts.filter(rank=attempt.rank, outcome=Outcome.SUCCEEDED)
-    has_results = outcome == Outcome.SUCCEEDED or (outcome == Outcome.FAILED and not others)
+    has_results = outcome == Outcome.SUCCEEDED or (
+        outcome == Outcome.FAILED and not others and not workload.would_retry
+    )
     if has_results and record is not None and not recorded.exists():
         record()
-    _close(attempt, *_what_happened(attempt, others, outcome, reason), now)
+    _close(attempt, *_what_happened(attempt, others, outcome, reason), now, failure)
     if attempt.outcome != Outcome.SUCCEEDED:
         _stop_the_others(attempt, others, now)
     if all(other.ended_at for other in others):
@@ -39,18 +52,20 @@ def _what_happened(attempt: Attempt, others: Sequence[Attempt], outcome: Outcome
         return outcome, reason
     if workload.cancel_requested:
         return Outcome.CANCELLED, workload.reason
-    if any(other.outcome in _FAULTS for other in others):
+    if any(other.outcome in FAULTS for other in others):
         return (Outcome.CANCELLED, attempt.stop_reason) if outcome == Outcome.PREEMPTED else (outcome, reason)
     if attempt.stop_by is not None and outcome != Outcome.LOST:
         return Outcome.PREEMPTED, attempt.stop_reason or reason
     return outcome, reason
 
 
-def _close(attempt: Attempt, outcome: Outcome, reason: str, now: datetime) -> None:
+def _close(attempt: Attempt, outcome: Outcome, reason: str, now: datetime, failure: Failure | None = None) -> None:
     # Clocks differ between machines, and the ledger must never hold more than the attempt's span.
     attempt.ended_at = max(now, attempt.charged_until or attempt.created_at)
     attempt.outcome, attempt.reason = outcome, reason
-    attempt.save(update_fields=["ended_at", "outcome", "reason"])
+    if outcome in FAULTS:
+        attempt.failure, attempt.exit_status, attempt.last_lines = failure or failures.implied_by(outcome)
+    attempt.save(update_fields=["ended_at", "outcome", "reason", "failure", "exit_status", "last_lines"])
     ledger.charge([attempt], now)
 
 
@@ -64,34 +79,38 @@ def _stop_the_others(attempt: Attempt, others: Sequence[Attempt], now: datetime)
 
 
 def _move_on(workload: Workload, workers: Sequence[Attempt], now: datetime) -> None:
-    cause = min(workers, key=_blame)
+    cause = failures.cause_among(workers)
     outcome, reason = Outcome(cause.outcome), cause.reason
-    if outcome in _FAULTS and len(workers) > 1:
+    if outcome in FAULTS and len(workers) > 1:
         reason = f"Worker {cause.rank}: {reason}"
     if workload.cancel_requested and outcome not in (Outcome.SUCCEEDED, Outcome.FAILED):
         outcome, reason = Outcome.CANCELLED, workload.reason
     elif outcome == Outcome.CRASHED and _crashes(workload) >= MAX_CRASHES:
-        outcome, reason = Outcome.FAILED, f"{reason} That has happened {MAX_CRASHES} times."
+        outcome, reason = Outcome.FAILED, f"{reason} That has happened {_crashes(workload)} times."
 
     if outcome in (Outcome.LOST, Outcome.CRASHED, Outcome.PREEMPTED):
         workload.state, workload.reason = State.QUEUED, f"{reason} It will start again."
+    elif outcome == Outcome.FAILED and workload.would_retry:
+        _retry(workload, reason, now)
     else:
         workload.state, workload.reason, workload.finished_at = State(outcome.value), reason, now
         kind_of(workload).on_ended(workload)
     workload.borrowing = False
     workload.save()
     if reason:
-        LogChunk.objects.create(workload=workload, text=f"[attempt {cause.number}] {workload.reason}\n")
-    if outcome == Outcome.FAILED:
+        writing.note(workload.pk, f"[attempt {cause.number}] {workload.reason}")
+    if workload.state == State.FAILED:
         alerts.failed(workload)
     elif outcome == Outcome.PREEMPTED:
         alerts.preempted(workload)
 
 
-def _blame(attempt: Attempt) -> tuple[int, datetime | None]:
-    """A worker whose peer dies tends to fail, and may be heard of first, so deaths come before failures."""
-    order = (*_FAULTS, Outcome.PREEMPTED, Outcome.CANCELLED, Outcome.SUCCEEDED)
-    return order.index(Outcome(attempt.outcome)), attempt.ended_at
+def _retry(workload: Workload, reason: str, now: datetime) -> None:
+    """The pause grows, since what fails for a passing cause, such as a download, would fail again at once."""
+    pause = min(FIRST_PAUSE * 4**workload.retried, _LONGEST_PAUSE)
+    workload.state, workload.retried, workload.retry_at = State.QUEUED, workload.retried + 1, now + pause
+    ending = "" if reason.endswith((".", "!", "?")) else "."
+    workload.reason = f"{reason}{ending} Retry {workload.retried} of {workload.retries} follows in {spell(pause)}."
 
 
 def _crashes(workload: Workload) -> int:

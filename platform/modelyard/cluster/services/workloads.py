@@ -12,12 +12,13 @@ from modelyard.audit import services as audit
 from modelyard.audit import trail
 from modelyard.cluster.hardware import Needs
 from modelyard.cluster.kinds import kind_named
+from modelyard.cluster.log import writing
 from modelyard.cluster.models import ACTIVE, Attempt, Outcome, State, Workload
 from modelyard.cluster.scheduler import reading
 from modelyard.cluster.scheduler.feasibility import Feasibility
 from modelyard.cluster.scheduler.views import Waiver
 from modelyard.cluster.services import alerts, attempts, doorbell
-from modelyard.core.errors import Invalid
+from modelyard.core.errors import Conflict, Invalid
 from modelyard.projects.models import Project
 
 
@@ -92,6 +93,14 @@ def stop(workload: Workload, *, by: User, why: str = "") -> None:
     audit.record(by, "workload.stop", workload, team_id=workload.team_id, owner=workload.owner.username, reason=why)
     if workload.owner_id != by.pk:
         alerts.stopped(workload)
+
+
+@transaction.atomic
+def delete_log(workload: Workload, *, by: User) -> None:
+    if workload.state in ACTIVE:
+        raise Conflict(f"{workload.name} has not ended. Its log can be deleted once it has.")
+    writing.delete(workload.pk)
+    writing.note(workload.pk, f"This log was deleted by {by.username}.")
 
 
 def end_sessions_of_deactivated_users() -> None:

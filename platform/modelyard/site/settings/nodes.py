@@ -44,6 +44,7 @@ EGRESS_DENY = _hosts("MODELYARD_EGRESS_DENY")
 
 CHECKPOINT_INTERVAL = environment.positive_number("MODELYARD_CHECKPOINT_SECONDS", 300)
 CHECKPOINT_BYTES = round(environment.positive_number("MODELYARD_CHECKPOINT_GB", 100) * 2**30)
-LOG_BYTES = round(environment.positive_number("MODELYARD_LOG_MB", 50) * 2**20)
+LOG_BYTES = round(environment.positive_number("MODELYARD_LOG_MB", 4096) * 2**20)
+HUNG_SECONDS = environment.positive_number("MODELYARD_HUNG_SECONDS", 600)
 RESULT_CACHE_BYTES = round(environment.positive_number("MODELYARD_RESULT_CACHE_GB", 20) * 2**30)
 CODE_CACHE_BYTES = round(environment.positive_number("MODELYARD_CODE_CACHE_GB", 2) * 2**30)

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from modelyard.cluster.kinds import Errand
+from modelyard.cluster.log import writing
 from modelyard.core.errors import Invalid
 from tests.platform.cluster.kinds import Script
 
@@ -33,7 +34,7 @@ class Salvager(BuiltIn):
 
     def collect(self, workload, outputs):
         text = (outputs / "half").read_text()
-        return lambda: workload.log.create(text=f"kept {text}")
+        return lambda: writing.note(workload.pk, f"kept {text}")
 
 
 class Chore(Errand):

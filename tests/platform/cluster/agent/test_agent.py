@@ -17,6 +17,7 @@ from modelyard.cluster.models import Node, Outcome, Workload
 from modelyard.cluster.services import attempts, nodes
 from modelyard.core.errors import Conflict
 from modelyard.projects import services as projects
+from tests.support.logs import whole_log
 from tests.support.site import is_alive
 from tests.support.waiting import eventually
 
@@ -59,7 +60,7 @@ def test_a_log_past_its_limit_keeps_its_start_and_its_end(agent, run, until, set
         exit("the cause")
     """)
     assert until(workload)["reason"].endswith("the cause")
-    start, end = "".join(workload.log.order_by("pk").values_list("text", flat=True)).split("its limit of 0.25 MB")
+    start, end = whole_log(workload).split("its limit of 0.25 MB")
     assert start.startswith("".join(f"0 {line:098}\n" for line in range(2500)))
     assert "".join(f"3 {line:098}\n" for line in range(7500, 10_000)) + "the cause\n" in end
     assert max(len(start), len(end)) < 340_000

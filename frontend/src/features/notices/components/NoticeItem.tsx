@@ -6,6 +6,7 @@ import {
   IconCheck,
   IconCoin,
   IconPlayerPause,
+  IconZzz,
 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
@@ -20,6 +21,7 @@ const LOOKS = {
   budget: { color: "orange", Picture: IconCoin },
   drift: { color: "orange", Picture: IconChartHistogram },
   rollback: { color: "red", Picture: IconArrowBackUp },
+  hang: { color: "orange", Picture: IconZzz },
 };
 
 interface Props {

@@ -19,7 +19,7 @@ export function HardwareFields({ choice, onChange, script }: Props) {
   const amounts = whole.length ? [0, 0.25, 0.5, ...whole] : [0];
   const allSimulated = models.length > 0 && models.every((model) => model.simulated);
 
-  function number(field: "cpus" | "memoryGb" | "workers" | "priority" | "minutes") {
+  function number(field: "cpus" | "memoryGb" | "workers" | "priority" | "minutes" | "retries") {
     return { value: choice[field], onChange: (value: number | string) => onChange({ ...choice, [field]: value }) };
   }
 
@@ -54,8 +54,9 @@ export function HardwareFields({ choice, onChange, script }: Props) {
           {...number("memoryGb")}
         />
       </SimpleGrid>
-      <SimpleGrid cols={script ? 3 : 2} spacing="sm" mt={-6}>
+      <SimpleGrid cols={script ? 2 : 3} spacing="sm" verticalSpacing="xs" mt={-6}>
         <NumberInput label={t("hardware.minutes")} placeholder={t("common.none")} min={1} {...number("minutes")} />
+        <NumberInput label={t("failure.retries")} min={0} max={10} allowDecimal={false} {...number("retries")} />
         <NumberInput label={t("hardware.priority")} min={-100} max={100} allowDecimal={false} {...number("priority")} />
         {script && <NumberInput label={t("hardware.workers")} min={1} allowDecimal={false} {...number("workers")} />}
       </SimpleGrid>

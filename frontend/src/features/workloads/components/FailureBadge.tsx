@@ -1,0 +1,14 @@
+import { Badge } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+
+import type { Schemas } from "@/api/client";
+
+export function FailureBadge({ kind }: { kind: Schemas["AttemptOut"]["failure"] | undefined }) {
+  const { t } = useTranslation();
+  if (!kind || kind === "other") return null;
+  return (
+    <Badge variant="outline" color={kind === "lost_node" ? "orange" : "red"} flex="none" miw="max-content">
+      {t(`failure.kinds.${kind}`)}
+    </Badge>
+  );
+}

@@ -1,0 +1,1 @@
+"""Workloads' logs. `writing` and `segments` keep them; everything else reads through `reader.Reader`."""
