@@ -73,17 +73,17 @@ class Watch(train.Callback):
         self.events, self.models, self.addresses = [], [], set()
 
     def on_epoch_start(self, run):
-        self.events.append(f"start {run.epoch}")
+        counted.append(f"start {run.epoch}")
 
     def on_step(self, run):
-        self.events.append(run.step)
+        counted.append(run.step)
 
     def on_epoch_end(self, run):
-        self.events.append(f"end {run.epoch}")
+        counted.append(f"end {run.epoch}")
         self.models.append(run.model)
 
     def close(self):
-        self.events.append("closed")
+        counted.append("closed")
 
 
 def test_the_step_is_compiled_once_for_each_batch_size_and_updates_its_weights_in_place(caplog):
@@ -292,18 +292,19 @@ def test_a_callback_gets_the_gradients_of_the_latest_full_batch(precision):
     assert run.gradients() is None
 
 
-class Counting(train.Callback):
-    events = []
+counted = []
 
+
+class Counting(train.Callback):
     def on_epoch_end(self, run):
-        self.events.append(run.epoch)
+        counted.append(run.epoch)
 
     def close(self):
-        self.events.append("closed")
+        counted.append("closed")
 
 
 def counting(given):
-    Counting.events = [given]
+    counted[:] = [given]
     return [Counting()]
 
 
@@ -314,7 +315,7 @@ def test_a_setting_adds_callbacks_to_every_fit_and_its_checkpoints_are_still_fou
 
     with keel.config.overriding("fit_callbacks", f"{__name__}:counting"):
         fit(epochs=2, callbacks=[own])
-        assert Counting.events == [(own,), 1, 2, "closed"]
+        assert counted == [(own,), 1, 2, "closed"]
         with keel.config.overriding("checkpoint_dir", tmp_path):
             assert everything(None).resumed_from == BATCHES * EPOCHS
 
