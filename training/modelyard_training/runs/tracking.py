@@ -1,0 +1,99 @@
+"""What a run writes to the tracking store. Names begin with their node's id."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.utils import timezone
+from pydantic import ValidationError
+
+from modelyard.cluster.models import Attempt
+from modelyard.storage import files
+from modelyard_training.graph import Graph
+from modelyard_training.graph.format import Node
+from modelyard_training.graph.registry import components
+from modelyard_training.runner.protocol import CurvePoint
+from modelyard_training.runs import keeping
+from modelyard_training.runs.models import MetricPoint, Run
+from modelyard_training.tracking import instants
+from modelyard_training.tracking.services import artifacts, checks, logging, runs
+
+_LONGEST_VALUE = 500
+_DRAWING_ONLY = ("position", "id")
+
+
+def log_params(run: Run) -> None:
+    """With their defaults, so that a run that set one compares with a run that did not."""
+    graph = Graph.model_validate(run.graph)
+    values = [pair for node in graph.nodes for pair in _flat(node.id, _with_defaults(node))]
+    params = {checks.as_name(name, "unnamed"): _text(value) for name, value in (*graph.arguments.items(), *values)}
+    logging.log(runs.of_workload(run.workload), params=params, provisional=True)
+
+
+def log_points(attempt: Attempt, points: Sequence[CurvePoint]) -> None:
+    """Before they are saved as the attempt's. What a report repeats, or a resumed attempt, is left out."""
+    if not points:
+        return
+    steps = [point.step for point in points]
+    earlier = MetricPoint.objects.filter(
+        attempt__workload=attempt.workload_id,
+        node__in={point.node for point in points},
+        step__range=(min(steps), max(steps)),
+    )
+    known = set(earlier.values_list("node", "name", "step"))
+    new = [point for point in points if (point.node, point.name, point.step) not in known]
+    _log(runs.of_workload(attempt.workload), [(f"{p.node}/{p.name}", p.step, p.value) for p in new])
+
+
+def keep_tracked(finished: keeping.Finished) -> keeping.Record:
+    """The scores, the first evaluation's also without its node, and the files that the run keeps."""
+    run, results = finished.run, finished.results
+    scores = {f"{report.node}/{name}": value for report in results.reports for name, value in report.metrics.items()}
+    scores |= results.reports[0].metrics if results.reports else {}
+
+    def record() -> None:
+        tracked = runs.of_workload(run.workload)
+        _log(tracked, [(name, 0, value) for name, value in scores.items() if value is not None])
+        kept = {name: key for name, key in run.files.items()}
+        kept |= {f"models/{version.model_id}.zip": version.bundle_key for version in run.workload.model_versions.all()}
+        artifacts.link(tracked, [(name, key, files.size(key)) for name, key in kept.items()])
+
+    return record
+
+
+def _log(tracked: Any, points: Sequence[tuple[str, int, float]]) -> None:
+    now = instants.ms(timezone.now())
+    series: defaultdict[str, tuple[list[int], list[float], list[int]]] = defaultdict(lambda: ([], [], []))
+    for name, step, value in points:
+        for column, cell in zip(series[checks.as_name(name, "unnamed")], (step, value, now), strict=True):
+            column.append(cell)
+    if series:
+        logging.log(tracked, points=series)
+
+
+def _with_defaults(node: Node) -> dict[str, Any]:
+    try:
+        return components()[node.component].params.model_validate(node.params).model_dump(mode="json")
+    except (KeyError, ValidationError):
+        return node.params  # The run itself will say what is wrong.
+
+
+def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """A layer goes by its id and a block by its name, which stay the same when others are added."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if key != "position":
+                yield from _flat(name if key == "params" else f"{name}.{key}", inner)
+    elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        for index, item in enumerate(value):
+            key = next((key for key in ("id", "name") if key in item), None)
+            yield from _flat(f"{name}.{item[key] if key else index}", {k: v for k, v in item.items() if k != key})
+    elif value not in (None, "", []):
+        yield name, value
+
+
+def _text(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = text.encode(errors="replace").decode().replace("\0", "")
+    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
