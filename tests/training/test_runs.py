@@ -14,6 +14,8 @@ from modelyard.registry.models import Model
 from modelyard_training.runner.protocol import CurvePoint, NodeUpdate
 from modelyard_training.runner.reporter import Reporter
 from modelyard_training.runs.kind import PipelineRun
+from modelyard_training.tracking import series
+from modelyard_training.tracking.models import TrackedRun
 from tests.support.attempts import start
 from tests.support.fixtures import Caller
 
@@ -55,6 +57,19 @@ def test_a_new_attempt_starts_clean_and_the_old_token_is_dead(owner, run, node):
     assert report(token, {"train": "succeeded"}) == 401
     assert set(states(owner, run).values()) == {"pending"}
     assert owner.get(f"/runs/{run['id']}/curves") == []
+
+
+def test_the_tracked_run_gets_each_point_once_across_reports_and_attempts_and_ends_with_the_run(owner, run, node):
+    attempt, token = start(run["id"], node)
+    for _ in range(2):
+        report(token, values=[0.9, 0.5])
+    attempts.finish(attempt.pk, Outcome.LOST)
+    attempt, token = start(run["id"], node)
+    report(token, values=[0.9, 0.5, 0.25])
+    attempts.finish(attempt.pk, Outcome.FAILED)
+
+    tracked = TrackedRun.objects.get(workload=run["id"])
+    assert (series.read(tracked, "train/loss").values.tolist(), tracked.status) == ([0.9, 0.5, 0.25], "failed")
 
 
 def test_a_runs_token_is_not_a_users(run, node):

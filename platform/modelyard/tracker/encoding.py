@@ -42,7 +42,7 @@ def number_of(name: str, value: Any) -> float:
 
 def texts_of(values: Any, prefix: str = "") -> dict[str, str]:
     """From a mapping or an object such as `argparse` gives. Nested mappings get dotted names."""
-    texts = {}
+    texts: dict[str, str] = {}
     for key, value in (values if hasattr(values, "items") else vars(values)).items():
         name = name_of(f"{prefix}{key}")
         texts |= texts_of(value, f"{name}.") if hasattr(value, "items") and value else {name: str(value)}

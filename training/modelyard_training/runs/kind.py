@@ -1,14 +1,18 @@
 """A run as a workload: what its process is given, and what is kept of its outputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
+from modelyard.cluster.preparation import Equipment, Preparer
 from modelyard_training.graph import RESULTS_FILE, Results
 from modelyard_training.runner.protocol import PLAN_FILE, Plan
-from modelyard_training.runs import keeping, made_pipelines, staging
+from modelyard_training.runs import keeping, made_pipelines, staging, tracking
 from modelyard_training.runs.models import Run
+from modelyard_training.tracking.services.runs import end_with
+from modelyard_training.tracking.watching import watched
 from modelyard_training.transfers import ending, reading, writing
 
 STAGERS: list[Callable[[Run, Plan, Path], None]] = [
@@ -24,6 +28,7 @@ KEEPERS: list[Callable[[keeping.Finished], keeping.Record]] = [
     keeping.keep_models,
     made_pipelines.keep_pipelines,
     keeping.keep_results,  # After whatever adds to the results as it records.
+    tracking.keep_tracked,
 ]
 
 
@@ -31,8 +36,14 @@ class PipelineRun(Kind):
     module = "modelyard_training.runner.start"
     caches_results = True
 
+    @contextmanager
+    def equip(self, workload: Workload, preparer: Preparer) -> Iterator[Equipment]:
+        with watched(preparer):
+            yield Equipment()
+
     def stage(self, workload: Workload, inputs: Path) -> None:
         run = _run_of(workload)
+        tracking.log_params(run)
         plan = Plan(graph=run.graph, use_cache=run.use_cache, untrusted_scripts=workload.needs_sandbox)
         for stager in STAGERS:
             stager(run, plan, inputs)
@@ -40,6 +51,7 @@ class PipelineRun(Kind):
 
     def on_ended(self, workload: Workload) -> None:
         ending.settle(workload)
+        end_with(workload)
 
     def collect(self, workload: Workload, outputs: Path) -> keeping.Record:
         results = Results.model_validate_json(keeping.output_path(outputs, RESULTS_FILE).read_bytes())

@@ -24,6 +24,7 @@ from modelyard_training.pipelines.datasets import find_version, lookup_in
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
 from modelyard_training.runner.protocol import NodeUpdate, Progress
+from modelyard_training.runs import tracking
 from modelyard_training.runs.models import MetricPoint, NodeProgress, Run, RunInput
 from modelyard_training.runs.trust import has_untrusted_code
 from modelyard_training.transfers.lookup import ConnectionsIn
@@ -104,6 +105,7 @@ def record_progress(attempt_id: str, progress: Progress) -> None:
             unique_fields=["attempt", "node"],
             update_fields=["state", "message", "progress", "ending", "outputs", "signature"],
         )
+        tracking.log_points(attempt, progress.points)
         points = [MetricPoint(attempt=attempt, **point.model_dump()) for point in progress.points]
         MetricPoint.objects.bulk_create(points, ignore_conflicts=True)
 

@@ -9,7 +9,6 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from modelyard.cluster.models import Attempt
-from modelyard.storage import files
 from modelyard_training.graph import Graph
 from modelyard_training.graph.format import Node
 from modelyard_training.graph.registry import components
@@ -17,10 +16,10 @@ from modelyard_training.runner.protocol import CurvePoint
 from modelyard_training.runs import keeping
 from modelyard_training.runs.models import MetricPoint, Run
 from modelyard_training.tracking import instants
+from modelyard_training.tracking.models import TrackedRun
 from modelyard_training.tracking.services import artifacts, checks, logging, runs
 
 _LONGEST_VALUE = 500
-_DRAWING_ONLY = ("position", "id")
 
 
 def log_params(run: Run) -> None:
@@ -54,22 +53,22 @@ def keep_tracked(finished: keeping.Finished) -> keeping.Record:
 
     def record() -> None:
         tracked = runs.of_workload(run.workload)
-        _log(tracked, [(name, 0, value) for name, value in scores.items() if value is not None])
-        kept = {name: key for name, key in run.files.items()}
-        kept |= {f"models/{version.model_id}.zip": version.bundle_key for version in run.workload.model_versions.all()}
-        artifacts.link(tracked, [(name, key, files.size(key)) for name, key in kept.items()])
+        _log(tracked, [(name, 0, value) for name, value in scores.items()])
+        artifacts.link(tracked, [(name, key, finished.file(name).stat().st_size) for name, key in run.files.items()])
 
     return record
 
 
-def _log(tracked: Any, points: Sequence[tuple[str, int, float]]) -> None:
+def _log(tracked: TrackedRun, points: Sequence[tuple[str, int, float]]) -> None:
     now = instants.ms(timezone.now())
-    series: defaultdict[str, tuple[list[int], list[float], list[int]]] = defaultdict(lambda: ([], [], []))
+    series: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
     for name, step, value in points:
-        for column, cell in zip(series[checks.as_name(name, "unnamed")], (step, value, now), strict=True):
-            column.append(cell)
-    if series:
-        logging.log(tracked, points=series)
+        series[checks.as_name(name, "unnamed")].append((step, value))
+    columns = {
+        name: ([step for step, _ in pairs], [value for _, value in pairs], [now] * len(pairs))
+        for name, pairs in series.items()
+    }
+    logging.log(tracked, points=columns)
 
 
 def _with_defaults(node: Node) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Telling a run's page how `keel.fit` is getting on."""
 
 import math
+import os
 import time
 
 from keel.train import Callback, Run, TimeLimit
@@ -20,6 +21,7 @@ class Reporter(Callback):
         self._remedy = f"Lower the learning rate, now {learning_rate:g}; 0.003 suits most networks."
         self._logged_at = -math.inf
         self._out_of_time = self._caught_up = False
+        self._histograms = _histograms_of(step)
 
     def diverged(self, epoch: int) -> Fault:
         return Fault(f"The loss became NaN or infinite in epoch {epoch:,}. {self._remedy}")
@@ -45,6 +47,7 @@ class Reporter(Callback):
             )
         for name, value in losses.items():
             self._step.metric(name, run.epoch, value)
+        self._histograms.on_epoch_end(run)
         if (
             run.epoch % max(1, run.epochs // _LOGGED_EPOCHS) == 0
             or time.monotonic() - self._logged_at > _LONGEST_SILENCE
@@ -66,3 +69,12 @@ class Reporter(Callback):
             best = run.history["validation_loss"][run.best_epoch - 1]
             self._step.log(f"kept the weights of epoch {run.best_epoch:,}, with a validation loss of {best:.4g}.")
         self._step.progress(1.0)
+
+
+def _histograms_of(step: Step) -> Callback:
+    if step.quiet or "MODELYARD_WORKLOAD" not in os.environ:
+        return Callback()
+    from modelyard.tracker import current_run
+    from modelyard.tracker.fitting import Histograms
+
+    return Histograms(current_run(), f"{step.node}/")

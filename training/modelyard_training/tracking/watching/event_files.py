@@ -29,7 +29,6 @@ class Event(NamedTuple):
 class _File:
     offset: int
     is_old: bool
-    has_params: bool = False
     plugins: dict[str, str] = field(default_factory=dict)
 
 
@@ -39,7 +38,6 @@ class EventFiles:
     def __init__(self, since: float) -> None:
         self._since = since
         self._files: dict[tuple[str, float], _File] = {}
-        self._folders: set[Path] = set()
         self._names: dict[tuple[Path, str], str] = {}
         self._taken: set[str] = set()
 
@@ -61,17 +59,15 @@ class EventFiles:
             self._files[key] = _File(0, not header.wall_time >= self._since)
         if (state := self._files.get(key)) is None or state.is_old:
             return
-        self._folders.add(path.parent)
         file.seek(state.offset)
         for record in _records(file):
             state.offset = file.tell()
             if (event := _parsed(record)) is not None and (found := _summaries(event, state)) is not None:
-                state.has_params |= bool(found.params)
-                yield Event(event.step, event.wall_time, self._named(found, path.parent, state))
+                yield Event(event.step, event.wall_time, self._named(found, path.parent))
 
-    def _named(self, found: Summaries, folder: Path, state: _File) -> Summaries:
+    def _named(self, found: Summaries, folder: Path) -> Summaries:
         def name(tag: str) -> str:
-            return self._names.get((folder, tag)) or self._claim(folder, tag, state)
+            return self._names.get((folder, tag)) or self._claim(folder, tag)
 
         return Summaries(
             {name(tag): value for tag, value in found.scalars.items()},
@@ -80,19 +76,31 @@ class EventFiles:
             found.params,
         )
 
-    def _claim(self, folder: Path, tag: str, state: _File) -> str:
+    def _claim(self, folder: Path, tag: str) -> str:
         """The tag, behind as many of its folders' names as tell it from the same tag elsewhere.
 
-        Keras has a folder for each split and `add_scalars` one for each line, and these are always named, so that a
-        name does not depend on which file was seen first. `add_hparams` has one whose name is only a time.
+        Keras has a folder for each split, and these are always named, so that a name does not depend on which file
+        was seen first.
         """
-        is_nested = folder.parent in self._folders and not state.has_params
-        depth = 1 if is_nested or folder.name in _SPLITS else 0
-        while (name := "/".join([*folder.parts[len(folder.parts) - depth :], tag])) in self._taken and depth < 3:
+        line = _line_of(folder, tag)
+        depth, ending = (0, [tag, line]) if line else (int(folder.name in _SPLITS), [tag])
+        while (name := "/".join([*folder.parts[len(folder.parts) - depth :], *ending])) in self._taken and depth < 3:
             depth += 1
         self._taken.add(name)
         self._names[folder, tag] = name
         return name
+
+
+def _line_of(folder: Path, tag: str) -> str:
+    """`add_scalars` gives each line of a chart a folder inside the writer's: TAG_LINE, or in tensorboardX TAG/LINE."""
+    if folder.parent.as_posix().endswith(f"/{tag}"):
+        return folder.name
+    prefix = tag.replace("/", "_") + "_"
+    return (
+        folder.name.removeprefix(prefix)
+        if folder.name.startswith(prefix) and any(folder.parent.glob("*tfevents*"))
+        else ""
+    )
 
 
 def _records(file: IO[bytes]) -> Iterator[bytes]:
