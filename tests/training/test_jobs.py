@@ -9,8 +9,8 @@ from modelyard.cluster.models import Node, Outcome, Workload
 from modelyard.cluster.services import attempts
 from modelyard.teams.models import Team
 from modelyard.workspace import Workspace
-from modelyard_training.jobs import services
 from modelyard_training.jobs.kind import ScriptJob
+from modelyard_training.jobs.services import outputs as kept
 from tests.support.attempts import start
 
 
@@ -50,7 +50,7 @@ if __name__ == "__main__":
 """
     arguments = ["--name", "two words", "$(id); `id`", ""]
     ended, reason = execute(script, filename="my train.py", arguments=arguments)
-    assert json.loads(ended.stdout) == ["my train.py", arguments, "字字", [], str(tmp_path / "outputs")]
+    assert json.loads(ended.stdout) == ["my train.py", arguments, "字字", [], str(tmp_path / "run/outputs")]
     assert (ended.returncode, ended.stderr, reason) == (3, "", None)
 
 
@@ -154,7 +154,7 @@ def test_workers_that_write_to_one_path_keep_a_file_each(owner, submit, tmp_path
 
 
 def test_the_log_says_when_there_were_too_many_outputs(owner, submit, node, tmp_path, monkeypatch):
-    monkeypatch.setattr(services, "MOST_OUTPUTS", 2)
+    monkeypatch.setattr(kept, "MOST_OUTPUTS", 2)
     for name in "abc":
         (tmp_path / name).touch()
     finish(job := submit(), node, tmp_path)

@@ -19,6 +19,7 @@ from modelyard.client.pipelines import Pipelines
 from modelyard.client.resource import Project, Scope
 from modelyard.client.runs import Runs
 from modelyard.client.schedules import Schedules
+from modelyard.client.secrets import Secrets
 
 
 class Client:
@@ -56,6 +57,10 @@ class Client:
     @cached_property
     def logs(self) -> Logs:
         return Logs(self._scope)
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets(self._scope)
 
     @cached_property
     def pipelines(self) -> Pipelines:

@@ -1,22 +1,26 @@
 """Script jobs, and watching workloads of every kind."""
 
 import builtins
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from importlib.util import decode_source
 from pathlib import Path
 from typing import Literal, Unpack
 
 from modelyard.client import waiting
 from modelyard.client.api import segment
+from modelyard.client.environments import Lock
 from modelyard.client.errors import ModelyardError
 from modelyard.client.failures import Failure
-from modelyard.client.hardware import Hardware, HardwareOptions, to_fields
+from modelyard.client.hardware import Hardware
+from modelyard.client.job_options import JobOptions, job_body
 from modelyard.client.resource import Resource, Result
+from modelyard.client.snapshots import Say, Snapshot, Source
+
+logger = logging.getLogger(__name__)
 
 ENDED = ("succeeded", "failed", "cancelled")
-_LARGEST_SCRIPT = 2**20
 
 
 class Attempt(Result):
@@ -72,21 +76,57 @@ class Output(Result):
     size: int
 
 
+class MountedDataset(Result):
+    name: str
+    number: int
+    path: str
+
+
+class ScriptJob(Job):
+    """A job, with all that it was given."""
+
+    filename: str
+    module: str
+    arguments: list[str]
+    snapshot: Snapshot | None
+    variables: dict[str, str]
+    secrets: dict[str, str]
+    datasets: list[MountedDataset]
+    keep: list[str]
+    lock: Lock | None
+    repeats_id: str | None
+
+
 class Jobs(Resource):
     def submit(
         self,
-        script: str | os.PathLike[str],
+        script: Source,
         arguments: Sequence[object] = (),
         *,
         name: str | None = None,
-        **hardware: Unpack[HardwareOptions],
-    ) -> Job:
-        """Queues the Python file at `script`, as it is now."""
-        if isinstance(arguments, str):
-            raise TypeError('The arguments are a list, such as ["--epochs", 3], and not one string.')
-        path = Path(script)
-        body = {"script": _read_script(path), "filename": path.name, "arguments": [*map(str, arguments)], "name": name}
-        return Job.model_validate(self._api.post(f"{self._home}/jobs", **body, **to_fields(hardware)))
+        say: Say = logger.warning,
+        **options: Unpack[JobOptions],
+    ) -> ScriptJob:
+        """Queues a script, a notebook, a folder or a `Repository`, as it is now. `say` is told what was left out."""
+        body = job_body(self._api, self._home, script, arguments, options, say)
+        return ScriptJob.model_validate(self._api.post(f"{self._home}/jobs", name=name, **body))
+
+    def again(self, id: str, *, name: str | None = None) -> ScriptJob:
+        """A new job with the same code, package versions, dataset versions, arguments and hardware."""
+        return ScriptJob.model_validate(self._api.post(f"/jobs/{segment(id)}/again", name=name))
+
+    def details(self, id: str) -> ScriptJob:
+        """Unlike `get`, only for a script job, and only in its project."""
+        return ScriptJob.model_validate(self._api.get(f"/jobs/{segment(id)}"))
+
+    def download_code(self, id: str, destination: str | os.PathLike[str] | None = None) -> Path:
+        """Saves a job's code as a zip or, if it was sent as text, as its one file."""
+        job = self.details(id)
+        if job.snapshot is None:
+            return self._api.download(
+                f"/jobs/{job.id}/script", Path(destination or f"code-{job.id}{Path(job.filename).suffix}")
+            )
+        return self._api.download(f"/snapshots/{job.snapshot.id}/download", Path(destination or f"code-{job.id}.zip"))
 
     def get(self, id: str) -> Job:
         return Job.model_validate(self._api.get(_path(id)))
@@ -137,21 +177,3 @@ class Jobs(Resource):
 
 def _path(id: str) -> str:
     return f"/workloads/{segment(id)}"
-
-
-def _read_script(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            source = file.read(_LARGEST_SCRIPT + 1)
-    except OSError as error:
-        raise ModelyardError(f"{path} cannot be read: {error.strerror}.") from error
-    if not source.strip():
-        raise ModelyardError(f"{path} is empty.")
-    if len(source) > _LARGEST_SCRIPT:
-        raise ModelyardError(f"{path} is over 1 MB, the most for a script. Upload its data as a dataset.")
-    if path.suffix == ".ipynb":
-        raise ModelyardError(f"{path} is a notebook. Export it as a Python script first.")
-    try:
-        return decode_source(source)
-    except (SyntaxError, ValueError, LookupError) as error:
-        raise ModelyardError(f"{path} is not a Python script in UTF-8 or in an encoding that it declares.") from error

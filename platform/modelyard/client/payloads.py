@@ -41,7 +41,7 @@ def payload_of(path: Path) -> Payload:
         status = path.stat()
     except OSError as error:
         raise _unreadable(Path(error.filename or path), error) from error
-    return Payload(readable(path.name), status.st_size, str(status.st_mtime_ns), lambda: _read(path, status.st_size))
+    return Payload(readable(path.name), status.st_size, str(status.st_mtime_ns), lambda: read(path, status.st_size))
 
 
 def may_hold_images(path: Path) -> bool:
@@ -74,7 +74,7 @@ def tar_of(name: str, members: Iterable[tuple[str, Path, dict[str, str]]]) -> Pa
         for header, path, length in entries:
             yield header
             if length:
-                yield from _read(path, length)
+                yield from read(path, length)
                 yield _padding(length)
         yield _TAR_END
 
@@ -85,7 +85,7 @@ def _padding(size: int) -> bytes:
     return bytes(-size % tarfile.BLOCKSIZE)
 
 
-def _read(path: Path, size: int) -> Iterator[bytes]:
+def read(path: Path, size: int) -> Iterator[bytes]:
     try:
         with path.open("rb") as file:
             while size and (block := file.read(min(size, _READ))):

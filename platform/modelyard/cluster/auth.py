@@ -50,6 +50,7 @@ class WorkloadAuth(HttpBearer):
         request.workload = workload  # type: ignore[attr-defined]
         # Only this copy changes, and no route that the token opens saves a user.
         workload.owner.is_superuser = False
+        workload.owner.acting_workload_id = workload.pk  # type: ignore[attr-defined]
         return workload.owner
 
 

@@ -1,34 +1,21 @@
 """A version's files as streams: a zip for people, and the bare contents for the SDK's cache."""
 
-import io
-import zipfile
 from collections.abc import Iterable, Sequence
 
 from modelyard import tables
 from modelyard.core.errors import NotFound
 from modelyard.images.stored import StoredImages
 from modelyard.media.labels import OWN_TABLE
-from modelyard.storage import files, responses
+from modelyard.storage import responses, zips
 
 _BLOCK = 2**20
 
 
-class _Spool(io.RawIOBase):
-    """What `zipfile` has written and the client has not yet been sent."""
-
-    def __init__(self) -> None:
-        self.waiting = bytearray()
-
-    def write(self, data: bytes) -> int:  # type: ignore[override]
-        self.waiting += data
-        return len(data)
-
-    def take(self) -> bytes:
-        taken, self.waiting = bytes(self.waiting), bytearray()
-        return taken
-
-
 def as_zip(stored: StoredImages) -> responses.Blocks:
+    return zips.blocks(members(stored))
+
+
+def members(stored: StoredImages) -> list[zips.Member]:
     """Every file as it came, with a table of this version's labels. Uploading it gives the same labels."""
     contents = stored.contents
     named = [(f"{array.name}.npy", array.sha256) for array in contents.manifest.arrays]
@@ -37,32 +24,9 @@ def as_zip(stored: StoredImages) -> responses.Blocks:
         named.append((f"{path}.original" if role == "labels" or path.lower() == OWN_TABLE else path, sha256))
     keys = stored.keys(sha256 for _, sha256 in named)
     table = tables.write_csv(contents.index.select("path", "label", "split")) if contents.index.height else ""
-    return _zipped(table, {name: keys[sha256] for name, sha256 in named})
-
-
-def _zipped(table: str, keys: dict[str, str]) -> responses.Blocks:
-    spool = _Spool()
-    with zipfile.ZipFile(spool, "w") as archive:
-        if table:
-            # With the mark, Excel takes it for UTF-8.
-            archive.writestr(_member(OWN_TABLE), table.encode("utf-8-sig"))
-        for name, key in keys.items():
-            with files.reading(key) as stored:
-                member = _member(name)
-                member.file_size = stored.seek(0, io.SEEK_END)
-                stored.seek(0)
-                with archive.open(member, "w") as packed:
-                    while block := stored.read(_BLOCK):
-                        packed.write(block)
-                        if len(spool.waiting) >= _BLOCK:
-                            yield spool.take()
-    yield spool.take()
-
-
-def _member(name: str) -> zipfile.ZipInfo:
-    member = zipfile.ZipInfo(name)
-    member.external_attr = 0o100644 << 16
-    return member
+    # With the mark, Excel takes it for UTF-8.
+    labels = [zips.Member(OWN_TABLE, table.encode("utf-8-sig"))] if table else []
+    return labels + [zips.Member(name, keys[sha256]) for name, sha256 in dict(named).items()]
 
 
 def joined(stored: StoredImages, digests: Sequence[str]) -> responses.Blocks:
@@ -77,7 +41,7 @@ def joined(stored: StoredImages, digests: Sequence[str]) -> responses.Blocks:
 
 def _gathered(blocks: Iterable[bytes]) -> responses.Blocks:
     """Each block costs a change of thread, and most images are small."""
-    spool = _Spool()
+    spool = zips.Spool()
     for block in blocks:
         spool.write(block)
         if len(spool.waiting) >= _BLOCK:

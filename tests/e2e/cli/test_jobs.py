@@ -87,7 +87,7 @@ def test_the_sdk_predicts_what_the_run_learnt_and_names_what_it_refuses(client, 
     assert (refusal.value.status, client.api.get(pipelines)["count"]) == (422, before)
     with pytest.raises(modelyard.ModelyardError, match="would lie outside"):
         client.jobs.download(run.id, tmp_path, ["../escape"])
-    with pytest.raises(modelyard.ModelyardError, match="cannot be read: Is a directory"):
-        client.jobs.submit(tmp_path)
+    with pytest.raises(modelyard.ModelyardError, match="cannot be read: No such file"):
+        client.jobs.submit(tmp_path / "absent.py")
     with pytest.raises(TypeError, match="no hardware option 'gpu'"):
         client.runs.train("flowers", target="species", name="typo", gpu=1)

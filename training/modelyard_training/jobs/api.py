@@ -2,6 +2,7 @@ import io
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.db import transaction
 from django.http import StreamingHttpResponse
 from ninja import Query, Router, Status
 
@@ -11,29 +12,32 @@ from modelyard.cluster.services import workloads
 from modelyard.core.errors import NotFound
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
-from modelyard.storage import responses
+from modelyard.storage import responses, zips
 from modelyard_training.jobs import schemas, services
+from modelyard_training.jobs.services import outputs, specs
+from modelyard_training.jobs.snapshots import api as snapshots_api
+from modelyard_training.jobs.snapshots import services as snapshots
 
 router = Router(tags=["jobs"])
+router.add_router("", snapshots_api.router)
 
-_JOBS = workloads.shown().filter(kind=services.KIND).select_related("job").defer("job__script")
+_JOBS = workloads.shown().filter(kind=services.KIND).select_related("job__snapshot", "job__lock").defer("job__script")
 
 
 @router.post("/projects/{project_id}/jobs", response={201: schemas.JobOut})
 def submit_job(request: UserRequest, project_id: str, body: schemas.JobIn) -> Status[Workload]:
-    """Queues a Python script. The job's id is also its workload's, for logs and cancelling."""
+    """Queues a script, a notebook or a module. The job's id is also its workload's, for logs and cancelling."""
     project = access.find_project(request, project_id)
-    if body.memory_gb is None:
-        body.memory_gb = services.default_memory_gb(with_gpus=body.gpus > 0)
-    job = services.submit(
-        project,
-        request.auth,
-        name=body.name or body.filename,
-        filename=body.filename,
-        script=body.script,
-        arguments=body.arguments,
-        needs=body.to_needs(),
-    )
+    with transaction.atomic():
+        spec = services.spec_from(project, request.auth, body)
+        job = services.submit_spec(project, request.auth, spec, name=body.name or spec.title)
+    return Status(201, _JOBS.get(pk=job.pk))
+
+
+@router.post("/jobs/{job_id}/again", response={201: schemas.JobOut})
+def repeat_job(request: UserRequest, job_id: str, body: schemas.RepeatIn) -> Status[Workload]:
+    """Queues a new job with the same code, package versions, dataset versions, arguments and hardware."""
+    job = services.repeat(access.find(request, _JOBS, job_id).job, request.auth, name=body.name)
     return Status(201, _JOBS.get(pk=job.pk))
 
 
@@ -44,14 +48,21 @@ def get_job(request: UserRequest, job_id: str) -> Workload:
 
 @router.get("/jobs/{job_id}/script")
 def download_script(request: UserRequest, job_id: str) -> StreamingHttpResponse:
+    """The file that it runs, as it was submitted."""
     job = access.find(request, _JOBS, job_id).job
-    source = services.encode(job.script)
+    if job.snapshot_id:
+        file = snapshots.ready(job.workload.project_id, job.snapshot_id).files.filter(path=job.filename).first()
+        if file is None:
+            raise NotFound(f"This job runs the installed module {job.module}, and no file of its own.")
+        blocks = responses.stored_blocks([file.key])
+        return responses.download(request, blocks, PurePosixPath(file.path).name, size=file.size)
+    source = specs.encode(job.script)
     return responses.download(request, responses.file_blocks(io.BytesIO(source)), job.filename, size=len(source))
 
 
 @router.get("/jobs/{job_id}/outputs", response=Page[schemas.OutputOut])
 def list_outputs(request: UserRequest, job_id: str, listing: Query[Listing]) -> dict[str, Any]:
-    """The files that the job left in its outputs folder. They appear when it ends."""
+    """The files that the job left in its outputs folder or wrote beside its code. They appear when it ends."""
     return listing.page(access.find(request, _JOBS, job_id).job.outputs.all(), "path")
 
 
@@ -64,8 +75,15 @@ def download_output(request: UserRequest, job_id: str, path: str) -> StreamingHt
     return responses.download(request, blocks, PurePosixPath(output.path).name, size=output.size)
 
 
+@router.get("/jobs/{job_id}/outputs/download")
+def download_outputs(request: UserRequest, job_id: str) -> StreamingHttpResponse:
+    """All of them, as a zip."""
+    members = [zips.Member(*row) for row in access.find(request, _JOBS, job_id).job.outputs.values_list("path", "key")]
+    return responses.download(request, zips.blocks(members), f"outputs-{job_id}.zip", "application/zip")
+
+
 @router.delete("/jobs/{job_id}/outputs", response={204: None})
 def delete_outputs(request: UserRequest, job_id: str) -> Status[None]:
     """Frees their storage. The job, its script and its log stay."""
-    services.delete_outputs(access.find(request, _JOBS, job_id))
+    outputs.delete_outputs(access.find(request, _JOBS, job_id))
     return Status(204, None)

@@ -2,12 +2,12 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
-_DEEPEST = 32
-_LONGEST_PATH = 990
+from modelyard_training.jobs import paths
+
 # Each entry is opened relative to its parent's descriptor, so swapping a part of its path for a link gains nothing.
 # Opening a named pipe would otherwise wait for a writer.
 _FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
@@ -25,18 +25,22 @@ class Skipped(NamedTuple):
     reason: str
 
 
-def walk(folder: Path) -> Iterator[Found | Skipped]:
+def walk(folder: Path, passes_over: Callable[[str], bool] = lambda path: False) -> Iterator[Found | Skipped]:
     """The ordinary files under `folder`, by name, and whatever else lies there."""
     if os.path.lexists(folder):
-        yield from _visit(str(folder), None, ())
+        yield from _visit(str(folder), None, (), passes_over)
 
 
-def _visit(name: str, parent: int | None, parts: tuple[str, ...]) -> Iterator[Found | Skipped]:
+def _visit(
+    name: str, parent: int | None, parts: tuple[str, ...], passes_over: Callable[[str], bool]
+) -> Iterator[Found | Skipped]:
     path = "/".join(parts) or "."
+    if parts and passes_over(path):
+        return
     if not path.isprintable():
         yield Skipped(ascii(path)[1:-1], "its name is not printable text")
         return
-    if len(parts) > _DEEPEST or len(path.encode()) > _LONGEST_PATH:
+    if len(parts) > paths.DEEPEST or len(path.encode()) > paths.LONGEST:
         yield Skipped(path[:100], "its path is too long")
         return
     try:
@@ -52,7 +56,7 @@ def _visit(name: str, parent: int | None, parts: tuple[str, ...]) -> Iterator[Fo
         status = os.fstat(descriptor)
         if stat.S_ISDIR(status.st_mode):
             for child in sorted(os.listdir(descriptor)):  # noqa: PTH208 - a descriptor is no path
-                yield from _visit(child, descriptor, (*parts, child))
+                yield from _visit(child, descriptor, (*parts, child), passes_over)
         elif stat.S_ISREG(status.st_mode) and parts:
             with os.fdopen(descriptor, "rb", closefd=False) as content:
                 yield Found(path, status.st_size, content)

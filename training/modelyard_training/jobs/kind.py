@@ -1,26 +1,67 @@
-"""A script job as a workload: what its process is given, and what is kept of its outputs."""
+"""A script job as a workload: what its process is given, and what is kept of what it wrote."""
 
-import json
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
-from modelyard_training.jobs import services
+from modelyard.cluster.preparation import Equipment, Preparer
+from modelyard.environments.building import equipped
+from modelyard.secrets import services as secrets
+from modelyard.storage import files
 from modelyard_training.jobs.models import Job
-from modelyard_training.jobs.process import CODE_FOLDER, COMMAND_FILE
+from modelyard_training.jobs.plan import CODE_FOLDER, DATASETS_FOLDER, Plan
+from modelyard_training.jobs.services import mounts, specs
+from modelyard_training.jobs.services.outputs import store_outputs
+from modelyard_training.tracking import variables as tracking_variables
+from modelyard_training.tracking.services import runs as tracked_runs
+from modelyard_training.tracking.watching import watched
+
+_FIT = {"KEEL_FIT_CALLBACKS": "modelyard.tracker.fitting:automatic"}
 
 
 class ScriptJob(Kind):
+    """The agent makes one for each attempt."""
+
     module = "modelyard_training.jobs.process"
     users_code = True
     collects_failures = True
 
+    _rank = 0
+
+    @contextlib.contextmanager
+    def equip(self, workload: Workload, preparer: Preparer) -> Iterator[Equipment]:
+        self._rank = preparer.attempt.rank
+        job = preparer.persist(lambda: Job.objects.select_related("lock").defer("script").get(workload=workload))
+        values = preparer.persist(lambda: secrets.reveal(workload.project_id, job.secrets.values()))
+        tracked = Equipment(preparer.persist(lambda: tracking_variables.of_workload(workload)) | _FIT)
+        # Only the job's own process has these: the packages that are built for it do not.
+        private = Equipment({variable: values[name] for variable, name in job.secrets.items()}, tuple(values.values()))
+        with equipped(job.lock, preparer) as environment, watched(preparer, event_files=True):
+            yield environment | tracked | private
+
     def stage(self, workload: Workload, inputs: Path) -> None:
         job = Job.objects.get(workload=workload)
-        (inputs / CODE_FOLDER).mkdir()
-        (inputs / CODE_FOLDER / job.filename).write_bytes(services.encode(job.script))
-        (inputs / COMMAND_FILE).write_text(json.dumps([job.filename, *job.arguments]), encoding="utf-8")
+        _stage_code(job, inputs / CODE_FOLDER)
+        links = {
+            mount.path: str(mounts.stage(mount, inputs / DATASETS_FOLDER / str(number)).relative_to(inputs))
+            for number, mount in enumerate(job.mounts.select_related("version__dataset"))
+        }
+        Plan(job.filename, job.module, job.arguments, job.variables, list(job.secrets), links).write(inputs)
 
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
-        return services.store_outputs(workload, outputs)
+        return store_outputs(workload, outputs, self._rank)
+
+    def on_ended(self, workload: Workload) -> None:
+        tracked_runs.end_with(workload)
+
+
+def _stage_code(job: Job, folder: Path) -> None:
+    folder.mkdir()
+    if job.snapshot is None:
+        (folder / job.filename).write_bytes(specs.encode(job.script))
+        return
+    for file in job.snapshot.files.all():
+        files.fetch(file.key, folder / file.path)
+        (folder / file.path).chmod(0o755 if file.executable else 0o644)

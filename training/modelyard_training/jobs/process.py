@@ -1,46 +1,58 @@
-"""The entry point of a script job. Free of Django, and of all else that is slow to import."""
+"""The entry point of a job: it lays out the working folder, and becomes what the job runs.
 
-import json
+Free of Django, and of all else that is slow to import.
+"""
+
 import os
+import shutil
 import sys
-import traceback
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
 
 from modelyard.workspace import Workspace
-
-COMMAND_FILE = "command.json"
-CODE_FOLDER = "code"
+from modelyard_training.jobs import script
+from modelyard_training.jobs.plan import CODE_FOLDER, OUTPUTS, SEARCH_PATHS, WORKING_FOLDER, Plan, is_notebook
 
 
 def main() -> None:
     workspace = Workspace.from_environment()
-    filename, *arguments = json.loads((workspace.inputs / COMMAND_FILE).read_bytes())
-    script = workspace.inputs / CODE_FOLDER / filename
-    outputs = workspace.outputs
-    if os.environ.get("MODELYARD_WORKERS", "1") != "1":
-        (outputs := outputs / f"worker-{os.environ['MODELYARD_RANK']}").mkdir()
-    os.environ["MODELYARD_OUTPUT_DIR"] = str(outputs)
+    plan = Plan.read(workspace.inputs)
+    os.chdir(folder := _lay_out(workspace, plan))
+    python = os.environ.setdefault("MODELYARD_PYTHON", sys.executable)
+    given = {"PWD": str(folder)} | _with_search_paths(plan.variables)
 
-    # As `python SCRIPT` leaves them, so that pickle and multiprocessing find what the script defines.
-    module = sys.modules["__main__"] = ModuleType("__main__")
-    module.__file__, module.__loader__ = str(script), SourceFileLoader("__main__", str(script))
-    sys.argv = [str(script), *arguments]
-    sys.path.insert(0, str(script.parent))
-    try:
-        exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(module))
-    except Exception as error:
-        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next  # Without this function's frame.
-        sys.excepthook(type(error), error, error.__traceback__)
-        workspace.fail(_describe(error, script))
+    if is_notebook(plan.filename):
+        from modelyard_training.jobs.notebooks import running
 
-
-def _describe(error: Exception, script: Path) -> str:
-    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == str(script)]
-    if isinstance(error, SyntaxError) and error.filename == str(script):
-        lines, message = [error.lineno or 1], f"{type(error).__name__}: {error.msg}"
+        running.run(workspace, plan, python, given)
+        return
+    os.environ.update(given)
+    if plan.filename.lower().endswith(".sh"):
+        shell = shutil.which("bash") or "/bin/sh"
+        os.execv(shell, [shell, f"./{plan.filename}", *plan.arguments])
+    elif python != sys.executable or plan.variables:
+        # Python and the loader read some variables, such as PYTHONHASHSEED, only as they start.
+        os.execv(python, [python, "-P", "-c", f"from {script.__name__} import main; main()"])
     else:
-        message = "".join(traceback.format_exception_only(error)).strip()
-    place = f"{script.name}, line {lines[-1]}" if lines else script.name
-    return f"{place}: {message}".encode(errors="backslashreplace").decode()
+        script.main()
+
+
+def _lay_out(workspace: Workspace, plan: Plan) -> Path:
+    folder = workspace.folder / WORKING_FOLDER
+    shutil.copytree(workspace.inputs / CODE_FOLDER, folder)
+    for path, target in plan.links.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).symlink_to(workspace.inputs / target)
+    # The code may have a file of that name.
+    outputs = workspace.outputs if (folder / OUTPUTS).is_file() else folder / OUTPUTS
+    if os.environ.get("MODELYARD_WORKERS", "1") != "1":
+        outputs /= f"worker-{os.environ['MODELYARD_RANK']}"
+    outputs.mkdir(parents=True, exist_ok=True)
+    os.environ["MODELYARD_OUTPUT_DIR"] = str(outputs)
+    return folder
+
+
+def _with_search_paths(variables: dict[str, str]) -> dict[str, str]:
+    return {
+        name: os.pathsep.join(filter(None, [value, os.environ.get(name)])) if name in SEARCH_PATHS else value
+        for name, value in variables.items()
+    }

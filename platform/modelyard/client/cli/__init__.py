@@ -22,6 +22,7 @@ from modelyard.client.cli import (
     quotas,
     registry,
     schedules,
+    secrets,
     teams,
     tokens,
     usage,
@@ -36,6 +37,7 @@ app.command()(models.train)
 app.add_typer(pipelines.app, name="pipeline")
 app.add_typer(schedules.app, name="schedule")
 app.add_typer(jobs.app, name="job")
+app.add_typer(secrets.app, name="secret")
 app.add_typer(environments.app, name="env")
 app.add_typer(registry.app, name="model")
 app.command()(models.deploy)

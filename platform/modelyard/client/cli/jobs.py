@@ -1,26 +1,42 @@
+import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from modelyard.client import Client
-from modelyard.client.cli import hardware, logs, output
+from modelyard.client.api import Json
+from modelyard.client.cli import hardware, job_options, logs, output
 from modelyard.client.cli.options import AsJson, Detach, Project
 from modelyard.client.cli.watching import local_time, summary, trouble, watch
-from modelyard.client.jobs import Job
+from modelyard.client.errors import ModelyardError
+from modelyard.client.jobs import Job, ScriptJob
 
 app = typer.Typer(help="Submit scripts; watch and cancel them and any other workload.", no_args_is_help=True)
 
 Id = Annotated[str, typer.Argument(metavar="ID")]
 
 _SUMMARY = {"id", "kind", "name", "state", "reason", "attempt", "place", "estimated_start"}
+_GIVEN = set(ScriptJob.model_fields) - set(Job.model_fields)
 
 
 @app.command()
 def submit(
-    script: Annotated[Path, typer.Argument(help="A Python file.")],
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[-- ARGS]", help="The script's own.")] = None,
+    script: job_options.Source,
+    arguments: job_options.Arguments = None,
     name: Annotated[str | None, typer.Option(help="By default the file's.")] = None,
+    entry: job_options.Entry = None,
+    module: job_options.Module = None,
+    ref: job_options.Ref = None,
+    git_secret: job_options.GitSecret = None,
+    environment: job_options.Environment = None,
+    requirements: job_options.Requirements = None,
+    no_requirements: job_options.NoRequirements = False,
+    variables: job_options.Variables = None,
+    secrets: job_options.Secrets = None,
+    datasets: job_options.Datasets = None,
+    keep: job_options.Keep = None,
     cpus: hardware.Cpus = None,
     memory: hardware.Memory = None,
     gpus: hardware.Gpus = None,
@@ -34,27 +50,45 @@ def submit(
     detach: Detach = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run a script on the cluster, and show its log until it ends."""
-    client = Client(project=project)
-    job = client.jobs.submit(
-        script,
-        arguments or (),
-        name=name,
-        cpus=cpus,
-        memory_gb=memory,
-        gpus=gpus,
-        gpu_model=gpu_model,
-        workers=workers,
-        priority=priority,
-        time_limit_seconds=time_limit,
-        retries=retries,
-        preemptible=preemptible,
+    """Run a script, a notebook, a folder or a git repository on the cluster, and show its log until it ends."""
+    options = job_options.options_of(
+        entry=entry,
+        module=module,
+        environment=environment,
+        requirements=requirements,
+        no_requirements=no_requirements,
+        variables=variables,
+        secrets=secrets,
+        datasets=datasets,
+        keep=keep,
     )
-    output.progress(f"Job {job.id}: {client.api.url}/projects/{job.project_id}/jobs/{job.id}")
-    if detach:
-        _show(job, as_json)
-    else:
-        _see_out(client, job.id, as_json)
+    options |= {
+        "cpus": cpus,
+        "memory_gb": memory,
+        "gpus": gpus,
+        "gpu_model": gpu_model,
+        "workers": workers,
+        "priority": priority,
+        "time_limit_seconds": time_limit,
+        "retries": retries,
+        "preemptible": preemptible,
+    }
+    client = Client(project=project)
+    source = job_options.source_of(script, ref, git_secret)
+    job = client.jobs.submit(source, arguments or (), name=name, say=output.progress, **options)
+    _follow(client, job, detach, as_json)
+
+
+@app.command()
+def again(
+    id: Id,
+    name: Annotated[str | None, typer.Option(help="By default the same.")] = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a job again, with the same code, package versions, dataset versions, arguments and hardware."""
+    client = Client()
+    _follow(client, client.jobs.again(id, name=name), detach, as_json)
 
 
 @app.command("list")
@@ -71,7 +105,12 @@ def list_jobs(project: Project = None, as_json: AsJson = False) -> None:
 @app.command()
 def show(id: Id, as_json: AsJson = False) -> None:
     """Show a workload's state, and why it waits."""
-    _show(Client().jobs.get(id), as_json)
+    client = Client()
+    job = client.jobs.get(id)
+    # A team's admin sees the state of work in a project that they cannot open.
+    with suppress(ModelyardError):
+        job = client.jobs.details(id) if job.kind == "job" else job
+    _show(job, as_json)
 
 
 @app.command()
@@ -119,6 +158,26 @@ def download(
         output.progress("This job has no outputs. They appear when it ends.")
 
 
+@app.command()
+def code(
+    id: Id,
+    to: Annotated[Path | None, typer.Option(metavar="FILE", help="By default code-ID.zip.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Download a job's code as it was submitted."""
+    output.show({"file": str(Client().jobs.download_code(id, to))}, as_json=as_json)
+
+
+def _follow(client: Client, job: ScriptJob, detach: bool, as_json: bool) -> None:
+    output.progress(f"Job {job.id}: {client.api.url}/projects/{job.project_id}/jobs/{job.id}")
+    if detach:
+        _show(job, as_json)
+        return
+    if job.snapshot:
+        output.progress(f"Code: {job.snapshot}")
+    _see_out(client, job.id, as_json)
+
+
 def _see_out(client: Client, id: str, as_json: bool) -> None:
     job = watch(client, id)
     _show(job, as_json)
@@ -127,11 +186,23 @@ def _see_out(client: Client, id: str, as_json: bool) -> None:
 
 def _show(job: Job, as_json: bool) -> None:
     if as_json:
-        output.show(summary(job), as_json=True)
+        output.show(summary(job) | job.model_dump(mode="json", include=_GIVEN), as_json=True)
         return
     facts = job.model_dump(include=_SUMMARY) | {"hardware": _describe_hardware(job)} | trouble(job)
     facts["estimated_start"] = job.estimated_start and local_time(job.estimated_start)
-    output.show(facts, as_json=False)
+    output.show(facts | (_describe_given(job) if isinstance(job, ScriptJob) else {}), as_json=False)
+
+
+def _describe_given(job: ScriptJob) -> Json:
+    return {
+        "runs": shlex.join([*(["-m", job.module] if job.module else [job.filename]), *job.arguments]),
+        "code": job.snapshot,
+        "environment": job.lock and job.lock.name,
+        "datasets": ", ".join(f"{each.name}@{each.number} at {each.path}" for each in job.datasets),
+        "variables": shlex.join(f"{name}={value}" for name, value in job.variables.items()),
+        "secrets": ", ".join(job.secrets),
+        "repeats": job.repeats_id,
+    }
 
 
 def _describe_hardware(job: Job) -> str:

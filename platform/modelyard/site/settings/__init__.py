@@ -31,6 +31,7 @@ INFERENCE_URL = os.environ.get("MODELYARD_INFERENCE_URL", "").rstrip("/")
 WORKLOAD_KINDS = {
     "run": "modelyard_training.runs.kind.PipelineRun",
     "job": "modelyard_training.jobs.kind.ScriptJob",
+    "checkout": "modelyard_training.jobs.snapshots.checkout_kind.Checkout",
     "replica": "modelyard_serving.endpoints.kind.EndpointReplica",
     "batch": "modelyard_serving.batches.kind.Batch",
     "import": "modelyard.datasets.workload.DatasetImport",

@@ -21,6 +21,9 @@ INSTANT_IMPORT_BYTES = 4 * 2**20
 # To preview anything but plain text, the web app has to join all of its chunks.
 MAX_PREVIEW_BYTES = 2**30
 
+SNAPSHOT_BYTES = _megabytes("MODELYARD_SNAPSHOT_MB", 500)
+CHECKOUT_TIME_LIMIT = timedelta(minutes=15)
+
 FILE_CACHE_DIR = environment.data_dir() / "cache" / "files"
 FILE_CACHE_BYTES = round(environment.positive_number("MODELYARD_FILE_CACHE_GB", 10) * 2**30)
 
@@ -43,5 +46,6 @@ IMPORT_SOURCES = {
 DATASET_USES = [
     "modelyard.registry.uses.models_trained_on",
     "modelyard_training.runs.uses.runs_that_read",
+    "modelyard_training.jobs.services.mounts.jobs_that_read",
     "modelyard_serving.batches.uses.batches_that_read",
 ]

@@ -1,0 +1,1 @@
+"""Notebooks as jobs. Free of Django."""

@@ -1,0 +1,128 @@
+"""Reading a notebook, and turning a job's arguments into the values of its parameters."""
+
+import ast
+import json
+import keyword
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+LARGEST = 64 * 2**20
+PARAMETERS_TAG = "parameters"
+INJECTED_TAG = "injected-parameters"
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+class Unusable(ValueError):
+    """Its text is a sentence for the user."""
+
+
+def read(content: bytes) -> Any:
+    """The notebook in format 4, with its cells and none of what an earlier run left."""
+    import nbformat  # It takes a third of a second, which most requests and jobs need not spend.
+
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        merged = b"\n<<<<<<< " in content
+        hint = "It holds the marks of an unfinished merge." if merged else "Open it in Jupyter, and save it again."
+        raise Unusable(f"This is not a notebook: it is not valid JSON ({error}). {hint}") from error
+    if not isinstance(document, dict) or document.get("nbformat") not in (3, 4):
+        raise Unusable("This is not a notebook in format 3 or 4. Open it in Jupyter, and save it again.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            stored = nbformat.versions[document["nbformat"]].to_notebook_json(document)
+            stored = nbformat.convert(stored, 4)
+            makers = {"code": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
+            notebook = nbformat.v4.new_notebook(metadata=stored.metadata)
+            for cell in stored.cells:
+                made = makers.get(cell.cell_type, nbformat.v4.new_raw_cell)()
+                made.update({key: cell[key] for key in ("source", "metadata", "attachments") if cell.get(key)})
+                made.source.encode()  # Anything but valid text fails here, and not in the kernel.
+                if INJECTED_TAG not in made.metadata.get("tags", ()):
+                    notebook.cells.append(made)
+            about = notebook.metadata
+            language = about.get("kernelspec", {}).get("language") or about.get("language_info", {}).get("name")
+    except Exception as error:
+        # nbformat assumes the shape of what it is given, and fails in many ways where that is wrong.
+        cause = str(error).partition("\n")[0][:200]
+        raise Unusable(f"This notebook is damaged ({cause}). Open it in Jupyter, and save it again.") from error
+    if not str(language or "python").lower().startswith("python"):
+        raise Unusable(f"This notebook is written in {language}, and jobs run only Python notebooks.")
+    if not any(cell.cell_type == "code" and cell.source.strip() for cell in notebook.cells):
+        raise Unusable("This notebook has no code to run.")
+    return notebook
+
+
+def parameters(notebook: Any, arguments: Sequence[str]) -> tuple[int, str] | None:
+    """For a notebook with a cell tagged `parameters`: where to add a cell that overrides it, and that cell's code."""
+    tagged = [
+        index
+        for index, cell in enumerate(notebook.cells)
+        if cell.cell_type == "code" and PARAMETERS_TAG in cell.metadata.get("tags", ())
+    ]
+    if not tagged or not arguments:
+        return None
+    defaults = _defaults("\n".join(notebook.cells[index].source for index in tagged))
+    lines = []
+    for name, text in _pairs(arguments):
+        if defaults is not None and name not in defaults:
+            raise Unusable(f'Its parameters cell sets no "{name}". It sets: {", ".join(defaults) or "nothing"}.')
+        is_text = defaults is not None and defaults[name]
+        lines.append(f"{name} = {text!r}" if is_text else f"{name} = {_literal(text)}")
+    return tagged[-1] + 1, "\n".join(lines)
+
+
+def _defaults(source: str) -> dict[str, bool] | None:
+    """The names that the cell sets, and whether each is set to text. None if it is not plain Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    names = {node.id: False for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    for node in nodes:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Constant):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            names |= {each.id: isinstance(node.value.value, str) for each in targets if isinstance(each, ast.Name)}
+    return names
+
+
+def _pairs(arguments: Sequence[str]) -> list[tuple[str, str]]:
+    """`--name value`, `--name=value` and `name=value`. A bare `--name` is true."""
+    pairs, left = [], list(arguments)
+    while left:
+        word = left.pop(0)
+        written, equals, text = word.partition("=")
+        name = written.removeprefix("--").replace("-", "_")
+        if not (equals or word.startswith("--")) or not name.isidentifier() or keyword.iskeyword(name):
+            raise Unusable(f'"{word}" names no parameter. Give each as --name VALUE.')
+        if not equals:
+            text = left.pop(0) if left and not left[0].startswith("--") else "True"
+        pairs.append((name, text))
+    return pairs
+
+
+def _literal(text: str) -> str:
+    """Python for the value that the text spells, or else for the text. It is never code that does something."""
+    if text.lower() in _WORDS:
+        return repr(_WORDS[text.lower()])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.unparse(ast.parse(text.strip(), mode="eval")) if _is_literal(text) else _not_finite(text)
+    except (SyntaxError, ValueError):
+        return repr(text)
+
+
+def _is_literal(text: str) -> bool:
+    try:
+        ast.literal_eval(text.strip())
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return False
+    return True
+
+
+def _not_finite(text: str) -> str:
+    return repr(text) if math.isfinite(number := float(text)) else f"float({str(number)!r})"

@@ -1,0 +1,124 @@
+"""Executes a job's notebook, cell by cell. What the cells print goes to the log as they print it."""
+
+import json
+import os
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+
+from modelyard.workspace import Workspace
+from modelyard_training.jobs.notebooks import reading
+from modelyard_training.jobs.plan import Plan
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_LONGEST_SHOWN = 4000
+_STARTUP_SECONDS = 600
+_MASK = "***"
+
+
+class _Streaming(NotebookClient):
+    def output(self, outs: Any, msg: Any, display_id: str | None, cell_index: int) -> Any:
+        made = super().output(outs, msg, display_id, cell_index)
+        if made is not None:
+            print(_as_text(made), end="", flush=True)
+        return made
+
+
+def run(workspace: Workspace, plan: Plan, python: str, variables: dict[str, str]) -> None:
+    file = Path(plan.filename).absolute()
+    try:
+        notebook = reading.read(file.read_bytes())
+        injected = reading.parameters(notebook, plan.arguments)
+    except reading.Unusable as error:
+        workspace.fail(f"{plan.filename}: {error}")
+    # Cells keep the numbers that they have in the user's own notebook.
+    labels = [f"cell {number}" for number in range(1, len(notebook.cells) + 1)]
+    if injected:
+        index, source = injected
+        notebook.cells.insert(index, nbformat.v4.new_code_cell(source, metadata={"tags": [reading.INJECTED_TAG]}))
+        labels.insert(index, "the job's parameters")
+    executed = Path(os.environ["MODELYARD_OUTPUT_DIR"], file.name)
+    secrets = [os.environ[name] for name in plan.secret_variables]
+
+    client = _Streaming(notebook, km=_kernel(python), timeout=None, startup_timeout=_STARTUP_SECONDS)
+    client.coalesce_streams, client.record_timing = True, False
+    client.reset_execution_trackers()
+    label = "before its first cell"
+    try:
+        # As in Jupyter, it runs in its own folder.
+        with client.setup_kernel(cwd=str(file.parent), env=os.environ | variables, cleanup_kc=True):
+            _pass_on_sigterm(client)
+            argv = [str(file), *([] if injected else plan.arguments)]
+            client.wait_for_reply(client.kc.execute(f"__import__('sys').argv[:] = {argv!r}", silent=True))  # type: ignore[union-attr]
+            for index, (cell, label) in enumerate(zip(notebook.cells, labels, strict=True)):
+                if cell.cell_type == "code" and cell.source.strip():
+                    print(f"[{label}]", flush=True)
+                    client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
+    except CellExecutionError as error:
+        if (error.ename, error.evalue) not in (("SystemExit", ""), ("SystemExit", "0")):
+            workspace.fail(f"{plan.filename}, {label}: {error.ename}: {error.evalue}".removesuffix(": "))
+    except (DeadKernelError, RuntimeError) as error:
+        workspace.fail(f"{plan.filename}, {label}: {error}. It may have crashed, or have no ipykernel.")
+    finally:
+        _save(notebook, executed, secrets)
+
+
+def _kernel(python: str) -> AsyncKernelManager:
+    """Always the job's own Python, whichever kernel the notebook was written with."""
+    manager = AsyncKernelManager()
+    argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
+    manager._kernel_spec = KernelSpec(argv=argv, language="python", display_name="Python")
+    return manager
+
+
+def _pass_on_sigterm(client: NotebookClient) -> None:
+    """It is the notebook's code that has a checkpoint to save."""
+    kernel = client.km.provisioner.pid  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, lambda number, _: os.kill(kernel, number))
+
+
+def _as_text(output: Any) -> str:
+    if output.output_type == "stream":
+        return str(output.text)
+    if output.output_type == "error":
+        return _COLOUR.sub("", "\n".join(output.traceback)) + "\n"
+    text = str(output.data.get("text/plain") or f"<{', '.join(output.data)}>")
+    return f"{text[:_LONGEST_SHOWN]}…\n" if len(text) > _LONGEST_SHOWN else f"{text}\n"
+
+
+def _save(notebook: Any, destination: Path, secrets: Sequence[str]) -> None:
+    """Whoever may read the outputs may not see the secrets, any more than in the log."""
+    longest_first = sorted({each for secret in secrets for each in (secret, secret.strip()) if each}, key=len)[::-1]
+    pattern = re.compile("|".join(map(re.escape, longest_first)))
+
+    def masked(value: Any) -> Any:
+        match value:
+            case str():
+                return pattern.sub(_MASK, value)
+            case list():
+                return [masked(item) for item in value]
+            case dict():
+                return {key: item if _is_not_shown(key) else masked(item) for key, item in value.items()}
+        return value
+
+    for cell in notebook.cells if longest_first else ():
+        if cell.cell_type == "code":
+            cell.outputs = nbformat.from_dict(masked(cell.outputs))
+    try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        destination.write_text(json.dumps(notebook, indent=1, ensure_ascii=False) + "\n", "utf-8", "replace")
+    except OSError as error:
+        print(f"The executed notebook could not be saved: {error}", file=sys.stderr)
+
+
+def _is_not_shown(key: str) -> bool:
+    return key in ("output_type", "name", "image/png", "image/jpeg")

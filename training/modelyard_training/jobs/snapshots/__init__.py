@@ -1,0 +1,1 @@
+"""The code of jobs: uploaded, or fetched from a git repository."""
