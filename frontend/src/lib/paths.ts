@@ -44,6 +44,8 @@ export function projectPaths(projectId: string) {
     environment: (id: string) => `${home}/environments/${id}`,
     experiments: `${home}/experiments`,
     experiment: (id: string) => `${home}/experiments/${id}`,
+    trackedRuns: (only?: { workload: string } | { parent: string }) =>
+      `${home}/tracked-runs${only ? `?${new URLSearchParams(only)}` : ""}`,
     trackedRun: (id: string) => `${home}/tracked-runs/${id}`,
     compareRuns: (ids: string[]) => `${home}/tracked-runs/compare?runs=${ids.join(",")}`,
     sweeps: `${home}/sweeps`,

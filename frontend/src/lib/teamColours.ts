@@ -4,11 +4,8 @@ import { useCallback } from "react";
 
 import { api, unwrap } from "@/api/client";
 
-// prettier-ignore
-const COLOURS = {
-  light: ["#5468ea", "#12a37f", "#e8801a", "#a855d6", "#1c9fd6", "#dd4f88", "#7aa617", "#a4703c", "#5a7d9a", "#c2a100"],
-  dark: ["#7c8df5", "#34c79f", "#f5a04a", "#c182e8", "#4fbdeb", "#ee7fac", "#a0cc3d", "#c99763", "#86a6c0", "#e0c23a"],
-};
+import { COLOURS } from "./colours";
+
 const UNKNOWN = { light: "#9aa2b4", dark: "#6b7388" };
 
 /** The teams that the user can see, each with its colour's number. */

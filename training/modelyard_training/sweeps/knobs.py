@@ -63,7 +63,11 @@ def with_values(graph: Graph, values: Mapping[str, Value]) -> Graph:
         slot.home[slot.key] = value
         if name in stored["arguments"]:
             stored["arguments"][name] = value
-        if slot.knob.kind in _PINNED and value != slot.knob.value and f"{name.rpartition('.')[0]}.version" not in values:
+        if (
+            slot.knob.kind in _PINNED
+            and value != slot.knob.value
+            and f"{name.rpartition('.')[0]}.version" not in values
+        ):
             slot.home.pop("version", None)
     return Graph.model_validate(stored)
 

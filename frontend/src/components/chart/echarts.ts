@@ -1,6 +1,8 @@
 import {
   BarChart,
   type BarSeriesOption,
+  CustomChart,
+  type CustomSeriesOption,
   LineChart,
   type LineSeriesOption,
   ScatterChart,
@@ -22,6 +24,7 @@ import { PALETTES } from "./palettes";
 
 register([
   BarChart,
+  CustomChart,
   LineChart,
   ScatterChart,
   GridComponent,
@@ -33,6 +36,7 @@ register([
 
 export type ChartOption = ComposeOption<
   | BarSeriesOption
+  | CustomSeriesOption
   | LineSeriesOption
   | ScatterSeriesOption
   | GridComponentOption

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runs', '0004_delete_evaluation'),
+        ("runs", "0004_delete_evaluation"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='run',
-            name='trial',
+            model_name="run",
+            name="trial",
             field=models.BooleanField(default=False, help_text="A sweep's. It keeps its models, and registers none."),
         ),
     ]

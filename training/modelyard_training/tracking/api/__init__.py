@@ -1,6 +1,4 @@
-from ninja import Router
+from modelyard_training.tracking.api import experiments, files, managing, runs, series, writing
+from modelyard_training.tracking.api.routing import router
 
-from modelyard_training.tracking.api import writing
-
-router = Router()
-router.add_router("", writing.router)
+__all__ = ["experiments", "files", "managing", "router", "runs", "series", "writing"]

@@ -2,13 +2,14 @@
 
 from django.db import transaction
 from django.utils import timezone
-from ninja import Router, Status
+from ninja import Status
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.audit import trail
 from modelyard.core.errors import Conflict, Invalid
 from modelyard.projects import access
 from modelyard_training.tracking import callers, instants
+from modelyard_training.tracking.api.routing import router
 from modelyard_training.tracking.models import Artifact, RunStatus, TrackedRun
 from modelyard_training.tracking.schemas.writing import (
     LogBatchIn,
@@ -18,8 +19,6 @@ from modelyard_training.tracking.schemas.writing import (
     TrackedRunIn,
 )
 from modelyard_training.tracking.services import artifacts, checks, experiments, images, logging, runs
-
-router = Router(tags=["tracking"])
 
 _RAW_BODY = {
     "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}

@@ -8,279 +8,511 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('cluster', '0008_waivers'),
-        ('projects', '0005_visibility_and_roles'),
+        ("cluster", "0008_waivers"),
+        ("projects", "0005_visibility_and_roles"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='LoggedModel',
+            name="LoggedModel",
             fields=[
-                ('id', models.CharField(default=modelyard.core.models.new_id, editable=False, max_length=12, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('name', models.CharField(max_length=250)),
-                ('folder', models.CharField(max_length=300)),
-                ('kind', models.CharField(blank=True, max_length=250)),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('ready', 'Ready'), ('failed', 'Failed')], default='pending', max_length=10)),
-                ('step', models.BigIntegerField(default=0)),
-                ('params', models.JSONField(default=dict)),
-                ('tags', models.JSONField(default=dict)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.CharField(
+                        default=modelyard.core.models.new_id,
+                        editable=False,
+                        max_length=12,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("name", models.CharField(max_length=250)),
+                ("folder", models.CharField(max_length=300)),
+                ("kind", models.CharField(blank=True, max_length=250)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("ready", "Ready"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("step", models.BigIntegerField(default=0)),
+                ("params", models.JSONField(default=dict)),
+                ("tags", models.JSONField(default=dict)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                'ordering': ['-created_at', 'pk'],
+                "ordering": ["-created_at", "pk"],
             },
         ),
         migrations.CreateModel(
-            name='Series',
+            name="Series",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=250)),
-                ('count', models.PositiveBigIntegerField(default=0)),
-                ('latest', models.FloatField(help_text='Empty for NaN, which SQLite cannot store. It may be infinite.', null=True)),
-                ('latest_time', models.BigIntegerField()),
-                ('minimum', models.FloatField(help_text='Of the finite values.', null=True)),
-                ('maximum', models.FloatField(null=True)),
-                ('first_step', models.BigIntegerField()),
-                ('last_step', models.BigIntegerField()),
-                ('first_time', models.BigIntegerField()),
-                ('last_time', models.BigIntegerField()),
-                ('loose_blocks', models.PositiveSmallIntegerField(default=0, help_text='How many of its blocks are not full.')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=250)),
+                ("count", models.PositiveBigIntegerField(default=0)),
+                (
+                    "latest",
+                    models.FloatField(
+                        help_text="Empty for NaN, which SQLite cannot store. It may be infinite.", null=True
+                    ),
+                ),
+                ("latest_time", models.BigIntegerField()),
+                ("minimum", models.FloatField(help_text="Of the finite values.", null=True)),
+                ("maximum", models.FloatField(null=True)),
+                ("first_step", models.BigIntegerField()),
+                ("last_step", models.BigIntegerField()),
+                ("first_time", models.BigIntegerField()),
+                ("last_time", models.BigIntegerField()),
+                (
+                    "loose_blocks",
+                    models.PositiveSmallIntegerField(default=0, help_text="How many of its blocks are not full."),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Experiment',
+            name="Experiment",
             fields=[
-                ('id', models.CharField(default=modelyard.core.models.new_id, editable=False, max_length=12, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('name', models.CharField(max_length=500)),
-                ('tags', models.JSONField(default=dict)),
-                ('automatic', models.BooleanField(default=False, help_text='Made for a workload, and not asked for by anyone.')),
-                ('retention_days', models.PositiveIntegerField(help_text='Empty follows the site; 0 keeps runs for good.', null=True)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now, help_text='When it last changed, or gained a run.')),
-                ('deleted_at', models.DateTimeField(help_text='When it went to the trash, with its runs.', null=True)),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='projects.project')),
+                (
+                    "id",
+                    models.CharField(
+                        default=modelyard.core.models.new_id,
+                        editable=False,
+                        max_length=12,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("name", models.CharField(max_length=500)),
+                ("tags", models.JSONField(default=dict)),
+                (
+                    "automatic",
+                    models.BooleanField(default=False, help_text="Made for a workload, and not asked for by anyone."),
+                ),
+                (
+                    "retention_days",
+                    models.PositiveIntegerField(help_text="Empty follows the site; 0 keeps runs for good.", null=True),
+                ),
+                (
+                    "updated_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="When it last changed, or gained a run."
+                    ),
+                ),
+                ("deleted_at", models.DateTimeField(help_text="When it went to the trash, with its runs.", null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="projects.project"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-updated_at', 'pk'],
+                "ordering": ["-updated_at", "pk"],
             },
         ),
         migrations.CreateModel(
-            name='Block',
+            name="Block",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('full', models.BooleanField()),
-                ('first_step', models.BigIntegerField()),
-                ('last_step', models.BigIntegerField()),
-                ('first_time', models.BigIntegerField()),
-                ('last_time', models.BigIntegerField()),
-                ('step_blur', models.FloatField(help_text='How far apart the points that the outline merges can lie.', null=True)),
-                ('time_blur', models.FloatField(null=True)),
-                ('outline', models.BinaryField(help_text="A thinned copy of a full block's points.")),
-                ('points', models.BinaryField()),
-                ('series', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='tracking.series')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("full", models.BooleanField()),
+                ("first_step", models.BigIntegerField()),
+                ("last_step", models.BigIntegerField()),
+                ("first_time", models.BigIntegerField()),
+                ("last_time", models.BigIntegerField()),
+                (
+                    "step_blur",
+                    models.FloatField(help_text="How far apart the points that the outline merges can lie.", null=True),
+                ),
+                ("time_blur", models.FloatField(null=True)),
+                ("outline", models.BinaryField(help_text="A thinned copy of a full block's points.")),
+                ("points", models.BinaryField()),
+                (
+                    "series",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="blocks",
+                        to="tracking.series",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='TrackedRun',
+            name="TrackedRun",
             fields=[
-                ('id', models.CharField(default=modelyard.core.models.new_id, editable=False, max_length=12, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('name', models.CharField(max_length=250)),
-                ('status', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('succeeded', 'Succeeded'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], default='running', max_length=10)),
-                ('own', models.BooleanField(default=False, help_text="It is the run that has its workload's outputs and CPU use.")),
-                ('adopted_in', models.PositiveIntegerField(help_text='The last attempt whose script took it as its run.', null=True)),
-                ('kept', models.BooleanField(default=False, help_text='Retention spares it.')),
-                ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('ended_at', models.DateTimeField(null=True)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now, help_text='When anything was last written to it.')),
-                ('deleted_at', models.DateTimeField(help_text='When it went to the trash.', null=True)),
-                ('experiment', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='tracking.experiment')),
-                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='children', to='tracking.trackedrun')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='projects.project')),
-                ('workload', models.ForeignKey(db_constraint=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='tracked_runs', to='cluster.workload')),
+                (
+                    "id",
+                    models.CharField(
+                        default=modelyard.core.models.new_id,
+                        editable=False,
+                        max_length=12,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("name", models.CharField(max_length=250)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="running",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "own",
+                    models.BooleanField(
+                        default=False, help_text="It is the run that has its workload's outputs and CPU use."
+                    ),
+                ),
+                (
+                    "adopted_in",
+                    models.PositiveIntegerField(
+                        help_text="The last attempt whose script took it as its run.", null=True
+                    ),
+                ),
+                ("kept", models.BooleanField(default=False, help_text="Retention spares it.")),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "updated_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="When anything was last written to it."
+                    ),
+                ),
+                ("deleted_at", models.DateTimeField(help_text="When it went to the trash.", null=True)),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="tracking.experiment"
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="children",
+                        to="tracking.trackedrun",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "workload",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="tracked_runs",
+                        to="cluster.workload",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-started_at', 'pk'],
+                "ordering": ["-started_at", "pk"],
             },
         ),
         migrations.CreateModel(
-            name='Tag',
+            name="Tag",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=250)),
-                ('value', models.TextField()),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='tags', to='tracking.trackedrun')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=250)),
+                ("value", models.TextField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tags",
+                        to="tracking.trackedrun",
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
-            model_name='series',
-            name='run',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='series', to='tracking.trackedrun'),
+            model_name="series",
+            name="run",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="series",
+                to="tracking.trackedrun",
+            ),
         ),
         migrations.CreateModel(
-            name='Receipt',
+            name="Receipt",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('batch_id', models.CharField(max_length=100)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tracking.trackedrun')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("batch_id", models.CharField(max_length=100)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tracking.trackedrun",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Param',
+            name="Param",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=250)),
-                ('number', models.FloatField(help_text='The value, if it reads as a finite number.', null=True)),
-                ('provisional', models.BooleanField(default=False, help_text='The platform or an earlier attempt wrote it.')),
-                ('value', models.TextField()),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='params', to='tracking.trackedrun')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=250)),
+                ("number", models.FloatField(help_text="The value, if it reads as a finite number.", null=True)),
+                (
+                    "provisional",
+                    models.BooleanField(default=False, help_text="The platform or an earlier attempt wrote it."),
+                ),
+                ("value", models.TextField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="params",
+                        to="tracking.trackedrun",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ModelScore',
+            name="ModelScore",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=250)),
-                ('dataset_name', models.CharField(blank=True, max_length=500)),
-                ('dataset_digest', models.CharField(blank=True, max_length=64)),
-                ('value', models.FloatField(help_text='Empty for NaN.', null=True)),
-                ('step', models.BigIntegerField()),
-                ('time', models.BigIntegerField()),
-                ('model', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='scores', to='tracking.loggedmodel')),
-                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tracking.trackedrun')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=250)),
+                ("dataset_name", models.CharField(blank=True, max_length=500)),
+                ("dataset_digest", models.CharField(blank=True, max_length=64)),
+                ("value", models.FloatField(help_text="Empty for NaN.", null=True)),
+                ("step", models.BigIntegerField()),
+                ("time", models.BigIntegerField()),
+                (
+                    "model",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scores",
+                        to="tracking.loggedmodel",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tracking.trackedrun"
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
-            model_name='loggedmodel',
-            name='readers',
-            field=models.ManyToManyField(related_name='read_models', to='tracking.trackedrun'),
+            model_name="loggedmodel",
+            name="readers",
+            field=models.ManyToManyField(related_name="read_models", to="tracking.trackedrun"),
         ),
         migrations.AddField(
-            model_name='loggedmodel',
-            name='run',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='logged_models', to='tracking.trackedrun'),
+            model_name="loggedmodel",
+            name="run",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="logged_models", to="tracking.trackedrun"
+            ),
         ),
         migrations.CreateModel(
-            name='Input',
+            name="Input",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=500)),
-                ('digest', models.CharField(max_length=64)),
-                ('context', models.CharField(blank=True, help_text='What it was read for, such as training.', max_length=100)),
-                ('details', models.JSONField(default=dict, help_text='Its source, schema and profile, as text.')),
-                ('tags', models.JSONField(default=dict)),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='inputs', to='tracking.trackedrun')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=500)),
+                ("digest", models.CharField(max_length=64)),
+                (
+                    "context",
+                    models.CharField(blank=True, help_text="What it was read for, such as training.", max_length=100),
+                ),
+                ("details", models.JSONField(default=dict, help_text="Its source, schema and profile, as text.")),
+                ("tags", models.JSONField(default=dict)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="inputs",
+                        to="tracking.trackedrun",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Image',
+            name="Image",
             fields=[
-                ('id', models.CharField(default=modelyard.core.models.new_id, editable=False, max_length=12, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('name', models.CharField(max_length=250)),
-                ('step', models.BigIntegerField()),
-                ('key', models.CharField(max_length=200)),
-                ('size', models.PositiveBigIntegerField()),
-                ('content_type', models.CharField(max_length=20)),
-                ('width', models.PositiveIntegerField()),
-                ('height', models.PositiveIntegerField()),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='images', to='tracking.trackedrun')),
+                (
+                    "id",
+                    models.CharField(
+                        default=modelyard.core.models.new_id,
+                        editable=False,
+                        max_length=12,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("name", models.CharField(max_length=250)),
+                ("step", models.BigIntegerField()),
+                ("key", models.CharField(max_length=200)),
+                ("size", models.PositiveBigIntegerField()),
+                ("content_type", models.CharField(max_length=20)),
+                ("width", models.PositiveIntegerField()),
+                ("height", models.PositiveIntegerField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="images",
+                        to="tracking.trackedrun",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['name', 'step', 'created_at'],
+                "ordering": ["name", "step", "created_at"],
             },
         ),
         migrations.CreateModel(
-            name='Histogram',
+            name="Histogram",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=250)),
-                ('step', models.BigIntegerField()),
-                ('edges', models.JSONField(help_text='One more than there are counts.')),
-                ('counts', models.JSONField()),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='histograms', to='tracking.trackedrun')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=250)),
+                ("step", models.BigIntegerField()),
+                ("edges", models.JSONField(help_text="One more than there are counts.")),
+                ("counts", models.JSONField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="histograms",
+                        to="tracking.trackedrun",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Artifact',
+            name="Artifact",
             fields=[
-                ('id', models.CharField(default=modelyard.core.models.new_id, editable=False, max_length=12, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('path', models.CharField(help_text='With / between its parts.', max_length=1000)),
-                ('size', models.PositiveBigIntegerField()),
-                ('key', models.CharField(max_length=200)),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='artifacts', to='tracking.trackedrun')),
+                (
+                    "id",
+                    models.CharField(
+                        default=modelyard.core.models.new_id,
+                        editable=False,
+                        max_length=12,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("path", models.CharField(help_text="With / between its parts.", max_length=1000)),
+                ("size", models.PositiveBigIntegerField()),
+                ("key", models.CharField(max_length=200)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="artifacts",
+                        to="tracking.trackedrun",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['path'],
+                "ordering": ["path"],
             },
         ),
         migrations.AddConstraint(
-            model_name='experiment',
-            constraint=models.UniqueConstraint(fields=('project', 'name'), name='one_experiment_of_a_name'),
+            model_name="experiment",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="one_experiment_of_a_name"),
         ),
         migrations.AddIndex(
-            model_name='block',
-            index=models.Index(fields=['series', 'full'], name='tracking_bl_series__701640_idx'),
+            model_name="block",
+            index=models.Index(fields=["series", "full"], name="tracking_bl_series__701640_idx"),
         ),
         migrations.AddIndex(
-            model_name='trackedrun',
-            index=models.Index(fields=['experiment', '-started_at'], name='tracking_tr_experim_97c7ca_idx'),
+            model_name="trackedrun",
+            index=models.Index(fields=["experiment", "-started_at"], name="tracking_tr_experim_97c7ca_idx"),
         ),
         migrations.AddIndex(
-            model_name='trackedrun',
-            index=models.Index(fields=['project', '-started_at'], name='tracking_tr_project_7feaca_idx'),
+            model_name="trackedrun",
+            index=models.Index(fields=["project", "-started_at"], name="tracking_tr_project_7feaca_idx"),
         ),
         migrations.AddIndex(
-            model_name='trackedrun',
-            index=models.Index(condition=models.Q(('deleted_at__isnull', False)), fields=['deleted_at'], name='trashed_runs'),
+            model_name="trackedrun",
+            index=models.Index(
+                condition=models.Q(("deleted_at__isnull", False)), fields=["deleted_at"], name="trashed_runs"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='trackedrun',
-            constraint=models.UniqueConstraint(condition=models.Q(('own', True)), fields=('workload',), name='one_own_run'),
+            model_name="trackedrun",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("own", True)), fields=("workload",), name="one_own_run"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='tag',
-            constraint=models.UniqueConstraint(fields=('run', 'name'), name='one_tag_of_a_name'),
+            model_name="tag",
+            constraint=models.UniqueConstraint(fields=("run", "name"), name="one_tag_of_a_name"),
         ),
         migrations.AddConstraint(
-            model_name='series',
-            constraint=models.UniqueConstraint(fields=('run', 'name'), name='one_series_of_a_name'),
+            model_name="series",
+            constraint=models.UniqueConstraint(fields=("run", "name"), name="one_series_of_a_name"),
         ),
         migrations.AddConstraint(
-            model_name='receipt',
-            constraint=models.UniqueConstraint(fields=('run', 'batch_id'), name='one_receipt'),
+            model_name="receipt",
+            constraint=models.UniqueConstraint(fields=("run", "batch_id"), name="one_receipt"),
         ),
         migrations.AddConstraint(
-            model_name='param',
-            constraint=models.UniqueConstraint(fields=('run', 'name'), name='one_param_of_a_name'),
+            model_name="param",
+            constraint=models.UniqueConstraint(fields=("run", "name"), name="one_param_of_a_name"),
         ),
         migrations.AddIndex(
-            model_name='modelscore',
-            index=models.Index(fields=['model', 'name'], name='tracking_mo_model_i_0697cd_idx'),
+            model_name="modelscore",
+            index=models.Index(fields=["model", "name"], name="tracking_mo_model_i_0697cd_idx"),
         ),
         migrations.AddConstraint(
-            model_name='input',
-            constraint=models.UniqueConstraint(fields=('run', 'name', 'digest', 'context'), name='one_input'),
+            model_name="input",
+            constraint=models.UniqueConstraint(fields=("run", "name", "digest", "context"), name="one_input"),
         ),
         migrations.AddConstraint(
-            model_name='image',
-            constraint=models.UniqueConstraint(fields=('run', 'name', 'step', 'key'), name='one_copy_of_an_image'),
+            model_name="image",
+            constraint=models.UniqueConstraint(fields=("run", "name", "step", "key"), name="one_copy_of_an_image"),
         ),
         migrations.AddConstraint(
-            model_name='histogram',
-            constraint=models.UniqueConstraint(fields=('run', 'name', 'step'), name='one_histogram_at_a_step'),
+            model_name="histogram",
+            constraint=models.UniqueConstraint(fields=("run", "name", "step"), name="one_histogram_at_a_step"),
         ),
         migrations.AddConstraint(
-            model_name='artifact',
-            constraint=models.UniqueConstraint(fields=('run', 'path'), name='one_artifact_at_a_path'),
+            model_name="artifact",
+            constraint=models.UniqueConstraint(fields=("run", "path"), name="one_artifact_at_a_path"),
         ),
     ]
