@@ -11,6 +11,7 @@ from modelyard.client.connections import Connections
 from modelyard.client.datasets import Datasets
 from modelyard.client.endpoints import Endpoints
 from modelyard.client.environments import Environments
+from modelyard.client.experiments import Experiments
 from modelyard.client.jobs import Jobs
 from modelyard.client.logs import Logs
 from modelyard.client.models import Models
@@ -73,6 +74,10 @@ class Client:
     @cached_property
     def schedules(self) -> Schedules:
         return Schedules(self._scope)
+
+    @cached_property
+    def experiments(self) -> Experiments:
+        return Experiments(self._scope)
 
     @cached_property
     def models(self) -> Models:

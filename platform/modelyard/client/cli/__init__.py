@@ -11,6 +11,7 @@ from modelyard.client.cli import (
     datasets,
     endpoints,
     environments,
+    experiments,
     jobs,
     models,
     monitoring,
@@ -39,6 +40,7 @@ app.add_typer(schedules.app, name="schedule")
 app.add_typer(jobs.app, name="job")
 app.add_typer(secrets.app, name="secret")
 app.add_typer(environments.app, name="env")
+app.add_typer(experiments.app, name="experiment")
 app.add_typer(registry.app, name="model")
 app.command()(models.deploy)
 app.add_typer(endpoints.app, name="endpoint")
