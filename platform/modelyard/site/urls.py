@@ -10,6 +10,7 @@ urlpatterns = [
     path("healthz", views.health),
     path("metrics", metrics),
     path("api/v1/", api.urls),
+    path("", include("modelyard_training.tracking.mlflow.server")),
     re_path(r"^_allauth/(?!browser/v1/(?:auth/login|auth/session|account/password/change)\Z)", views.not_found),
     path("sso/callback", sso.callback),
     path("_allauth/", include("allauth.headless.urls")),

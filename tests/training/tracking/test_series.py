@@ -58,11 +58,20 @@ def test_points_come_back_in_order_from_few_blocks_however_they_were_batched(run
 
 
 def test_a_batch_takes_the_same_queries_for_one_metric_as_for_fifty(run, django_assert_max_num_queries):
-    batch = {f"m{number}": ([0], [1.0], [0]) for number in range(50)}
-    logging.log(run, points=batch)
-    with django_assert_max_num_queries(6):
-        logging.log(run, points=batch)
-    assert {row.count for row in run.series.all()} == {2}
+    for step in range(2):
+        with django_assert_max_num_queries(7):
+            logging.log(run, points={f"m{number}": ([step], [1.0], [0]) for number in range(50)})
+    assert [row.count for row in run.series.all()] == [2] * 50
+
+
+def test_points_that_are_sent_again_are_kept_once(run):
+    values = np.where(np.arange(10_000) % 7, 1.0, np.nan)
+    log(run, values[:9000])
+    logged = log(run, values, batch=3500)
+    assert_same(series.read(run, "loss"), logged)
+
+    log(run, [2.0])  # Another value, at a step and a time that are taken.
+    assert run.series.get().count == 10_001
 
 
 def test_the_latest_value_is_that_of_the_highest_step_and_extremes_are_finite(run):

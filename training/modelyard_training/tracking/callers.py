@@ -9,6 +9,9 @@ from typing import IO
 from django.http import HttpRequest
 
 from modelyard.cluster.models import Workload
+from modelyard.core.errors import Conflict
+from modelyard_training.tracking.models import TrackedRun
+from modelyard_training.tracking.services import checks
 
 _IN_MEMORY = 2**22
 
@@ -16,6 +19,12 @@ _IN_MEMORY = 2**22
 def workload_of(request: HttpRequest) -> Workload | None:
     """The workload whose token it carries."""
     return getattr(request, "workload", None)
+
+
+def require_live(run: TrackedRun) -> TrackedRun:
+    if run.deleted_at:
+        raise Conflict(f"The run {checks.quoted(run.name)} has been deleted. Restore it to write to it.")
+    return run
 
 
 @contextmanager

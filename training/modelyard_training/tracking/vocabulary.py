@@ -4,6 +4,7 @@ from modelyard_training.tracking.models import RunStatus
 
 NAME_TAG = "mlflow.runName"
 PARENT_TAG = "mlflow.parentRunId"
+MODEL_PREFIX = "m-"
 
 # In the order of their numbers in the protocol, from 1.
 STATUSES = {

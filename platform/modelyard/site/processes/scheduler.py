@@ -8,9 +8,11 @@ def main() -> None:
     from modelyard.usage import sampler
     from modelyard_serving.watching import sweeper
     from modelyard_training.schedules import clock
+    from modelyard_training.tracking.services import retention
 
     sampler.start()
     sender.start()
     sweeper.start()
     clock.start()
+    retention.start()
     Scheduler().run()

@@ -14,6 +14,7 @@ from modelyard.site.settings.environments import *
 from modelyard.site.settings.mail import *
 from modelyard.site.settings.nodes import *
 from modelyard.site.settings.scheduling import *
+from modelyard.site.settings.tracking import *
 from modelyard.site.settings.usage import *
 
 DATA_DIR = environment.data_dir()

@@ -6,7 +6,7 @@ from ninja import Status
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.audit import trail
-from modelyard.core.errors import Conflict, Invalid
+from modelyard.core.errors import Invalid
 from modelyard.projects import access
 from modelyard_training.tracking import callers, instants
 from modelyard_training.tracking.api.routing import router
@@ -18,7 +18,7 @@ from modelyard_training.tracking.schemas.writing import (
     StoredArtifactOut,
     TrackedRunIn,
 )
-from modelyard_training.tracking.services import artifacts, checks, experiments, images, logging, runs
+from modelyard_training.tracking.services import artifacts, experiments, images, logging, runs
 
 _RAW_BODY = {
     "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
@@ -82,6 +82,4 @@ def end_tracked_run(request: UserRequest, tracked_run_id: str, body: RunEndIn) -
 def _writable(request: UserRequest, run_id: str) -> TrackedRun:
     run = access.find(request, TrackedRun.objects.all(), run_id)
     trail.needs_no_entry()  # The run's start has one, and a run may write every second.
-    if run.deleted_at:
-        raise Conflict(f"The run {checks.quoted(run.name)} has been deleted. Restore it to log to it.")
-    return run
+    return callers.require_live(run)

@@ -1,5 +1,5 @@
 from modelyard_training.tracking.models.files import Artifact, Image
-from modelyard_training.tracking.models.logged import LoggedModel, ModelScore, ModelStatus
+from modelyard_training.tracking.models.logged import LoggedModel, ModelScore, ModelStatus, ModelUse
 from modelyard_training.tracking.models.runs import OPEN, Experiment, Input, Param, Receipt, RunStatus, Tag, TrackedRun
 from modelyard_training.tracking.models.series import SYSTEM, Block, Histogram, Series
 
@@ -15,6 +15,7 @@ __all__ = [
     "LoggedModel",
     "ModelScore",
     "ModelStatus",
+    "ModelUse",
     "Param",
     "Receipt",
     "RunStatus",

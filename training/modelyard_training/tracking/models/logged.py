@@ -19,10 +19,8 @@ class LoggedModel(Record):
     folder = models.CharField(max_length=300)
     kind = models.CharField(max_length=250, blank=True)
     status = models.CharField(max_length=10, choices=ModelStatus, default=ModelStatus.PENDING)
-    step = models.BigIntegerField(default=0)
     params = models.JSONField(default=dict)
     tags = models.JSONField(default=dict)
-    readers = models.ManyToManyField(TrackedRun, related_name="read_models")
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -30,6 +28,21 @@ class LoggedModel(Record):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ModelUse(models.Model):
+    """A run read a model, or made it at a step."""
+
+    run = models.ForeignKey(TrackedRun, models.CASCADE, related_name="+", db_index=False)
+    model = models.ForeignKey(LoggedModel, models.CASCADE, related_name="uses")
+    made = models.BooleanField()
+    step = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "model", "made"], name="one_use_of_a_model")]
+
+    def __str__(self) -> str:
+        return f"{self.run_id} {'made' if self.made else 'read'} {self.model_id}"
 
 
 class ModelScore(models.Model):

@@ -1,5 +1,6 @@
 """One comparison, as a condition on a column. What the user wrote reaches the database only as a parameter."""
 
+from fnmatch import fnmatchcase
 from typing import Any
 
 from django.db.models import F, Lookup, Q
@@ -26,15 +27,19 @@ class _Like(Lookup):  # type: ignore[type-arg]
     def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         """SQLite's own LIKE ignores case, and only that of ASCII."""
         column, params = self.process_lhs(compiler, connection)
-        return f"{column} GLOB %s", [*params, "".join(map(self._glob, self.rhs))]
-
-    def _glob(self, character: str) -> str:
-        cases = {each for each in (character, character.lower(), character.upper()) if len(each) == 1}
-        return f"[{''.join(cases)}]" if self.ignores_case and len(cases) > 1 else character.translate(_GLOB)
+        return f"{column} GLOB %s", [*params, _glob(self.rhs, ignore_case=self.ignores_case)]
 
 
 class _ILike(_Like):
     ignores_case = True
+
+
+def _glob(pattern: str, *, ignore_case: bool) -> str:
+    parts = []
+    for character in pattern:
+        cases = {each for each in (character, character.lower(), character.upper()) if len(each) == 1}
+        parts.append(f"[{''.join(cases)}]" if ignore_case and len(cases) > 1 else character.translate(_GLOB))
+    return "".join(parts)
 
 
 def on_text(column: str, comparison: Comparison) -> Q:
@@ -54,9 +59,20 @@ def on_text(column: str, comparison: Comparison) -> Q:
     raise Invalid(f"{field} is compared with a text by =, !=, LIKE, ILIKE or IN, and not by {operator}.")
 
 
+def holds_for(text: str | None, comparison: Comparison) -> bool:
+    """What `on_text` would find, for a value that is in no column."""
+    _, operator, value = comparison
+    if text is None or value is None:
+        return operator == ("IS NULL" if text is None else "IS NOT NULL")
+    if operator.endswith("LIKE"):
+        return fnmatchcase(text, _glob(str(value), ignore_case=operator == "ILIKE"))
+    return (text in value if isinstance(value, tuple) else text == value) == (operator in ("=", "IN"))
+
+
 def on_number(column: str, comparison: Comparison) -> Q:
     """An empty column, which is how NaN is stored, differs from every number."""
-    return _ordering(column, comparison.operator, _number(comparison))
+    operator, value = comparison.operator, _number(comparison)
+    return ~Q(**{column: value}) if operator == "!=" else Q(**{f"{column}__{_ORDERINGS[operator]}": value})
 
 
 def on_time(column: str, comparison: Comparison) -> Q:
@@ -74,7 +90,3 @@ def _number(comparison: Comparison) -> float:
     if not isinstance(value, float) or operator not in (*_ORDERINGS, "!="):
         raise Invalid(f"{field} is a number. Compare it with one, without quotes, by =, !=, <, <=, > or >=.")
     return value
-
-
-def _ordering(column: str, operator: str, value: float) -> Q:
-    return ~Q(**{column: value}) if operator == "!=" else Q(**{f"{column}__{_ORDERINGS[operator]}": value})

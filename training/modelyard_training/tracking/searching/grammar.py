@@ -17,6 +17,8 @@ _MOST_CHOICES = 900
 
 _KINDS = {
     **dict.fromkeys(("metric", "metrics"), "metrics"),
+    "min": "min",
+    "max": "max",
     **dict.fromkeys(("param", "params", "parameter", "parameters"), "params"),
     **dict.fromkeys(("tag", "tags"), "tags"),
     **dict.fromkeys(("dataset", "datasets"), "datasets"),
@@ -100,7 +102,9 @@ class _Reader:
 def _field(reader: _Reader) -> Field:
     kind, name = reader.expect(_FIELD, "a field, such as metrics.loss or params.`batch size`,").groups("attributes")
     if kind.lower() not in _KINDS:
-        raise Invalid(f'A field starts with metrics., params., tags., datasets. or attributes., and not "{kind}.".')
+        raise Invalid(
+            f'A field starts with metrics., min., max., params., tags., datasets. or attributes., and not "{kind}.".'
+        )
     return Field(_KINDS[kind.lower()], _unquoted(name) if name[0] in "`\"'" else name)
 
 

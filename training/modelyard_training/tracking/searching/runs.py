@@ -19,11 +19,13 @@ _TEXTS = {
     **dict.fromkeys(("user_id", "owner"), "owner__username"),
     "status": "status",
     "experiment_id": "experiment_id",
+    "experiment": "experiment__name",
 }
 _TIMES = {
     **dict.fromkeys(("start_time", "created", "started_at"), "started_at"),
     **dict.fromkeys(("end_time", "ended_at"), "ended_at"),
 }
+_OF_SERIES = {"metrics": "latest", "min": "minimum", "max": "maximum"}
 _TAGS_IN_COLUMNS = {NAME_TAG: "name", PARENT_TAG: "parent_id"}
 
 
@@ -53,8 +55,8 @@ def _condition(comparison: Comparison) -> Q:
     rows = _rows(field)
     if value is None:
         return Q(Exists(rows)) if operator == "IS NOT NULL" else ~Q(Exists(rows))
-    if field.kind == "metrics":
-        return Q(Exists(rows.filter(conditions.on_number("latest", comparison))))
+    if field.kind in _OF_SERIES:
+        return Q(Exists(rows.filter(conditions.on_number(_OF_SERIES[field.kind], comparison))))
     if field.kind == "params" and isinstance(value, float):
         return Q(Exists(rows.filter(conditions.on_number("number", comparison))))
     return Q(Exists(rows.filter(conditions.on_text(field.name if field.kind == "datasets" else "value", comparison))))
@@ -67,7 +69,7 @@ def _keys(field: Field) -> list[Any]:
         return [F(column)]
     if field.kind == "datasets":
         raise Invalid("Runs cannot be ordered by their datasets.")
-    columns = {"metrics": ["latest"], "params": ["number", "value"], "tags": ["value"]}[field.kind]
+    columns = ("number", "value") if field.kind == "params" else (_OF_SERIES.get(field.kind, "value"),)
     return [Subquery(_rows(field).values(column)) for column in columns]
 
 
@@ -85,9 +87,8 @@ def _column(field: Field) -> str | None:
 
 def _rows(field: Field) -> QuerySet[Any]:
     if field.kind != "datasets":
-        tables: dict[str, Any] = {"metrics": Series, "params": Param, "tags": Tag}
-        rows: QuerySet[Any] = tables[field.kind].objects.filter(run=OuterRef("pk"), name=field.name)
-        return rows
+        table = Series if field.kind in _OF_SERIES else Param if field.kind == "params" else Tag
+        return table.objects.filter(run=OuterRef("pk"), name=field.name)
     if field.name not in ("name", "digest", "context"):
         raise Invalid(f'A dataset has a name, a digest and a context, and no "{field.name}".')
     return Input.objects.filter(run=OuterRef("pk"))

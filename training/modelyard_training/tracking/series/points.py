@@ -1,7 +1,7 @@
 """Points as three arrays, and their packed form, which docs/formats.md describes."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +44,18 @@ class Points(NamedTuple):
 
     def at(self, where: slice | NDArray[Any]) -> "Points":
         return Points(self.steps[where], self.values[where], self.times[where])
+
+    def without(self, other: "Points") -> "Points":
+        """Those that differ from each of the other's in step, value or time. A NaN equals a NaN here."""
+        suspects = np.flatnonzero(np.isin(self.steps, other.steps) & np.isin(self.times, other.times))
+        if not len(suspects):
+            return self
+        stored = set(other.at(np.isin(other.steps, self.steps[suspects]))._keys())
+        repeated = np.array([key in stored for key in self.at(suspects)._keys()])
+        return self.at(np.delete(np.arange(self.size), suspects[repeated]))
+
+    def _keys(self) -> Iterator[tuple[int, str, int]]:
+        return zip(self.steps.tolist(), map(repr, self.values.tolist()), self.times.tolist(), strict=True)
 
 
 def pack(points: Points) -> bytes:

@@ -62,7 +62,8 @@ def thin(
     sketch, exact = _gather(series, by, low, high, width if series.count > _KEPT * buckets else 0)
 
     places = _places(sketch, by)
-    sketch = sketch.at(inside) if not (inside := (low <= places) & (places <= high)).all() else sketch
+    if not (inside := (low <= places) & (places <= high)).all():
+        sketch = sketch.at(inside)
     if ((places := _places(sketch, by))[1:] < places[:-1]).any():
         sketch = sketch.at(np.argsort(places, kind="stable"))
     if sketch.points.size <= _KEPT * buckets and exact:

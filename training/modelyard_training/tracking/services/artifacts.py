@@ -51,8 +51,12 @@ def unlink(run: TrackedRun, paths: Iterable[str]) -> None:
 
 
 def delete(run: TrackedRun, path: str) -> None:
-    """A file, or a folder with all that is in it."""
-    unlink(run, (run.artifacts.filter(path=path) | under(run, path)).values_list("path", flat=True))
+    unlink(run, at(run, path).values_list("path", flat=True))
+
+
+def at(run: TrackedRun, path: str) -> QuerySet[Artifact]:
+    """The file at a path, or all that are in the folder there."""
+    return run.artifacts.filter(path=path) | under(run, path)
 
 
 def under(run: TrackedRun, folder: str) -> QuerySet[Artifact]:

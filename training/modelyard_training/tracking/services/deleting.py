@@ -55,6 +55,11 @@ def delete_experiment(experiment: Experiment) -> None:
     trash_experiment(experiment)
     for run in list(experiment.runs.filter(deleted_at__isnull=False).only("project")):
         delete_run(run)
-    with transaction.atomic():
-        holds.lock(experiment.project_id)
-        Experiment.objects.filter(pk=experiment.pk, deleted_at__isnull=False, runs=None).delete()
+    delete_if_empty(experiment)
+
+
+@transaction.atomic
+def delete_if_empty(experiment: Experiment) -> None:
+    """For one in the trash. If it has been restored meanwhile, it stays."""
+    holds.lock(experiment.project_id)
+    Experiment.objects.filter(pk=experiment.pk, deleted_at__isnull=False, runs=None).delete()

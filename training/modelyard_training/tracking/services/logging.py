@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from modelyard.core.errors import Invalid, NotFound
 from modelyard.storage.holds import batches
-from modelyard_training.tracking.models import Histogram, Param, Receipt, Tag, TrackedRun
+from modelyard_training.tracking.models import Histogram, Input, Param, Receipt, Tag, TrackedRun
 from modelyard_training.tracking.series import Points
 from modelyard_training.tracking.services import checks, metrics
 
@@ -61,6 +61,15 @@ def log(
             update_fields=["edges", "counts"],
         )
         metrics.append(run, {name: each for name, each in series.items() if each.size})
+
+
+@transaction.atomic
+def add_inputs(run: TrackedRun, inputs: Sequence[Input]) -> None:
+    """A dataset that the run already has, for the same purpose, is left as it is."""
+    for each in inputs:
+        checks.pairs(each.tags, "tag")
+    touch(run)
+    Input.objects.bulk_create(inputs, ignore_conflicts=True)
 
 
 def touch(run: TrackedRun) -> None:

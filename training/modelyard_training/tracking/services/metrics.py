@@ -1,7 +1,7 @@
 """Appending points to series.
 
-A batch becomes one small block for each metric, so logging reads no earlier point. Once a series has many small blocks,
-or enough points for a full one, they are merged. A full block never changes.
+A batch becomes one small block for each metric, so logging rewrites no earlier point. Once a series has many small
+blocks, or enough points for a full one, they are merged. A full block never changes.
 """
 
 from collections import defaultdict
@@ -32,7 +32,8 @@ def append(run: TrackedRun, points: Mapping[str, Points]) -> None:
     known = {series.name: series for names in batches(list(points)) for series in run.series.filter(name__in=names)}
     if len(known) < len(points) and run.series.count() + len(points) - len(known) > MOST_SERIES:
         raise Invalid(f"A run can have {MOST_SERIES:,} metrics. If a step is part of their names, log it as the step.")
-    merging = {name for name, series in known.items() if _is_due(series, points[name].size)}
+    points = _without_repeats(points, known)
+    merging = {name for name, added in points.items() if name in known and _is_due(known[name], added.size)}
     loose = _take_loose([known[name].pk for name in merging])
 
     rows, blocks = [], []
@@ -46,6 +47,28 @@ def append(run: TrackedRun, points: Mapping[str, Points]) -> None:
         blocks += [_block(series, pending.at(slice(start, start + FULL))) for start in range(0, pending.size, FULL)]
     Series.objects.bulk_create(rows, update_conflicts=True, unique_fields=["run", "name"], update_fields=_SUMMARY)
     Block.objects.bulk_create(blocks)
+
+
+def _without_repeats(points: Mapping[str, Points], known: Mapping[str, Series]) -> dict[str, Points]:
+    """Drops points that are stored already, so a batch may be sent twice. One with a new step or time reads nothing."""
+    doubtful = {
+        name: points[name]
+        for name, series in known.items()
+        if points[name].steps.min() <= series.last_step and points[name].times.min() <= series.last_time
+    }
+    fresh = dict(points)
+    for names in batches(list(doubtful)):
+        extent = _extent(Points.joined([doubtful[name] for name in names]))
+        blocks = Block.objects.filter(
+            series__in=[known[name].pk for name in names],
+            first_step__lte=extent["last_step"],
+            last_step__gte=extent["first_step"],
+            first_time__lte=extent["last_time"],
+            last_time__gte=extent["first_time"],
+        )
+        for name, packed in blocks.values_list("series__name", "points"):
+            fresh[name] = fresh[name].without(unpack(packed))
+    return {name: added for name, added in fresh.items() if added.size}
 
 
 def _is_due(series: Series, added: int) -> bool:

@@ -1,6 +1,6 @@
 """Starting, changing and ending runs, and tying them to workloads.
 
-Locks are taken in one order: the workload, the project, the experiment, the run.
+Locks are taken in one order: the project, the experiment, the run.
 """
 
 from collections.abc import Mapping
@@ -128,8 +128,11 @@ def _create_own(
     run = create(
         experiment, workload.owner, name=name, parent=parent, workload=workload, started_at=workload.started_at
     )
-    status = RunStatus.RUNNING if workload.state == State.STARTING else RunStatus(workload.state)
-    _save(run, own=True, status=status, ended_at=workload.finished_at)
+    # The caller's copy may be from before the workload ended, and nothing would end the run then.
+    state, ended_at = workload.state, workload.finished_at
+    if ended_at is None:
+        state, ended_at = Workload.objects.values_list("state", "finished_at").get(pk=workload.pk)
+    _save(run, own=True, status=RunStatus.RUNNING if state == State.STARTING else RunStatus(state), ended_at=ended_at)
     logging.log(run, params=params, provisional=True)
     return run
 

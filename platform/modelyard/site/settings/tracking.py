@@ -1,0 +1,14 @@
+"""How long tracked runs are kept, in days. 0 is for good."""
+
+import os
+
+from modelyard.site import environment
+
+
+def _days(variable: str, default: int) -> float:
+    return 0 if (os.environ.get(variable) or str(default)) == "0" else environment.positive_number(variable, default)
+
+
+TRACKING_DAYS = _days("MODELYARD_TRACKING_DAYS", 0)
+TRACKING_SYSTEM_DAYS = _days("MODELYARD_TRACKING_SYSTEM_DAYS", 0)
+TRACKING_TRASH_DAYS = _days("MODELYARD_TRACKING_TRASH_DAYS", 30)
