@@ -1,4 +1,4 @@
-"""The zip file around a bundle. Members are read into memory by name, within limits, and never unpacked to disk."""
+"""The zip file around a bundle. Members are read by name, and within limits."""
 
 import hashlib
 import json
@@ -38,6 +38,19 @@ def read_members(path: Path, names: list[str]) -> tuple[Manifest, dict[str, byte
     return manifest, members
 
 
+def streams(path: Path, names: list[str]) -> Iterator[Iterator[bytes]]:
+    """The blocks of each member in turn, for those too large to hold. The caller checks them."""
+
+    def blocks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+        with _explained(path), archive.open(_info(archive, name)) as stream:
+            while block := stream.read(2**20):
+                yield block
+
+    with _opened(path) as archive:
+        for name in names:
+            yield blocks(archive, name)
+
+
 def write_members(path: Path, manifest: Manifest, members: Mapping[str, bytes]) -> None:
     """Write the whole file or none of it. Equal bundles give equal bytes."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
@@ -69,9 +82,14 @@ def parse(model: type[Model], data: bytes, name: str) -> Model:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    with _explained(path), zipfile.ZipFile(path) as archive:
+        yield archive
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
+        yield
     except BundleError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -80,13 +98,18 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         raise BundleError("The file is not a model bundle, or it is damaged or incomplete.") from error
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    if name not in archive.namelist():
+def _info(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
+    if name not in archive.NameToInfo:
         raise BundleError(f"The file is not a complete model bundle: it has no {name}.")
     info = archive.getinfo(name)
     # Python bounds the output of these two methods only.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise BundleError(f"The bundle's {name} is compressed by a method other than deflate.")
+    return info
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    info = _info(archive, name)
     limit = MAX_JSON_BYTES if name.endswith(".json") else MAX_WEIGHTS_BYTES
     if info.file_size > limit:
         raise BundleError(f"The bundle's {name} is larger than {limit // 2**20:,} MB.")

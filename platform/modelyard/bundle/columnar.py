@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from modelyard.bundle.matching import Matched
 from modelyard.bundle.model import Bundle
+from modelyard.bundle.opening import Servable
 from modelyard.bundle.recipe import BadRow
 from modelyard.bundle.signature import Signature, TensorSpec, signature_of
-from modelyard.tables import Field, TableError
+from modelyard.tables import Field, TableError, input_columns
 from modelyard.tables.convert import BadValue, convert_series
 from modelyard.tables.wording import count, quote
 
@@ -21,14 +22,25 @@ Arrays = Mapping[str, NDArray[Any]]
 _ROWS_AT_ONCE = 512
 
 
-def predict(bundle: Bundle, frame: pl.DataFrame, matched: Matched) -> pl.DataFrame:
+def predict(bundle: Servable, frame: pl.DataFrame, matched: Matched) -> pl.DataFrame:
     """A row of outputs for each row of a frame that has some."""
-    manifest = bundle.manifest
-    if not manifest.tensors:
-        return bundle.predict(pl.DataFrame({name: frame.get_column(column) for name, (column,) in matched.items()}))
-    signature = signature_of(manifest)
-    calls = split(tensors_of(frame, signature, matched), signature, _ROWS_AT_ONCE)
-    return table_of(joined([(bundle.infer(inputs), rows) for inputs, rows in calls]), manifest.classes)
+    manifest, signature = bundle.manifest, signature_of(bundle.manifest)
+    inputs: Mapping[str, Any]
+    if manifest.tensors:
+        inputs = tensors_of(frame, signature, matched)
+    else:
+        frame = pl.DataFrame({name: frame.get_column(column) for name, (column,) in matched.items()})
+        if isinstance(bundle, Bundle):
+            return bundle.predict(frame)
+        inputs = {name: column.to_list() for name, column in input_columns(frame, manifest.inputs).items()}
+    answers, done = [], 0
+    for part, rows in split(inputs, signature, _ROWS_AT_ONCE):
+        try:
+            answers.append((bundle.infer(part), rows))
+        except BadRow as error:
+            raise BadRow(done + error.index, error.reason) from error
+        done += rows
+    return table_of(joined(answers), manifest.classes)
 
 
 def tensors_of(frame: pl.DataFrame, signature: Signature, matched: Matched) -> Arrays:

@@ -7,14 +7,16 @@ import pydantic
 from modelyard.bundle.tensors import Tensors
 from modelyard.tables import Field, Layout
 
-FORMAT = 3
-# A model that was trained here needs nothing of format 3, so earlier releases can still open it.
-TRAINED_FORMAT = 2
+FORMAT = 4
+# Each model is written in the first format that can hold it, so that earlier releases can still open it.
+TRAINED_FORMAT, IMPORTED_FORMAT, CODE_FORMAT = 2, 3, 4
 
-Task = Literal["classification", "regression", "clustering", "anomaly", "tensors"]
+Task = Literal["classification", "regression", "clustering", "anomaly", "tensors", "custom"]
 RuntimeName = Literal["keel", "lightgbm", "onnx"]
+CodeForm = Literal["single", "dict", "rows", "pandas", "polars"]
 
 MAX_MEMBERS = 32
+MAX_LISTED_FILES = 50
 ANOMALY_CLASSES = ("normal", "anomaly")
 # The number that comes with each prediction of a model that has no target.
 _MEASURES = {"clustering": "distance", "anomaly": "score"}
@@ -39,14 +41,30 @@ class BlendMember(pydantic.BaseModel):
     weight: float = pydantic.Field(gt=0, le=1)
 
 
+class BundledFile(pydantic.BaseModel):
+    path: str = pydantic.Field(max_length=1000)
+    size: int = pydantic.Field(ge=0)
+
+
+class ModelCode(pydantic.BaseModel):
+    """Of a model that is its user's own files. `entry` defines `load` and `predict`."""
+
+    entry: str = pydantic.Field(max_length=1000)
+    form: CodeForm  # What `predict` is given.
+    lists: list[str] = []  # The inputs that it gets as lists, and not as arrays.
+    files: list[BundledFile] = pydantic.Field(default=[], max_length=MAX_LISTED_FILES)  # The first of `file_count`.
+    file_count: int = pydantic.Field(default=0, ge=0)
+    size: int = pydantic.Field(default=0, ge=0)
+
+
 class Manifest(pydantic.BaseModel):
     """What a model takes and gives. One that finds clusters or anomalies has an empty `target`.
 
-    A table model has `inputs`, and a tensor model has `tensors`.
+    A table model has `inputs`, and a tensor model has `tensors`. Either may be made of `code`.
     """
 
     format: int = TRAINED_FORMAT
-    runtime: Literal[RuntimeName, "blend"] = "keel"
+    runtime: Literal[RuntimeName, "blend", "python"] = "keel"
     task: Task
     target: str
     classes: list[str] | None = None
@@ -55,6 +73,7 @@ class Manifest(pydantic.BaseModel):
     inputs: list[Field]
     tensors: Tensors | None = None
     wrapped: Tensors | None = None  # Those of an imported program that a table model feeds.
+    code: ModelCode | None = None
     layout: Layout | None = None  # Only for a model that learnt from a file without a header.
     tolerance: Tolerance = Tolerance()
     # The SHA-256 of every other file in the bundle, by name.
@@ -62,15 +81,19 @@ class Manifest(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if (self.task in ("regression", "tensors")) == bool(self.classes):
+        if (self.task in ("regression", "tensors", "custom")) == bool(self.classes):
             raise ValueError("a classifier has classes, and a regressor has none")
         if bool(self.inputs) == bool(self.tensors):
             raise ValueError("a model has either inputs or tensors")
         if program := self.tensors or self.wrapped:
-            if self.runtime not in ("keel", "onnx") or self.measure or bool(program.scores) != bool(self.classes):
-                raise ValueError("a program with tensors is of keel or ONNX, and has scores if it has classes")
+            if self.runtime in ("lightgbm", "blend") or self.measure or bool(program.scores) != bool(self.classes):
+                raise ValueError("a program with tensors is of keel, ONNX or Python, and has scores if it has classes")
         elif "onnx" in (self.runtime, *(member.runtime for member in self.members or [])):
             raise ValueError("an ONNX model has tensors")
+        if (self.runtime == "python") != bool(self.code) or (self.code and not program):
+            raise ValueError("a Python model has code and tensors, and no other model has code")
+        if (self.task == "custom") != bool(self.code and self.inputs and not self.classes):
+            raise ValueError("the task of a Python model of columns without classes is custom")
         if (self.task == "tensors") != bool(self.tensors and not self.classes):
             raise ValueError("the task of a tensor model without classes is tensors")
         if self.task == "anomaly" and (self.threshold is None or tuple(self.classes or ()) != ANOMALY_CLASSES):
@@ -98,8 +121,8 @@ class Manifest(pydantic.BaseModel):
 
     def output_names(self) -> list[str]:
         """The columns that `Bundle.predict` gives."""
-        if self.tensors and not self.classes:
-            return [spec.name for spec in self.tensors.outputs]
+        if self.task in ("tensors", "custom") and (program := self.tensors or self.wrapped):
+            return [spec.name for spec in program.outputs]
         if self.measure:
             return ["prediction", self.measure]
         return ["prediction", *(f"probability_{label}" for label in self.classes or [])]

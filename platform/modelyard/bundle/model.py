@@ -21,9 +21,9 @@ from modelyard.bundle.profile import PROFILE, Profile
 from modelyard.bundle.recipe import Recipe, input_slot
 from modelyard.bundle.reference import MAX_REFERENCE_ROWS, Reference
 from modelyard.bundle.runtime import KeelRuntime
-from modelyard.bundle.scores import probabilities_of
+from modelyard.bundle.scores import with_predictions
 from modelyard.bundle.tensor_model import PROGRAMS, TensorModel, TensorReference
-from modelyard.bundle.tensors import Arrays, TensorError
+from modelyard.bundle.tensors import Arrays
 from modelyard.bundle.transforms.images import self_contained
 from modelyard.bundle.tree_runtime import TreeRuntime
 from modelyard.bundle.tree_text import Trees
@@ -113,6 +113,11 @@ class Bundle:
     def load(cls, path: Path) -> Self:
         """Read a bundle and check its checksums. Nothing is compiled until it is needed."""
         manifest = archive.read_manifest(path)
+        if manifest.code:
+            raise BundleError(
+                "This bundle runs its own Python code, which `Bundle.load` never does. Deploy it, or if you trust it, "
+                "open it with `modelyard.bundle.opening.opened`."
+            )
         places, tensors = _places(manifest), manifest.tensors
         names = [name for place in places for name in Predictor.file_names(*place, manifest.checksums)]
         names += PROGRAMS[manifest.runtime].MEMBERS if tensors else ()
@@ -175,15 +180,7 @@ class Bundle:
         if isinstance(inputs, pl.DataFrame):
             inputs = tensor_frames.to_arrays(inputs, self.tensor_model.tensors.inputs)
         outputs, scores = self.tensor_model.run(inputs), self.tensor_model.tensors.scores
-        if scores is None:
-            return outputs
-        probabilities = probabilities_of(outputs[scores.output], scores.kind, len(self._labels))
-        if probabilities.shape[1] != len(self._labels):
-            raise TensorError(f"For these inputs the model does not give {len(self._labels):,} scores in each row.")
-        added = self._predictions(probabilities)
-        if np.count_nonzero(unknown := np.isnan(probabilities)):
-            added["prediction"][unknown.any(axis=1)] = ""
-        return {name: array for name, array in outputs.items() if name not in added} | added
+        return with_predictions(outputs, scores, self._labels) if scores else outputs
 
     def predict(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A row of `manifest.output_names()` for each row. Raises TableError if an input is absent or unreadable."""
@@ -261,7 +258,7 @@ class Bundle:
 
 def _places(manifest: Manifest) -> list[tuple[RuntimeName, str]]:
     """Each predictor's runtime, and the folder of its files."""
-    if manifest.tensors:
+    if manifest.tensors or manifest.runtime == "python":
         return []
     if manifest.runtime != "blend":
         return [(manifest.runtime, "")]

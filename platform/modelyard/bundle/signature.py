@@ -4,9 +4,9 @@ from pydantic import BaseModel
 
 from modelyard.bundle.manifest import Manifest
 from modelyard.bundle.tensors import FREE, DType, TensorError, TensorSpec
-from modelyard.tables import ColumnType
+from modelyard.tables import ColumnType, Field
 
-__all__ = ["Signature", "TensorError", "TensorSpec", "signature_of"]
+__all__ = ["Signature", "TensorError", "TensorSpec", "column_specs", "signature_of"]
 
 _DTYPES: dict[ColumnType, DType] = {"integer": "float64", "number": "float64", "boolean": "bool"}
 
@@ -21,15 +21,19 @@ class Signature(BaseModel):
 
 def signature_of(manifest: Manifest) -> Signature:
     """The outputs are those of `Bundle.infer`, in its order."""
-    if tensors := manifest.tensors:
+    inputs = manifest.tensors.inputs if manifest.tensors else column_specs(manifest.inputs)
+    if program := manifest.tensors or (manifest.code and manifest.wrapped):
         added = _predictions(manifest) if manifest.classes else []
-        own = [spec for spec in tensors.outputs if spec.name not in {one.name for one in added}]
-        return Signature(inputs=tensors.inputs, outputs=[*own, *added], batchable=tensors.batchable)
-    inputs = [
-        TensorSpec.model_construct(name=field.name, dtype=_DTYPES.get(field.type, "bytes"), shape=(FREE,))
-        for field in manifest.inputs
-    ]
+        own = [spec for spec in program.outputs if spec.name not in {one.name for one in added}]
+        return Signature(inputs=inputs, outputs=[*own, *added], batchable=program.batchable)
     return Signature(inputs=inputs, outputs=_predictions(manifest), batchable=True)
+
+
+def column_specs(fields: list[Field]) -> list[TensorSpec]:
+    return [
+        TensorSpec.model_construct(name=field.name, dtype=_DTYPES.get(field.type, "bytes"), shape=(FREE,))
+        for field in fields
+    ]
 
 
 def _predictions(manifest: Manifest) -> list[TensorSpec]:

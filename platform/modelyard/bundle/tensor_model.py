@@ -72,19 +72,23 @@ class TensorModel:
             outputs = self.program.run(self.example())
         except TensorError as error:
             raise BundleError(f"The bundle does not reproduce its reference outputs. {error}") from error
-        for name, sample in self.reference.outputs.items():
-            if name not in outputs or list(outputs[name].shape) != sample.shape:
-                raise BundleError(f"The bundle's reference output {quote(name)} does not suit its program.")
-            given = outputs[name].ravel()[:KEPT_VALUES]
-            try:
-                expected = np.array(sample.values, given.dtype).reshape(given.shape)
-            except (ValueError, OverflowError) as error:
-                raise BundleError(f"The bundle's reference output {quote(name)} does not suit its program.") from error
-            if len(wrong := np.flatnonzero(~agree(given, expected, tolerance))):
-                raise BundleError(
-                    f"The bundle does not reproduce its reference output {quote(name)}: "
-                    f"value {wrong[0] + 1:,} is {given[wrong[0]]} where {expected[wrong[0]]} was recorded."
-                )
+        check_outputs(outputs, self.reference.outputs, tolerance)
+
+
+def check_outputs(outputs: Arrays, recorded: Mapping[str, Sample], tolerance: Tolerance) -> None:
+    for name, sample in recorded.items():
+        if name not in outputs or list(outputs[name].shape) != sample.shape:
+            raise BundleError(f"The bundle's reference output {quote(name)} does not suit its program.")
+        given = outputs[name].ravel()[:KEPT_VALUES]
+        try:
+            expected = np.array(sample.values, given.dtype).reshape(given.shape)
+        except (ValueError, OverflowError) as error:
+            raise BundleError(f"The bundle's reference output {quote(name)} does not suit its program.") from error
+        if len(wrong := np.flatnonzero(~agree(given, expected, tolerance))):
+            raise BundleError(
+                f"The bundle does not reproduce its reference output {quote(name)}: "
+                f"value {wrong[0] + 1:,} is {given[wrong[0]]} where {expected[wrong[0]]} was recorded."
+            )
 
 
 def agree(given: NDArray[Any], expected: NDArray[Any], tolerance: Tolerance) -> NDArray[np.bool_]:

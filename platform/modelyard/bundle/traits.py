@@ -39,7 +39,7 @@ Sample = dict[Trait, list[Value]]
 
 def sample_of(manifest: Manifest, inputs: pl.DataFrame | Arrays, outputs: Arrays) -> Sample:
     """`inputs` and `outputs` are those of `Bundle.infer`, with rows along the first axis of every array."""
-    found = list(_of_outputs(outputs, bool(manifest.classes)))
+    found = list(_of_outputs(outputs, manifest))
     if isinstance(inputs, pl.DataFrame):
         found += [_of_column(inputs.get_column(field.name), field.type) for field in manifest.inputs[:MAX_TRAITS]]
     else:
@@ -47,15 +47,18 @@ def sample_of(manifest: Manifest, inputs: pl.DataFrame | Arrays, outputs: Arrays
     return dict(found[:MAX_TRAITS])
 
 
-def _of_outputs(outputs: Arrays, has_classes: bool) -> Iterator[tuple[Trait, list[Value]]]:
-    if has_classes and "prediction" in outputs:
+def _of_outputs(outputs: Arrays, manifest: Manifest) -> Iterator[tuple[Trait, list[Value]]]:
+    if manifest.classes and "prediction" in outputs:
         yield Trait(role="output", name="prediction", measure="category"), _labels(outputs["prediction"].tolist())
         if "probabilities" in outputs:
             highest = outputs["probabilities"].max(axis=-1)
             yield Trait(role="output", name="confidence", measure="confidence"), _numbers(highest)
         outputs = {name: outputs[name] for name in ("distance", "score") if name in outputs}
     for name, array in outputs.items():
-        yield from _of_tensor("output", name, array)
+        if manifest.code and name == "prediction" and array.dtype == object and array.ndim == 1:
+            yield Trait(role="output", name=name, measure="category"), _labels(array.tolist())
+        else:
+            yield from _of_tensor("output", name, array)
 
 
 def _of_column(column: pl.Series, type: str) -> tuple[Trait, list[Value]]:

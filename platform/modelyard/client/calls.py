@@ -80,7 +80,8 @@ class Calls:
         import numpy as np
 
         outputs = self._ask("infer", inputs=plain(inputs))["outputs"]
-        declared = {spec["name"]: spec["dtype"] for spec in (self.manifest.get("tensors") or {}).get("outputs", ())}
+        program = self.manifest.get("tensors") or (self.manifest.get("code") and self.manifest["wrapped"]) or {}
+        declared = {spec["name"]: spec["dtype"] for spec in program.get("outputs", ())}
         if self.manifest["classes"]:
             declared |= {"prediction": "bytes", "probabilities": "float64"}
         arrays = {}

@@ -1,16 +1,56 @@
 """A model's file on this machine, and what is said about it."""
 
 import os
+import shutil
 import tempfile
+import tokenize
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from modelyard.client.api import Json
 from modelyard.client.errors import ModelyardError
-from modelyard.client.payloads import Payload, payload_of, tar_of
+from modelyard.client.payloads import Payload, payload_of, readable, tar_of
 
-if TYPE_CHECKING:
-    from modelyard.bundle.importing import Imported
+
+class CodePayload(NamedTuple):
+    payload: Payload
+    entry: str
+
+
+def code_payload(path: Path, predict: Path | None, entry: str | None) -> CodePayload | None:
+    """A model's files as one archive, if they come with code. A `predict` from elsewhere brings what lies beside it."""
+    from modelyard.bundle.code.files import REQUIREMENTS
+    from modelyard.bundle.importing.code_examples import FILES
+    from modelyard.bundle.names import ENTRY
+
+    if predict and entry:
+        raise ModelyardError("Name the file with `load` and `predict` once: as one of yours, or as one of the model's.")
+    if not predict and not (path.is_dir() and (entry or (path / ENTRY).is_file())):
+        return None
+    members = dict(_files_in(path)) if path.is_dir() else {path.name: path}
+    if predict:
+        read_source(predict)
+        entry = next((name for name, file in members.items() if file.resolve() == predict.resolve()), None)
+        if entry is None:
+            beside = {name: file for name in (REQUIREMENTS, *FILES) if (file := predict.with_name(name)).is_file()}
+            members = beside | members | {ENTRY: predict}
+    payload = tar_of(readable(path.resolve().name), [(name, members[name], {}) for name in sorted(members)])
+    return CodePayload(payload, entry or ENTRY)
+
+
+def _files_in(folder: Path) -> Iterator[tuple[str, Path]]:
+    from modelyard.bundle.names import is_litter
+
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [one for one in folders if not is_litter(one) and not Path(parent, one, "pyvenv.cfg").exists()]
+        for path in (Path(parent, name) for name in (*folders, *names) if not is_litter(name)):
+            # A link among downloaded files could lead to any file of the user's.
+            if path.is_symlink() and (path.is_dir() or not path.resolve().is_relative_to(folder.resolve())):
+                raise ModelyardError(f"{path} is a link to something else. Copy the folder with `cp -rL`, and use that.")
+            if path.is_file():
+                yield path.relative_to(folder).as_posix(), path
 
 
 def model_payload(path: Path) -> Payload:
@@ -44,17 +84,11 @@ def checked_options(options: dict[str, Any]) -> Json:
         raise ModelyardError(str(error)) from error
 
 
-def read_here(path: Path, options: dict[str, Any]) -> "Imported":
-    """What a site would make of the file. It runs the model in this process."""
-    from modelyard.bundle import BundleError
-    from modelyard.bundle.importing import import_model, parse_options
-
-    checked, payload = parse_options(checked_options(options)), model_payload(path)
-    with tempfile.TemporaryDirectory(prefix="modelyard-") as folder:
-        if payload.filename != path.name or not path.is_file():
-            with (path := Path(folder) / "model").open("wb") as copy:
-                copy.writelines(payload.blocks())
-        try:
-            return import_model(path, checked, filename=payload.filename)
-        except BundleError as error:
-            raise ModelyardError(str(error)) from error
+def read_source(path: Path) -> str:
+    try:
+        with tokenize.open(path) as file:
+            return file.read()
+    except OSError as error:
+        raise ModelyardError(f"{path} cannot be read: {error.strerror}.") from error
+    except (SyntaxError, UnicodeError) as error:
+        raise ModelyardError(f"{path} is not Python source: {error}.") from error

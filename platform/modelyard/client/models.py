@@ -31,7 +31,10 @@ class ModelVersion(Result):
 
 
 class VersionDetails(ModelVersion):
-    """With its signature and its lineage. `workload_id` is its run's; `imported` describes its file."""
+    """With its signature and its lineage. `workload_id` is its run's; `imported` describes its file.
+
+    `origin` is the job or the tracked run whose files it was made of, and `lock` what its own code runs in.
+    """
 
     model_id: str
     name: str
@@ -40,6 +43,8 @@ class VersionDetails(ModelVersion):
     pipeline_id: str | None
     pipeline_name: str | None
     imported: Json | None
+    origin: Json | None = None
+    lock: Json | None = None
 
 
 class Change(Result):
@@ -60,6 +65,7 @@ class Comparison(Result):
     inputs: list[Change]
     outputs: list[Change]
     settings: list[Change]
+    packages: list[Change] = []
     breaks: list[str]
 
 
@@ -85,6 +91,15 @@ class ModelRef(Result):
     name: str
     number: int
     metrics: dict[str, float]
+
+
+class FoundModel(Result):
+    """`kind` is `python`, `bundle`, `keel`, `lightgbm` or `onnx`. `size` is that of all its files."""
+
+    path: str
+    kind: str
+    size: int
+    files: int
 
 
 class Models(Resource):
@@ -116,7 +131,10 @@ class Models(Resource):
     def import_file(
         self, path: str | os.PathLike[str], name: str | None = None, *, progress: Progress | None = None, **options: Any
     ) -> VersionDetails:
-        """Adds a bundle, a keel export, a LightGBM text model or an ONNX file. It takes what `begin_import` does."""
+        """Adds a bundle, a keel export, a LightGBM text model, an ONNX file, or a folder with a `predict.py`.
+
+        It takes what `begin_import` does.
+        """
         return self.wait(self.begin_import(path, name, progress=progress, **options), progress=progress)
 
     def begin_import(
@@ -124,27 +142,21 @@ class Models(Resource):
         path: str | os.PathLike[str],
         name: str | None = None,
         *,
-        alias: str | None = None,
-        metrics: Mapping[str, float] | None = None,
-        datasets: Iterable[DatasetVersion] = (),
-        memory_gb: float | None = None,
+        predict: str | os.PathLike[str] | None = None,
         progress: Progress | None = None,
-        **options: Any,
+        **settings: Any,
     ) -> str:
         """Returns once the file has arrived, with the id to `wait` for. A name that exists gets a new version.
 
-        `options` are those of `modelyard.bundle.importing.ImportOptions`. `classes` and `columns` may also be the
-        path of a file of names, and `image` may be True.
+        `predict` is a Python file that defines `load` and `predict`, for a model's file or folder that has none.
+        `settings` are `alias`, `metrics`, `datasets`, `environment`, `memory_gb`, `gpus`, and the options of
+        `modelyard.bundle.importing.ImportOptions`. `classes` and `columns` may also be the path of a file of names,
+        and `image` may be True.
         """
-        body = {
-            "name": name or _name_from(Path(path)),
-            "alias": alias or "",
-            "metrics": _finite(metrics or {}),
-            "datasets": [{"dataset_id": one.dataset_id, "number": one.number} for one in datasets],
-            "memory_gb": memory_gb,
-            "options": model_files.checked_options(options),
-        }
-        payload, report = model_files.model_payload(Path(path)), progress or (lambda step, share: None)
+        packed = model_files.code_payload(Path(path), Path(predict) if predict else None, settings.get("entry"))
+        body = _body(name or _name_from(Path(path)), **settings | ({"entry": packed.entry} if packed else {}))
+        payload = packed.payload if packed else model_files.model_payload(Path(path))
+        report = progress or (lambda step, share: None)
         upload = uploads.send(self._api, self._home, payload, lambda sent: report("Uploading", sent / payload.size))
         try:
             return str(uploads.patiently(lambda: self._api.post(f"/uploads/{upload['id']}/model-import", **body))["id"])
@@ -153,6 +165,39 @@ class Models(Resource):
                 self._discard_if_small(upload["id"])
             raise
 
+    def register(
+        self, name: str, *, progress: Progress | None = None, **source_and_settings: Any
+    ) -> VersionDetails:
+        """Adds a model from among a job's outputs or a tracked run's artifacts. See `begin_register`."""
+        return self.wait(self.begin_register(name, **source_and_settings), progress=progress)
+
+    def begin_register(
+        self,
+        name: str,
+        *,
+        job: str | None = None,
+        run: str | None = None,
+        path: str | None = None,
+        predict: str | os.PathLike[str] | None = None,
+        **settings: Any,
+    ) -> str:
+        """Gives the id to `wait` for. `path` is a file or a folder of the job's or the run's; by default its one model.
+
+        `predict` is a file on this machine, for files that have no `predict.py`. `settings` are as for `begin_import`.
+        The environment, the metrics and the datasets are by default the job's.
+        """
+        source = model_files.read_source(Path(predict)) if predict else None
+        route, body = _files_route(job, run), _body(name, **settings)
+        return str(self._api.post(route, path=path, predict=source, **body)["id"])
+
+    def found(self, *, job: str | None = None, run: str | None = None) -> builtins.list[FoundModel]:
+        """The models among a job's outputs or a tracked run's artifacts."""
+        return [FoundModel.model_validate(one) for one in self._api.get(_files_route(job, run))["models"]]
+
+    def code(self, name_or_id: str, version: int | str | None = None) -> str:
+        """The text of a version's `predict.py`."""
+        return str(self._api.get(f"/models/{self.get(name_or_id).id}/code", version=version)["source"])
+
     def wait(self, import_id: str, *, progress: Progress | None = None) -> VersionDetails:
         """The version that an import makes, once it has."""
         path = f"/model-imports/{segment(import_id)}"
@@ -160,7 +205,8 @@ class Models(Resource):
             if progress and task["state"] not in _ENDED:
                 progress(task["reason"] or "Trying the model", None)
         if task["state"] != "succeeded":
-            self._discard_if_small(task["upload_id"])
+            if task["upload_id"]:
+                self._discard_if_small(task["upload_id"])
             raise ModelyardError(task["reason"] or f"The import {task['state']}.")
         return self._version(task["model_id"], task["name"], task["version"])
 
@@ -189,7 +235,37 @@ class Models(Resource):
         return [Model.model_validate(item) for item in self._api.items(f"{self._home}/models")]
 
 
+def _body(
+    name: str,
+    *,
+    alias: str | None = None,
+    metrics: Mapping[str, float] | None = None,
+    datasets: Iterable[DatasetVersion] = (),
+    environment: str | None = None,
+    memory_gb: float | None = None,
+    gpus: int = 0,
+    **options: Any,
+) -> Json:
+    """What is not asked for is left out, so that an earlier site understands it."""
+    body = {
+        "alias": alias,
+        "metrics": _finite(metrics or {}),
+        "datasets": [{"dataset_id": one.dataset_id, "number": one.number} for one in datasets],
+        "environment": environment,
+        "gpus": gpus,
+        "options": model_files.checked_options(options),
+    }
+    return {"name": name, "memory_gb": memory_gb} | {key: value for key, value in body.items() if value}
+
+
+def _files_route(job: str | None, run: str | None) -> str:
+    if bool(job) == bool(run):
+        raise ModelyardError("Name either a job or a tracked run.")
+    return f"/jobs/{segment(job)}/models" if job else f"/tracked-runs/{segment(run or '')}/models"
+
+
 def _name_from(path: Path) -> str:
+    path = path.resolve() if path.is_dir() else path
     return re.sub(r"[^A-Za-z0-9_-]+", "-", path.name.partition(".")[0]).strip("_-")[:64] or "model"
 
 

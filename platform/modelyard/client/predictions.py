@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from PIL import Image
 
@@ -83,10 +84,26 @@ class FileScorer:
             return pl.DataFrame({name: [] for name in self._manifest.output_names()})
         # While an endpoint is being updated, the version that answers may have other classes than the manifest's.
         first = {name: value for name, value in predictions[0].items() if value is not None}
+        if self._manifest.code:
+            return self._of_outputs(predictions)
         columns = {name: [item[name] for item in predictions] for name in first if name != "probabilities"}
         for label in first.get("probabilities", {}):
             columns[f"probability_{label}"] = [item["probabilities"][label] for item in predictions]
         return pl.DataFrame(columns)
+
+    def _of_outputs(self, predictions: list[Json]) -> pl.DataFrame:
+        """The columns that a batch prediction makes of whatever a model's own code gives."""
+        classes, outputs = self._manifest.classes, {}
+        for name, first in predictions[0].items():
+            values = [item[name] for item in predictions]
+            if isinstance(first, dict):
+                classes, values = list(first), [list(value.values()) for value in values]
+            try:
+                array = np.array(values)
+                outputs[name] = array.astype(np.float64) if array.dtype == object else array
+            except ValueError as error:
+                raise ModelyardError(f"The output {quote(name)} changes its size, so it fits no table.") from error
+        return columnar.table_of(columnar.joined([(outputs, len(predictions))]), classes)
 
     def _of_tensors(self, frame: pl.DataFrame, matched: matching.Matched) -> pl.DataFrame:
         signature = signature_of(self._manifest)

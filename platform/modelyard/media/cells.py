@@ -120,6 +120,18 @@ def pixels(cells: pl.Series, shape: tuple[int, int, int], fit: Fit) -> NDArray[n
     return decoded
 
 
+def file_of(cell: str) -> bytes:
+    """The image's own file, or a PNG of one that a dataset keeps as pixels. Raises Unreadable."""
+    with _opened(cell) as source:
+        if isinstance(source, Path):
+            return source.read_bytes()
+        if isinstance(source, Image.Image):
+            source.save(file := io.BytesIO(), "PNG")
+            return file.getvalue()
+        source.seek(0)
+        return source.read()
+
+
 def pixel_count(sent: bytes | str) -> int:
     """Of a file, or of a cell that holds one, by its header. It is 0 for one that `pixels` would refuse unread."""
     pictures.allow(Limits().pixels)

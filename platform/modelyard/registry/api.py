@@ -7,19 +7,23 @@ from pydantic import Field
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.audit import trail
-from modelyard.core.errors import Invalid
+from modelyard.core.errors import NotFound
 from modelyard.core.schemas import Listing, Page
 from modelyard.datasets.access import find_upload, find_version
+from modelyard.environments import services as environments
 from modelyard.projects import access
+from modelyard.projects.models import Project
 from modelyard.registry import aliases, comparison, imports, lineage, schemas
 from modelyard.registry.models import Model, ModelImport, ModelVersion
 from modelyard.storage import responses
 
 router = Router(tags=["registry"])
 
-_MODELS = Model.objects.select_related("latest").prefetch_related("aliases__version")
+_MODELS = Model.objects.select_related("latest").defer("latest__code").prefetch_related("aliases__version")
 _DETAILS = _MODELS.prefetch_related(Prefetch("versions", lineage.versions()))
-_IMPORTS = ModelImport.objects.select_related("workload", "version").defer("parts", "options", "version__manifest")
+_IMPORTS = ModelImport.objects.select_related("workload", "version").defer(
+    "parts", "members", "options", "version__manifest", "version__code"
+)
 
 Reference = Annotated[str, Field(max_length=64, description="A version's number, an alias, or `latest`.")]
 
@@ -62,6 +66,15 @@ def download_bundle(
     return responses.download(request, responses.stored_blocks([found.bundle_key]), name, "application/zip")
 
 
+@router.get("/models/{model_id}/code", response=schemas.ModelCodeOut)
+def get_model_code(request: UserRequest, model_id: str, version: Reference = "latest") -> dict[str, str]:
+    """A version's predict.py. Its other files are in its bundle."""
+    found = aliases.resolve(access.find(request, Model.objects.all(), model_id), version)
+    if not (code := found.manifest.get("code")):
+        raise NotFound(f"{found} has no code of its own.")
+    return {"entry": code["entry"], "source": found.code}
+
+
 @router.put("/models/{model_id}/aliases/{alias}", response=schemas.ModelDetail)
 def set_alias(request: UserRequest, model_id: str, alias: str, body: schemas.AliasIn) -> Model:
     """Gives the alias to a version, taking it from any other. Runs that have started keep the version that they had."""
@@ -78,7 +91,7 @@ def remove_alias(request: UserRequest, model_id: str, alias: str) -> Status[None
 
 @router.post("/uploads/{upload_id}/model-import", response={201: schemas.ModelImportOut})
 def import_model(request: UserRequest, upload_id: str, body: schemas.ModelImportIn) -> Status[ModelImport]:
-    """Queues the import of a bundle, a keel export, a LightGBM text model or an ONNX file.
+    """Queues the import of a bundle, a keel export, a LightGBM text model, an ONNX file, or files with a predict.py.
 
     After a failure, the upload can be imported again.
     """
@@ -87,21 +100,23 @@ def import_model(request: UserRequest, upload_id: str, body: schemas.ModelImport
         trail.needs_no_entry()
         return Status(201, access.find(request, _IMPORTS, done.pk))
     upload = find_upload(request, upload_id)
-    datasets = [find_version(request, one.dataset_id, one.number) for one in body.datasets]
-    if any(version.dataset.project_id != upload.project_id for version in datasets):
-        raise Invalid("A model's lineage can name only datasets of its own project.")
-    task = imports.start(
-        upload,
-        name=body.name,
-        options=body.options,
-        metrics=body.metrics,
-        alias=body.alias,
-        datasets=datasets,
-        memory_gb=body.memory_gb,
-    )
-    return Status(201, task)
+    return Status(201, imports.start(upload, order_of(request, upload.project, body)))
 
 
 @router.get("/model-imports/{model_import_id}", response=schemas.ModelImportOut)
 def get_model_import(request: UserRequest, model_import_id: str) -> ModelImport:
     return access.find(request, _IMPORTS, model_import_id)
+
+
+def order_of(request: UserRequest, project: Project, body: schemas.ModelImportIn) -> imports.Order:
+    return imports.Order(
+        name=body.name,
+        options=body.options,
+        metrics=body.metrics,
+        alias=body.alias,
+        datasets=[find_version(request, one.dataset_id, one.number) for one in body.datasets],
+        memory_gb=body.memory_gb,
+        gpus=body.gpus,
+        lock=environments.pin(project, body.environment) if body.environment else None,
+        chose_environment=body.environment is not None,
+    )

@@ -1,5 +1,6 @@
 """How one version of a model differs from another."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,10 +20,11 @@ def compare(base: ModelVersion, other: ModelVersion) -> dict[str, Any]:
         "other": other,
         "metrics": [_metric(name, base.metrics, other.metrics) for name in sorted(base.metrics | other.metrics)],
         "same_data": set(base.datasets.all()) == set(other.datasets.all()) if base.datasets.all() else None,
-        "model": _changes(_facts(before), _facts(after)),
+        "model": _changes(_facts(before, base), _facts(after, other)),
         "inputs": _changes(_inputs(before), _inputs(after)),
         "outputs": _changes(_outputs(before), _outputs(after)),
         "settings": _changes(lineage.settings_of(base), lineage.settings_of(other)) if trained else [],
+        "packages": _changes(_packages(base), _packages(other)) if before.code and after.code else [],
         "breaks": _breaks(before, after),
     }
 
@@ -37,8 +39,13 @@ def _changes(base: Mapping[str, Any], other: Mapping[str, Any]) -> list[dict[str
     return [{"name": name, "base": base.get(name), "other": other.get(name)} for name in differing]
 
 
-def _facts(manifest: Manifest) -> dict[str, Any]:
-    return manifest.model_dump(include={"task", "target", "runtime", "classes", "threshold"})
+def _facts(manifest: Manifest, version: ModelVersion) -> dict[str, Any]:
+    facts = manifest.model_dump(include={"task", "target", "runtime", "classes", "threshold"})
+    return facts | ({"code": hashlib.sha256(version.code.encode()).hexdigest()[:12]} if manifest.code else {})
+
+
+def _packages(version: ModelVersion) -> dict[str, str]:
+    return dict(line.split("==", 1) for line in version.lock.versions or ()) if version.lock else {}
 
 
 def _inputs(manifest: Manifest) -> dict[str, str]:

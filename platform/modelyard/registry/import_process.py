@@ -1,4 +1,4 @@
-"""The entry point of a model import's workload, which is the only place where a site opens the user's file."""
+"""The entry point of a model import's workload. A site opens the user's file only here, and in the step before."""
 
 import hashlib
 
@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field
 
 from modelyard.bundle import BundleError
 from modelyard.bundle.importing import ImportOptions, Source, import_model
+from modelyard.bundle.importing.code_files import LONGEST_SOURCE, import_code
+from modelyard.bundle.importing.packages import Package
 from modelyard.workspace import Workspace
 
 SOURCE, JOB_FILE = "source", "job.json"
@@ -15,26 +17,35 @@ BUNDLE_FILE, RESULT_FILE = "bundle.zip", "result.json"
 class Job(BaseModel):
     filename: str
     options: ImportOptions
+    package: Package | None = None
+    """For a model of code."""
+    requirements: list[str] = []
 
 
 class Result(BaseModel):
     source: Source
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
     warnings: list[str] = Field(max_length=100)
+    code: str = Field("", max_length=LONGEST_SOURCE)
 
 
 def main() -> None:
     workspace = Workspace.from_environment()
     job = Job.model_validate_json((workspace.inputs / JOB_FILE).read_bytes())
+    source, bundle = workspace.inputs / SOURCE, workspace.outputs / BUNDLE_FILE
+    with source.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     try:
-        imported = import_model(workspace.inputs / SOURCE, job.options, filename=job.filename)
+        if job.package:
+            made = import_code(source, job.filename, job.package, job.options, job.requirements, bundle)
+            result = Result(source="python", sha256=digest, warnings=made.warnings, code=made.source)
+        else:
+            imported = import_model(source, job.options, filename=job.filename)
+            imported.bundle.save(bundle)
+            result = Result(source=imported.source, sha256=digest, warnings=imported.warnings)
     except BundleError as error:
         workspace.fail(str(error))
     except MemoryError:
         workspace.fail("The model needs more memory than the node has free.")
-    imported.bundle.save(workspace.outputs / BUNDLE_FILE)
-    with (workspace.inputs / SOURCE).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    print("The model reproduces its reference outputs.", *(f"Warning: {one}" for one in imported.warnings), sep="\n")
-    result = Result(source=imported.source, sha256=digest, warnings=imported.warnings)
+    print("The model reproduces its reference outputs.", *(f"Warning: {one}" for one in result.warnings), sep="\n")
     (workspace.outputs / RESULT_FILE).write_text(result.model_dump_json(), encoding="utf-8")

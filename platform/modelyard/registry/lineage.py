@@ -13,7 +13,7 @@ def versions() -> QuerySet[ModelVersion]:
     with_pipelines: QuerySet[ModelVersion] = ModelVersion.objects.annotate(
         pipeline_id=F("workload__run__pipeline"), pipeline_name=F("workload__run__pipeline__name")
     )
-    return with_pipelines.prefetch_related("datasets__dataset", "aliases")
+    return with_pipelines.select_related("lock").prefetch_related("datasets__dataset", "aliases")
 
 
 def settings_of(version: ModelVersion) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from django.db import models
 from modelyard.cluster.models import Workload
 from modelyard.core.models import Record
 from modelyard.datasets.models import DatasetVersion
+from modelyard.environments.models import Lock
 from modelyard.projects.models import InProject
 
 
@@ -34,6 +35,8 @@ class ModelVersion(Record):
     workload = models.ForeignKey(Workload, models.PROTECT, null=True, related_name="model_versions")
     datasets = models.ManyToManyField(DatasetVersion, related_name="+")
     imported = models.JSONField(null=True, help_text="The file that it came from, if it was not trained here.")
+    lock = models.ForeignKey(Lock, models.PROTECT, null=True, related_name="+", help_text="What its code runs in.")
+    code = models.TextField(blank=True, default="", help_text="A copy of its predict.py, to show.")
 
     class Meta:
         ordering = ["-number"]
@@ -45,7 +48,8 @@ class ModelVersion(Record):
     @property
     def needs_sandbox(self) -> bool:
         """A file that had to be imported in a sandbox is served in one too."""
-        return self.imported is not None and self.workload is not None and self.workload.needs_sandbox
+        sandboxed = ModelImport.objects.filter(version=self, workload__needs_sandbox=True)
+        return self.imported is not None and sandboxed.exists()
 
 
 class Alias(models.Model):
@@ -64,12 +68,16 @@ class Alias(models.Model):
 
 
 class ModelImport(InProject):
-    """The making of one version from a file. It shares its id with its workload."""
+    """The making of one version from stored files. It shares its id with its workload."""
 
     workload = models.OneToOneField(Workload, models.CASCADE, related_name="+")
     upload_id = models.CharField(max_length=32, db_index=True, help_text="The upload is gone once it has succeeded.")
     filename = models.CharField(max_length=255)
     parts = models.JSONField(help_text="The keys of the file's chunks, which it holds until it ends.")
+    members = models.JSONField(default=list, help_text="Where the parts are files of their own, each one's path.")
+    origin = models.JSONField(default=dict, help_text="The job or the tracked run whose files they are.")
+    lock = models.ForeignKey(Lock, models.PROTECT, null=True, related_name="+")
+    chose_environment = models.BooleanField(default=False, help_text="Otherwise a requirements.txt gives the lock.")
     name = models.CharField(max_length=64, help_text="The model's.")
     options = models.JSONField()
     metrics = models.JSONField()

@@ -10,6 +10,7 @@ from modelyard.bundle.signature import Signature, signature_of
 from modelyard.cluster.models import State
 from modelyard.core.schemas import Input, Name
 from modelyard.datasets.models import DatasetVersion
+from modelyard.environments.schemas import LockOut
 from modelyard.registry.models import Model, ModelVersion
 
 
@@ -55,13 +56,30 @@ class ModelFile(Schema):
     warnings: list[str]
 
 
+class ModelOrigin(Schema):
+    name: str
+    job_id: str | None
+    tracked_run_id: str | None
+
+
+class ModelCodeOut(Schema):
+    entry: str
+    source: str = Field(description="Its first 256 kB.")
+
+
 class ModelVersionDetail(ModelVersionOut):
     signature: ModelSignature
     imported: ModelFile | None = Field(description="The file that it came from, if it was not trained here.")
+    origin: ModelOrigin | None = Field(description="The job or the tracked run among whose files it was found.")
+    lock: LockOut | None = Field(description="What its own code runs in, unless that is the node's Python.")
     pipeline_id: str | None = Field(description="That of its run, unless it has been deleted.")
     pipeline_name: str | None
     datasets: list[DatasetRef]
     aliases: list[str]
+
+    @staticmethod
+    def resolve_origin(version: ModelVersion) -> Any:
+        return (version.imported or {}).get("origin")
 
     @staticmethod
     def resolve_signature(version: ModelVersion) -> dict[str, Any]:
@@ -113,10 +131,11 @@ class VersionComparison(Schema):
     other: ModelVersionDetail
     metrics: list[MetricChange]
     same_data: bool | None = Field(description="Whether both learnt from the same versions of datasets, if known.")
-    model: list[VersionChange] = Field(description="Of the task, target, runtime, classes and threshold.")
+    model: list[VersionChange] = Field(description="Of the task, target, runtime, classes, threshold and code.")
     inputs: list[VersionChange]
     outputs: list[VersionChange]
     settings: list[VersionChange] = Field(description="Of the nodes of their runs, if both were trained here.")
+    packages: list[VersionChange] = Field(description="Of their environments, if both have code.")
     breaks: list[str] = Field(description="Why a caller of the base may fail with the other.")
 
 
@@ -136,13 +155,17 @@ class ModelImportIn(Input):
     memory_gb: float | None = Field(
         None, ge=0.25, le=65536, description="The import's limit. By default it grows with the file's size."
     )
+    environment: Name | None = Field(
+        None, description="For a model with a predict.py: a name or an id. By default its requirements.txt."
+    )
+    gpus: int = Field(0, ge=0, le=16, description="For the import, if `load` needs any.")
 
 
 class ModelImportOut(Schema):
     id: str = Field(description="Also its workload's, which has its log and can be cancelled.")
     name: str
     filename: str
-    upload_id: str
+    upload_id: str = Field(description="Empty if the files are a job's or a tracked run's.")
     state: State = Field(alias="workload.state")
     reason: str = Field(alias="workload.reason")
     model_id: str | None = Field(None, alias="version.model_id")

@@ -35,6 +35,8 @@ def register(
     workload: Workload | None = None,
     datasets: Iterable[DatasetVersion] = (),
     imported: Mapping[str, object] | None = None,
+    lock_id: str | None = None,
+    code: str = "",
 ) -> ModelVersion:
     projects.lock(project)
     model, _ = Model.objects.get_or_create(project=project, name=name)
@@ -45,6 +47,8 @@ def register(
         metrics=dict(metrics),
         workload=workload,
         imported=imported,
+        lock_id=lock_id,
+        code=code,
     )
     version.datasets.set(datasets)
     model.latest = version

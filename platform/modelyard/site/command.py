@@ -79,6 +79,9 @@ def serve(
     replicas: Annotated[int, typer.Option(min=1, max=256, help="Processes that hold the model.")] = 1,
     queue: Annotated[int, typer.Option(min=1, max=100_000, help="Requests held at once; more get a 429.")] = 1024,
     timeout: Annotated[float, typer.Option(min=0.01, max=3600, help="Seconds that the model has to answer.")] = 100,
+    run_code: Annotated[
+        bool, typer.Option("--run-code", help="Run a bundle's own predict.py, with your rights and no sandbox.")
+    ] = False,
 ) -> None:
     """Serve one bundle over every protocol, with no database and no site."""
     from modelyard.site.serve import Options, run
@@ -87,7 +90,7 @@ def serve(
     if key and no_key:
         fail("--no-key contradicts the key in --key or MODELYARD_SERVE_KEY. Leave one of them out.")
     limits = Limits(timeout_seconds=timeout, queue=queue)
-    run(Options(bundle, name, host, port, grpc_port, key, not no_key, replicas, limits))
+    run(Options(bundle, name, host, port, grpc_port, key, not no_key, replicas, limits, run_code))
 
 
 @app.command(rich_help_panel=_PANEL)

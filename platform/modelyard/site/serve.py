@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from modelyard.bundle import BundleError, read_manifest
+from modelyard.bundle.code.child import PYTHON_VARIABLE
 from modelyard.cluster.agent.variables import thread_variables
 from modelyard.core.credentials import new_secret
 from modelyard.site import ports
@@ -33,6 +34,7 @@ class Options:
     keys_required: bool
     replicas: int
     limits: Limits
+    runs_code: bool = False
 
 
 def run(options: Options) -> None:
@@ -43,9 +45,13 @@ def run(options: Options) -> None:
     if options.key and not (options.key.isascii() and options.key.isprintable() and " " not in options.key):
         raise StartupError("The key goes in a header, so it must be printable ASCII with no spaces.")
     try:
-        read_manifest(options.bundle)
+        code = read_manifest(options.bundle).code
     except BundleError as error:
         raise StartupError(str(error)) from error
+    if code and not options.runs_code:
+        raise StartupError(
+            f"This bundle runs its own {code.entry}, and here no sandbox confines it. If you trust it, add --run-code."
+        )
     host, key = ports.resolve(options.host), options.key or new_secret("myk")
     port, grpc_port = ports.choose(host, {"--port": options.port, "--grpc-port": options.grpc_port})
     stopping = stop_on_signals()
@@ -64,6 +70,7 @@ def run(options: Options) -> None:
         table = standalone.routing_table(name, version, key, workspaces, options.limits)
         config.routes_file.write_text(table.model_dump_json(), encoding="utf-8")
         general = {name: value for name, value in os.environ.items() if not name.startswith("MODELYARD_")}
+        general[PYTHON_VARIABLE] = os.environ.get(PYTHON_VARIABLE, "")
         threads = thread_variables(max(1, (os.cpu_count() or 1) // (options.replicas + 1)))
         for workspace in workspaces:
             variables = threads | general | workspace.to_environment()

@@ -1,14 +1,17 @@
 """A batch prediction as a workload: what its process is given, and what is kept of its outputs."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from django.conf import settings
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
+from modelyard.cluster.preparation import Equipment, Preparer
 from modelyard.core.errors import Conflict
 from modelyard.images import staging
+from modelyard.registry import equipment
 from modelyard.storage import files
 from modelyard_serving.batches import services
 from modelyard_serving.batches.models import BatchPrediction
@@ -17,6 +20,10 @@ from modelyard_serving.batches.plan import BUNDLE_FILE, PLAN_FILE, SOURCE, Plan
 
 class Batch(Kind):
     module = "modelyard_serving.batches.process"
+
+    def equip(self, workload: Workload, preparer: Preparer) -> AbstractContextManager[Equipment]:
+        batch = preparer.persist(lambda: BatchPrediction.objects.get(workload=workload))
+        return equipment.for_version(batch.version_id, preparer)
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         batch = BatchPrediction.objects.get(workload=workload)

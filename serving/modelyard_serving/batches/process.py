@@ -1,6 +1,7 @@
 """The entry point of a batch prediction's workload."""
 
-from modelyard.bundle import Bundle, BundleError
+from modelyard.bundle import BundleError
+from modelyard.bundle.opening import opened
 from modelyard.datasets.reading.contract import RESULT_FILE, TABLE_FILE
 from modelyard.datasets.reading.process import Reporter
 from modelyard.tables import TableError
@@ -14,11 +15,11 @@ def main() -> None:
     workspace = Workspace.from_environment()
     plan = Plan.model_validate_json((workspace.inputs / PLAN_FILE).read_bytes())
     try:
-        bundle = Bundle.load(workspace.inputs / BUNDLE_FILE)
-        bundle.verify()
-        print("The model reproduces its reference outputs.")
-        with Reporter(workspace, PROGRESS_ROUTE) as progress:
-            reading = score(bundle, workspace.inputs / SOURCE, plan, workspace.outputs / TABLE_FILE, progress)
+        with opened(workspace.inputs / BUNDLE_FILE) as model:
+            model.verify()
+            print("The model reproduces its reference outputs.")
+            with Reporter(workspace, PROGRESS_ROUTE) as progress:
+                reading = score(model, workspace.inputs / SOURCE, plan, workspace.outputs / TABLE_FILE, progress)
     except (BundleError, TableError) as error:
         workspace.fail(str(error))
     print(f"Predicted {count(reading.rows, 'row')}.", *(f"Warning: {each}" for each in reading.warnings), sep="\n")

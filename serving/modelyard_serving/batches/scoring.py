@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from modelyard.bundle import Bundle, columnar
+from modelyard.bundle import columnar
+from modelyard.bundle.code.child import CodeError, Interrupted
+from modelyard.bundle.opening import Servable
 from modelyard.bundle.recipe import BadRow
 from modelyard.bundle.signature import signature_of
 from modelyard.datasets.reading.contract import Progress, Reading
@@ -29,7 +31,7 @@ _FREE_WIDTH = 1000
 _COUNTED = 250_000
 
 
-def score(bundle: Bundle, source: Path, plan: Plan, destination: Path, progress: Progress) -> Reading:
+def score(bundle: Servable, source: Path, plan: Plan, destination: Path, progress: Progress) -> Reading:
     """Writes a row for each of the source's, in its order. Raises TableError, which names the row at fault."""
     kept = [column.name for column in plan.keep]
     warnings: list[str] = []
@@ -87,7 +89,7 @@ class _Result:
         self._writer.close()
 
 
-def _parts(source: Path, plan: Plan, bundle: Bundle) -> Iterator[pl.DataFrame]:
+def _parts(source: Path, plan: Plan, bundle: Servable) -> Iterator[pl.DataFrame]:
     wanted, manifest = {*plan.read, *(column.name for column in plan.keep)}, bundle.manifest
     if any(field.type == "image" for field in manifest.inputs):
         size = _IMAGES_AT_ONCE
@@ -113,16 +115,19 @@ def _incomplete(rows: pl.DataFrame, plan: Plan) -> int:
     return int(np.logical_or.reduce(gaps).sum()) if gaps else 0
 
 
-def _predict(bundle: Bundle, rows: pl.DataFrame, plan: Plan, before: int) -> pl.DataFrame:
+def _predict(bundle: Servable, rows: pl.DataFrame, plan: Plan, before: int) -> pl.DataFrame:
     try:
         return columnar.predict(bundle, rows, plan.inputs)
-    except TableError as error:
+    except (TableError, CodeError) as error:
         if isinstance(error, BadRow):
             index, reason = error.index, error.reason
         elif isinstance(error.__cause__, BadValue):
             index, reason = error.__cause__.index, str(error.__cause__)
         elif rows.height == 1:
             index, reason = 0, str(error)
+        elif isinstance(error, Interrupted):
+            # To find the row would cost a hang, or a load, for each halving.
+            raise TableError(f"Among rows {before + 1:,} to {before + rows.height:,}: {error}") from error
         else:
             # A runtime does not say which row it could not take, so each half is tried alone.
             half = rows.height // 2

@@ -1,12 +1,15 @@
 """A replica as a workload."""
 
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
+from modelyard.cluster.preparation import Equipment, Preparer
 from modelyard.cluster.scheduler.views import Waiver
 from modelyard.cluster.services import doorbell
+from modelyard.registry import equipment
 from modelyard.storage import files
 from modelyard_serving.endpoints.control import loop
 from modelyard_serving.replica.protocol import BUNDLE_FILE, IDENTITY_FILE, Identity
@@ -15,6 +18,9 @@ from modelyard_serving.replica.protocol import BUNDLE_FILE, IDENTITY_FILE, Ident
 class EndpointReplica(Kind):
     module = "modelyard_serving.replica.process"
     serves = True
+
+    def equip(self, workload: Workload, preparer: Preparer) -> AbstractContextManager[Equipment]:
+        return equipment.for_version(preparer.persist(lambda: workload.replica.version_id), preparer)
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         version, endpoint = workload.replica.version, workload.replica.endpoint

@@ -37,7 +37,7 @@ def v2_request(manifest: Manifest) -> dict[str, Any] | None:
 def _by_row_or_column(manifest: Manifest, key: str) -> dict[str, Any] | None:
     if (tensors := _tensors(manifest)) is None:
         return None
-    if not signature_of(manifest).batchable:
+    if manifest.tensors and not signature_of(manifest).batchable:
         return {"inputs": tensors}
     return {key: [{name: rows[0] for name, rows in tensors.items()}]}
 

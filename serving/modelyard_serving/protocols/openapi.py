@@ -66,12 +66,12 @@ def _post(operation: str, summary: str, content: Schema, reply: str, bad_input: 
 def _files(manifest: Manifest, signature: Signature) -> Schema:
     if [field.type for field in manifest.inputs] == ["image"]:
         return {"image/*": {"schema": {"type": "string", "format": "binary"}}}
-    return {"text/csv": {"schema": _TEXT}} if signature.batchable else {}
+    return {"text/csv": {"schema": _TEXT}} if signature.batchable or not manifest.tensors else {}
 
 
 def _plain_schemas(manifest: Manifest, signature: Signature) -> Schema:
     identity = {"model": _TEXT, "version": {"type": "integer"}}
-    if not signature.batchable:
+    if manifest.tensors and not signature.batchable:
         return {
             "Request": _object({"inputs": _tensors(signature.inputs)}),
             "Reply": _object(identity | {"outputs": _tensors(signature.outputs)}),

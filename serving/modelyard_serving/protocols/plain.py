@@ -34,7 +34,7 @@ def read_rows(served: Served, body: bytes) -> Question:
 def read_file(served: Served, body: bytes) -> Question:
     warnings: list[str] = []
     inputs = served.intake.from_file(body, warnings)
-    if not served.signature.batchable:
+    if served.manifest.tensors and not served.signature.batchable:
         return inputs, partial(_write_outputs, served, warnings)
     return _by_row(served, inputs, inputs.rows, warnings)
 

@@ -24,7 +24,7 @@ class Served:
         self.signature = signature_of(manifest)
         self.intake: Intake = TensorIntake(self.signature) if manifest.tensors else TableIntake(manifest)
         self.output_names = [spec.name for spec in self.signature.outputs]
-        self._is_labelled = bool(manifest.tensors and manifest.classes)
+        self._is_labelled = bool((manifest.tensors or manifest.code) and manifest.classes)
         width = sum(abs(math.prod(spec.shape[1:])) for spec in self.signature.outputs)
         names = sum(len(name.encode()) for name in (*self.output_names, *(manifest.classes or ())))
         self._most_rows = max(1, MAX_REPLY_BYTES // (width * _BYTES_OF_A_VALUE + names))

@@ -8,6 +8,7 @@ import polars as pl
 
 from modelyard import tables
 from modelyard.bundle import Manifest
+from modelyard.bundle.signature import signature_of
 from modelyard.tables.inputs import find_columns
 from modelyard.tables.wording import count, quote, quote_all
 from modelyard_serving.protocols import jsons
@@ -27,6 +28,7 @@ class TableIntake:
         self._fields, self._layout = manifest.inputs, manifest.layout
         self._names = [field.name for field in self._fields]
         self._readers = [ColumnReader(field) for field in self._fields]
+        self._joins = signature_of(manifest).batchable
 
     def from_rows(self, rows: list[Any]) -> Inputs:
         names, lines = self._names, []
@@ -35,7 +37,7 @@ class TableIntake:
                 lines.append([row[name] for name in names])
             except (KeyError, TypeError):
                 lines.append(self._line(row, len(lines) + 1))
-        return Inputs(len(rows), True, list(zip(*lines, strict=True)) or [()] * len(names))
+        return Inputs(len(rows), self._joins, list(zip(*lines, strict=True)) or [()] * len(names))
 
     def _line(self, row: object, number: int) -> list[object]:
         names = self._names
@@ -76,7 +78,7 @@ class TableIntake:
             if len(values) != rows:
                 raise unequal(tensors[0].name, rows, name, len(values))
             columns.append(values if isinstance(values, list) else values.tolist())
-        return Inputs(rows, True, columns)
+        return Inputs(rows, self._joins, columns)
 
     def _matrix(self, tensor: Tensor) -> Inputs:
         """A lone tensor of any name holds all the columns, in the model's order."""
@@ -88,7 +90,7 @@ class TableIntake:
                 f"Send an input for each, or one of the shape [rows, {width}]."
             )
         values = tensor.values if isinstance(tensor.values, list) else tensor.values.tolist()
-        return Inputs(tensor.shape[0], True, [values[column::width] for column in range(width)])
+        return Inputs(tensor.shape[0], self._joins, [values[column::width] for column in range(width)])
 
     def from_file(self, file: bytes, warnings: list[str]) -> Inputs:
         frame = tables.read_inputs(
@@ -101,7 +103,7 @@ class TableIntake:
             raise BadInput(f"The model takes {quote_all(self._names)}, not an image alone. Send rows as JSON or CSV.")
         if not file:
             raise BadInput("The body is empty. Send the image's file as the body.")
-        return Inputs(1, True, [[file]])
+        return Inputs(1, self._joins, [[file]])
 
     def join(self, parts: Sequence[Inputs]) -> pl.DataFrame | dict[str, Any]:
         if isinstance(parts[0].values, pl.DataFrame):

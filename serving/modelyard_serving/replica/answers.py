@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from polars.exceptions import PanicException
 
-from modelyard.bundle import Bundle
+from modelyard.bundle.code.child import CodeError, Interrupted
+from modelyard.bundle.opening import Servable
 from modelyard.bundle.tensors import Arrays
 from modelyard.tables import TableError
 from modelyard_serving.protocols import jsons, openapi, plain, tensorflow, v2, v2_rest
@@ -32,11 +33,12 @@ PREDICTIONS = _PLAIN | {Call.V2_INFER, Call.GRPC_INFER, Call.TF_PREDICT}
 class Answerer:
     """It is safe to call from several threads."""
 
-    def __init__(self, bundle: Bundle, identity: Identity) -> None:
+    def __init__(self, bundle: Servable, identity: Identity) -> None:
         self._bundle, self._observer = bundle, Observer(bundle)
         self._served = Served(bundle.manifest, identity.endpoint or identity.model, identity.model, identity.version)
         self._image_columns = [place for place, field in enumerate(bundle.manifest.inputs) if field.type == "image"]
         self.takes_images = bool(self._image_columns)
+        self.may_stall = bundle.manifest.code is not None
 
     def answer(self, call: int, json_length: int, body: bytes) -> Reply:
         """One request of any kind, by itself."""
@@ -85,6 +87,9 @@ class Answerer:
         except FAULTS as error:
             if len(parts) == 1:
                 return [failure(calls[0], error)]
+            if isinstance(error, Interrupted):
+                # By halves, the others would wait out a hang, and then a load, once for each halving.
+                return [self.run([call], [question])[0] for call, question in zip(calls, questions, strict=True)]
         else:
             return _written(calls, questions, outputs)
         half = len(parts) // 2
@@ -140,6 +145,9 @@ def failure(call: int, error: BaseException) -> Reply:
         status, message = 422 if call in _PLAIN else 400, str(error)
     else:
         # One request must not take the replica, and everyone else's requests, down with it.
-        traceback.print_exception(error)
+        if isinstance(error, CodeError):
+            print(f"A request failed. {error}", flush=True)
+        else:
+            traceback.print_exception(error)
         status, message = 500, f"The model failed on this request: {str(error) or type(error).__name__}"
     return status, 0, message.encode(errors="replace")

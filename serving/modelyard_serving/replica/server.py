@@ -2,7 +2,7 @@
 
 Small requests are read, run and answered on the loop's own thread, so one that finds the replica idle crosses no
 thread. While a batch runs, the next gathers in the socket. Files, large bodies and large images go to other threads,
-so that they hold nobody up.
+so that they hold nobody up. So do the batches of a user's own code, which may hang.
 """
 
 import asyncio
@@ -43,6 +43,7 @@ class Server:
         self._batcher: Batcher[_Waiting] = Batcher()
         # One large request at a time bounds the memory that they unpack to.
         self._for_large, self._for_files = ThreadPoolExecutor(1, "large"), ThreadPoolExecutor(1, "files")
+        self._for_batches = ThreadPoolExecutor(1, "batches")
         self.connections: set[_Connection] = set()
         self._held = self._held_bytes = 0
         self._has_turn = False
@@ -63,8 +64,8 @@ class Server:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_FLUSH_SECONDS):
                 await asyncio.gather(*(connection.closed for connection in self.connections))
-        self._for_large.shutdown()
-        self._for_files.shutdown()
+        for lane in (self._for_large, self._for_files, self._for_batches):
+            lane.shutdown()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -138,18 +139,30 @@ class Server:
         if not len(self._batcher):
             return
         batch, rows = self._batcher.take()
-        connections, ids, calls, sizes, questions = zip(*batch, strict=True)
-        askers = set(connections)
-        if askers.isdisjoint(self.connections):
-            replies = [_DROPPED] * len(batch)
+        if self.connections.isdisjoint([connection for connection, *_ in batch]):
+            self._deliver(batch, [_DROPPED] * len(batch))
+        elif self._answerer.may_stall:
+            self._has_turn = True
+            future = self._loop.run_in_executor(self._for_batches, self._run, batch, rows)
+            future.add_done_callback(lambda done: self._deliver(batch, done.result()))
         else:
-            start = time.perf_counter()
-            replies = self._answerer.run(calls, questions)
-            self._batcher.ran(rows, time.perf_counter() - start)
-        for connection, id, size, reply in zip(connections, ids, sizes, replies, strict=True):
+            self._deliver(batch, self._run(batch, rows))
+
+    def _run(self, batch: list[_Waiting], rows: int) -> list[Reply]:
+        _, _, calls, _, questions = zip(*batch, strict=True)
+        start = time.perf_counter()
+        replies = self._answerer.run(calls, questions)
+        self._batcher.ran(rows, time.perf_counter() - start)
+        return replies
+
+    def _deliver(self, batch: list[_Waiting], replies: list[Reply]) -> None:
+        askers = set()
+        for (connection, id, _, size, _), reply in zip(batch, replies, strict=True):
             self._finish(connection, id, size, reply)
+            askers.add(connection)
         for connection in askers:
             connection.flush()
+        self._has_turn = False
         self._take_turn_soon()
 
     def _finish(self, connection: "_Connection", id: int, size: int, reply: Reply) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from modelyard.bundle import Bundle
+from modelyard.bundle.opening import Servable
 from modelyard.bundle.profile import Profile
 from modelyard.bundle.traits import MAX_TRAITS, Arrays, Sample, Trait, Value, sample_of
 from modelyard.tables.convert import INPUT_DTYPES
@@ -52,7 +52,7 @@ class Observer:
     It holds on to the arrays that it is given, so they must not be written to afterwards.
     """
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Servable) -> None:
         self._manifest, self._profile = bundle.manifest, bundle.profile
         fields = bundle.manifest.inputs
         self._schema = {field.name: INPUT_DTYPES[field.type] for field in fields}

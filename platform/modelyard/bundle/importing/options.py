@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from modelyard.bundle.manifest import BundleError
+from modelyard.bundle.names import is_inner_path
 from modelyard.bundle.preprocessing import Scale
 from modelyard.bundle.transforms.images import MAX_SIDE
 from modelyard.tables.wording import quote
@@ -90,9 +91,14 @@ class ImportOptions(BaseModel):
     shapes: dict[Annotated[str, Field(max_length=1000)], Annotated[list[PositiveInt], Field(max_length=32)]] = Field(
         default={}, max_length=1000, description="For inputs with free axes, shapes on which the model runs."
     )
+    entry: str | None = Field(
+        default=None, max_length=1000, description="The Python file, among its own, that defines `load` and `predict`."
+    )
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if self.entry is not None and not (is_inner_path(self.entry) and self.entry.endswith(".py")):
+            raise ValueError("the entry should be the path of a Python file within the model's folder")
         if self.image and self.columns:
             raise ValueError("a model takes either images or columns")
         if self.classes and len(self.classes) < 2:

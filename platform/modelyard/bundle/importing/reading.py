@@ -8,7 +8,8 @@ import re
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -19,7 +20,7 @@ from modelyard.bundle.importing import refusals, tensor_files, tree_files
 from modelyard.bundle.importing.options import ImportOptions
 from modelyard.bundle.importing.results import Imported
 from modelyard.bundle.keel_program import PROGRAM, WEIGHTS
-from modelyard.bundle.manifest import BundleError
+from modelyard.bundle.manifest import BundleError, Manifest
 from modelyard.bundle.model import Bundle
 from modelyard.tables import Limits, TableError
 from modelyard.tables.formats.archive import Archive
@@ -47,21 +48,31 @@ def import_model(path: Path, options: ImportOptions | None = None, *, filename: 
     except OSError as error:
         raise BundleError(f"Cannot read {quote(path.name)}: {error.strerror}.") from error
     room = min(MAX_BYTES, max(HARMLESS_BYTES, len(data) * _EXPANSION))
-    try:
+    with explained():
         imported = _read(data, filename or path.name, options or ImportOptions(), room, _LAYERS, {})
+    imported.bundle.verify()
+    check_storable(imported.bundle.manifest)
+    return imported
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
     except TableError as error:
         raise BundleError(str(error)) from error
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "signature"
         raise BundleError(f"A bundle cannot hold this model's {place}: {quote(first['msg'], 200)}.") from error
-    imported.bundle.verify()
-    described = imported.bundle.manifest.model_dump_json()
+
+
+def check_storable(manifest: Manifest) -> None:
+    described = manifest.model_dump_json()
     if len(described) > MAX_MANIFEST_BYTES:
         raise BundleError(f"The model's inputs, categories and classes take more than {size(MAX_MANIFEST_BYTES)}.")
     if re.search(r"(?<!\\)(\\\\)*\\u0000", described):
         raise BundleError("One of the model's names holds a NUL character. Rename it.")
-    return imported
 
 
 def _read(data: bytes, name: str, options: ImportOptions, room: int, layers: int, beside: Members) -> Imported:
@@ -126,6 +137,8 @@ def _bundle(members: Members, options: ImportOptions) -> Imported:
         with zipfile.ZipFile(path, "w") as plain:
             for name, read in members.items():
                 plain.writestr(zipfile.ZipInfo(name), read())
+        if archive.read_manifest(path).code:
+            raise BundleError("This bundle has its own code. Import it as it was downloaded, without packing it again.")
         return Imported(Bundle.load(path), "bundle")
 
 

@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 from modelyard.bundle.manifest import BundleError
 from modelyard.tables.wording import quote
 
-TAKEN = "Modelyard imports a bundle, a keel export, a LightGBM text model or an ONNX file."
+TAKEN = "Modelyard imports a bundle, a keel export, a LightGBM text model or an ONNX file, or files with a predict.py."
+_OWN_CODE = " Or import it together with a predict.py that defines `load` and `predict`, and it is served as it is."
 _UNSAFE = "which is never opened, because a pickle can run any code."
 _TORCH = 'torch.onnx.export(model, (example,), "model.onnx", dynamic_shapes=({0: "rows"},))'
 _PYTORCH = f"This is a PyTorch file: a pickle, {_UNSAFE} Export the model to ONNX with `{_TORCH}`, and import that."
@@ -58,22 +59,27 @@ def by_content(start: bytes, name: str) -> BundleError | None:
     advice = next((text for pattern, text in _BY_START.items() if re.match(pattern, start, re.DOTALL)), None)
     if advice is _PICKLE and _BY_SUFFIX.get(_suffix(name)) in (_PYTORCH, _PADDLE):
         advice = _BY_SUFFIX[_suffix(name)]
-    return BundleError(advice) if advice else None
+    return _refusal(advice)
 
 
 def by_names(names: Collection[str]) -> BundleError | None:
     """For a file that nothing else explains, or the files of an archive or a folder."""
     if any(PurePosixPath(name).name == "data.pkl" for name in names):
-        return BundleError(_PYTORCH)
+        return _refusal(_PYTORCH)
     found = {_BY_SUFFIX.get(_suffix(name)) for name in names}
     advice = next((text for text in (_PADDLE, _TENSORFLOW, _PYTORCH, _PICKLE, _WEIGHTS) if text in found), None)
-    return BundleError(advice) if advice else None
+    return _refusal(advice)
+
+
+def _refusal(advice: str | None) -> BundleError | None:
+    can_be_loaded = advice in (_PYTORCH, _PICKLE, _TENSORFLOW, _PADDLE, _WEIGHTS, _XGBOOST)
+    return BundleError(advice + _OWN_CODE * can_be_loaded) if advice else None
 
 
 def of_folder(path: Path) -> BundleError:
     names = [file.name for file in path.glob("*")]
     known = None if any(_suffix(name) == ".onnx" for name in names) else by_names(names)
-    return known or BundleError(f"{quote(path.name)} is a folder. Name the model's file in it.")
+    return known or BundleError(f"{quote(path.name)} is a folder. Name the model's file in it, or add a predict.py.")
 
 
 def _suffix(name: str) -> str:

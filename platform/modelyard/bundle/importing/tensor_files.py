@@ -11,7 +11,7 @@ from modelyard.bundle.importing.options import ImportOptions
 from modelyard.bundle.importing.probing import Probe, probe
 from modelyard.bundle.importing.results import Imported, Source
 from modelyard.bundle.keel_program import KeelProgram
-from modelyard.bundle.manifest import FORMAT, BundleError, Manifest, Task
+from modelyard.bundle.manifest import IMPORTED_FORMAT, BundleError, Manifest, Task
 from modelyard.bundle.model import Bundle
 from modelyard.bundle.predictor import Predictor
 from modelyard.bundle.preprocessing import Encoder, Preprocessing
@@ -91,7 +91,7 @@ def _manifest(
     inputs: list[Field] | None = None,
 ) -> Manifest:
     return Manifest(
-        format=FORMAT,
+        format=IMPORTED_FORMAT,
         runtime=found.program.NAME,
         task=task,
         target=options.target or ("label" if options.image else ""),

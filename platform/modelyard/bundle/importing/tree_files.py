@@ -13,7 +13,7 @@ from modelyard.bundle.imported_encoders import ExactEncoder, IndexEncoder
 from modelyard.bundle.importing.options import ImportOptions
 from modelyard.bundle.importing.results import Imported
 from modelyard.bundle.importing.texts import lines_of
-from modelyard.bundle.manifest import FORMAT, BundleError, Manifest, Task
+from modelyard.bundle.manifest import IMPORTED_FORMAT, BundleError, Manifest, Task
 from modelyard.bundle.model import Bundle
 from modelyard.bundle.preprocessing import Encoder, Preprocessing
 from modelyard.bundle.tree_text import Trees, is_known_objective
@@ -63,7 +63,7 @@ def import_trees(data: bytes, options: ImportOptions) -> Imported:
             )
         )
     task: Task = "classification" if classes else "regression"
-    manifest = Manifest(format=FORMAT, task=task, target=options.target or "", classes=classes, inputs=fields)
+    manifest = Manifest(format=IMPORTED_FORMAT, task=task, target=options.target or "", classes=classes, inputs=fields)
     try:
         return Imported(Bundle.create(manifest, Preprocessing(encoders=encoders), trees, sample), "lightgbm", warnings)
     except BundleError as error:

@@ -1,11 +1,12 @@
 """`modelyard model import` and `modelyard model inspect`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from modelyard.client import Client, model_files
+from modelyard.client import Client, model_inspection
 from modelyard.client.api import Json
 from modelyard.client.cli import model_options as flags
 from modelyard.client.cli.hardware import Memory
@@ -19,7 +20,9 @@ _MOST_ROWS = 40
 
 def import_model(
     context: typer.Context,
-    file: flags.File,
+    file: flags.FileOrOutput = None,
+    job: Annotated[str | None, typer.Option(help="Take the model from this job's outputs.")] = None,
+    run: Annotated[str | None, typer.Option(help="Take it from this tracked run's artifacts.")] = None,
     name: Annotated[str | None, typer.Option(help="By default the file's. An existing one gets a new version.")] = None,
     alias: Annotated[str | None, typer.Option(help="Give the new version this alias.")] = None,
     metrics: Annotated[list[str] | None, typer.Option("--metric", help="NAME=VALUE, as measured elsewhere.")] = None,
@@ -39,21 +42,32 @@ def import_model(
     std: flags.Std = None,
     bgr: flags.Bgr = False,
     layout: flags.Layout = None,
+    predict: flags.Predict = None,
+    entry: flags.Entry = None,
+    environment: flags.Environment = None,
+    gpus: flags.Gpus = 0,
     memory: Memory = None,
     project: Project = None,
     detach: Detach = False,
     as_json: AsJson = False,
 ) -> None:
-    """Add a model that was trained elsewhere to the registry."""
+    """Add a model to the registry: from your files, or from those of a job or a tracked run."""
     options, scored = flags.gather(context.params), _metrics(metrics or [])
     with Client(project=project) as client:
         source, _, number = dataset.rpartition("@") if dataset else ("", "", "")
         pinned = bool(source) and number.isdecimal()
         data = [client.datasets.get(source, int(number)) if pinned else client.datasets.get(dataset)] if dataset else []
-        with meter() as report:
-            task = client.models.begin_import(
-                file, name, alias=alias, metrics=scored, datasets=data, memory_gb=memory, progress=report, **options
-            )
+        options |= {"alias": alias, "metrics": scored, "datasets": data, "memory_gb": memory}
+        options |= {"predict": predict, "environment": environment, "gpus": gpus}
+        if job or run:
+            if not name:
+                raise ModelyardError("Give the model a name, with --name.")
+            task = client.models.begin_register(name, job=job, run=run, path=file and file.as_posix(), **options)
+        elif file is None:
+            raise ModelyardError("Name the model's file or folder, or a job with --job.")
+        else:
+            with meter() as report:
+                task = client.models.begin_import(file, name, progress=report, **options)
         if detach:
             show({"id": task, "state": client.jobs.get(task).state}, as_json=as_json)
             return
@@ -62,6 +76,10 @@ def import_model(
                 version = client.models.wait(task, progress=report)
         except KeyboardInterrupt:
             progress(f"\nThe import goes on without you. `modelyard job cancel {task}` stops it.")
+            raise
+        except ModelyardError as error:
+            if re.search(r"\.py, line \d|was stopped|model's process", str(error)):
+                raise ModelyardError(f"{error}\n`modelyard job logs {task}` has the traceback.", error.status) from None
             raise
     identity = {"id": task, "state": "succeeded", "model": version.name, "model_id": version.model_id}
     described = {key: version.manifest[key] for key in ("runtime", "task", "target", "classes")}
@@ -89,18 +107,16 @@ def inspect(
     std: flags.Std = None,
     bgr: flags.Bgr = False,
     layout: flags.Layout = None,
+    predict: flags.Predict = None,
+    entry: flags.Entry = None,
+    run_code: flags.RunCode = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what an import would make of a file, by running it on this machine. Needs no site."""
-    imported = model_files.read_here(file, flags.gather(context.params))
-    if save:
-        if save.exists() and save.samefile(file):
-            raise ModelyardError(f"Saving to {save} would replace the model's own file. Choose another path.")
-        try:
-            imported.bundle.save(save)
-        except OSError as error:
-            raise ModelyardError(f"{save} cannot be written: {error.strerror}.") from error
-    report_model(imported.summary() | ({"path": str(save)} if save else {}), as_json)
+    if save and save.exists() and file.exists() and save.samefile(file):
+        raise ModelyardError(f"Saving to {save} would replace the model's own file. Choose another path.")
+    summary = model_inspection.read_here(file, flags.gather(context.params), save, predict=predict, run_code=run_code)
+    report_model(summary | ({"path": str(save)} if save else {}), as_json)
 
 
 def report_model(model: Json, as_json: bool) -> None:

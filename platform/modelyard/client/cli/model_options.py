@@ -10,9 +10,27 @@ import typer
 from modelyard.client.errors import ModelyardError
 
 _NAMES = "Names with commas between them, or a file of them"
-_MODEL, _IMAGES = "About the model", "Image preprocessing"
+_MODEL, _IMAGES, _CODE = "About the model", "Image preprocessing", "A model with a predict.py"
+_FILES = "A bundle, a keel export, a LightGBM text model, an ONNX file, or a folder with a predict.py."
 
-File = Annotated[Path, typer.Argument(help="A bundle, a keel export, a LightGBM text model or an ONNX file.")]
+File = Annotated[Path, typer.Argument(help=_FILES)]
+FileOrOutput = Annotated[
+    Path | None, typer.Argument(help=f"{_FILES} With --job or --run, a path among its files, if it has several models.")
+]
+Predict = Annotated[
+    Path | None,
+    typer.Option(help="A file of yours that defines `load` and `predict`, to go with the model's.", rich_help_panel=_CODE),
+]
+Entry = Annotated[
+    str | None, typer.Option(help="The model's own such file, if that is not predict.py.", rich_help_panel=_CODE)
+]
+Environment = Annotated[
+    str | None, typer.Option(help="By default the job's, or else its requirements.txt.", rich_help_panel=_CODE)
+]
+Gpus = Annotated[int, typer.Option(min=0, help="For the import, if `load` needs any.", rich_help_panel=_CODE)]
+RunCode = Annotated[
+    bool, typer.Option("--run-code", help="Run its code, with your rights and no sandbox.", rich_help_panel=_CODE)
+]
 Classes = Annotated[str | None, typer.Option(help=f"{_NAMES}, in the order of the scores.", rich_help_panel=_MODEL)]
 Columns = Annotated[str | None, typer.Option(help=f"{_NAMES}, one for each feature.", rich_help_panel=_MODEL)]
 Target = Annotated[str | None, typer.Option(help="The name of the column that it predicts.", rich_help_panel=_MODEL)]
@@ -64,7 +82,7 @@ def gather(flags: dict[str, Any]) -> dict[str, Any]:
     shapes = {name: re.split(r"[,x×]", shape) for name, shape in pairs("--shape", flags["shapes"] or []).items()}
     return {
         **{name: _names(flags[name]) for name in ("classes", "columns")},
-        **{name: flags[name] for name in ("target", "output", "scores")},
+        **{name: flags[name] for name in ("target", "output", "scores", "entry")},
         "shapes": shapes or None,
         "image": image if image or flags["image"] else None,
     }

@@ -58,12 +58,16 @@ def show_model(model: ModelName, version: Version = None, project: Project = Non
     lineage: dict[str, Any] = {"run": found.workload_id, "pipeline": found.pipeline_name}
     if as_json:
         lineage |= found.model_dump(
-            mode="json", include={"aliases", "pipeline_id", "datasets", "imported", "created_at"}
+            mode="json", include={"aliases", "pipeline_id", "datasets", "imported", "origin", "lock", "created_at"}
         )
     else:
         lineage["aliases"] = ", ".join(found.aliases)
         lineage["datasets"] = ", ".join(f"{one['name']} v{one['number']}" for one in found.datasets)
         lineage["file"] = found.imported and f"{found.imported['filename']}, from {found.imported['user']}"
+        if origin := found.origin:
+            lineage["job" if origin["job_id"] else "tracked run"] = origin["job_id"] or origin["tracked_run_id"]
+        if found.manifest.get("code"):
+            lineage["environment"] = found.lock["name"] if found.lock else "the node's own Python"
     warnings = found.imported["warnings"] if found.imported else []
     details = {"metrics": found.metrics, **found.signature, "warnings": warnings}
     model_imports.report_model(identity | described | lineage | details, as_json)
@@ -88,6 +92,7 @@ def compare(
     rows = [[one.name, _cell(one.base), _cell(one.other), _cell(one.change, "+.4g")] for one in found.metrics]
     rows += [["datasets", data[0] or "-", data[1] or "-", ""]] if any(data) else []
     parts = {"": found.model, "input ": found.inputs, "output ": found.outputs, "setting ": found.settings}
+    parts["package "] = found.packages
     rows += [[kind + one.name, _cell(one.base), _cell(one.other), ""] for kind, part in parts.items() for one in part]
     show_table(["", f"version {found.base.number}", f"version {found.other.number}", "change"], rows)
     if found.same_data is False and found.metrics:

@@ -93,6 +93,9 @@ def load_model(step: Step, params: LoadModelParams) -> Model:
 
 
 def _require_columns(info: ModelInfo) -> None:
+    if info.manifest.code:
+        message = f"{quote(info.name)} runs its own code in its own environment, which a pipeline cannot load."
+        raise Fault(f"{message} Score a dataset with a batch prediction, and read the result here.", param="model")
     if info.manifest.tensors:
         message = f"{quote(info.name)} takes tensors, and a pipeline needs a model that takes columns or images."
         raise Fault(f"{message} Import it again with its columns' names, or with image preprocessing.", param="model")
