@@ -1,11 +1,8 @@
 """A model's file on this machine, and what is said about it."""
 
 import os
-import shutil
-import tempfile
 import tokenize
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,7 +45,9 @@ def _files_in(folder: Path) -> Iterator[tuple[str, Path]]:
         for path in (Path(parent, name) for name in (*folders, *names) if not is_litter(name)):
             # A link among downloaded files could lead to any file of the user's.
             if path.is_symlink() and (path.is_dir() or not path.resolve().is_relative_to(folder.resolve())):
-                raise ModelyardError(f"{path} is a link to something else. Copy the folder with `cp -rL`, and use that.")
+                raise ModelyardError(
+                    f"{path} is a link to something else. Copy the folder with `cp -rL`, and use that."
+                )
             if path.is_file():
                 yield path.relative_to(folder).as_posix(), path
 

@@ -34,7 +34,9 @@ def read_here(
                 _save(imported.bundle.save, save)
                 return imported.summary()
             if not run_code:
-                raise ModelyardError("This model is code, which no sandbox confines here. If you trust it, add --run-code.")
+                raise ModelyardError(
+                    "This model is code, which no sandbox confines here. If you trust it, add --run-code."
+                )
             bundle, requirements = Path(folder) / "bundle.zip", package.requirements.splitlines()
             # Standard output is for the summary, and not for what the code prints.
             with _output_to_standard_error():

@@ -154,7 +154,9 @@ class Models(Resource):
         and `image` may be True.
         """
         packed = model_files.code_payload(Path(path), Path(predict) if predict else None, settings.get("entry"))
-        body = _body(name or _name_from(Path(path)), **settings | ({"entry": packed.entry} if packed else {}))
+        if packed:
+            settings["entry"] = packed.entry
+        body = _body(name or _name_from(Path(path)), **settings)
         payload = packed.payload if packed else model_files.model_payload(Path(path))
         report = progress or (lambda step, share: None)
         upload = uploads.send(self._api, self._home, payload, lambda sent: report("Uploading", sent / payload.size))
@@ -165,9 +167,7 @@ class Models(Resource):
                 self._discard_if_small(upload["id"])
             raise
 
-    def register(
-        self, name: str, *, progress: Progress | None = None, **source_and_settings: Any
-    ) -> VersionDetails:
+    def register(self, name: str, *, progress: Progress | None = None, **source_and_settings: Any) -> VersionDetails:
         """Adds a model from among a job's outputs or a tracked run's artifacts. See `begin_register`."""
         return self.wait(self.begin_register(name, **source_and_settings), progress=progress)
 

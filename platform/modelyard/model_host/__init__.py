@@ -1,1 +1,1 @@
-"""The process in which a user's `predict.py` runs. It needs only the standard library, so any environment can host it."""
+"""The process in which a user's `predict.py` runs. It needs only the standard library, so it runs anywhere."""

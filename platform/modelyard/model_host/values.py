@@ -104,7 +104,7 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, Decimal):
         return float(value)
-    if (array := _array(value)) is None or array.dtype.kind in "cmV" or array.shape == () and array.dtype == object:
+    if (array := _array(value)) is None or array.dtype.kind in "cmV" or (array.shape == () and array.dtype == object):
         raise Unfit(f"a value of the type {type(value).__name__}")
     if array.dtype.kind == "M" and array.dtype.name != "datetime64[D]":
         array = array.astype("datetime64[us]")

@@ -1,4 +1,4 @@
-"""Messages between a model's process and the one that started it: JSON, then the bytes of its arrays. Never a pickle."""
+"""Messages between a model's process and its parent: JSON, then the bytes of its arrays. Never a pickle."""
 
 import json
 import struct

@@ -26,7 +26,7 @@ class Result(BaseModel):
     source: Source
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
     warnings: list[str] = Field(max_length=100)
-    code: str = Field("", max_length=LONGEST_SOURCE)
+    code: str = Field(default="", max_length=LONGEST_SOURCE)
 
 
 def main() -> None:

@@ -70,6 +70,7 @@ for app in (
     "modelyard_training.transfers",
     "modelyard_training.schedules",
     "modelyard_training.jobs",
+    "modelyard_training.jobs.registering",
     "modelyard_training.sweeps",
     "modelyard_serving.batches",
     "modelyard_serving.endpoints",

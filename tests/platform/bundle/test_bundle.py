@@ -138,7 +138,7 @@ print(sorted({"sklearn", "modelyard_training", "django", "jax"} & set(sys.module
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("manifest.json", lambda manifest: manifest.update(format=4, task="new"), "Upgrade"),
+        ("manifest.json", lambda manifest: manifest.update(format=99, task="new"), "Upgrade"),
         ("manifest.json", lambda manifest: manifest.update(classes=None), "a classifier has classes"),
         ("manifest.json", lambda manifest: manifest["classes"].append("Maybe"), "3 outputs"),
         ("manifest.json", lambda manifest: manifest["inputs"].pop(), "does not suit its inputs"),

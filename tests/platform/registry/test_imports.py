@@ -13,6 +13,7 @@ from modelyard.cluster.models import Outcome, TeamLimits, Workload
 from modelyard.cluster.services import attempts
 from modelyard.projects.models import Project
 from modelyard.registry import import_process
+from modelyard.registry.models import ModelVersion
 from modelyard.storage.models import Hold
 from modelyard.workspace import Workspace
 from tests.support import uploads
@@ -119,6 +120,11 @@ def test_only_a_site_admin_may_import_where_there_is_no_sandbox(owner, route, no
     node.save()
     status, detail = owner.refusal("POST", route, {"name": "net"})
     assert (status, "No node has a sandbox" in detail) == (422, True)
+
+
+def test_what_a_member_imported_is_served_only_in_a_sandbox(owner, route, work):
+    work(owner.post(route, name="net"))
+    assert ModelVersion.objects.get().needs_sandbox
 
 
 @pytest.mark.parametrize(

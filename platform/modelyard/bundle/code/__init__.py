@@ -1,1 +1,1 @@
-"""A model that is its user's own files and `predict.py`. The code runs in a child process, and is never imported here."""
+"""A model that is its user's own files and `predict.py`. The code runs only in a child process."""

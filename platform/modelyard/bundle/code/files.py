@@ -31,7 +31,12 @@ class _Index(BaseModel):
 
 
 def write(
-    path: Path, manifest: Manifest, reference: CodeReference, requirements: Sequence[str], folder: Path, names: list[str]
+    path: Path,
+    manifest: Manifest,
+    reference: CodeReference,
+    requirements: Sequence[str],
+    folder: Path,
+    names: list[str],
 ) -> None:
     """Writes the whole file or none of it. Equal models give equal bytes."""
     entries = [_Entry(path=name, size=(folder / name).stat().st_size, sha256=_digest(folder / name)) for name in names]

@@ -40,7 +40,11 @@ def of_column(field: Field, values: list[Any], *, as_list: bool) -> Item:
     if field.type in ("integer", "number"):
         dtype = np.int64 if field.type == "integer" and types == {int} else np.float64
         return of_array(field.name, np.array(values, dtype), as_list=False)
-    return {"name": field.name, "dtype": "bool" if types == {bool} else _TIMES.get(field.type, "object"), "values": values}
+    return {
+        "name": field.name,
+        "dtype": "bool" if types == {bool} else _TIMES.get(field.type, "object"),
+        "values": values,
+    }
 
 
 def _file(cell: str | None, row: int) -> bytes | None:
@@ -108,7 +112,9 @@ def _texts(name: str, array: NDArray[Any]) -> NDArray[np.object_]:
                 try:
                     yield value.decode()
                 except UnicodeDecodeError:
-                    raise CodeError(f"`predict` returned {quote(name)} as bytes that are no text. Use base64.") from None
+                    raise CodeError(
+                        f"`predict` returned {quote(name)} as bytes that are no text. Use base64."
+                    ) from None
             else:
                 yield value.isoformat() if isinstance(value, date) else str(value).encode(errors="replace").decode()
 

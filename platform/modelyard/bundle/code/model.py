@@ -132,7 +132,9 @@ class CodeModel:
             self._pace(size, time.perf_counter() - start)
             done += size
         try:
-            return parts[0] if len(parts) == 1 else {name: np.concatenate([p[name] for p in parts]) for name in parts[0]}
+            return (
+                parts[0] if len(parts) == 1 else {name: np.concatenate([p[name] for p in parts]) for name in parts[0]}
+            )
         except ValueError as error:
             raise CodeError("The outputs of `predict` change their shape from row to row.") from error
 

@@ -4,14 +4,14 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, Field, ValidationError
+
 from modelyard.bundle.code import items
 from modelyard.bundle.code.child import Child, CodeError, Interrupted, Refused
 from modelyard.bundle.manifest import BundleError, CodeForm
 from modelyard.bundle.tensors import Arrays
 from modelyard.model_host.values import Item
 from modelyard.model_host.wire import Message
-from pydantic import BaseModel, Field, ValidationError
-
 from modelyard.tables.wording import quote
 
 _IMPORT_SECONDS = 600.0

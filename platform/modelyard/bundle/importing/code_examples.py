@@ -87,7 +87,7 @@ def with_stated_shape(spec: TensorSpec, settings: Settings) -> TensorSpec:
 
 
 def _own(described: Message, most: int) -> Example:
-    arrays, form = items.arrays_of(described["items"], "EXAMPLE"), described.get("form")
+    arrays, form = items.arrays_of(described["items"], "EXAMPLE"), described.get("form", "")
     lengths = {len(array) for array in arrays.values()}
     if form not in get_args(CodeForm) or len(lengths) > 1 or 0 in lengths:
         raise BundleError("Each input of EXAMPLE needs the same number of rows, and at least one.")
@@ -166,7 +166,9 @@ def _made_up(described: Message, options: ImportOptions) -> Example:
         return replace(_of_table("single", ["image"], {"image": "image"}, to_rows(images.sample())), origin="images")
     if options.shapes:
         arrays = {name: numbers(shape[1:], np.float32) for name, shape in options.shapes.items()}
-        return replace(_of_tensors("dict" if arrays.keys() - {"input"} else "single", [], arrays, _MOST_ROWS), origin="numbers")
+        return replace(
+            _of_tensors("dict" if arrays.keys() - {"input"} else "single", [], arrays, _MOST_ROWS), origin="numbers"
+        )
     names, width = described.get("columns"), len(options.columns or ()) or described.get("width")
     frames: list[CodeForm] = [one for one in ("pandas", "polars") if one in (described.get("libraries") or ())]
     if isinstance(names, list) and names and frames and not options.columns:
@@ -185,9 +187,8 @@ def _with_columns(example: Example, names: list[str]) -> Example:
         taken = quote_all([spec.name for spec in example.specs])
         raise BundleError(f"Column names are for a model that takes one matrix of numbers, and this takes {taken}.")
     if matrix.shape[1] != len(names):
-        raise BundleError(
-            f"There are {count(len(names), 'column name')}, but the model takes {count(matrix.shape[1], 'number')} a row."
-        )
+        takes = count(matrix.shape[1], "number")
+        raise BundleError(f"There are {count(len(names), 'column name')}, but the model takes {takes} a row.")
     rows = to_rows(pl.DataFrame(dict(zip(names, matrix.T, strict=True))))
     fields = [_field(name, "number" if matrix.dtype.kind == "f" else "integer", rows) for name in names]
     return replace(example, fields=fields, rows=rows, arrays={})

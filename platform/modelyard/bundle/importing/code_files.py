@@ -89,7 +89,9 @@ def _described(
         size=sum(file.size for file in listed),
     )
     try:
-        trial = code_trials.run(Feeder(program, code, example.fields, example.specs), example.inputs(), example.specs, settings)
+        trial = code_trials.run(
+            Feeder(program, code, example.fields, example.specs), example.inputs(), example.specs, settings
+        )
     except CodeError as error:
         if not example.origin:
             raise

@@ -80,7 +80,9 @@ def _why_not_batched(inputs: Inputs, specs: list[TensorSpec], settings: Settings
     return ""
 
 
-def classes_of(trial: Trial, settings: Settings, known: object, options: ImportOptions) -> tuple[list[str], Scores] | None:
+def classes_of(
+    trial: Trial, settings: Settings, known: object, options: ImportOptions
+) -> tuple[list[str], Scores] | None:
     """`known` are the model's own. They count only if all that `predict` gives is a probability for each."""
     results = trial.results
     named = options.classes or settings.classes
@@ -111,9 +113,9 @@ def classes_of(trial: Trial, settings: Settings, known: object, options: ImportO
     if len(fitting) > 1:
         raise BundleError(f'Several outputs could be the scores: {quote_all(fitting)}. Call one "probabilities".')
     output = fitting[0]
-    if output != "prediction" and (own := results.get("prediction")) is not None:
-        if strange := [label for label in map(str, own.tolist()) if label not in classes]:
-            raise BundleError(f'`predict` gives the "prediction" {quote(strange[0])}, which is none of its classes.')
+    chosen = results["prediction"].tolist() if output != "prediction" and "prediction" in results else []
+    if strange := [label for label in map(str, chosen) if label not in classes]:
+        raise BundleError(f'`predict` gives the "prediction" {quote(strange[0])}, which is none of its classes.')
     kind = options.scores or ("probabilities" if _are_probabilities(results[output]) else "logits")
     return classes, Scores(output=output, kind=kind)
 

@@ -56,7 +56,7 @@ def survey(source: Path, filename: str, entry: str | None) -> Package | None:
         has_requirements = REQUIREMENTS in archive.read_manifest(source).checksums
         text = archive.read_members(source, [REQUIREMENTS])[1][REQUIREMENTS] if has_requirements else b""
         return Package(is_bundle=True, requirements=_requirements(text))
-    names, listed, has_a_model = [], {}, False
+    names, listed, has_a_model = [], dict[str, bytes](), False
     try:
         with _members(source, filename) as members:
             for member in members:

@@ -62,7 +62,8 @@ def import_model(
         if job or run:
             if not name:
                 raise ModelyardError("Give the model a name, with --name.")
-            task = client.models.begin_register(name, job=job, run=run, path=file and file.as_posix(), **options)
+            path = file.as_posix() if file else None
+            task = client.models.begin_register(name, job=job, run=run, path=path, **options)
         elif file is None:
             raise ModelyardError("Name the model's file or folder, or a job with --job.")
         else:

@@ -19,7 +19,9 @@ FileOrOutput = Annotated[
 ]
 Predict = Annotated[
     Path | None,
-    typer.Option(help="A file of yours that defines `load` and `predict`, to go with the model's.", rich_help_panel=_CODE),
+    typer.Option(
+        help="A file of yours that defines `load` and `predict`, to go with the model's.", rich_help_panel=_CODE
+    ),
 ]
 Entry = Annotated[
     str | None, typer.Option(help="The model's own such file, if that is not predict.py.", rich_help_panel=_CODE)
