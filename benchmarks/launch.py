@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,11 +27,12 @@ SCRIPT = "import time; print(time.time())"
 
 
 @contextlib.contextmanager
-def site(folder: Path) -> Iterator[httpx.Client]:
+def site(folder: Path, settings: Mapping[str, str] | None = None) -> Iterator[httpx.Client]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     token = secrets.token_urlsafe()
     variables = {name: value for name, value in os.environ.items() if not name.startswith("MODELYARD_")}
+    variables |= settings or {}
     command = [Path(sys.executable).with_name("modelyard"), "up", f"--data-dir={folder}", f"--port={port}"]
     headers = {"Authorization": f"Bearer {token}"}
     with (

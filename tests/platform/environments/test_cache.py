@@ -9,6 +9,8 @@ from modelyard.projects.services import create_project
 from tests.support.waiting import eventually
 from tests.support.wheels import source_package, wheel
 
+pytestmark = [pytest.mark.slow, pytest.mark.once]
+
 # The test lets the build go on by adding a file to the wheel folder. Each build makes a module that differs.
 HELD = """
     import os, time, uuid

@@ -15,6 +15,8 @@ from tests.support.site import modelyard
 from tests.support.waiting import free_ports
 from tests.support.wheels import source_package, wheel
 
+pytestmark = pytest.mark.once
+
 SECRETS = ("s3cret", "path-t0ken", AUTHORIZATION.split()[1])
 
 
