@@ -35,7 +35,10 @@ export function Actions({ environment }: { environment: Environment }) {
           {t("common.delete")}
         </Button>
       )}
-      <DialogButton variant="default" dialog={(close) => <EnvironmentDialog environment={environment} onClose={close} />}>
+      <DialogButton
+        variant="default"
+        dialog={(close) => <EnvironmentDialog environment={environment} onClose={close} />}
+      >
         {t(preset ? "environments.startFrom" : "environments.edit")}
       </DialogButton>
       {state === "building" && build ? <Cancel key={build.id} id={build.id} /> : <Build environment={environment} />}

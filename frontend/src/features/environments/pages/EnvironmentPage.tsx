@@ -59,7 +59,9 @@ function Details({ environment }: { environment: Environment }) {
         <Grid.Col span={8}>
           <Section
             title={t("environments.versions")}
-            description={lock?.versions && `${t("environments.count", { count: lock.versions.length })} · ${lock.python}`}
+            description={
+              lock?.versions && `${t("environments.count", { count: lock.versions.length })} · ${lock.python}`
+            }
           >
             {lock?.versions ? (
               <Packages requirements={requirements} versions={lock.versions} />
@@ -90,9 +92,9 @@ function Problem({ environment: { state, lock, build } }: { environment: Environ
       icon={<IconAlertCircle />}
       title={t(upgrade ? "environments.upgradeFailed" : "environments.buildFailed")}
     >
-        <Box ff="monospace" fz="xs" style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
-          {lock?.problem ? lock.problem : build?.reason}
-        </Box>
+      <Box ff="monospace" fz="xs" style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+        {lock?.problem ? lock.problem : build?.reason}
+      </Box>
     </Alert>
   );
 }
