@@ -17,7 +17,7 @@ _NEEDS = {
         *("llvmlite", "ml-dtypes", "numpy", "opt-einsum", "platformdirs", "safetensors", "scipy", "tensorboardx"),
         "tqdm",
     ),
-    "modelyard": ("httpx", "platformdirs", "pydantic", "rich", "typer"),
+    "modelyard": ("httpx", "pathspec", "platformdirs", "pydantic", "rich", "typer"),
 }
 _EXTRAS = {"keel": ("cuda12", "cuda13"), "modelyard": ()}
 
