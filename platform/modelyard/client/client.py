@@ -21,6 +21,7 @@ from modelyard.client.resource import Project, Scope
 from modelyard.client.runs import Runs
 from modelyard.client.schedules import Schedules
 from modelyard.client.secrets import Secrets
+from modelyard.client.sweeps import Sweeps
 
 
 class Client:
@@ -78,6 +79,10 @@ class Client:
     @cached_property
     def experiments(self) -> Experiments:
         return Experiments(self._scope)
+
+    @cached_property
+    def sweeps(self) -> Sweeps:
+        return Sweeps(self._scope)
 
     @cached_property
     def models(self) -> Models:

@@ -11,10 +11,10 @@ _INTERVAL = 0.25
 _OUTAGE_PATIENCE = 120.0
 
 
-def poll(api: Api, path: str, until: Callable[[Json], bool]) -> Iterator[Json]:
+def poll(api: Api, path: str, until: Callable[[Json], bool], **query: Any) -> Iterator[Json]:
     """Each reading of `path`, up to and including the first for which `until` holds."""
     while True:
-        yield (reading := _get_patiently(api, path))
+        yield (reading := _get_patiently(api, path, **query))
         if until(reading):
             return
         time.sleep(_INTERVAL)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from modelyard.cluster.models import Attempt
 from modelyard_training.graph import Graph
+from modelyard_training.graph.exhibits import Folds
 from modelyard_training.graph.format import Node
 from modelyard_training.graph.registry import components
 from modelyard_training.runner.protocol import CurvePoint
@@ -49,6 +50,8 @@ def keep_tracked(finished: keeping.Finished) -> keeping.Record:
     """The scores, the first evaluation's also without its node, and the files that the run keeps."""
     run, results = finished.run, finished.results
     scores = {f"{report.node}/{name}": value for report in results.reports for name, value in report.metrics.items()}
+    folds = [exhibit for exhibit in results.exhibits if isinstance(exhibit, Folds)]
+    scores |= {f"{each.node}/{name}": value for each in folds for name, value in each.mean.items()}
     scores |= results.reports[0].metrics if results.reports else {}
 
     def record() -> None:

@@ -127,14 +127,14 @@ class Dimension(BaseModel):
         return sorted(values) if self.is_ordered else values
 
 
-def _each_once(space: list[Dimension]) -> list[Dimension]:
+def each_once(space: list[Dimension]) -> list[Dimension]:
     name, uses = Counter(name for dimension in space for name in dimension.names).most_common(1)[0]
     if uses > 1:
         raise ValueError(f"{quote(name)} is swept twice")
     return space
 
 
-Space = Annotated[list[Dimension], Field(min_length=1, max_length=MOST_DIMENSIONS), AfterValidator(_each_once)]
+Space = Annotated[list[Dimension], Field(min_length=1, max_length=MOST_DIMENSIONS), AfterValidator(each_once)]
 
 
 def size_of(space: Sequence[Dimension]) -> int | None:

@@ -7,6 +7,7 @@ could lose. Every study minimises, which lets the pruned curve and the objective
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,8 @@ class Judge:
     def should_prune(self, trial: Observation, new: Sequence[tuple[int, float | None]]) -> bool:
         """Adds `new` to the trial's checkpoints, and updates its notes."""
         pruning, sign = self._plan.pruning, sign_of(self._plan.pruning.goal)
-        others = [_frozen(self._plan, other) for other in self._trials.values() if other.number != trial.number]
-        study = _study(others, pruner=_pruner(pruning))
+        others = [_carried_to(new[-1][0], other) for other in self._trials.values() if other.number != trial.number]
+        study = _study([_frozen(self._plan, other) for other in others], pruner=_pruner(pruning))
         # Only a trial that is asked for can report, and a waiting one is the first to be handed out.
         study.add_trial(optuna.create_trial(state=TrialState.WAITING, system_attrs=dict(trial.notes)))
         live, verdicts = study.ask(), []
@@ -99,6 +100,13 @@ class Judge:
         self._trials[trial.number] = trial
         # Halving judges a trial once at each rung. The median rule judges anew, so its latest word stands.
         return any(verdicts if pruning.method == "halving" else verdicts[-1:])
+
+
+def _carried_to(count: int, trial: Observation) -> Observation:
+    """One that finished sooner stands at its last value, or a slow trial would outlast every rival and run on."""
+    if trial.state != "succeeded" or not trial.checkpoints or trial.checkpoints[-1][0] >= count:
+        return trial
+    return replace(trial, checkpoints=[*trial.checkpoints, (count, trial.checkpoints[-1][1])])
 
 
 def _pruner(pruning: Pruning) -> BasePruner:

@@ -24,6 +24,7 @@ from modelyard.client.cli import (
     registry,
     schedules,
     secrets,
+    sweeps,
     teams,
     tokens,
     usage,
@@ -41,6 +42,7 @@ app.add_typer(jobs.app, name="job")
 app.add_typer(secrets.app, name="secret")
 app.add_typer(environments.app, name="env")
 app.add_typer(experiments.app, name="experiment")
+app.add_typer(sweeps.app, name="sweep")
 app.add_typer(registry.app, name="model")
 app.command()(models.deploy)
 app.add_typer(endpoints.app, name="endpoint")

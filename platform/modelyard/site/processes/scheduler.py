@@ -8,6 +8,7 @@ def main() -> None:
     from modelyard.usage import sampler
     from modelyard_serving.watching import sweeper
     from modelyard_training.schedules import clock
+    from modelyard_training.sweeps.control import loop as sweeps
     from modelyard_training.tracking.services import retention
 
     sampler.start()
@@ -15,4 +16,5 @@ def main() -> None:
     sweeper.start()
     clock.start()
     retention.start()
+    sweeps.start()
     Scheduler().run()

@@ -106,7 +106,7 @@ def _takes_whole_numbers(dimension: Dimension, knobs: Sequence[Knob]) -> bool:
             raise Invalid(f"{quote(knob.name)} is not a number, so it has no range. List its values{such_as}.")
         if knob.kind == "integer" and any(number % 1 for number in (*dimension.bounds, dimension.step or 1)):
             raise Invalid(f"{quote(knob.name)} takes whole numbers, so its low, high and step must be whole.")
-    return dimension.integer or any(knob.kind == "integer" for knob in knobs)
+    return any(knob.kind == "integer" for knob in knobs)
 
 
 def _require_used(slot: _Slot, slots: Mapping[str, _Slot], swept: Mapping[str, Dimension]) -> None:

@@ -1,0 +1,1 @@
+"""What users do to sweeps. The trials themselves are started and ended by `control`."""
