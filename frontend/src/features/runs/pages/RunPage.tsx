@@ -21,6 +21,7 @@ import { RunGraph } from "@/features/runs/components/RunGraph";
 import { RunStatus } from "@/features/runs/components/RunStatus";
 import { RunSteps } from "@/features/runs/components/RunSteps";
 import { RunWarnings } from "@/features/runs/components/RunWarnings";
+import { TrackedRunPanel } from "@/features/tracking/components/TrackedRunPanel";
 import { Transfers } from "@/features/transfers/components/Transfers";
 import { RunTime } from "@/features/workloads/components/RunTime";
 import { Gpus } from "@/features/workloads/components/Gpus";
@@ -82,6 +83,7 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
           <RunArguments graph={run.graph} />
           <Transfers run={run} />
           <Curves run={run} titleOf={title} />
+          <TrackedRunPanel workloadId={run.id} withoutMetrics />
           <Log title={t("log.title")} workloadId={run.id} />
         </Stack>
       </Box>
