@@ -111,11 +111,15 @@ def artifacts(id: Id, as_json: AsJson = False) -> None:
 def download(
     id: Id,
     path: Annotated[str, typer.Argument(help="A file or a folder. By default, all of them.")] = "",
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to save them in.")] = Path(),
+    to: Annotated[Path | None, typer.Option(help="A folder. By default artifacts-ID.")] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Save a run's files."""
-    for saved in Client().experiments.download(id, path, output):
-        progress(f"Wrote {saved}.")
+    saved = Client().experiments.download(id, path, to or f"artifacts-{id}")
+    if as_json:
+        show({"files": list(map(str, saved))}, as_json=True)
+    else:
+        print(plain("\n".join(map(str, saved))))
 
 
 @app.command()
