@@ -26,7 +26,12 @@ def test_tracked_runs_are_read_back_and_tidied(site, tmp_path, monkeypatch):
 
     experiments = modelyard.Client().experiments
     wild, calm = experiments.runs("read back", order="min.loss")
-    assert (wild.name, wild.params, wild.metrics["loss"].min, calm.metrics["loss"].last) == ("wild", {"lr": "3"}, 0.2, 0.4)
+    assert (wild.name, wild.params, wild.metrics["loss"].min, calm.metrics["loss"].last) == (
+        "wild",
+        {"lr": "3"},
+        0.2,
+        0.4,
+    )
     assert experiments.history(wild.id, "loss").values == pytest.approx([0.2, math.inf, math.nan], nan_ok=True)
     with pytest.raises(modelyard.ModelyardError, match=r"There are: .*read back"):
         experiments.runs("red back")
@@ -50,7 +55,10 @@ def test_tracked_runs_are_read_back_and_tidied(site, tmp_path, monkeypatch):
     exported = csv.DictReader((tmp_path / "runs.csv").read_text("utf-8-sig").splitlines())
     assert [row["max.loss"] for row in exported] == ["0.9", "0.2"]
 
-    assert [each["path"] for each in sorted(as_json("artifacts", calm.id)["artifacts"], key=str)] == ["docs-old.txt", "docs/notes.txt"]
+    assert [each["path"] for each in sorted(as_json("artifacts", calm.id)["artifacts"], key=str)] == [
+        "docs-old.txt",
+        "docs/notes.txt",
+    ]
     assert as_json("download", calm.id, "docs", "--to", "got") == {"files": ["got/docs/notes.txt"]}
     assert (tmp_path / "got/docs/notes.txt").read_text() == "went well"
 

@@ -25,7 +25,7 @@ class ExperimentRow(Schema):
     running: int
     last_run_at: datetime | None
     retention_days: int | None = Field(description="Null follows the site, and 0 keeps its runs for good.")
-    site_retention_days: int
+    site_retention_days: float
     created_at: datetime
     deleted_at: datetime | None = Field(description="When it went to the trash.")
 
