@@ -81,6 +81,8 @@ class _Builder:
         if self._has_gpus() and not any(map(_USES_GPUS.search, versions)):
             self._preparer.say(f'This has GPUs, but "{lock.name}" seems to have no package that can use them.')
         folder = self._install(versions)
+        if lock.locked_at and not lock.problem:
+            return folder
         settled = self._preparer.persist(lambda: locks.settle(lock.pk, versions, _python()))
         if settled.versions is not None and settled.versions != versions:
             self._preparer.say("Another node has locked other versions meanwhile, which this one now takes.")

@@ -5,6 +5,7 @@ import stat
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -74,5 +75,7 @@ class Place:
         return f"{len(sizes)} {sum(sizes)}"
 
 
+@cache
 def _boot() -> str:
+    """Read once, since it moves when the clock is set."""
     return str(round(psutil.boot_time()))

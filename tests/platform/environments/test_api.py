@@ -44,7 +44,12 @@ def test_the_list_pages_on_from_the_projects_own_to_the_presets(owner, home, nod
     def names(query):
         return [each["name"] for each in owner.get(f"{home}?{query}")["items"]]
 
-    assert [name for at in range(0, 12, 2) for name in names(f"limit=2&offset={at}")] == ["a", "c", "my-torch", *PRESETS]
+    assert [name for at in range(0, 12, 2) for name in names(f"limit=2&offset={at}")] == [
+        "a",
+        "c",
+        "my-torch",
+        *PRESETS,
+    ]
     assert names("search=TORCH") == ["my-torch", "pytorch"]
     assert names("name=jax") == names("id=jax") == ["jax"]
     with django_assert_max_num_queries(7):

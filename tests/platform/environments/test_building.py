@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from modelyard.environments import locks, services
 from tests.support.wheels import installed, source_package, wheel
 
@@ -36,6 +38,14 @@ def test_a_program_gets_its_packages_and_nothing_else_of_the_nodes(agent, wheels
     assert "has built before" in run(lock, "import alpha")
 
 
+def test_a_node_without_a_sandbox_builds_for_site_admins(new_agent, wheels, owner, project, settings, run):
+    settings.SANDBOX, owner.user.is_superuser = False, True
+    wheel(wheels, "alpha")
+    wheel(wheels, "beta")
+    with new_agent():
+        assert "found 1.0 1.0" in run(services.pin_requirements(project, ["alpha", "beta"]), SHOW)
+
+
 def test_keel_is_the_nodes_own_with_the_packages_that_it_needs(agent, wheels, project, run):
     wheel(installed(wheels, "keel", "modelyard"), "keel", "99", code="raise SystemExit('a stranger')")
     program = """
@@ -47,6 +57,7 @@ def test_keel_is_the_nodes_own_with_the_packages_that_it_needs(agent, wheels, pr
     assert "slope 12.0" in run(services.pin_requirements(project, ["keel", "modelyard"]), program)
 
 
+@pytest.mark.slow
 def test_versions_move_only_by_an_upgrade_that_builds(agent, wheels, owner, project, settings, run, until):
     home = f"/projects/{project.pk}/environments"
     path = f"{home}/{owner.post(home, name='tools', requirements=['alpha'])['id']}"

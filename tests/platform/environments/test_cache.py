@@ -106,6 +106,19 @@ def test_a_full_cache_drops_only_what_nothing_uses(agent, wheels, owner, project
     eventually(lambda: built() == [])
 
 
+def test_a_build_sees_no_other_environment(agent, wheels, owner, project, run, built):
+    wheel(wheels, "alpha")
+    run(services.pin_requirements(create_project(owner.user, "Zoology"), ["alpha"]))
+    script = f"""
+        import os
+        found = [os.path.exists({str(built()[0])!r}), os.access("/run/modelyard/wheels", os.W_OK)]
+        found += [sorted(os.listdir("/run/modelyard")), os.environ["MODELYARD_TOKEN"]]
+    """
+    source_package(wheels, "held", script=script)
+    log = run(services.pin_requirements(project, ["held"]), SHOW)
+    assert "made [False, False, ['environment', 'sockets', 'wheels', 'work'], '']" in log
+
+
 def test_of_two_nodes_first_builds_the_earlier_stands(agent, wheels, project, start, until):
     source_package(wheels, "held", "2.0", script=HELD)
     wheel(wheels, "held", "1.0", code="FOUND = 'older'")

@@ -91,7 +91,9 @@ def test_a_package_comes_from_the_first_source_that_has_it(agent, wheels, index,
 def test_a_wrong_password_is_named_and_not_shown(agent, index, tmp_path, project, settings, start, until):
     with PrivateIndex(tmp_path / "public", private=False) as public:
         wheel(public.folder, "alpha")
-        settings.PACKAGE_SOURCES = Sources(None, parse_indexes(f"{index.url('s3cret-old')} http://{public.host}/simple"))
+        settings.PACKAGE_SOURCES = Sources(
+            None, parse_indexes(f"{index.url('s3cret-old')} http://{public.host}/simple")
+        )
         ended = until(start(services.pin_requirements(project, ["alpha"])))
     assert f"refused by the index at {index.host} (HTTP 401). An admin must correct the credentials" in ended["reason"]
     assert [secret for secret in SECRETS if secret in ended["reason"] + ended["log"]] == []
@@ -147,7 +149,9 @@ def test_the_setting_keeps_its_credentials_out_of_its_text():
     assert [secret for secret in SECRETS if secret in repr(sources)] == []
 
 
-@pytest.mark.parametrize("entry", ["packages.example", "https://ann:s3cret/x@packages.example", "https://ann:1/s3cret@a"])
+@pytest.mark.parametrize(
+    "entry", ["packages.example", "https://ann:s3cret/x@packages.example", "https://ann:1/s3cret@a"]
+)
 def test_a_setting_that_is_no_url_is_refused_without_being_quoted(entry):
     with pytest.raises(ValueError, match=r"^entry 2 must be") as refusal:
         parse_indexes(f"pypi {entry}")

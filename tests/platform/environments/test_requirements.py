@@ -8,7 +8,9 @@ from modelyard.environments.requirements import parse
 
 
 def test_a_file_is_read_as_pip_reads_it():
-    text = "\ufeff# Models\r\nnumpy >= 2  # for arrays\r\n\r\njax[cuda12]\\\n==0.6.*\ncolorama; os_name=='nt'\nnumpy>=2\n"
+    text = (
+        "\ufeff# Models\r\nnumpy >= 2  # for arrays\r\n\r\njax[cuda12]\\\n==0.6.*\ncolorama; os_name=='nt'\nnumpy>=2\n"
+    )
     expected = ["numpy>=2", "jax[cuda12]==0.6.*", 'colorama; os_name == "nt"']
     assert parse(text) == parse(text.splitlines()) == parse(text.splitlines(keepends=True)) == expected
     assert parse(["torch==2.13.0+cpu", "scikit-learn\\"]) == ["torch==2.13.0+cpu", "scikit-learn"]

@@ -1,4 +1,4 @@
-import { Alert, Box, Code, Grid, Text } from "@mantine/core";
+import { Alert, Box, Code, Grid, Stack, Text } from "@mantine/core";
 import { IconAlertCircle, IconLockOpen } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
@@ -14,6 +14,7 @@ import { Actions } from "@/features/environments/components/Actions";
 import { EnvironmentBadge } from "@/features/environments/components/EnvironmentBadge";
 import { LatestBuild } from "@/features/environments/components/LatestBuild";
 import { Packages } from "@/features/environments/components/Packages";
+import { Usage } from "@/features/environments/components/Usage";
 import { useProjectId, useProjectPaths, useRouteParam } from "@/lib/route";
 
 export function EnvironmentPage() {
@@ -28,6 +29,7 @@ function Details({ environment }: { environment: Environment }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
   const { name, requirements, state, lock, build, created_by, updated_at } = environment;
+  const log = build && <LatestBuild key={build.id} workloadId={build.id} />;
   return (
     <Page
       title={name}
@@ -46,15 +48,16 @@ function Details({ environment }: { environment: Environment }) {
       }
     >
       <Problem environment={environment} />
+      {state === "building" && log}
       <Grid>
         <Grid.Col span={4}>
-          <Section title={t("environments.requirements")}>
+          <Stack><Section title={t("environments.requirements")}>
             {requirements.length ? (
               <Code block>{requirements.join("\n")}</Code>
             ) : (
               <Text c="dimmed">{t("environments.onlyPython")}</Text>
             )}
-          </Section>
+          </Section><Usage environment={environment} /></Stack>
         </Grid.Col>
         <Grid.Col span={8}>
           <Section
@@ -76,7 +79,7 @@ function Details({ environment }: { environment: Environment }) {
           </Section>
         </Grid.Col>
       </Grid>
-      {build && <LatestBuild key={build.id} workloadId={build.id} />}
+      {state !== "building" && log}
     </Page>
   );
 }
