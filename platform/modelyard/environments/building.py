@@ -126,8 +126,8 @@ class _Builder:
             order = Order(
                 requirements,
                 versions,
-                target=target and str(seen(_NAME, target)),
-                wheels=sources.wheels and str(seen("wheels", sources.wheels)),
+                target=str(seen(_NAME, target)) if target else None,
+                wheels=str(seen("wheels", sources.wheels)) if sources.wheels else None,
                 indexes=gate.urls,
                 seconds=self._deadline - time.monotonic(),
             )

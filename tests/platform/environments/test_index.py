@@ -50,7 +50,8 @@ def test_a_build_script_has_neither_the_credentials_nor_a_network(agent, index, 
     settings.PACKAGE_SOURCES = Sources(None, parse_indexes(index.url()))
     script = f"""
         import os, pathlib, urllib.request
-        files = [*pathlib.Path("/run/modelyard/work").glob("*.t*"), *pathlib.Path("/run/modelyard/work/inputs").iterdir()]
+        work = pathlib.Path("/run/modelyard/work")
+        files = [*work.glob("*.t*"), *work.glob("inputs/*")]
         found = {{"variables": dict(os.environ), "files": [file.read_text() for file in files]}}
         os.environ["no_proxy"] = os.environ["NO_PROXY"] = ""
         try:
