@@ -14,6 +14,7 @@ import { Remark } from "@/features/jobs/components/Remark";
 import { Request } from "@/features/jobs/components/Request";
 import { useWorkload } from "@/features/workloads/api/workloads";
 import { CancelButton } from "@/features/workloads/components/CancelButton";
+import { FailureNote } from "@/features/workloads/components/FailureNote";
 import { Log } from "@/features/workloads/components/Log";
 import { RunTime } from "@/features/workloads/components/RunTime";
 import { Waiting } from "@/features/workloads/components/Waiting";
@@ -57,7 +58,8 @@ function BatchView({ batch }: { batch: Batch }) {
       }
     >
       {workload && <Waiting workload={workload} />}
-      <Remark workload={batch} />
+      {workload && <FailureNote workload={workload} />}
+      {!workload?.failure && <Remark workload={batch} />}
       <Box display="grid" style={{ gridTemplateColumns: "minmax(0, 1fr) 340px", gap: 16, alignItems: "start" }}>
         <Stack>
           {(state === "starting" || state === "running") && <Advance batch={batch} />}

@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 
 import type { Run } from "@/features/runs/api/runs";
 import { isActive } from "@/features/workloads/api/workloads";
+import { FailureBadge } from "@/features/workloads/components/FailureBadge";
 import { useFormat } from "@/lib/useFormat";
 
 /** What an active run is doing, or why a run did not succeed. */
@@ -23,7 +24,12 @@ export function RunStatus({ run, titleOf }: { run: Run; titleOf: (node: string) 
     return (
       <Alert
         color={failed ? "red" : "gray"}
-        title={title}
+        title={
+          <Group gap="xs">
+            {title}
+            {run.failure?.kind !== "exit" && <FailureBadge kind={run.failure?.kind} />}
+          </Group>
+        }
         icon={failed ? <IconAlertCircle /> : <IconInfoCircle />}
         style={{ whiteSpace: "pre-line" }}
       >

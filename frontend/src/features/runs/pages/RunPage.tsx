@@ -24,6 +24,7 @@ import { RunWarnings } from "@/features/runs/components/RunWarnings";
 import { TrackedRunPanel } from "@/features/tracking/components/TrackedRunPanel";
 import { Transfers } from "@/features/transfers/components/Transfers";
 import { RunTime } from "@/features/workloads/components/RunTime";
+import { FailureNote } from "@/features/workloads/components/FailureNote";
 import { Gpus } from "@/features/workloads/components/Gpus";
 import { Log } from "@/features/workloads/components/Log";
 import { Waiting } from "@/features/workloads/components/Waiting";
@@ -76,6 +77,7 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
         <RunGraph run={run} catalogue={catalogue} onOpen={open} />
         <Stack>
           <Waiting workload={run} />
+          {run.state !== "failed" && <FailureNote workload={run} />}
           <RunStatus run={run} titleOf={title} />
           <RunWarnings run={run} titleOf={title} />
           <RunFindings runId={run.id} results={run.results} titleOf={title} />

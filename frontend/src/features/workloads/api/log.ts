@@ -1,24 +1,85 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, type QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
 
-import { api, unwrap } from "@/api/client";
+import { api, type Schemas, unwrap } from "@/api/client";
+import { PAGE, pagesAround } from "@/features/workloads/log/pages";
 
 import { LIVE_INTERVAL } from "./workloads";
 
-const MAX_CHARACTERS = 400_000;
+export type LogLine = Schemas["LogLineOut"];
+export type LogMatch = Schemas["LogMatchOut"];
 
-const START = { text: "", cursor: 0, more: false, finished: false, clipped: false };
+/** The lines that the page holds, and the extent of the whole log. */
+export type LogWindow = Schemas["LogLinesOut"];
 
-/** A workload's log so far. Each poll asks only for what is new, and a very long log keeps its end. */
-export function useLog(workload_id: string, interval = LIVE_INTERVAL) {
-  return useQuery({
-    queryKey: ["log", workload_id],
-    queryFn: async ({ client, queryKey }) => {
-      const known = client.getQueryData<typeof START>(queryKey) ?? START;
-      const params = { path: { workload_id }, query: { after: known.cursor } };
-      const next = await unwrap(api.GET("/api/v1/workloads/{workload_id}/logs", { params }));
-      const text = known.text + next.text;
-      return { ...next, text: text.slice(-MAX_CHARACTERS), clipped: known.clipped || text.length > MAX_CHARACTERS };
+export interface LogSearch {
+  query: string;
+  regex: boolean;
+  match_case: boolean;
+  backwards: boolean;
+}
+
+function readLines(workload_id: string, query: { first?: number; count: number }) {
+  return unwrap(api.GET("/api/v1/workloads/{workload_id}/logs/lines", { params: { path: { workload_id }, query } }));
+}
+
+/** A page that has a line after it never changes. The last one is read again whenever the log has grown. */
+function readPage(client: QueryClient, workload_id: string, page: number, extent: LogWindow) {
+  const [first, count] = [page * PAGE + 1, Math.min(PAGE, extent.line_count - page * PAGE)];
+  const complete = first + count <= extent.line_count;
+  return client.fetchQuery({
+    queryKey: ["logPage", workload_id, page, complete || extent.size],
+    queryFn: async () => {
+      const lines: LogLine[] = [];
+      while (lines.length < count) {
+        const more = await readLines(workload_id, { first: first + lines.length, count: count - lines.length });
+        if (more.lines.length === 0) break;
+        lines.push(...more.lines);
+      }
+      return lines;
     },
-    refetchInterval: ({ state: { data } }) => (data?.finished ? false : data?.more ? 1 : interval),
+    staleTime: Infinity,
+    gcTime: complete ? 20_000 : 5000,
   });
+}
+
+/** The lines around a page of the log, or with null those at its end. */
+export function useLogWindow(workload_id: string, page: number | null, interval = LIVE_INTERVAL) {
+  return useQuery({
+    queryKey: ["log", workload_id, page],
+    queryFn: async ({ client }): Promise<LogWindow> => {
+      const extent = await readLines(workload_id, { count: 0 });
+      const pages = pagesAround(page, extent.line_count).map((each) => readPage(client, workload_id, each, extent));
+      return { ...extent, lines: (await Promise.all(pages)).flat() };
+    },
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+    refetchInterval: ({ state }) => (state.data?.finished ? false : interval),
+  });
+}
+
+/** Each page is what the server found in a moment, which may be nothing although there is more to search. */
+export function useLogSearch(workload_id: string, search: LogSearch) {
+  return useInfiniteQuery({
+    queryKey: ["logSearch", workload_id, search],
+    queryFn: ({ pageParam: cursor, signal }) => {
+      const params = { path: { workload_id }, query: { ...search, cursor } };
+      return unwrap(api.GET("/api/v1/workloads/{workload_id}/logs/search", { params, signal }));
+    },
+    initialPageParam: undefined as number | undefined,
+    getNextPageParam: (last) => last.cursor,
+    enabled: search.query !== "",
+    staleTime: Infinity,
+    gcTime: 0,
+  });
+}
+
+export function useDeleteLog(workload_id: string) {
+  return useMutation({
+    mutationFn: () => unwrap(api.DELETE("/api/v1/workloads/{workload_id}/logs", { params: { path: { workload_id } } })),
+    meta: { invalidates: ["logPage", "log", "logSearch", "workload"] },
+  });
+}
+
+export function downloadAddress(workloadId: string, compressed = false): string {
+  return `/api/v1/workloads/${encodeURIComponent(workloadId)}/logs/download${compressed ? "?gzip=true" : ""}`;
 }

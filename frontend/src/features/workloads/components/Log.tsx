@@ -1,11 +1,22 @@
 import { Box, Text } from "@mantine/core";
-import { useLayoutEffect, useRef } from "react";
+import { IconArrowsMaximize, IconArrowsMinimize } from "@tabler/icons-react";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 
-import { CopyButton } from "@/components/CopyButton";
+import { ErrorNote } from "@/components/ErrorNote";
+import { IconButton } from "@/components/IconButton";
 import { Loaded } from "@/components/Loaded";
 import { Section } from "@/components/Section";
-import { useLog } from "@/features/workloads/api/log";
+import { useLogWindow } from "@/features/workloads/api/log";
+import { pageOf } from "@/features/workloads/log/pages";
+import { useLogAddress } from "@/features/workloads/log/useLogAddress";
+import { useMatches } from "@/features/workloads/log/useMatches";
+import { useFormat } from "@/lib/useFormat";
+
+import { LogActions } from "./log/LogActions";
+import { MatchList } from "./log/MatchList";
+import { type Jump, Pane } from "./log/Pane";
+import { SearchField } from "./log/SearchField";
 
 interface Props {
   title: string;
@@ -15,61 +26,89 @@ interface Props {
   height?: number;
 }
 
+/** A log of any length. It opens at its end and follows that, until the reader scrolls away or searches. */
 export function Log({ title, workloadId, interval, height = 216 }: Props) {
   const { t } = useTranslation();
-  const log = useLog(workloadId, interval);
+  const format = useFormat();
+  const { search, line, mark, find } = useLogAddress();
+  const [jump, setJump] = useState<Jump | null>(line ? { line, centred: true } : null);
+  const [page, setPage] = useState(line && pageOf(line));
+  const [tall, setTall] = useState(false);
+  const log = useLogWindow(workloadId, page, interval);
+  const found = useMatches(workloadId, search, line);
+  const written = log.data?.size ? log.data : undefined;
+
+  function go(to: Jump | null) {
+    setJump(to);
+    setPage(to && pageOf(to.line));
+  }
+
+  function show(line: number) {
+    mark(line);
+    go({ line, centred: true });
+  }
+
+  function step(by: 1 | -1) {
+    const { matches, place, complete } = found;
+    const next = matches[place + by] ?? (complete ? matches.at(by > 0 ? 0 : -1) : undefined);
+    if (next) show(next.line);
+    if (complete && !matches[place + by] && found.size !== written?.size) found.again();
+  }
+
   return (
     <Section
       flush
       title={title}
-      description={log.data?.clipped && t("log.clipped")}
-      actions={log.data?.text && <CopyButton text={log.data.text} label={t("log.copy")} />}
+      description={
+        written &&
+        `${t("logView.lines", { count: written.line_count, shown: format.count(written.line_count) })} · ${format.bytes(written.size)}`
+      }
+      actions={
+        written && (
+          <>
+            <SearchField search={search} onChange={find} onStep={step} />
+            <IconButton
+              icon={tall ? IconArrowsMinimize : IconArrowsMaximize}
+              label={t(tall ? "logView.shrink" : "logView.expand")}
+              onClick={() => setTall(!tall)}
+            />
+            <LogActions workloadId={workloadId} log={written} onStart={() => go({ line: 1 })} />
+          </>
+        )
+      }
     >
+      {written && search.query && (
+        <MatchList search={search} found={found} line={line} onChange={find} onShow={show} onStep={step} />
+      )}
+      {written && log.error && (
+        <Box px="md" pb="xs">
+          <ErrorNote error={log.error} />
+        </Box>
+      )}
       <Loaded query={log}>
-        {({ text, finished }) =>
-          text ? (
-            <Tail label={title} text={text} height={height} />
+        {(held) =>
+          held.size ? (
+            <Pane
+              label={title}
+              log={held}
+              loading={log.isPlaceholderData}
+              height={tall ? "75vh" : height}
+              following={page === null}
+              jump={jump}
+              line={line}
+              search={search}
+              matches={found.matches}
+              onGo={go}
+              onScrolled={(top) => setPage(top && pageOf(top))}
+              onMark={mark}
+            />
           ) : (
             <Text c="dimmed" px="md" pb="md">
-              {t(finished ? "log.empty" : "log.waiting")}
+              {t(held.finished ? "log.empty" : "log.waiting")}
             </Text>
           )
         }
       </Loaded>
     </Section>
-  );
-}
-
-/** Follows the end of the text, unless the reader has scrolled away from it. */
-function Tail({ label, text, height }: { label: string; text: string; height: number }) {
-  const box = useRef<HTMLPreElement>(null);
-  const following = useRef(true);
-  useLayoutEffect(() => {
-    if (following.current) box.current?.scrollTo({ top: box.current.scrollHeight });
-  }, [text]);
-  return (
-    <Box
-      component="pre"
-      ref={box}
-      role="log"
-      aria-label={label}
-      aria-live="off"
-      tabIndex={0}
-      m={0}
-      px="md"
-      py="sm"
-      mah={height}
-      fz={12}
-      lh={1.6}
-      ff="monospace"
-      bg="dark.9"
-      c="dark.1"
-      style={{ overflowY: "auto", whiteSpace: "pre-wrap", overflowWrap: "anywhere", colorScheme: "dark" }}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        following.current = scrollHeight - scrollTop - clientHeight < 24;
-      }}
-    >
-      {text}
-    </Box>
   );
 }

@@ -1,0 +1,33 @@
+import { useSearchParams } from "react-router";
+
+import type { LogSearch } from "@/features/workloads/api/log";
+
+/** The search and the marked line live in the page's address, so that a link shows a colleague the same thing. */
+export function useLogAddress() {
+  const [params, setParams] = useSearchParams();
+  const number = Number(params.get("line"));
+  const search: LogSearch = {
+    query: params.get("find") ?? "",
+    regex: params.has("regex"),
+    match_case: params.has("case"),
+    backwards: params.has("latest"),
+  };
+
+  function change(values: Record<string, string | number | boolean>) {
+    // The router's own copy is that of the last render, and a search that is typed commits after a delay.
+    const next = new URLSearchParams(location.search);
+    for (const [name, value] of Object.entries(values)) {
+      if (value) next.set(name, value === true ? "1" : String(value));
+      else next.delete(name);
+    }
+    setParams(next, { replace: true, preventScrollReset: true });
+  }
+
+  return {
+    search,
+    line: Number.isSafeInteger(number) && number > 0 ? number : null,
+    mark: (line: number | null) => change({ line: line ?? 0 }),
+    find: ({ query, regex, match_case, backwards }: LogSearch) =>
+      change({ find: query, regex, case: match_case, latest: backwards, line: 0 }),
+  };
+}
