@@ -14,8 +14,8 @@ DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
 GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
-BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch memory pipelines \
-	presets scheduling serving upload)
+BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch logs memory \
+	pipelines presets scheduling serving upload)
 
 .PHONY: run test test-slow lint format openapi bench $(BENCHMARKS) gpu wheel lock
 

@@ -98,6 +98,8 @@ def test_everything_opens_and_for_the_same_people(upgraded):
     assert len(paths) == 16
     for name, status in {"olive": 200, "tom": 200, "oscar": 404}.items():
         assert {path: callers[name].call("GET", path).status_code for path in paths} == dict.fromkeys(paths, status)
+    (chunk,) = rows("cluster.logchunk").values()
+    assert callers["tom"].get(f"/workloads/{chunk['workload']}/logs")["text"] == chunk["text"]
     (version,) = rows("datasets.datasetversion").values()
     original = callers["tom"].call("GET", f"/datasets/{version['dataset']}/versions/1/download").getvalue()
     assert original == (SITE / "files" / version["original_key"]).read_bytes()

@@ -54,16 +54,9 @@ class Pattern:
         column = pl.col("text").str
         located = found.with_columns(at=column.find(self._source), match=column.extract(self._source, 0))
         for index, line, at, match in located.iter_rows():
-            data = line.encode()
-            before = data[max(0, at - 4 * _CONTEXT) : at].decode(errors="ignore").rpartition("\r")[2]
-            after = data[at + len(match.encode()) :][: 4 * _CONTEXT].decode(errors="ignore").partition("\r")[0]
-            after = after if len(match) <= LONGEST else ""
-            yield Hit(
-                index,
-                terminal.plain(before)[-_CONTEXT:],
-                terminal.plain(match[:LONGEST]),
-                terminal.plain(after)[:_CONTEXT],
-            )
+            before = line[max(0, at - _CONTEXT) : at].rpartition("\r")[2]
+            after = line[at + len(match) :][:_CONTEXT].partition("\r")[0] if len(match) <= LONGEST else ""
+            yield Hit(index, *map(terminal.plain, (before, match[:LONGEST], after)))
 
 
 def _states(source: str) -> int:

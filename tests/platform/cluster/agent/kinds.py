@@ -1,10 +1,12 @@
 """Kinds of workload whose name is the path of the program, which may therefore be long."""
 
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 from modelyard.cluster.kinds import Errand
 from modelyard.cluster.log import writing
+from modelyard.cluster.preparation import Equipment
 from modelyard.core.errors import Invalid
 from tests.platform.cluster.kinds import Script
 
@@ -41,3 +43,19 @@ class Chore(Errand):
     def perform(self, attempt, scratch):
         if "refuse" in Path(attempt.workload.name).read_text():
             raise Invalid(f"Its empty folder holds {len(list(scratch.iterdir()))} files.")
+
+
+SECRET = "sk-4f9a-correct-horse"
+
+
+class Confidant(BuiltIn):
+    """Gives its process a secret. If the program has a line "# then", what comes before that is a step."""
+
+    @contextmanager
+    def equip(self, workload, preparer):
+        equipment = Equipment(variables={"KEY": SECRET}, secrets=(SECRET,))
+        first, then, _ = Path(workload.name).read_text().partition("# then")
+        if then:
+            with preparer.step(self.module, lambda inputs: (inputs / "program.py").write_text(first), equipment):
+                preparer.say(f"Prepared with {SECRET}.")
+        yield equipment
