@@ -62,6 +62,7 @@ export function projectPaths(projectId: string) {
     schedule: (id: string) => `${home}/schedules/${id}`,
     models: `${home}/models`,
     importModel: (name?: string) => `${home}/models/import${name ? `?${new URLSearchParams({ name })}` : ""}`,
+    registerModel: (from: { job: string } | { run: string }) => `${home}/models/register?${new URLSearchParams(from)}`,
     compareVersions: (id: string, other: number) => `${home}/models/${id}/compare?other=${other}`,
     model: (id: string, version?: number) => `${home}/models/${id}${at(version)}`,
     batches: `${home}/batches`,

@@ -11,6 +11,7 @@ import { CompareVersionsPage } from "@/features/models/pages/CompareVersionsPage
 import { ImportModelPage } from "@/features/models/pages/ImportModelPage";
 import { ModelPage } from "@/features/models/pages/ModelPage";
 import { ModelsPage } from "@/features/models/pages/ModelsPage";
+import { RegisterModelPage } from "@/features/models/pages/RegisterModelPage";
 import { PipelinesPage } from "@/features/pipelines/pages/PipelinesPage";
 import { RunsPage } from "@/features/runs/pages/RunsPage";
 import { SchedulePage } from "@/features/schedules/pages/SchedulePage";
@@ -43,6 +44,7 @@ export const modelling: Routes = {
     { path: "schedules/:scheduleId", Component: SchedulePage },
     { path: "models", Component: ModelsPage },
     { path: "models/import", Component: ImportModelPage },
+    { path: "models/register", Component: RegisterModelPage },
     { path: "models/:modelId/compare", Component: CompareVersionsPage },
     {
       path: "models/:modelId",

@@ -25,6 +25,10 @@ export interface ImportForm {
   memory: number | string;
   metrics: string;
   dataset: string | null;
+  /** The file with `load` and `predict`, if the model is known to have one. */
+  entry: string | null;
+  environment: string | null;
+  gpus: number | string;
 }
 
 export const EMPTY_FORM: ImportForm = {
@@ -49,6 +53,9 @@ export const EMPTY_FORM: ImportForm = {
   memory: "",
   metrics: "",
   dataset: null,
+  entry: null,
+  environment: null,
+  gpus: "",
 };
 
 export function nameFrom(filename: string): string {
@@ -89,6 +96,11 @@ function pairsIn(text: string, most: number): [string, number[]][] | undefined {
 export const shapesIn = (text: string) => pairsIn(text, Infinity);
 export const metricsIn = (text: string) => pairsIn(text, 1);
 
+export const metricsText = (metrics: Record<string, number>) =>
+  Object.entries(metrics)
+    .map(([name, value]) => `${name} = ${value}`)
+    .join("\n");
+
 /** Undefined while a field cannot be read. */
 export function requestOf(form: ImportForm): Schemas["ModelImportIn"] | undefined {
   const takesImages = form.takes === "images";
@@ -114,7 +126,10 @@ export function requestOf(form: ImportForm): Schemas["ModelImportIn"] | undefine
     metrics: Object.fromEntries(metrics.map(([name, [value]]) => [name, value!])),
     datasets: form.dataset ? [{ dataset_id: form.dataset }] : [],
     memory_gb: Number(form.memory) || null,
+    environment: form.environment,
+    gpus: Number(form.gpus),
     options: {
+      entry: form.entry,
       classes: namesIn(form.classes),
       columns,
       target: form.target.trim() || null,

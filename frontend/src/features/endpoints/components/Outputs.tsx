@@ -37,9 +37,11 @@ export function Outputs({ classes, outputs, stale = false }: Props) {
             <div key={name}>
               <Text size="xs" fw={560} mb={2} style={{ overflowWrap: "anywhere" }}>
                 {name}{" "}
-                <Text span inherit c="dimmed" fw={400}>
-                  [{shapeOf(values)?.join(", ")}]
-                </Text>
+                {Array.isArray(values) && (
+                  <Text span inherit c="dimmed" fw={400}>
+                    [{shapeOf(values)?.join(", ")}]
+                  </Text>
+                )}
               </Text>
               <Code block fz={11.5} style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
                 {text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text}

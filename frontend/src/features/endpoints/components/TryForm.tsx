@@ -1,4 +1,4 @@
-import { Autocomplete, Box, SimpleGrid, TextInput } from "@mantine/core";
+import { Autocomplete, Box, SimpleGrid, Stack, TextInput } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import type { Schemas } from "@/api/client";
@@ -9,6 +9,7 @@ import { isNumeric } from "@/lib/columns";
 
 import { AskForm } from "./AskForm";
 import { type ChosenImage, ImageInput } from "./ImageInput";
+import { Outputs } from "./Outputs";
 import { Prediction } from "./Prediction";
 
 interface Props {
@@ -29,7 +30,7 @@ export function TryForm({ endpoint, row, textOf, onType, images, onImage }: Prop
     <AskForm
       endpoint={endpoint}
       request={predict}
-      answer={answer && <Prediction target={manifest.target} answer={answer} stale={stale} />}
+      answer={answer && <Answer manifest={manifest} answer={answer} stale={stale} />}
       onSubmit={() => predict.mutate(row)}
     >
       <Box mah={355} style={{ overflowY: "auto" }}>
@@ -57,6 +58,29 @@ export function TryForm({ endpoint, row, textOf, onType, images, onImage }: Prop
         </SimpleGrid>
       </Box>
     </AskForm>
+  );
+}
+
+/** A model's own code may give any outputs, and need not call one of them "prediction". */
+function Answer({
+  manifest,
+  answer,
+  stale,
+}: {
+  manifest: Endpoint["manifest"];
+  answer: Schemas["Prediction"];
+  stale: boolean;
+}) {
+  if (!manifest.code) return <Prediction target={manifest.target} answer={answer} stale={stale} />;
+  const { prediction } = answer;
+  const isPlain = typeof prediction === "string" || typeof prediction === "number";
+  const drawn = { ...(isPlain && { prediction }), ...(manifest.classes && { probabilities: answer.probabilities }) };
+  const others = Object.entries(answer).filter(([name]) => !Object.hasOwn(drawn, name));
+  return (
+    <Stack gap="xs">
+      {isPlain && <Prediction target={manifest.target} answer={{ ...drawn, prediction }} stale={stale} />}
+      {others.length > 0 && <Outputs classes={null} outputs={Object.fromEntries(others)} stale={stale} />}
+    </Stack>
   );
 }
 

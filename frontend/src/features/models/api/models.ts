@@ -20,6 +20,15 @@ export function useModel(model_id: string) {
   });
 }
 
+export function useModelCode(model_id: string, version: number) {
+  const params = { path: { model_id }, query: { version: String(version) } };
+  return useQuery({
+    queryKey: ["model-code", model_id, version],
+    queryFn: () => unwrap(api.GET("/api/v1/models/{model_id}/code", { params })),
+    staleTime: Infinity,
+  });
+}
+
 export function useSetAlias(model_id: string) {
   return useMutation({
     mutationFn: ({ alias, version }: { alias: string; version: number }) =>

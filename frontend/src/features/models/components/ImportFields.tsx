@@ -14,6 +14,7 @@ import { useTranslation } from "react-i18next";
 
 import { Section } from "@/components/Section";
 import { DatasetSelect } from "@/features/datasets/components/DatasetSelect";
+import { EnvironmentSelect } from "@/features/environments/components/EnvironmentSelect";
 import { type ImportForm, metricsIn, numbersIn, shapesIn } from "@/features/models/importForm";
 
 const TAKES = ["own", "columns", "images"] as const;
@@ -36,7 +37,15 @@ function bind({ form, onChange }: Props, field: TextField) {
   };
 }
 
-export function ImportFields(props: Props) {
+interface Context {
+  /** Whether the model has a predict.py. An archive may. */
+  code: "yes" | "no" | "maybe";
+  /** What a job gives to the fields that are left empty. */
+  usualEnvironment?: string | null;
+  usualDatasets?: string;
+}
+
+export function ImportFields({ code, usualEnvironment, usualDatasets, ...props }: Props & Context) {
   const { t } = useTranslation();
   const { form, onChange } = props;
   const text = (field: "name" | "alias" | "classes" | "columns" | "target" | "output" | "shapes" | "metrics") => ({
@@ -51,16 +60,35 @@ export function ImportFields(props: Props) {
         <SimpleGrid cols={2}>
           <TextInput {...text("name")} required withAsterisk={false} maxLength={64} />
           <TextInput {...text("alias")} maxLength={32} />
-          <Textarea {...text("metrics")} rows={2} error={!metricsIn(form.metrics) && unreadable} />
+          <Textarea
+            {...text("metrics")}
+            autosize
+            minRows={2}
+            maxRows={5}
+            error={!metricsIn(form.metrics) && unreadable}
+          />
           <DatasetSelect
             label={t("modelImport.fields.dataset")}
-            description={t("modelImport.hints.dataset")}
+            description={
+              usualDatasets ? t("registering.jobsDatasets", { names: usualDatasets }) : t("modelImport.hints.dataset")
+            }
             value={form.dataset}
             onChange={(dataset) => onChange({ dataset })}
           />
+          {code !== "no" && (
+            <EnvironmentSelect
+              description={t(code === "yes" ? "modelCode.environment" : "modelCode.environmentIfAny")}
+              placeholder={usualEnvironment ?? t("modelCode.ownRequirements")}
+              value={form.environment}
+              onChange={(environment) => onChange({ environment })}
+            />
+          )}
         </SimpleGrid>
       </Section>
-      <Section title={t("modelImport.signature")} description={t("modelImport.signatureText")}>
+      <Section
+        title={t("modelImport.signature")}
+        description={t(code === "yes" ? "modelCode.signatureText" : "modelImport.signatureText")}
+      >
         <Stack>
           <Stack gap={6} align="flex-start">
             <SegmentedControl
@@ -70,11 +98,11 @@ export function ImportFields(props: Props) {
               onChange={(value) => onChange({ takes: TAKES.find((one) => one === value) })}
             />
             <Text size="xs" c="dimmed">
-              {t(`modelImport.takesText.${form.takes}`)}
+              {t(`${code === "yes" ? "modelCode" : "modelImport"}.takesText.${form.takes}`)}
             </Text>
           </Stack>
           {form.takes === "columns" && <Textarea {...text("columns")} rows={3} resize="vertical" />}
-          {form.takes === "images" && <ImageFields {...props} />}
+          {form.takes === "images" && code !== "yes" && <ImageFields {...props} />}
           <SimpleGrid cols={2}>
             <Textarea {...text("classes")} rows={3} resize="vertical" />
             <TextInput {...text("target")} maxLength={300} />
@@ -102,6 +130,18 @@ export function ImportFields(props: Props) {
                     value={form.memory}
                     onChange={(memory) => onChange({ memory })}
                   />
+                  {code !== "no" && (
+                    <NumberInput
+                      label={t("modelCode.gpus")}
+                      description={t("modelCode.gpusText")}
+                      placeholder="0"
+                      min={0}
+                      max={16}
+                      allowDecimal={false}
+                      value={form.gpus}
+                      onChange={(gpus) => onChange({ gpus })}
+                    />
+                  )}
                 </SimpleGrid>
               </Accordion.Panel>
             </Accordion.Item>

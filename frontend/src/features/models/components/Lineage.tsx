@@ -1,5 +1,13 @@
 import { Text, ThemeIcon, Timeline } from "@mantine/core";
-import { type Icon, IconDatabase, IconFileImport, IconPlayerPlay, IconSitemap } from "@tabler/icons-react";
+import {
+  type Icon,
+  IconChartLine,
+  IconDatabase,
+  IconFileImport,
+  IconPlayerPlay,
+  IconSitemap,
+  IconTerminal2,
+} from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 
@@ -14,7 +22,7 @@ export function Lineage({ version, title }: { version: Schemas["ModelVersionDeta
   const { t } = useTranslation();
   const format = useFormat();
   const to = useProjectPaths();
-  const { datasets, workload_id, imported } = version;
+  const { datasets, workload_id, imported, origin } = version;
   const run = useRun(workload_id).data;
 
   const step = (Picture: Icon, kind: string, key: string, content: ReactNode) => (
@@ -40,6 +48,9 @@ export function Lineage({ version, title }: { version: Schemas["ModelVersionDeta
     ),
     run?.pipeline_id && link(IconSitemap, t("models.pipeline"), to.pipeline(run.pipeline_id), run.name),
     run && link(IconPlayerPlay, t("runs.run"), to.run(run.id), format.dateTime(run.created_at)),
+    origin?.job_id && link(IconTerminal2, t("registering.job"), to.job(origin.job_id), origin.name),
+    origin?.tracked_run_id &&
+      link(IconChartLine, t("registering.run"), to.trackedRun(origin.tracked_run_id), origin.name),
     imported &&
       step(
         IconFileImport,

@@ -1,39 +1,73 @@
 import { Button, Group, Paper, Progress, Stack, Text, ThemeIcon } from "@mantine/core";
-import { Dropzone } from "@mantine/dropzone";
-import { IconFile, IconUpload } from "@tabler/icons-react";
+import { Dropzone, type FileWithPath } from "@mantine/dropzone";
+import { IconFile, IconFolder, IconUpload } from "@tabler/icons-react";
+import { useRef } from "react";
 import { useTranslation } from "react-i18next";
 
 import { type Payload, payloadOf } from "@/features/datasets/transfer/payload";
 import type { Transfer } from "@/features/datasets/transfer/useTransfer";
+import { hasEntry, isLitter } from "@/features/models/modelFiles";
 import { useFormat } from "@/lib/useFormat";
 
+// React's types do not know this attribute, which every browser has.
+const FOLDERS = { webkitdirectory: "" };
+
 /** Several files, such as an ONNX model and its weights, go as one archive that is named after the model. */
-export function ModelDrop({ onChosen }: { onChosen: (payload: Payload) => void }) {
+export function ModelDrop({ onChosen }: { onChosen: (payload: Payload, hasEntry: boolean) => void }) {
   const { t } = useTranslation();
-  function choose(files: File[]) {
-    const model = files.find(({ name }) => /\.onnx$/i.test(name)) ?? files[0];
-    const entries = files.map((file) => ({ file, path: file.name }));
-    if (model) onChosen(payloadOf(entries, model.name));
+  const folderInput = useRef<HTMLInputElement>(null);
+  function choose(files: FileWithPath[]) {
+    const entries = files
+      .map((file) => ({ file, path: (file.webkitRelativePath || (file.path ?? file.name)).replace(/^\.?\//, "") }))
+      .filter(({ path }) => !isLitter(path));
+    const paths = entries.map(({ path }) => path);
+    const model = files.find(({ name }) => /\.onnx$/i.test(name)) ?? files.toSorted((a, b) => b.size - a.size)[0];
+    if (model && entries.length) onChosen(payloadOf(entries, model.name), hasEntry(paths));
   }
   return (
-    <Dropzone
-      useFsAccessApi={false}
-      p={0}
-      bg="var(--mantine-color-body)"
-      role="button"
-      aria-label={t("modelImport.drop")}
-      onDrop={choose}
-    >
-      <Stack h={170} justify="center" align="center" gap={6} px="md" ta="center">
-        <ThemeIcon size={48} radius="lg" variant="light" mb={6}>
-          <IconUpload size={24} stroke={1.6} />
-        </ThemeIcon>
-        <Text size="md" fw={600}>
-          {t("modelImport.drop")}
+    <Stack gap="sm">
+      <Dropzone
+        useFsAccessApi={false}
+        p={0}
+        bg="var(--mantine-color-body)"
+        role="button"
+        aria-label={t("modelImport.drop")}
+        onDrop={choose}
+      >
+        <Stack h={170} justify="center" align="center" gap={6} px="md" ta="center">
+          <ThemeIcon size={48} radius="lg" variant="light" mb={6}>
+            <IconUpload size={24} stroke={1.6} />
+          </ThemeIcon>
+          <Text size="md" fw={600}>
+            {t("modelImport.drop")}
+          </Text>
+          <Text c="dimmed">{t("modelImport.dropText")}</Text>
+        </Stack>
+      </Dropzone>
+      <Group gap="sm" wrap="nowrap">
+        <Button
+          variant="default"
+          flex="none"
+          leftSection={<IconFolder size={16} />}
+          onClick={() => folderInput.current?.click()}
+        >
+          {t("upload.chooseFolder")}
+        </Button>
+        <Text size="xs" c="dimmed">
+          {t("modelCode.folderText")}
         </Text>
-        <Text c="dimmed">{t("modelImport.dropText")}</Text>
-      </Stack>
-    </Dropzone>
+        <input
+          ref={folderInput}
+          type="file"
+          hidden
+          {...FOLDERS}
+          onChange={({ target }) => {
+            choose([...(target.files ?? [])]);
+            target.value = "";
+          }}
+        />
+      </Group>
+    </Stack>
   );
 }
 

@@ -16,7 +16,7 @@ import { Tensors } from "./Tensors";
 const MOST_CLASSES = 100;
 
 export function Signature({ version: { manifest, signature } }: { version: Schemas["ModelVersionDetail"] }) {
-  const { inputs, classes, target, task, threshold, members, tensors } = manifest;
+  const { inputs, classes, target, task, threshold, members, tensors, code } = manifest;
   const { t } = useTranslation();
   const format = useFormat();
   const output = {
@@ -28,7 +28,7 @@ export function Signature({ version: { manifest, signature } }: { version: Schem
   const [page, setPage] = useState(1);
   return (
     <>
-      {task !== "tensors" && (
+      {task !== "tensors" && task !== "custom" && (
         <Section title={t("models.output")} description={output[task]}>
           <Group gap={6}>
             {classes?.slice(0, MOST_CLASSES).map((name) => (
@@ -90,6 +90,13 @@ export function Signature({ version: { manifest, signature } }: { version: Schem
           />
           <Pager count={inputs.length} page={page} onChange={setPage} />
         </Section>
+      )}
+      {code && !tensors && (
+        <Tensors
+          title={t("modelCode.outputs")}
+          description={t(signature.batchable ? "registry.batched" : "registry.notBatched")}
+          tensors={signature.outputs}
+        />
       )}
     </>
   );

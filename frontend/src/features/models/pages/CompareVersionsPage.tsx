@@ -82,6 +82,9 @@ function Comparison({ model, found }: { model: Schemas["ModelDetail"]; found: Sc
           numbers={numbers}
         />
       )}
+      {found.base.manifest.code && found.other.manifest.code && (
+        <Changes title={t("modelCode.packages")} changes={found.packages} numbers={numbers} />
+      )}
       <SimpleGrid cols={2}>
         <Lineage version={found.base} title={t("comparison.lineageOf", { number: numbers.base })} />
         <Lineage version={found.other} title={t("comparison.lineageOf", { number: numbers.other })} />

@@ -1,4 +1,4 @@
-import { Button, Group, Stack, Text } from "@mantine/core";
+import { Stack } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Navigate, useSearchParams } from "react-router";
@@ -8,11 +8,12 @@ import { Page } from "@/components/Page";
 import { useDiscardUpload } from "@/features/datasets/api/uploads";
 import type { Payload } from "@/features/datasets/transfer/payload";
 import { useTransfer } from "@/features/datasets/transfer/useTransfer";
-import { isUnderWay, type ModelImport, useImportModel, useModelImport } from "@/features/models/api/imports";
+import { isUnderWay, useImportModel, useModelImport } from "@/features/models/api/imports";
 import { ImportFields } from "@/features/models/components/ImportFields";
+import { ImportProgress } from "@/features/models/components/ImportProgress";
 import { ModelDrop, ModelFile } from "@/features/models/components/ModelFile";
 import { EMPTY_FORM, nameFrom, requestOf } from "@/features/models/importForm";
-import { useCancelWorkload } from "@/features/workloads/api/workloads";
+import { ENTRY, mayHoldCode } from "@/features/models/modelFiles";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 
 /** `?name=` adds a version to that model. `?import=` is the last try, so that a reload finds it and its file again. */
@@ -31,23 +32,23 @@ export function ImportModelPage() {
   const task = tried.data;
   if (task?.model_id) return <Navigate replace to={to.model(task.model_id, task.version ?? undefined)} />;
 
-  const underWay = task && isUnderWay(task) ? task : undefined;
-  const busy = submit.isPending || tried.isLoading || Boolean(underWay);
+  const busy = submit.isPending || tried.isLoading || Boolean(task && isUnderWay(task));
   const filename = transfer?.payload.filename ?? task?.filename;
   const uploadId = transfer ? transfer.upload?.id : task?.upload_id;
-  const body = requestOf(form);
-  const failure = task?.state === "failed" && !busy ? { message: task.reason } : null;
+  const code = form.entry ? "yes" : filename && mayHoldCode(filename) ? "maybe" : "no";
+  const body = requestOf(code === "no" ? { ...form, environment: null } : form);
   const follow = (id?: string) =>
     setParams({ ...(given && { name: given }), ...(id && { import: id }) }, { replace: true });
 
-  function choose(payload: Payload) {
-    if (!named) setForm({ ...form, name: nameFrom(payload.filename) });
+  function choose(payload: Payload, hasEntry: boolean) {
+    setForm({ ...form, entry: hasEntry ? ENTRY : null, name: named ? form.name : nameFrom(payload.filename) });
     void start(payload, () => undefined);
   }
 
   function remove() {
     if (uploadId) discard.mutate(uploadId);
     stop();
+    setForm({ ...form, entry: null });
     submit.reset();
     follow();
   }
@@ -70,7 +71,7 @@ export function ImportModelPage() {
               filename={filename}
               transfer={transfer}
               locked={busy}
-              onRetry={() => transfer && choose(transfer.payload)}
+              onRetry={() => transfer && choose(transfer.payload, Boolean(form.entry))}
               onRemove={remove}
             />
           ) : (
@@ -79,40 +80,22 @@ export function ImportModelPage() {
           <ErrorNote error={transfer?.error ?? null} />
           <ImportFields
             form={form}
+            code={code}
             onChange={(changes) => {
               if ("name" in changes) setNamed(true);
               setForm({ ...form, ...changes });
             }}
           />
-          <ErrorNote error={submit.error ?? tried.error ?? failure} />
-          <Group justify="flex-end" gap="sm" wrap="nowrap">
-            {underWay && <UnderWay key={underWay.id} task={underWay} />}
-            <Button type="submit" flex="none" loading={busy} disabled={!uploadId || !body || transfer?.done === false}>
-              {t("modelImport.submit")}
-            </Button>
-          </Group>
+          <ImportProgress
+            task={task}
+            error={submit.error ?? tried.error}
+            label={t("modelImport.submit")}
+            busy={busy}
+            disabled={!uploadId || !body || transfer?.done === false}
+            withLog={code !== "no"}
+          />
         </Stack>
       </form>
     </Page>
-  );
-}
-
-function UnderWay({ task }: { task: ModelImport }) {
-  const { t } = useTranslation();
-  const cancel = useCancelWorkload(task.id);
-  return (
-    <>
-      <Text role="status" c="dimmed">
-        {task.state === "queued" ? task.reason || t("waiting.title") : t("modelImport.trying")}
-      </Text>
-      <Button
-        variant="default"
-        flex="none"
-        disabled={!cancel.isIdle && !cancel.isError}
-        onClick={() => cancel.mutate()}
-      >
-        {t("common.cancel")}
-      </Button>
-    </>
   );
 }

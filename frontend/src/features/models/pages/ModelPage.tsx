@@ -17,6 +17,7 @@ import { ModelEndpoint } from "@/features/endpoints/components/ModelEndpoint";
 import { bundleAddress, useModel } from "@/features/models/api/models";
 import { AliasBadges, Aliases } from "@/features/models/components/Aliases";
 import { Lineage } from "@/features/models/components/Lineage";
+import { ModelCode } from "@/features/models/components/ModelCode";
 import { Signature } from "@/features/models/components/Signature";
 import { Versions } from "@/features/models/components/Versions";
 import { MetricTiles } from "@/features/reports/components/MetricTiles";
@@ -101,6 +102,7 @@ function Model({ model, action }: Props & { model: Schemas["ModelDetail"] }) {
             )}
           </Section>
           <Signature key={number} version={version} />
+          {manifest.code && <ModelCode modelId={model.id} version={version} code={manifest.code} />}
         </Stack>
         <Stack>
           <Lineage version={version} />

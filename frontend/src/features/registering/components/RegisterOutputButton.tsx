@@ -1,4 +1,5 @@
 import { Button, type ButtonProps } from "@mantine/core";
+import { IconCubePlus } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
@@ -10,11 +11,11 @@ type Props = Pick<ButtonProps, "variant" | "size"> & ({ jobId: string } | { trac
 export function RegisterOutputButton({ variant = "default", size, ...source }: Props) {
   const { t } = useTranslation();
   const to = useProjectPaths();
-  const query = new URLSearchParams("jobId" in source ? { job: source.jobId } : { run: source.trackedRunId });
+  const address = to.registerModel("jobId" in source ? { job: source.jobId } : { run: source.trackedRunId });
   return (
     <ForMembers>
-      <Button component={Link} to={`${to.models}/register?${query}`} variant={variant} size={size}>
-        {t("modelImport.title")}
+      <Button component={Link} to={address} variant={variant} size={size} leftSection={<IconCubePlus size={16} />}>
+        {t("registering.title")}
       </Button>
     </ForMembers>
   );

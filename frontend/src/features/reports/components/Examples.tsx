@@ -88,6 +88,7 @@ function useVerdicts(task: Report["task"]): Verdict[] {
     case "anomaly":
       return [{ title: t("anomalies.score"), text: ({ measure }) => format.score(measure!) }, predicted];
     case "tensors":
+    case "custom":
       return [];
   }
 }
