@@ -6,9 +6,11 @@ import pickle
 import sys
 import tarfile
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
+import psutil
 import pytest
 from PIL import Image
 
@@ -20,6 +22,8 @@ from modelyard.client import ModelyardError
 from modelyard.client.model_inspection import read_here
 from tests.support.code_models import code_bundle, model_folder
 from tests.support.foreign_models import onnx_network
+from tests.support.site import is_alive
+from tests.support.waiting import eventually
 
 
 def source(example, result, more=""):
@@ -161,6 +165,31 @@ def test_an_output_keeps_the_name_type_and_shape_that_callers_were_promised(tmp_
             with pytest.raises(CodeError, match=message):
                 model.infer({"input": [x]})
         assert model.infer({"input": [7]})["prediction"].tolist() == [7]
+
+
+def test_the_helpers_that_load_started_end_with_a_process_that_crashes(tmp_path):
+    code = """
+        import os, subprocess
+        EXAMPLE = [1, 2]
+        def load(folder): return subprocess.Popen(["sleep", "600"])
+        def predict(helper, x): return os._exit(9) if x == [0] else [helper.pid if one == 3 else one for one in x]
+    """
+    with opened(code_bundle(tmp_path, code)[0]) as model:
+        helper = psutil.Process(model.infer({"input": [3]})["prediction"].item())
+        with pytest.raises(CodeError, match="exited with code 9"):
+            model.infer({"input": [0]})
+        eventually(lambda: not is_alive(helper))
+
+
+def test_a_slow_model_gets_many_rows_in_calls_that_each_fit_its_timeout(tmp_path, monkeypatch):
+    path, _ = code_bundle(tmp_path, source("[1, 2]", "[len(x) if one == 0 else one for one in x]", "TIMEOUT = 400"))
+    with opened(path) as model:
+        # A row takes a second, by a clock that the rows themselves advance.
+        clock, feed = SimpleNamespace(now=0), model._feed
+        monkeypatch.setattr("modelyard.bundle.code.model.time", SimpleNamespace(perf_counter=lambda: clock.now))
+        model._feed = lambda inputs: setattr(clock, "now", clock.now + len(inputs["input"])) or feed(inputs)
+        sizes = model.infer({"input": [0] * 1000})["prediction"]
+    assert (len(sizes), sizes.max()) == (1000, 100)
 
 
 def test_a_bundle_is_imported_again_whole_and_only_if_it_is_whole(tmp_path):

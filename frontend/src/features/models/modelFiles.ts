@@ -34,6 +34,19 @@ def predict(model, inputs):
 `,
   ],
   [
+    /(^|\/)model\.skops$/,
+    (file) => `import mlflow.sklearn
+
+
+def load(folder):
+    return mlflow.sklearn.load_model(str((folder / ${file}).parent))
+
+
+def predict(model, inputs):
+    return model.predict(inputs)
+`,
+  ],
+  [
     /\.(pt|pth|ckpt)$/i,
     (file) => `import torch
 

@@ -59,6 +59,7 @@ class Child:
                 self._channel.close()
                 raise CodeError(f"{python} cannot be started: {error.strerror}.") from error
         self._deadline = 0.0
+        self._family: set[psutil.Process] = set()
 
     @property
     def is_alive(self) -> bool:
@@ -91,20 +92,23 @@ class Child:
             raise Refused(text) if answer.get("refused") else CodeError(text)
         return answer
 
+    def note_family(self) -> None:
+        """Once it has died, nothing shows which processes it started."""
+        if self.is_alive:
+            with contextlib.suppress(psutil.Error):
+                self._family.update(psutil.Process(self._process.pid).children(recursive=True))
+
     def close(self) -> None:
         """The end of its input lets it exit in good order."""
         self._channel.close()
         self._end(_TO_EXIT)
 
     def _end(self, patience: float) -> None:
-        family = []
-        if self.is_alive:
-            with contextlib.suppress(psutil.Error):
-                family = psutil.Process(self._process.pid).children(recursive=True)
+        self.note_family()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(patience)
         self._process.kill()
-        for member in family:
+        for member in self._family:
             with contextlib.suppress(psutil.Error):
                 member.kill()
         self._process.wait()

@@ -65,6 +65,7 @@ class CodeProgram:
             started = child.ask({"do": "start"}, f"the import of {self._name}", _IMPORT_SECONDS)
             settings = self._settings(started.get("settings"))
             child.ask({"do": "load"}, "`load`", settings.load_timeout, self._remedy("LOAD_TIMEOUT"))
+            child.note_family()
         except BaseException as error:
             child.close()
             if isinstance(error, Refused):

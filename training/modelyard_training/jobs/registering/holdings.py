@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from modelyard.bundle.importing.code_examples import FILES as EXAMPLE_FILES
 from modelyard.bundle.names import is_inner_path, is_litter
 from modelyard.datasets.models import DatasetVersion
 from modelyard.environments.models import Lock
@@ -20,7 +21,7 @@ Files = dict[str, Member]
 
 @dataclass(frozen=True)
 class Holdings:
-    """`code` is the job's Python files, which a `predict.py` may import and a pickle may name."""
+    """`code` is the job's Python files, which a `predict.py` may import and a pickle may name, and its examples."""
 
     project: Project
     noun: str
@@ -80,4 +81,5 @@ def _files(rows: Iterable[tuple[str, int, str]]) -> Files:
 def _code_of(job: Job) -> Files:
     if job.snapshot is None:
         return {job.filename: Member.of_text(job.filename, job.script)} if job.filename.endswith(".py") else {}
-    return _files(job.snapshot.files.filter(path__endswith=".py").values_list("path", "size", "key"))
+    rows = job.snapshot.files.values_list("path", "size", "key")
+    return _files(row for row in rows if row[0].endswith(".py") or row[0].rpartition("/")[2] in EXAMPLE_FILES)
