@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
 
-from modelyard.model_host import values, wire
+from modelyard.model_host import likeness, values, wire
 from modelyard.model_host.wire import Message
 
 SHOW_STACK = signal.SIGUSR2
@@ -71,7 +71,10 @@ class Host:
         return found
 
     def predict(self, request: Message) -> Message:
-        result = self._module.predict(self._model, values.build(request["form"], request["items"]))
+        form, example = request["form"], getattr(self._module, "EXAMPLE", None)
+        result = self._module.predict(
+            self._model, likeness.restored(form, values.build(form, request["items"]), example)
+        )
         try:
             return {"items": values.take_apart(result, "prediction")[1]}
         except values.Unfit as error:

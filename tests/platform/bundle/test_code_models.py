@@ -71,6 +71,39 @@ def test_arrays_keep_their_dtype_and_scores_get_their_classes(tmp_path):
     assert outputs["prediction"].tolist() == ["abc"[place] for place in rows.sum(1).argmax(1)]
 
 
+@pytest.mark.parametrize(
+    ("example", "seen"),
+    [
+        (
+            "pd.DataFrame({'n': pd.array([1, 2], 'Int32'), 'x': np.float32([1, 2]), 'c': pd.Categorical(['b', 'c'])})",
+            "['Int32', 'float32', 'category'] [1, 2]",
+        ),
+        (
+            "pl.DataFrame({'n': [1, 2], 'x': [1., 2.], 'c': ['b', 'c']}).cast({'n': pl.Int32, 'x': pl.Float32})",
+            "['Int32', 'Float32', 'String'] None",
+        ),
+        (
+            "{'n': np.int32([1, 2]), 'x': np.float32([1, 2]), 'c': np.array(['b', 'c'])}",
+            "['float64', 'float32', 'object'] None",
+        ),
+    ],
+    ids=["pandas", "polars", "arrays"],
+)
+def test_columns_have_the_dtypes_of_the_example_where_those_hold_their_values(tmp_path, example, seen):
+    imports = {"pd": "import pandas as pd", "pl": "import polars as pl"}.get(example[:2], "")
+    code = f"""
+        import numpy as np
+        {imports}
+        EXAMPLE = {example}
+        def load(folder): pass
+        def predict(model, x):
+            codes = x["c"].cat.codes.tolist() if x["c"].dtype == "category" else None
+            return [f"{{[str(x[name].dtype) for name in 'nxc']}} {{codes}}"] * len(x["c"])
+    """
+    with opened(code_bundle(tmp_path, code)[0]) as model:
+        assert model.infer({"n": [3.0, None], "x": [0.5, None], "c": ["c", "a"]})["prediction"][0] == seen
+
+
 def test_a_classifiers_own_choice_stands_beside_its_probabilities(tmp_path):
     result = '{"prediction": ["fraud" if p > .1 else "fine" for p in x["p"]], "risk": x["p"]}'
     path, _ = code_bundle(tmp_path, source('{"p": [.05, .7]}', result), classes=["fine", "fraud"])
