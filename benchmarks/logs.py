@@ -29,9 +29,10 @@ T = TypeVar("T")
 SCRIPT = r"""
 import random, sys
 draw, left, step = random.Random(0), int(sys.argv[1]), 0
-figures = [f"loss {draw.random():.6f} accuracy {draw.random():.4f} grad_norm {draw.expovariate(1):.5f}" for _ in range(99991)]
+form = "lr 0.0003 loss {:.6f} accuracy {:.4f} grad_norm {:.5f}"
+figures = [form.format(draw.random(), draw.random(), draw.expovariate(1)) for _ in range(99991)]
 while left > 0:
-    lines = [f"INFO trainer step {step + n} lr 0.0003 {each}\n" for n, each in enumerate(draw.choices(figures, k=10000))]
+    lines = [f"INFO trainer step {step + n} {each}\n" for n, each in enumerate(draw.choices(figures, k=10000))]
     step += 10000
     if step % 1000000 == 10000:
         lines.append(f"WARNING Gradient overflow at step {step}\n")

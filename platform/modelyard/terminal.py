@@ -2,8 +2,9 @@
 
 import re
 
-# Control sequences, such as colours; commands, such as links and titles; and the short escapes. Rust reads it too.
-ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
+# Control sequences, such as colours, even where a live log ends in the middle of one; commands, such as links and
+# titles; and the short escapes. Rust's `regex` reads it too.
+ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*(?:[@-~]|$)|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
 
 _ESCAPE = re.compile(ESCAPE)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")

@@ -115,6 +115,19 @@ def test_an_admin_sees_what_each_node_holds(submit, node, site_admin):
     assert [shown[key] for key in ("online", "cpus", "cpus_used", "gpus_used", "workloads")] == [True, 4, 1.5, 1, 2]
 
 
+def test_work_is_hung_only_while_all_workers_that_are_left_are_still(submit, node, view, owner):
+    workload = submit(workers=2)
+    quiet_scheduler().run_pass(timezone.now())
+    waiting, working = workload.attempts.order_by("rank")
+    attempts.mark_still(waiting.pk, timezone.now() - timedelta(minutes=12, seconds=5))
+    assert (view(workload)["hung_since"], owner.get("/notices")["items"]) == (None, [])
+    attempts.finish(working.pk, Outcome.SUCCEEDED)
+    (notice,) = owner.get("/notices")["items"]
+    assert (bool(view(workload)["hung_since"]), "for 12 min." in notice["text"]) == (True, True)
+    attempts.finish(waiting.pk, Outcome.FAILED, "It gave up.")
+    assert (view(workload)["hung_since"], view(workload)["failure"]["rank"]) == (None, 0)
+
+
 def test_a_log_is_read_in_pieces_from_a_cursor(submit, node, owner):
     workload = submit()
     attempt, _ = start(workload.pk, node)

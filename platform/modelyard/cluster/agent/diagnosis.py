@@ -46,3 +46,11 @@ def diagnose(workspace: Workspace, status: int, last_lines: Sequence[str], kills
     if _REFUSED_MEMORY.search(last_line if status < 0 else reason):
         kind = FailureKind.OUT_OF_MEMORY
     return Verdict(outcome, reason, Failure(kind, status))
+
+
+def in_preparation(verdict: Verdict) -> Verdict:
+    """Whatever fails before the attempt's own process has what it needs is a failure of its environment."""
+    failure = verdict.failure or Failure(FailureKind.OTHER)
+    if verdict.outcome != Outcome.FAILED or failure.kind == FailureKind.OUT_OF_MEMORY:
+        return verdict
+    return verdict._replace(failure=failure._replace(kind=FailureKind.ENVIRONMENT))

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import math
 import socket
 import threading
 import time
@@ -18,15 +17,13 @@ from modelyard.cluster.agent.checkpoints import Keeper
 from modelyard.cluster.agent.isolation import create_folders
 from modelyard.cluster.agent.launcher import Launcher
 from modelyard.cluster.agent.log import Log
-from modelyard.cluster.agent.masking import masked
 from modelyard.cluster.agent.monitor import out_of_memory
 from modelyard.cluster.agent.output import Output
 from modelyard.cluster.agent.stopping import Stopper, Verdict
-from modelyard.cluster.agent.vigil import Vigil
+from modelyard.cluster.agent.witness import Witness
 from modelyard.cluster.durations import spell
-from modelyard.cluster.failures import Failure, implied_by
+from modelyard.cluster.failures import Failure
 from modelyard.cluster.kinds import Errand, Kind, kind_of
-from modelyard.cluster.log.text import storable
 from modelyard.cluster.models import Attempt, FailureKind, Outcome
 from modelyard.cluster.preparation import Equipment
 from modelyard.cluster.services import attempts
@@ -41,7 +38,6 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _INTERVAL = 0.1
-_KILLS_INTERVAL = 5.0
 _SHORT_GRACE = 10.0
 _MOST_NAMED = 10
 
@@ -72,10 +68,7 @@ class Execution(threading.Thread):
         self._workspace = workspace
         self._launcher = launcher
         self._preparing = self._running = False
-        self._secrets = {workspace.token}
-        self._last_lines: list[str] = []
-        self._vigil = Vigil(attempt_id)
-        self._kernel_kills = self._next_kernel_kills = diagnosis.kernel_kills()
+        self._witness = Witness(attempt_id, workspace.token)
 
     def run(self) -> None:
         try:
@@ -122,7 +115,7 @@ class Execution(threading.Thread):
         self._preparing = True
         with kind.equip(workload, self) as equipment:
             self._preparing = False
-            self._secrets.update(equipment.secrets)
+            self._witness.hide(equipment.secrets)
             self.persist(stage)
             self.check()
             with keeper.saving_periodically():
@@ -172,16 +165,16 @@ class Execution(threading.Thread):
             create_folders(workspace)
             stage(workspace.inputs)
 
+        self._witness.hide(equipment.secrets)
         try:
             self.persist(stage_afresh)
             self.check()
             with self._launcher.step(self.attempt, module, workspace, self.stopper, equipment) as process:
-                ending, output = self._see_out(process, None, equipment)
-            self._deliver_the_rest(output)
+                ending = self._see_out(process, None)
             self.check()
             if ending.status != 0:
-                raise _Ended(diagnosis.diagnose(workspace, ending.status, self._last_lines, self._kernel_kills))
-            self._last_lines = []
+                raise _Ended(self._witness.diagnose(workspace, ending.status))
+            self._witness.acquit()
             untrusted.disarm(workspace.outputs)
             yield workspace.outputs
         finally:
@@ -207,44 +200,36 @@ class Execution(threading.Thread):
                 reason = f"It reached its time limit of {spell(limit)}, and was stopped."
                 verdict = Verdict(Outcome.FAILED, reason, Failure(FailureKind.TIME_LIMIT))
                 self.stopper.stop_after(limit.total_seconds(), verdict, short_grace())
-            ending, output = self._see_out(process, kind, equipment)
+            ending = self._see_out(process, kind)
             shm_bytes = process.shm().used
-        self._deliver_the_rest(output)
 
         # After a signal, an exit with 0 may mean only that it has saved a checkpoint.
         if ending.stopped and self.stopper.verdict:
             return self.stopper.verdict
         if ending.status == 0 and not kind.serves:
-            self._last_lines = []
+            self._witness.acquit()
             return Verdict(Outcome.SUCCEEDED, "")
         if 0 < workload.memory_mb * 2**20 <= shm_bytes:
             return out_of_memory(workload.memory_mb, shm_bytes)
-        verdict = diagnosis.diagnose(self._workspace, ending.status, self._last_lines, self._kernel_kills)
+        verdict = self._witness.diagnose(self._workspace, ending.status)
         if kind.serves and self._running:
             return Verdict(Outcome.LOST, f"The process {describe_exit(ending.status)}.", verdict.failure)
         return verdict
 
-    def _see_out(self, process: Process, kind: Kind | None, equipment: Equipment) -> tuple[Ending, Output]:
-        self._secrets.update(equipment.secrets)
-        output = Output(process.output, self._secrets)
+    def _see_out(self, process: Process, kind: Kind | None) -> Ending:
+        output = self._witness.listen(process.output)
         try:
             self._supervise(process, kind, output)
         finally:
             ending = process.end()
             output.close()
-        return ending, output
-
-    def _deliver_the_rest(self, output: Output) -> None:
-        self._last_lines = output.last_lines
-        self.persist(lambda: output.deliver(self._log))
-        self.persist(self._log.flush)
-        self.persist(lambda: self._vigil.look(time.monotonic()))
+        self.persist(lambda: self._witness.take_the_rest(output, self._log))
+        return ending
 
     def _supervise(self, process: Process, kind: Kind | None, output: Output) -> None:
         """Without a kind, the process is a step, during which the workload is still starting."""
         # It is the job of a server, and of a person's session, to wait.
         may_hang = not (kind and (kind.serves or kind.personal))
-        counted_at = -math.inf
         while True:
             # Should the database be away, the output keeps, and the writes are tried again on the next turn.
             with contextlib.suppress(OperationalError, InterfaceError):
@@ -253,13 +238,11 @@ class Execution(threading.Thread):
                     self._running = True
                 output.deliver(self._log)
                 if may_hang:
-                    self._vigil.look(max(output.written_at, self._launcher.monitor.active_at(self._attempt_id)))
+                    computed_at = self._launcher.monitor.active_at(self._attempt_id)
+                    self._witness.look_for_life(max(output.written_at, computed_at))
             # A replica runs for months, and should not hold one of the database's connections meanwhile.
             connection.close()
-            if time.monotonic() - counted_at >= _KILLS_INTERVAL:
-                # A large process takes a while to die, so the count that it is compared with is the one before last.
-                self._kernel_kills, self._next_kernel_kills = self._next_kernel_kills, diagnosis.kernel_kills()
-                counted_at = time.monotonic()
+            self._witness.count_kills()
             output.read(_INTERVAL)
             if process.has_ended():
                 return
@@ -282,12 +265,11 @@ class Execution(threading.Thread):
         return self.persist(lambda: kind.collect(attempt.workload, outputs))
 
     def _note(self, attempt: Attempt, text: str) -> None:
-        self.persist(lambda: attempts.note(attempt, masked(text, self._secrets)))
+        self.persist(lambda: attempts.note(attempt, self._witness.masked(text)))
 
     def _finish(self, verdict: Verdict, record: Callable[[], None] | None = None) -> None:
-        outcome, reason, failure = _in_preparation(verdict) if self._preparing else verdict
-        reason = storable(masked(reason, self._secrets)[: diagnosis.LONGEST_REASON])
-        failure = (failure or implied_by(outcome))._replace(last_lines="\n".join(self._last_lines))
+        verdict = diagnosis.in_preparation(verdict) if self._preparing else verdict
+        outcome, reason, failure = self._witness.for_the_record(verdict)
         self.persist(lambda: attempts.finish(self._attempt_id, outcome, reason, record, failure))
 
     def persist(self, action: Callable[[], T]) -> T:
@@ -299,11 +281,3 @@ class Execution(threading.Thread):
                 logger.warning("Attempt %s waits for the database: %s", self._attempt_id, error)
                 connection.close()
                 time.sleep(1)
-
-
-def _in_preparation(verdict: Verdict) -> Verdict:
-    """Whatever fails before the attempt's own process has what it needs is a failure of its environment."""
-    failure = verdict.failure or Failure(FailureKind.OTHER)
-    if verdict.outcome != Outcome.FAILED or failure.kind == FailureKind.OUT_OF_MEMORY:
-        return verdict
-    return verdict._replace(failure=failure._replace(kind=FailureKind.ENVIRONMENT))

@@ -1,6 +1,5 @@
 """What a search looks for. Polars matches it with Rust's `regex`, which never backtracks and needs no GIL."""
 
-import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from modelyard.core.errors import Invalid
 LONGEST = 300
 
 _MOST_STATES = 1500
-_REPEAT = re.compile(r"(\)?)\{\s*(\d+)\s*(?:,\s*(\d*)\s*)?\}")
+_REPEAT = re.compile(r"\{\s*(\d+)\s*(?:,\s*(\d*)\s*)?\}")
 _CONTEXT = 160
 
 
@@ -60,7 +59,12 @@ class Pattern:
 
 
 def _states(source: str) -> int:
-    """An upper bound: a count after a group is taken to repeat the whole expression."""
-    counts = [(bool(group), max(int(least), int(most or 0), 1)) for group, least, most in _REPEAT.findall(source)]
-    of_groups = [count for group, count in counts if group]
-    return (len(source) + sum(count for group, count in counts if not group)) * math.prod(of_groups)
+    """An upper bound: a count that follows a group or another count is taken to repeat the whole expression."""
+    states, times = len(source), 1
+    for repeat in _REPEAT.finditer(source):
+        count, previous = max(int(repeat[1]), int(repeat[2] or 0), 1), source[: repeat.start()][-1:]
+        if previous in ")}*+?" or previous.isspace():
+            times *= count
+        else:
+            states += count
+    return states * times

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import F, Sum
 
 from modelyard.cluster.log import writing
+from modelyard.cluster.log.writing import Span
 from modelyard.cluster.models import LogChunk, LogSegment, Workload
 from modelyard.storage import files
 
@@ -33,14 +34,14 @@ def unpacked(key: str) -> bytes:
 
 
 @contextmanager
-def prepared(workload: Workload, data: bytes) -> Iterator[Callable[[dict[str, int]], None]]:
+def prepared(workload: Workload, data: bytes) -> Iterator[Callable[[Span], None]]:
     """Stores the text, and gives the step that makes it a span of the log, for a transaction under the lock."""
     scratch = files.scratch()
     # Past the team's limit too: a log is most needed when something has gone wrong.
     key = files.store(workload.project_id, io.BytesIO(pack(data)), holder=scratch, past_limit=True)
 
-    def record(span: dict[str, int]) -> None:
-        LogSegment.objects.create(workload=workload, key=key, **span)
+    def record(span: Span) -> None:
+        LogSegment.objects.create(workload=workload, key=key, **span._asdict())
         files.transfer(workload.project_id, scratch, writing.holder(workload.pk))
 
     try:
@@ -57,9 +58,9 @@ class _Overtaken(Exception):
 def seal(workload: Workload) -> None:
     """Turns the chunks into segments. Readers and other writers may go on meanwhile."""
     for run in _runs(workload):
-        chunks = LogChunk.objects.filter(workload=workload, end__gt=run["start"], end__lte=run["end"])
+        chunks = LogChunk.objects.filter(workload=workload, end__gt=run.start, end__lte=run.end)
         data = "".join(chunks.order_by("end").values_list("text", flat=True)).encode()
-        if len(data) != run["end"] - run["start"]:
+        if len(data) != run.end - run.start:
             return
         try:
             with prepared(workload, data) as record, transaction.atomic():
@@ -72,16 +73,16 @@ def seal(workload: Workload) -> None:
             return
 
 
-def _runs(workload: Workload) -> list[dict[str, int]]:
+def _runs(workload: Workload) -> list[Span]:
     """The spans of chunks that adjoin, without a last chunk that may still grow."""
     chunks = LogChunk.objects.filter(workload=workload, is_cursor=False).order_by("end")
-    spans = [dict(span) for span in chunks.values("start", "end", "breaks_before", "breaks_after")]
-    if spans and spans[-1]["end"] - spans[-1]["start"] < writing.SMALL_CHUNK:
+    spans = [Span(*row) for row in chunks.values_list(*Span._fields)]
+    if spans and spans[-1].end - spans[-1].start < writing.SMALL_CHUNK:
         spans.pop()
-    runs: list[dict[str, int]] = []
+    runs: list[Span] = []
     for span in spans:
-        if runs and runs[-1]["end"] == span["start"] and span["end"] - runs[-1]["start"] <= LARGEST:
-            runs[-1] |= {"end": span["end"], "breaks_after": span["breaks_after"]}
+        if runs and runs[-1].end == span.start and span.end - runs[-1].start <= LARGEST:
+            runs[-1] = runs[-1]._replace(end=span.end, breaks_after=span.breaks_after)
         else:
             runs.append(span)
     return runs

@@ -1,5 +1,9 @@
+from typing import Any
+
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 _KINDS = [
     ("exit", "Exit"),
@@ -12,7 +16,7 @@ _KINDS = [
 ]
 
 
-def span_fields(**options):
+def span_fields(**options: Any) -> list[tuple[str, Any]]:
     return [
         ("start", models.PositiveBigIntegerField(**options)),
         ("end", models.PositiveBigIntegerField(**options)),
@@ -21,7 +25,7 @@ def span_fields(**options):
     ]
 
 
-def measure_chunks(apps, editor):
+def measure_chunks(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     chunks, extents = apps.get_model("cluster", "LogChunk").objects, apps.get_model("cluster", "LogExtent").objects
     # `bulk_update` would take minutes for a million rows.
     update = 'UPDATE cluster_logchunk SET start = %s, "end" = %s, breaks_before = %s, breaks_after = %s WHERE id = %s'
@@ -40,7 +44,7 @@ def measure_chunks(apps, editor):
         extents.create(workload_id=workload, size=size, breaks=breaks, is_open=is_open)
 
 
-def name_failures(apps, editor):
+def name_failures(apps: Apps, editor: object) -> None:
     """Release 0.1 kept only the reason, and these are its words."""
     when = models.When
     kind = models.Case(

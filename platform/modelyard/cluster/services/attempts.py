@@ -16,7 +16,7 @@ from modelyard.cluster.log.text import storable
 from modelyard.cluster.models import Attempt, Outcome, State, Workload
 from modelyard.cluster.scheduler.plan import Start
 from modelyard.cluster.scheduler.views import Seat
-from modelyard.cluster.services import endings, placing
+from modelyard.cluster.services import endings, hangs, placing
 from modelyard.core.credentials import digest, new_secret
 from modelyard.core.errors import Conflict
 
@@ -88,6 +88,14 @@ def mark_running(attempt_id: str) -> None:
             workload.reason = attempt.stop_reason
             kind_of(workload).on_running(workload)
         workload.save()
+
+
+def mark_still(attempt_id: str, since: datetime | None) -> None:
+    """Records that a worker has been still for too long, or with None that it has woken."""
+    with writing(attempt_id) as attempt:
+        attempt.still_since = since
+        attempt.save(update_fields=["still_since"])
+        hangs.tell_if_hung(attempt.workload)
 
 
 def finish(

@@ -11,7 +11,7 @@ from modelyard.cluster.failures import FAULTS, Failure
 from modelyard.cluster.kinds import kind_of
 from modelyard.cluster.log import writing
 from modelyard.cluster.models import Attempt, Outcome, State, Workload
-from modelyard.cluster.services import alerts, doorbell, ledger
+from modelyard.cluster.services import alerts, doorbell, hangs, ledger
 
 MAX_CRASHES = 3
 FIRST_PAUSE = timedelta(seconds=2)
@@ -41,6 +41,8 @@ def end(
         _stop_the_others(attempt, others, now)
     if all(other.ended_at for other in others):
         _move_on(workload, [attempt, *others], now)
+    elif attempt.outcome == Outcome.SUCCEEDED:
+        hangs.tell_if_hung(workload)
     doorbell.ring()
 
 

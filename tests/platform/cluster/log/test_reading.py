@@ -63,6 +63,7 @@ def test_lines_are_shown_as_a_terminal_would_leave_them(printed, owner):
         "epoch 1\r       \rwarning": "warning",
         "50%\b\b\b99%": "99%",
         "\x1b]0;a title\x07\x1b[2K\x1b[1Aup\x07\ttab": "up\ttab",
+        "\x1b[32mhalf a colour\x1b[0": "half a colour",
         bar: " 30000/30000",
         "x" * 5000: "x" * 4000,
         "学" * 100_000: "学" * 4000,
@@ -70,7 +71,7 @@ def test_lines_are_shown_as_a_terminal_would_leave_them(printed, owner):
     }
     shown = owner.get(printed("".join(f"{line}\n" for line in written)) + "/lines")["lines"]
     assert [line["text"] for line in shown] == list(written.values())
-    assert [line["number"] for line in shown if line["clipped"]] == [7, 8]
+    assert [line["number"] for line in shown if line["clipped"]] == [8, 9]
     parts = [(part["text"], part["colour"], part["bold"]) for part in shown[-1]["parts"]]
     assert parts == [("failed", "red", True), (": ", None, False), ("<b>", "#010203", False)]
 

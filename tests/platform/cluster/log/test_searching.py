@@ -82,6 +82,7 @@ def test_a_pattern_that_would_backtrack_for_ever_is_answered_and_a_bad_one_is_ex
         "(loss": "unclosed group",
         r"(a)\1": "backreferences are not supported",
         "(.{100}){100}": "repeats too much",
+        "a{9}{9}{9}{9}": "repeats too much",
         "a\nb": "cannot hold a line break",
     }.items():
         status, message = owner.refusal("GET", f"{path}/search?{urlencode({'query': query, 'regex': True})}")
