@@ -51,7 +51,7 @@ export function PagedList<T extends { id: string | number }>(props: Props<T>) {
   );
 }
 
-function SearchBox({ listing, hint }: { listing: Listing; hint?: string }) {
+export function SearchBox({ listing, hint }: { listing: Listing; hint?: string }) {
   const { t } = useTranslation();
   // The address changes a moment after each key, too late for the caret and for input methods.
   const [typed, setTyped] = useState<string | null>(null);

@@ -39,6 +39,8 @@ export function projectPaths(projectId: string) {
     connections: `${home}/connections`,
     connection: (id: string) => `${home}/connections/${id}`,
     jobs: `${home}/jobs`,
+    newJob: (like?: string) => `${home}/jobs/new${like ? `?from=${like}` : ""}`,
+    secrets: `${home}/jobs/secrets`,
     job: (id: string) => `${home}/jobs/${id}`,
     environments: `${home}/environments`,
     environment: (id: string) => `${home}/environments/${id}`,

@@ -81,7 +81,7 @@ def team(site, open_tab):
 
 def fill_in(tab, script, arguments, gpus):
     tab.button("Submit a script").click()
-    tab.dialog.locator("input[type=file]").set_input_files(script)
+    tab.page.locator("input[type=file]").first.set_input_files(script)
     tab.field("Arguments").fill(arguments)
     tab.choose("GPUs", gpus)
 
@@ -101,10 +101,10 @@ def test_a_borrower_is_preempted_by_the_owner_and_resumes_to_the_same_weights(te
     borrower.expect_refusal(422)
     fill_in(borrower, script, "--dawdle", gpus="2")
     borrower.button("Submit").click()
-    expect(borrower.dialog.get_by_role("alert")).to_contain_text("preemptible")
+    expect(borrower.page.get_by_role("alert")).to_contain_text("preemptible")
     borrower.photograph("job-submit")
     borrower.field("Preemptible").check()
-    expect(borrower.dialog.get_by_role("alert")).to_have_count(0)
+    expect(borrower.page.get_by_role("alert")).to_have_count(0)
     borrower.button("Submit").click()
     expect(borrower.page.get_by_role("log")).to_contain_text("Epoch 1/6")
     expect(borrower.section("Request")).to_contain_text(re.compile("2 × simulated GPU.*Borrowed"))

@@ -3,7 +3,6 @@
 import ast
 import json
 import keyword
-import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -33,6 +32,8 @@ def read(content: bytes) -> Any:
         raise Unusable("This is not a notebook in format 3 or 4. Open it in Jupyter, and save it again.")
     try:
         with warnings.catch_warnings(action="ignore"):
+            for part in (document, *document.get("cells", ())):
+                part.setdefault("metadata", {})  # Jupyter forgives its absence too.
             stored = nbformat.versions[document["nbformat"]].to_notebook_json(document)
             stored = nbformat.convert(stored, 4)
             makers = {"code": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
@@ -109,20 +110,11 @@ def _literal(text: str) -> str:
     """Python for the value that the text spells, or else for the text. It is never code that does something."""
     if text.lower() in _WORDS:
         return repr(_WORDS[text.lower()])
+    if text.lower() in ("inf", "-inf", "nan"):
+        return f"float({text!r})"
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.unparse(ast.parse(text.strip(), mode="eval")) if _is_literal(text) else _not_finite(text)
-    except (SyntaxError, ValueError):
-        return repr(text)
-
-
-def _is_literal(text: str) -> bool:
-    try:
-        ast.literal_eval(text.strip())
+            ast.literal_eval(tree := ast.parse(text.strip(), mode="eval"))
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return False
-    return True
-
-
-def _not_finite(text: str) -> str:
-    return repr(text) if math.isfinite(number := float(text)) else f"float({str(number)!r})"
+        return repr(text)
+    return ast.unparse(tree)

@@ -87,7 +87,8 @@ def _written(workload: Workload, working: Path, rank: int) -> Iterator[Found | S
         yield entry._replace(path=entry.path.removeprefix(f"{OUTPUTS}/"))
 
     asked = any(not pattern.startswith("!") for pattern in job.keep)
-    wanted = pathspec.GitIgnoreSpec.from_lines([*([] if asked else ["*"]), *job.keep])
+    # The last pattern that matches a file, or a folder above it, decides.
+    wanted = pathspec.PathSpec(pathspec.GitIgnoreSpec.from_lines([*([] if asked else ["*"]), *job.keep]).patterns)
     litter = pathspec.GitIgnoreSpec.from_lines([] if asked else _LITTER)
     prefix, room = f"worker-{rank}/" if workload.workers > 1 else "", MOST_UNASKED_BYTES
     for entry in folder.walk(working, lambda path: path == OUTPUTS or litter.match_file(f"{path}/")):

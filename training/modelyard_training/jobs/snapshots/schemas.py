@@ -69,6 +69,7 @@ class SnapshotOut(Schema):
     ref: str
     commit: str
     dirty: bool | None = Field(description="The files differ from the commit's. Null if that is not known.")
+    secret: str = Field(description="The name of the one that it was fetched with.")
     checkout_id: str | None = Field(description="The workload that fetches it, if the site does.")
     created_at: datetime
 

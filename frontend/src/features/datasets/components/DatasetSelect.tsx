@@ -6,7 +6,7 @@ import { useTranslation } from "react-i18next";
 import { useDataset, useDatasets } from "@/features/datasets/api/datasets";
 import { useProjectId } from "@/lib/route";
 
-interface Props extends Pick<SelectProps, "label" | "description" | "error" | "size"> {
+interface Props extends Pick<SelectProps, "label" | "description" | "error" | "size" | "flex" | "aria-label"> {
   kind?: "table";
   value: string | null;
   onChange: (id: string | null) => void;

@@ -32,7 +32,9 @@ export function Uses({ dataset, version }: VersionProps) {
                 {
                   title: t("common.name"),
                   cell: ({ kind, id, name, number }) => (
-                    <TextLink to={number ? to.model(id, number) : kind === "batch" ? to.batch(id) : to.run(id)}>
+                    <TextLink
+                      to={number ? to.model(id, number) : to[kind === "batch" || kind === "job" ? kind : "run"](id)}
+                    >
                       {name}
                     </TextLink>
                   ),
@@ -42,7 +44,7 @@ export function Uses({ dataset, version }: VersionProps) {
                   cell: ({ kind, number }) =>
                     number
                       ? t("datasets.modelVersion", { number })
-                      : t(kind === "batch" ? "batches.one" : "datasets.run"),
+                      : t(kind === "batch" ? "batches.one" : kind === "job" ? "jobs.kinds.job" : "datasets.run"),
                 },
                 { title: t("common.state"), cell: ({ state }) => state && <StateBadge state={state as State} /> },
                 { title: t("datasets.by"), cell: ({ user }) => <Text>{user}</Text> },

@@ -1,45 +1,43 @@
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, skipToken, useMutation, useQuery } from "@tanstack/react-query";
 import { t } from "i18next";
 
-import { api, unwrap } from "@/api/client";
-import { splitArguments } from "@/features/jobs/arguments";
-import { type Choice, toRequest } from "@/features/workloads/choice";
+import { api, type Schemas, unwrap } from "@/api/client";
+import { useUploadCode } from "@/features/jobs/api/snapshots";
 import type { ListQuery } from "@/lib/listing";
 
-const LARGEST_SCRIPT = 2 ** 20;
+export type Job = Schemas["JobOut"];
 
-async function readScript(file: File): Promise<string> {
-  const name = file.name;
-  if (file.size === 0) throw new Error(t("jobs.fileEmpty", { name }));
-  if (file.size > LARGEST_SCRIPT) throw new Error(t("jobs.fileTooLarge", { name }));
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
-  } catch {
-    throw new Error(t("jobs.fileUnreadable", { name }));
+/** `resent` is a job whose script was sent as text. It has no snapshot, so one is made of its bytes. */
+export function useSubmitJob(project_id: string, resent?: Job) {
+  const upload = useUploadCode(project_id);
+  async function snapshotOf({ id, filename }: Job) {
+    const response = await fetch(scriptUrl(id));
+    if (!response.ok) throw new Error(t("jobs.viewer.gone"));
+    return (await upload.mutateAsync([{ path: filename, file: new File([await response.blob()], filename) }])).snapshot
+      .id;
   }
-}
-
-export function useSubmitJob(project_id: string) {
   return useMutation({
-    mutationFn: async ({ file, name, line, choice }: { file: File; name: string; line: string; choice: Choice }) => {
-      const body = {
-        script: await readScript(file),
-        filename: file.name,
-        name: name.trim() || null,
-        arguments: splitArguments(line) ?? [],
-        ...toRequest(choice),
-      };
+    mutationFn: async (request: Schemas["JobIn"]) => {
+      const body = resent ? { ...request, snapshot_id: await snapshotOf(resent) } : request;
       return unwrap(api.POST("/api/v1/projects/{project_id}/jobs", { params: { path: { project_id } }, body }));
     },
     meta: { inlineError: true, invalidates: ["workloads"] },
   });
 }
 
-export function useJob(job_id: string) {
+export function useRepeatJob(job_id: string) {
+  return useMutation({
+    mutationFn: () => unwrap(api.POST("/api/v1/jobs/{job_id}/again", { params: { path: { job_id } }, body: {} })),
+    meta: { invalidates: ["workloads"] },
+  });
+}
+
+/** Its versions are locked as it starts, so a page that follows it gives its `state`. */
+export function useJob(job_id: string | null, state?: string) {
   return useQuery({
-    queryKey: ["job", job_id],
-    queryFn: () => unwrap(api.GET("/api/v1/jobs/{job_id}", { params: { path: { job_id } } })),
-    staleTime: Infinity,
+    queryKey: ["job", job_id, state],
+    queryFn: job_id ? () => unwrap(api.GET("/api/v1/jobs/{job_id}", { params: { path: { job_id } } })) : skipToken,
+    placeholderData: (earlier) => (earlier?.id === job_id ? earlier : undefined),
   });
 }
 
@@ -65,4 +63,8 @@ export function scriptUrl(jobId: string): string {
 
 export function outputUrl(jobId: string, path: string): string {
   return `/api/v1/jobs/${jobId}/output?${new URLSearchParams({ path })}`;
+}
+
+export function outputsUrl(jobId: string): string {
+  return `/api/v1/jobs/${jobId}/outputs/download`;
 }

@@ -1,4 +1,4 @@
-import { Badge, Text } from "@mantine/core";
+import { Badge, Group, Text } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 
@@ -10,6 +10,7 @@ import { StateBadge } from "@/components/StateBadge";
 import { TimeAgo } from "@/components/TimeAgo";
 import type { Workload } from "@/features/workloads/api/workloads";
 import { Duration } from "@/features/workloads/components/Duration";
+import { FailureBadge } from "@/features/workloads/components/FailureBadge";
 import { PAGE_SIZE } from "@/lib/listing";
 
 type Attempt = Schemas["AttemptOut"];
@@ -37,14 +38,17 @@ export function Attempts({ workload }: { workload: Workload }) {
     );
   }
 
-  function ending({ outcome, reason }: Attempt) {
+  function ending({ outcome, reason, failure }: Attempt) {
     return (
       <>
-        {outcome === "preempted" || outcome === "lost" || outcome === "crashed" ? (
-          <Badge color={REQUEUED[outcome]}>{t(`jobs.outcomes.${outcome}`)}</Badge>
-        ) : (
-          <StateBadge state={outcome ?? workload.state} />
-        )}
+        <Group gap={6}>
+          {outcome === "preempted" || outcome === "lost" || outcome === "crashed" ? (
+            <Badge color={REQUEUED[outcome]}>{t(`jobs.outcomes.${outcome}`)}</Badge>
+          ) : (
+            <StateBadge state={outcome ?? workload.state} />
+          )}
+          <FailureBadge kind={failure} />
+        </Group>
         {reason && (
           <Text size="xs" c="dimmed" mt={4} lineClamp={3}>
             {reason}

@@ -1,5 +1,5 @@
-import { Box, Text } from "@mantine/core";
-import { Fragment, type ReactNode } from "react";
+import { Text } from "@mantine/core";
+import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 
 import { Section } from "@/components/Section";
@@ -7,10 +7,12 @@ import type { Workload } from "@/features/workloads/api/workloads";
 import { Gpus } from "@/features/workloads/components/Gpus";
 import { useFormat } from "@/lib/useFormat";
 
+import { Terms } from "./Terms";
+
 export function Request({ workload }: { workload: Workload }) {
   const { t } = useTranslation();
   const format = useFormat();
-  const { cpus, memory_gb, gpus, workers, priority, preemptible, time_limit_seconds } = workload.hardware;
+  const { cpus, memory_gb, gpus, workers, priority, preemptible, time_limit_seconds, retries } = workload.hardware;
   const each = (amount: string) => (workers > 1 ? t("hardware.each", { amount }) : amount);
   const rows: [string, ReactNode][] = [
     [t("hardware.team"), workload.team],
@@ -20,22 +22,12 @@ export function Request({ workload }: { workload: Workload }) {
     [t("hardware.workers"), workers],
     [t("hardware.priority"), priority],
     [t("hardware.timeLimit"), time_limit_seconds ? format.duration(time_limit_seconds) : t("common.none")],
+    [t("failure.retries"), retries || null],
     [t("hardware.preemptible"), t(preemptible ? "hardware.yes" : "hardware.no")],
   ];
   return (
     <Section title={t("jobs.request")}>
-      <Box component="dl" m={0} display="grid" style={{ gridTemplateColumns: "auto minmax(0, 1fr)", gap: "6px 20px" }}>
-        {rows.map(([label, value]) => (
-          <Fragment key={label}>
-            <Text component="dt" c="dimmed">
-              {label}
-            </Text>
-            <Text component="dd" m={0} style={{ overflowWrap: "anywhere" }}>
-              {value}
-            </Text>
-          </Fragment>
-        ))}
-      </Box>
+      <Terms rows={rows} />
       {workload.simulated && (
         <Text size="xs" c="dimmed" mt="sm">
           {t("hardware.simulatedText")}

@@ -1,20 +1,25 @@
-import { Box, Button, Stack } from "@mantine/core";
+import { Box, Button, Stack, Tabs } from "@mantine/core";
 import { useTranslation } from "react-i18next";
-import { Link } from "react-router";
+import { Link, useSearchParams } from "react-router";
 
 import { Facts } from "@/components/Facts";
 import { Loaded } from "@/components/Loaded";
 import { Page } from "@/components/Page";
 import { StateBadge } from "@/components/StateBadge";
 import { TimeAgo } from "@/components/TimeAgo";
+import { type Job, useJob } from "@/features/jobs/api/jobs";
 import { Attempts } from "@/features/jobs/components/Attempts";
-import { Command } from "@/features/jobs/components/Command";
+import { CodeBrowser } from "@/features/jobs/components/CodeBrowser";
+import { Given } from "@/features/jobs/components/Given";
+import { JobActions } from "@/features/jobs/components/JobActions";
 import { Outputs } from "@/features/jobs/components/Outputs";
 import { Remark } from "@/features/jobs/components/Remark";
 import { Request } from "@/features/jobs/components/Request";
 import { useKindName } from "@/features/jobs/useKindName";
+import { TrackedRunPanel } from "@/features/tracking/components/TrackedRunPanel";
 import { useWorkload, type Workload } from "@/features/workloads/api/workloads";
 import { CancelButton } from "@/features/workloads/components/CancelButton";
+import { FailureNote } from "@/features/workloads/components/FailureNote";
 import { RunTime } from "@/features/workloads/components/RunTime";
 import { Log } from "@/features/workloads/components/Log";
 import { Waiting } from "@/features/workloads/components/Waiting";
@@ -34,6 +39,9 @@ function JobView({ workload }: { workload: Workload }) {
   const to = useProjectPaths();
   const kindName = useKindName();
   const { id, kind, state, started_at } = workload;
+  const job = useJob(kind === "job" ? id : null, state);
+  const [params, setParams] = useSearchParams();
+  const tab = params.get("tab") === "code" ? "code" : "overview";
   return (
     <Page
       title={workload.name}
@@ -60,23 +68,52 @@ function JobView({ workload }: { workload: Workload }) {
               {t("batches.openBatch")}
             </Button>
           )}
+          {job.data && <JobActions job={job.data} />}
           <CancelButton workload={workload} label={t("jobs.cancel")} />
         </>
       }
     >
       <Waiting workload={workload} />
-      <Remark workload={workload} />
+      <FailureNote workload={workload} />
+      {!(state === "failed" && workload.failure) && <Remark workload={workload} />}
+      {kind === "job" ? (
+        <Tabs value={tab} onChange={(next) => setParams(next === "code" ? { tab: next } : {})} mt={-8}>
+          <Tabs.List>
+            <Tabs.Tab value="overview">{t("jobs.overview")}</Tabs.Tab>
+            <Tabs.Tab value="code">{t("jobs.code.title")}</Tabs.Tab>
+          </Tabs.List>
+          <Tabs.Panel value={tab} pt="md">
+            {tab === "code" ? (
+              <Loaded query={job}>{(found) => <CodeBrowser job={found} />}</Loaded>
+            ) : (
+              <Overview workload={workload} job={job.data} />
+            )}
+          </Tabs.Panel>
+        </Tabs>
+      ) : (
+        <Overview workload={workload} />
+      )}
+    </Page>
+  );
+}
+
+function Overview({ workload, job }: { workload: Workload; job?: Job }) {
+  const { t } = useTranslation();
+  const isJob = workload.kind === "job";
+  return (
+    <Stack>
       <Box display="grid" style={{ gridTemplateColumns: "minmax(0, 1fr) 320px", gap: 16, alignItems: "start" }}>
         <Stack>
-          <Log title={t("log.title")} workloadId={id} height={360} />
-          {kind === "job" && <Outputs job={workload} />}
+          <Log title={t("log.title")} workloadId={workload.id} height={400} />
+          {isJob && <Outputs job={workload} />}
           <Attempts workload={workload} />
         </Stack>
         <Stack>
+          {job && <Given job={job} />}
           <Request workload={workload} />
-          {kind === "job" && <Command jobId={id} />}
         </Stack>
       </Box>
-    </Page>
+      {isJob && <TrackedRunPanel workloadId={workload.id} />}
+    </Stack>
   );
 }

@@ -1,9 +1,9 @@
-import { Alert, Code, Text } from "@mantine/core";
-import { IconPlus, IconShieldOff, IconTerminal2 } from "@tabler/icons-react";
+import { Alert, Button, Code, Group, Text } from "@mantine/core";
+import { IconKey, IconPlus, IconShieldOff, IconTerminal2 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
+import { Link, useNavigate } from "react-router";
 
 import type { Column } from "@/components/DataTable";
-import { DialogButton } from "@/components/DialogButton";
 import { Empty } from "@/components/Empty";
 import { ForMembers } from "@/components/ForMembers";
 import { Page } from "@/components/Page";
@@ -11,12 +11,13 @@ import { PagedList } from "@/components/PagedList";
 import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
-import { SubmitDialog } from "@/features/jobs/components/SubmitDialog";
 import { useKindName } from "@/features/jobs/useKindName";
 import { useOffer } from "@/features/workloads/api/hardware";
 import { useWorkloads, type Workload } from "@/features/workloads/api/workloads";
 import { RunTime } from "@/features/workloads/components/RunTime";
 import { Gpus } from "@/features/workloads/components/Gpus";
+import { FailureBadge } from "@/features/workloads/components/FailureBadge";
+import { HungBadge } from "@/features/workloads/components/HungBadge";
 import { useListing } from "@/lib/listing";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 
@@ -25,19 +26,26 @@ export function JobsPage() {
   const project = useProjectId();
   const listing = useListing();
   const offer = useOffer().data;
-  const submit = (
-    <ForMembers>
-      <DialogButton
-        leftSection={<IconPlus size={16} />}
-        disabled={offer?.can_run_code === false}
-        dialog={(close) => <SubmitDialog onClose={close} />}
-      >
-        {t("jobs.submit")}
-      </DialogButton>
-    </ForMembers>
+  const to = useProjectPaths();
+  const navigate = useNavigate();
+  const actions = (
+    <>
+      <Button component={Link} to={to.secrets} variant="default" leftSection={<IconKey size={16} />}>
+        {t("secrets.title")}
+      </Button>
+      <ForMembers>
+        <Button
+          leftSection={<IconPlus size={16} />}
+          disabled={offer?.can_run_code === false}
+          onClick={() => void navigate(to.newJob())}
+        >
+          {t("jobs.submit")}
+        </Button>
+      </ForMembers>
+    </>
   );
   return (
-    <Page title={t("nav.jobs")} description={t("jobs.description")} actions={submit}>
+    <Page title={t("nav.jobs")} description={t("jobs.description")} actions={actions}>
       {offer && !offer.sandboxed && (
         <Alert
           color="yellow"
@@ -80,7 +88,16 @@ function useColumns(): Column<Workload>[] {
       ),
     },
     { title: t("common.type"), cell: ({ kind }) => kindName(kind) },
-    { title: t("common.state"), cell: ({ state }) => <StateBadge state={state} /> },
+    {
+      title: t("common.state"),
+      cell: (workload) => (
+        <Group gap={4}>
+          <StateBadge state={workload.state} />
+          {workload.state === "failed" && <FailureBadge kind={workload.failure?.kind} />}
+          <HungBadge workload={workload} />
+        </Group>
+      ),
+    },
     { title: t("hardware.gpus"), width: 170, cell: (workload) => <Gpus workload={workload} /> },
     { title: t("runs.owner"), cell: ({ owner }) => owner },
     {

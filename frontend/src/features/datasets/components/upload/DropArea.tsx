@@ -6,9 +6,7 @@ import { useTranslation } from "react-i18next";
 
 import { ErrorNote } from "@/components/ErrorNote";
 import { type Payload, payloadOf } from "@/features/datasets/transfer/payload";
-
-// React's types do not know this attribute, which every browser has.
-const FOLDERS = { webkitdirectory: "" };
+import { entriesOf, FOLDERS } from "@/features/datasets/transfer/picking";
 
 interface Props {
   onChosen: (payload: Payload) => void;
@@ -22,10 +20,7 @@ export function DropArea({ onChosen, children }: Props) {
   const [error, setError] = useState<{ message: string } | null>(null);
 
   function choose(files: FileWithPath[]) {
-    const entries = files.map((file) => ({
-      file,
-      path: (file.webkitRelativePath || (file.path ?? file.name)).replace(/^\.?\//, ""),
-    }));
+    const entries = entriesOf(files);
     setError(entries.length ? null : { message: t("upload.emptyFolder") });
     if (entries.length) onChosen(payloadOf(entries, "files"));
   }
