@@ -55,7 +55,7 @@ def test_a_folder_and_a_repositorys_notebook_are_submitted_read_and_run_again(si
     tab.photograph("job-new")
 
     with page.expect_file_chooser() as chooser:
-        tab.button("Choose a folder").click()
+        tab.button("Upload a folder").click()
     chooser.value.set_files(tmp_path / "lab")
     expect(tab.section("Code")).to_contain_text(re.compile(f"lab.*5 files.*{head[:10]}.*2 ignored files were left out"))
     tab.field("Arguments").fill("--note 'two words'")

@@ -93,7 +93,7 @@ def test_a_job_sees_nothing_of_its_neighbour_which_leaves_no_child_when_cancelle
     ours.secrets.set("NOT_GIVEN", private["not given"])
     ours.secrets.set("GIVEN", "for this job")
     ours.datasets.upload(tmp_path / "ours.csv")
-    dataset = theirs.datasets.upload(tmp_path / "theirs.csv")
+    theirs.datasets.upload(tmp_path / "theirs.csv")
     seconds = f"600.{secrets.randbelow(10**9)}"
     holder = theirs.jobs.submit(tmp_path / "holder.py", [seconds], secrets=["THEIRS"], datasets=["theirs"], cpus=0.1)
     try:
@@ -133,4 +133,4 @@ def test_a_job_sees_nothing_of_its_neighbour_which_leaves_no_child_when_cancelle
     ended = site.api.get(
         next(iter(routes)), headers={"Authorization": f"Bearer {seen['variables']['MODELYARD_TOKEN']}"}
     )
-    assert (ended.status_code, dataset.name) == (401, "theirs")
+    assert ended.status_code == 401

@@ -32,7 +32,8 @@ def default_entry(snapshot: Snapshot, runnable: list[str]) -> str | None:
     if snapshot.file_count == 1:
         return snapshot.files.values_list("path", flat=True).first()
     usual = [path for path in runnable if path in _USUAL]
-    return next((some[0] for some in (runnable, usual) if len(some) == 1), None)
+    at_the_top = [path for path in runnable if "/" not in path]
+    return next((some[0] for some in (runnable, usual, at_the_top) if len(some) == 1), None)
 
 
 def entry(snapshot: Snapshot, path: str | None) -> SnapshotFile:
