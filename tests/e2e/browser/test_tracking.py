@@ -52,7 +52,8 @@ def train(project, name, lr, optimiser="adam", status="succeeded"):
         "loss": series(steps, loss),
         "val_loss": series(epochs, 1.1 * falling(epochs)),
         "val_accuracy": series(epochs, 1 - falling(epochs) / 3),
-        "system/memory_mb": series(seconds, 900 + 30 * np.sqrt(seconds)),
+        "test_f1": series([0], [1 - floor]),
+        **{f"system/memory_mb/worker-{n}": series(seconds, 900 + 30 * np.sqrt(seconds) / (n + 1)) for n in range(2)},
         **{f"system/cpu_cores/worker-{n}": series(seconds, random.normal(1.8 - n, 0.1, 120)) for n in range(2)},
     }
     batch = {
@@ -126,6 +127,7 @@ def test_runs_are_filtered_sorted_exported_and_compared(tab, project):
     expect(names).to_have_count(3)
     view(tab, "Curves")
     expect(figure(tab, "loss")).to_contain_text("89,999 points")
+    expect(figure(tab, "test_f1")).to_contain_text(re.compile(r"baseline\s*0\.95"))
     tab.photograph("experiment-curves")
     view(tab, "Runs")
     tab.field("Choose all on this page").click()
@@ -135,7 +137,7 @@ def test_runs_are_filtered_sorted_exported_and_compared(tab, project):
     expect(loss).to_contain_text("NaN")
     tab.field("Log scale").click()
     page.get_by_role("slider", name="Smoothing").press("End")
-    expect(page).to_have_url(re.compile("log=1.*smoothing=0.99"))
+    expect(page).to_have_url(re.compile("log=1.*smoothing=1"))
     point(tab, loss, SPIKE / STEPS)
     expect(loss.get_by_role("status")).to_contain_text(re.compile(r"baseline 4\.25 smoothed 0\."))
     expect(loss.get_by_role("status")).to_contain_text(MARKUP)
@@ -163,6 +165,7 @@ def test_a_run_is_followed_zoomed_and_tidied(tab, project):
     expect(loss).to_contain_text("29,999 points, thinned")
     point(tab, loss, SPIKE / STEPS)
     expect(loss.get_by_role("status")).to_have_text(re.compile(r"Step 12,345\s*baseline 4\.25"))
+    expect(page.get_by_role("group", name="test_f1")).to_contain_text("0.95")
     tab.photograph("tracked-run")
     point(tab, loss, 0.40)
     page.mouse.down()
@@ -224,3 +227,25 @@ def test_a_run_is_followed_zoomed_and_tidied(tab, project):
     tab.button("Restore").click()
     tab.button("Show all runs").click()
     expect(tab.link("champion")).to_be_visible()
+
+
+SCRIPT = """
+from modelyard import tracker
+
+with tracker.start_run("from a job", params={"depth": 3}) as run:
+    for step in range(5):
+        run.log({"error": 1 / (step + 1)}, step)
+"""
+
+
+def test_a_job_and_its_tracked_run_lead_to_each_other(tab, project):
+    job = project.api.post(f"{project.path}/jobs", json={"script": SCRIPT, "name": "tiny"}).json()["id"]
+    tab.page.goto(f"{project.path}/jobs/{job}")
+    tab.expect_state("succeeded")
+    expect(figure(tab, "error")).to_contain_text("5 points")
+    tab.photograph("job-tracking")
+    tab.link("Open the tracked run").click()
+    expect(tab.heading).to_have_text("from a job")
+    expect(tab.link("Experiments", tab.page.get_by_role("navigation"))).to_have_attribute("aria-current", "true")
+    tab.link("Open the job").click()
+    expect(tab.heading).to_have_text("tiny")

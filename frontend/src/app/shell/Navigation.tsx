@@ -25,7 +25,7 @@ import {
   IconUsers,
 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
-import { NavLink } from "react-router";
+import { Link, NavLink, useMatch } from "react-router";
 
 import { useUser } from "@/features/auth/api/session";
 import { paths, projectPaths } from "@/lib/paths";
@@ -68,15 +68,15 @@ type PageName = (typeof PROJECT_PAGES | typeof SITE_PAGES | typeof ADMIN_PAGES)[
 export function Navigation({ projectId, compact }: { projectId: string | undefined; compact: boolean }) {
   const { t } = useTranslation();
   const admin = useUser()?.is_admin;
+  // Tracked runs belong to the experiments, though their addresses do not say so.
+  const tracked = useMatch("/projects/:projectId/tracked-runs/*") !== null;
 
   function link(name: PageName, Picture: Icon, to: string) {
     const label = t(`nav.${name}`);
+    const shown = { to, "aria-label": label, className: classes.link, children: <><Picture size={18} stroke={1.7} />{!compact && label}</> };
     return (
       <Tooltip key={name} label={label} position="right" disabled={!compact}>
-        <NavLink to={to} end={name === "home"} aria-label={label} className={classes.link}>
-          <Picture size={18} stroke={1.7} />
-          {!compact && label}
-        </NavLink>
+        {tracked && name === "experiments" ? <Link {...shown} aria-current="true" /> : <NavLink {...shown} end={name === "home"} />}
       </Tooltip>
     );
   }

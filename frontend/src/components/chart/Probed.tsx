@@ -1,5 +1,5 @@
-import { useElementSize } from "@mantine/hooks";
-import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useState } from "react";
+import { useWindowEvent } from "@mantine/hooks";
+import { type KeyboardEvent, type PointerEvent, type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 
 import { Chart, type ChartOption } from "./Chart";
 import classes from "./probed.module.css";
@@ -34,12 +34,13 @@ interface Props {
 
 const LETTER_WIDTH = 6.8;
 const SHORTEST_DRAG = 6;
+const GAP = 12;
 const KEY_STRIDE = 1 / 40;
 
 /** A chart that tells its values to the pointer and the arrow keys, and zooms by a drag or with + and −. */
 export function Probed({ x, y, series, height, label, read, onZoom, detail }: Props) {
-  const { ref, width } = useElementSize<HTMLDivElement>();
   const [at, setAt] = useState<number | null>(null);
+  const [level, setLevel] = useState<number | null>(null);
   const [anchor, setAnchor] = useState<number | null>(null);
   const margins = useMemo(() => {
     const longest = Math.max(3, ...y.labels.map((text) => text.length));
@@ -58,6 +59,8 @@ export function Probed({ x, y, series, height, label, read, onZoom, detail }: Pr
   const [from, to] = x.scale.ends;
   const valueAt = (part: number) => from + part * (to - from);
   const reading = at === null ? null : read(valueAt(at));
+  const distances = reading?.rows.map(({ dot }) => (dot && Math.abs(share(y.scale, dot.y) - (level ?? NaN))) || Infinity) ?? [];
+  const closest = distances.length > 1 && level !== null ? distances.indexOf(Math.min(...distances)) : -1;
   const percent = (part: number) => `${100 * part}%`;
 
   function partOf({ clientX, currentTarget }: PointerEvent) {
@@ -68,7 +71,7 @@ export function Probed({ x, y, series, height, label, read, onZoom, detail }: Pr
   function release(event: PointerEvent) {
     const part = partOf(event);
     setAnchor(null);
-    if (anchor !== null && Math.abs(part - anchor) * width >= SHORTEST_DRAG) {
+    if (anchor !== null && Math.abs(part - anchor) * event.currentTarget.clientWidth >= SHORTEST_DRAG) {
       onZoom?.([valueAt(Math.min(anchor, part)), valueAt(Math.max(anchor, part))]);
     }
   }
@@ -87,6 +90,7 @@ export function Probed({ x, y, series, height, label, read, onZoom, detail }: Pr
     }[event.key];
     if (!action || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
+    setLevel(null);
     action();
   }
 
@@ -94,13 +98,16 @@ export function Probed({ x, y, series, height, label, read, onZoom, detail }: Pr
     <div className={classes.frame}>
       <Chart option={option} height={height} label={label} />
       <div
-        ref={ref}
         role="application"
         aria-label={label}
         tabIndex={0}
         className={classes.surface}
         style={margins}
-        onPointerMove={(event) => setAt(partOf(event))}
+        onPointerMove={(event) => {
+          const box = event.currentTarget.getBoundingClientRect();
+          setAt(partOf(event));
+          setLevel((box.bottom - event.clientY) / box.height);
+        }}
         onPointerLeave={() => setAt(null)}
         onPointerDown={(event) => {
           if (!onZoom || event.button !== 0) return;
@@ -128,7 +135,7 @@ export function Probed({ x, y, series, height, label, read, onZoom, detail }: Pr
               const style = { left: percent(left), bottom: percent(bottom), background: colour };
               return <i key={index} className={classes.dot} style={style} />;
             })}
-            <Tip reading={reading} part={clamp(share(x.scale, reading.x))}>
+            <Tip reading={reading} closest={closest} part={clamp(share(x.scale, reading.x))}>
               {detail?.(reading.x)}
             </Tip>
           </>
@@ -138,13 +145,35 @@ export function Probed({ x, y, series, height, label, read, onZoom, detail }: Pr
   );
 }
 
-function Tip({ reading, part, children }: { reading: Reading; part: number; children: ReactNode }) {
-  const side = part > 0.4 ? { right: `${100 * (1 - part)}%` } : { left: `${100 * part}%` };
+interface TipProps {
+  reading: Reading;
+  /** The row of the line nearest to the pointer. */
+  closest: number;
+  part: number;
+  children: ReactNode;
+}
+
+/** It is fixed to the window, so that no card clips it, and stands right of the rule wherever it fits there. */
+function Tip({ reading, closest, part, children }: TipProps) {
+  const ref = useRef<HTMLDivElement>(null);
+
+  function place() {
+    const tip = ref.current!;
+    const chart = tip.parentElement!.getBoundingClientRect();
+    const { clientWidth, clientHeight } = document.documentElement;
+    const rule = chart.left + part * chart.width;
+    const fits = rule + tip.offsetWidth + 2 * GAP <= clientWidth;
+    tip.style.left = `${fits ? rule + GAP : rule - GAP - tip.offsetWidth}px`;
+    tip.style.top = `${Math.min(chart.top, clientHeight - tip.offsetHeight - GAP)}px`;
+  }
+
+  useLayoutEffect(place);
+  useWindowEvent("scroll", place);
   return (
-    <div role="status" className={classes.tip} style={side}>
+    <div ref={ref} role="status" className={classes.tip}>
       <strong>{reading.title}</strong>
       {reading.rows.map(({ name, value, note, colour }, index) => (
-        <div key={index} className={classes.row}>
+        <div key={index} className={classes.row} data-closest={index === closest || undefined}>
           <i style={{ background: colour }} />
           <span>{name}</span> <b>{value}</b> <small>{note}</small>
         </div>

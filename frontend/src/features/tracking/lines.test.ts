@@ -2,27 +2,32 @@ import { expect, test } from "vitest";
 
 import { pointAt, smooth, snapped, trend, wholeSteps, withoutOutliers } from "./lines";
 
-test("smoothing is the mean of all values so far, weighted by their age", () => {
+test("smoothing is the mean of all values, weighted by their distance", () => {
+  const x = [0, 1, 1, 4, 9, 10, 30];
   const values = [5, -2, 9, 4, 4, 30, 1];
-  smooth(values, 0.8).forEach((value, index) => {
-    const weights = values.slice(0, index + 1).map((_, earlier) => 0.8 ** (index - earlier));
-    const total = weights.reduce((sum, weight, earlier) => sum + weight * values[earlier]!, 0);
+  smooth(x, values, 3).forEach((value, index) => {
+    const weights = x.map((other) => Math.exp(-Math.abs(other - x[index]!) / 3));
+    const total = weights.reduce((sum, weight, other) => sum + weight * values[other]!, 0);
     expect(value).toBeCloseTo(total / weights.reduce((sum, weight) => sum + weight), 12);
   });
 });
 
-test("a gap stays, and spoils nothing after it", () => {
-  expect(smooth([null, 3, null, 6], 0.5)).toEqual([null, 3, null, expect.closeTo(5)]);
+test("a gap stays, and spoils nothing around it", () => {
+  expect(smooth([0, 1, 2, 3], [null, 3, null, 8], 1 / Math.LN2)).toEqual([null, expect.closeTo(4), null, expect.closeTo(7)]);
 });
 
 test("values near the largest float do not overflow", () => {
-  expect(smooth([1.7e308, -1.7e308, 1.7e308], 0.9).every(Number.isFinite)).toBe(true);
+  expect(smooth([0, 1, 2], [1.7e308, -1.7e308, 1.7e308], 9).every(Number.isFinite)).toBe(true);
 });
 
 test("a thinned curve is drawn from its real points, and smoothed from its means", () => {
-  const curve = { values: [1, 900, 1], means: [2, 2, 2] };
-  expect(trend(curve, 0)).toEqual([1, 900, 1]);
-  expect(trend(curve, 0.5)).toEqual([2, expect.closeTo(2), expect.closeTo(2)]);
+  const curve = { x: [0, 1, 2], values: [1, 900, 1], means: [2, 2, 2] };
+  expect(trend(curve, 0, 100)).toEqual([1, 900, 1]);
+  expect(trend(curve, 0.5, 100)).toEqual(Array(3).fill(expect.closeTo(2)));
+});
+
+test("the pointer is not drawn to mere noise", () => {
+  expect(pointAt({ x: [0, 1, 2, 3], values: [1, 3.2, 0.9, 2], means: [2, 2, 2, 2] }, 3, 5)).toBe(3);
 });
 
 test("the pointer finds a spike or a NaN beside it, but not one out of reach", () => {

@@ -12,6 +12,8 @@ export const STATUSES = ["running", "succeeded", "failed", "cancelled"] as const
 
 export const TRASH = "trash";
 
+/** Free places only. With no choice at all, the charts would draw the first few runs again. */
+const NONE = ",";
 const NEWEST_FIRST = "-started_at";
 
 export type RunView = ReturnType<typeof useRunView>;
@@ -61,9 +63,10 @@ export function useRunView(experimentId: string | undefined) {
       remember(text);
       update({ columns: text });
     },
-    /** `from` is the choice that the user sees, where that is not yet the one in the address. */
-    choose(this: void, ids: string[], chosen: boolean, from = choice) {
-      update({ runs: (chosen ? withRuns(from, ids, MOST_RUNS) : withoutRuns(from, ids)).join(",") });
+    /** The charts give the choice that they draw, which at first is not in the address. */
+    choose(this: void, ids: string[], chosen: boolean, from?: string[]) {
+      const next = (chosen ? withRuns(from ?? choice, ids, MOST_RUNS) : withoutRuns(from ?? choice, ids)).join(",");
+      update({ runs: next || (from ? NONE : null) });
     },
   };
 }

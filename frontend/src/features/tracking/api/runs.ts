@@ -77,11 +77,11 @@ export function exportUrl(
   return `/api/v1/projects/${projectId}/tracked-runs/export?${new URLSearchParams(pairs)}`;
 }
 
-export function useChangeRun(tracked_run_id: string) {
+export function useChangeRun(tracked_run_id: string, { inlineError = true } = {}) {
   return useMutation({
     mutationFn: (body: Schemas["TrackedRunChange"]) =>
       unwrap(api.PATCH(RUN, { params: { path: { tracked_run_id } }, body })),
-    meta: { inlineError: true, invalidates: STALE },
+    meta: { inlineError, invalidates: STALE },
   });
 }
 

@@ -52,7 +52,7 @@ export function Differences({ runs }: { runs: Placed[] }) {
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>
-              {groups.map(({ kind, rows }) => (
+              {groups.filter(({ kind, rows }) => kind === "params" || rows.length > 0).map(({ kind, rows }) => (
                 <Fragment key={kind}>
                   <Table.Tr bg="var(--page)">
                     <Table.Th bg="var(--page)">{t(`tracking.groups.${kind}`)}</Table.Th>

@@ -1,5 +1,5 @@
 import { Box, Button, Group, Paper, Pill, Stack } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
+import { IconChartLine, IconSearch } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 
@@ -63,12 +63,13 @@ export function RunBrowser({ experiment }: { experiment?: { id: string; name: st
 }
 
 function Charts({ view, runs, count }: { view: RunView; runs: TrackedRun[]; count: number }) {
+  const { t } = useTranslation();
   const ids = runs.map(({ id }) => id);
   const choice = view.choice.length > 0 ? view.choice : ids.slice(0, DRAWN_AT_FIRST);
   return (
     <Box display="grid" style={{ gridTemplateColumns: "220px minmax(0, 1fr)", gap: 12, alignItems: "start" }}>
       <RunPicker {...{ view, choice, runs, count }} />
-      <Curves runIds={choice} withoutLegend={choice.every((id) => !id || ids.includes(id))} />
+      {choice.some(Boolean) ? <Curves runIds={choice} withoutLegend={choice.every((id) => !id || ids.includes(id))} /> : <Empty icon={IconChartLine} color="gray" title={t("tracking.chooseToDraw")} />}
     </Box>
   );
 }

@@ -46,6 +46,7 @@ function RunView({ run }: { run: TrackedRunDetail }) {
   const to = useProjectPaths();
   const navigate = useNavigate();
   const change = useChangeRun(run.id);
+  const keep = useChangeRun(run.id, { inlineError: false });
   const remove = useDeleteRuns(run.project_id);
   const runs = useMemo(() => placed([run.id], [run]), [run]);
   const restore = useRestoreRuns(run.project_id);
@@ -100,7 +101,7 @@ function RunView({ run }: { run: TrackedRunDetail }) {
             >
               <Menu.Item
                 leftSection={kept ? <IconPinnedOff size={15} /> : <IconPin size={15} />}
-                onClick={() => change.mutate({ kept: !kept })}
+                onClick={() => keep.mutate({ kept: !kept })}
               >
                 {t(kept ? "tracking.unkeep" : "tracking.keep")}
               </Menu.Item>

@@ -40,20 +40,21 @@ export function CurvePlot(props: Props) {
   const { title, sources, curves, unit, zoom, height, onZoom, smoothing, log, fit, floor } = props;
   const { t, i18n } = useTranslation();
   const format = useFormat();
-  const lines = useMemo(
-    () =>
-      sources.flatMap((source): Line[] => {
-        const curve = curves.find(({ run_id, name }) => run_id === source.runId && name === source.name);
-        return curve ? [{ ...source, curve, smoothed: trend(curve, smoothing) }] : [];
-      }),
-    [sources, curves, smoothing],
-  );
   const x = useMemo(() => {
     const scale = spanScale(zoom ?? extent(curves.flatMap((curve) => curve.x)) ?? [0, 1], unit);
     const onClock = unit === "seconds" && scale.ends[1] - scale.ends[0] >= 5;
     const plain = tickLabels(scale.ticks, i18n.language).map((text) => (unit === "steps" ? text : `${text}s`));
     return { scale, labels: onClock ? scale.ticks.map(clock) : plain };
   }, [curves, zoom, unit, i18n.language]);
+  const span = x.scale.ends[1] - x.scale.ends[0];
+  const lines = useMemo(
+    () =>
+      sources.flatMap((source): Line[] => {
+        const curve = curves.find(({ run_id, name }) => run_id === source.runId && name === source.name);
+        return curve ? [{ ...source, curve, smoothed: trend(curve, smoothing, span) }] : [];
+      }),
+    [sources, curves, smoothing, span],
+  );
   const y = useMemo(() => {
     const scale = valueScale(lines, { log, fit, floor });
     return { scale, labels: tickLabels(scale.ticks, i18n.language) };
@@ -69,7 +70,7 @@ export function CurvePlot(props: Props) {
 
   function read(target: number): Reading | null {
     const around = snapped(curves, target);
-    const reach = REACH * (x.scale.ends[1] - x.scale.ends[0]);
+    const reach = REACH * span;
     const points = lines
       .map((line) => ({ line, index: pointAt(line.curve, around ?? NaN, reach) }))
       .filter(({ index }) => index >= 0);
@@ -80,7 +81,7 @@ export function CurvePlot(props: Props) {
       const logged = curve.values[index] ?? curve.non_finite.find((each) => each.index === index)?.value;
       const notes = [
         smoothing > 0 && drawn !== null && t("tracking.smoothed", { value: text(drawn) }),
-        unit === "steps" && own !== at && place(own),
+        unit === "steps" && own !== at && t("tracking.atOwnStep", { step: own }),
       ];
       const dot = drawn === null ? undefined : { x: own, y: drawn };
       return { name: label, colour, value: text(logged), note: notes.filter(Boolean).join(" · "), dot };

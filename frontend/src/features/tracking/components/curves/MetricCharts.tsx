@@ -4,10 +4,12 @@ import { useDeferredValue, useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
 
 import { Empty } from "@/components/Empty";
+import { Figure } from "@/components/Figures";
 import { isLive } from "@/features/tracking/api/runs";
 import type { Placed } from "@/features/tracking/chosen";
 import { CardGrid } from "@/features/tracking/components/ChartCard";
 import { SearchInput } from "@/features/tracking/components/SearchInput";
+import classes from "@/features/tracking/components/tracking.module.css";
 import { useLooks } from "@/features/tracking/looks";
 import { isSystem, metricNames, own, valueText } from "@/features/tracking/metrics";
 import { useChoice, useParameters } from "@/lib/choice";
@@ -15,9 +17,9 @@ import { useFormat } from "@/lib/useFormat";
 
 import { CurveCard } from "./CurveCard";
 import { RunLegend } from "./RunLegend";
+import { ScoreCard } from "./ScoreCard";
 
 const AT_A_TIME = 12;
-const STRONGEST = 0.99;
 const AXES = ["step", "time"] as const;
 
 interface Props {
@@ -37,7 +39,7 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
   const [axis, setAxis] = useChoice("x", AXES, "step");
   const [dragged, setDragged] = useState<number | null>(null);
   const [most, setMost] = useState(AT_A_TIME);
-  const weight = dragged ?? Math.min(STRONGEST, Math.max(0, Number(params.get("smoothing")) || 0));
+  const weight = dragged ?? Math.min(1, Math.max(0, Number(params.get("smoothing")) || 0));
   const drawing = { smoothing: useDeferredValue(weight), log: params.has("log"), fit: params.has("fit") };
   const search = params.get("metric") ?? "";
 
@@ -50,14 +52,14 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
           return {
             name,
             note: runs.length === 1 ? valueText(found[0]?.metric.last, format.measure) : undefined,
-            // A score that was logged once makes a poor curve, so it comes after those that do.
-            rank: name === first ? 0 : found.some(({ metric }) => metric.count > 1) ? 1 : 2,
+            // A score that was logged once is no curve.
+            once: found.every(({ metric }) => metric.count === 1),
             sources: found.map(({ run, metric: { count } }) => {
               return { runId: run.id, name, label: run.label, count, ...lookAt(run.place) };
             }),
           };
         })
-        .sort((a, b) => a.rank - b.rank),
+        .sort((a, b) => Number(b.name === first) - Number(a.name === first) || Number(a.once) - Number(b.once)),
     [runs, first, lookAt, format],
   );
   if (charts.length === 0) {
@@ -66,6 +68,9 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
   }
 
   const matching = charts.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
+  const curved = charts.some(({ once }) => !once);
+  const figures = runs.length === 1 ? matching.filter(({ once }) => once) : [];
+  const cards = matching.filter((chart) => !figures.includes(chart));
   const toggle = (name: "log" | "fit") => (
     <Checkbox
       size="xs"
@@ -84,7 +89,8 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
           value={search}
           onChange={(metric) => update({ metric })}
         />
-        <SegmentedControl
+        {curved && (<>
+<SegmentedControl
           size="xs"
           aria-label={t("tracking.axis")}
           data={AXES.map((value) => ({ value, label: t(`tracking.axes.${value}`) }))}
@@ -98,8 +104,8 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
             size="sm"
             thumbLabel={t("tracking.smoothing")}
             label={null}
-            max={STRONGEST}
-            step={0.01}
+            max={1}
+            step={0.05}
             value={weight}
             onChange={setDragged}
             onChangeEnd={(value) => update({ smoothing: value ? String(value) : null })}
@@ -109,24 +115,31 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
           </Text>
         </Group>
         {toggle("log")}
-        {toggle("fit")}
+        {toggle("fit")}</>)}
       </Group>
       {runs.length > 1 && !withoutLegend && <RunLegend runs={runs} />}
       {matching.length === 0 && (
         <Empty icon={IconSearch} color="gray" title={t("list.noMatch")} text={t("list.noMatchText")} />
       )}
+      {figures.length > 0 && (
+        <div className={classes.figures}>
+          {figures.map(({ name, note = "" }) => (
+            <Figure key={name} label={name} value={note} />
+          ))}
+        </div>
+      )}
       <CardGrid>
-        {matching.slice(0, most).map(({ name, note, sources }) => (
-          <CurveCard key={name} title={name} {...{ note, sources, axis, ...drawing }} />
-        ))}
+        {cards.slice(0, most).map(({ name, note, once, sources }) =>
+          once ? <ScoreCard key={name} name={name} runs={runs} /> : <CurveCard key={name} title={name} {...{ note, sources, axis, ...drawing }} />
+        )}
       </CardGrid>
       <Group justify="space-between">
         <Text size="xs" c="dimmed">
-          {t("tracking.zoomHint")}
+          {curved && t("tracking.zoomHint")}
         </Text>
-        {matching.length > most && (
+        {cards.length > most && (
           <Button variant="default" size="xs" onClick={() => setMost(most + AT_A_TIME)}>
-            {t("tracking.moreCharts", { shown: most, total: matching.length })}
+            {t("tracking.moreCharts", { shown: most, total: cards.length })}
           </Button>
         )}
       </Group>
