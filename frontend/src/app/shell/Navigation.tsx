@@ -73,10 +73,24 @@ export function Navigation({ projectId, compact }: { projectId: string | undefin
 
   function link(name: PageName, Picture: Icon, to: string) {
     const label = t(`nav.${name}`);
-    const shown = { to, "aria-label": label, className: classes.link, children: <><Picture size={18} stroke={1.7} />{!compact && label}</> };
+    const shown = {
+      to,
+      "aria-label": label,
+      className: classes.link,
+      children: (
+        <>
+          <Picture size={18} stroke={1.7} />
+          {!compact && label}
+        </>
+      ),
+    };
     return (
       <Tooltip key={name} label={label} position="right" disabled={!compact}>
-        {tracked && name === "experiments" ? <Link {...shown} aria-current="true" /> : <NavLink {...shown} end={name === "home"} />}
+        {tracked && name === "experiments" ? (
+          <Link {...shown} aria-current="true" />
+        ) : (
+          <NavLink {...shown} end={name === "home"} />
+        )}
       </Tooltip>
     );
   }

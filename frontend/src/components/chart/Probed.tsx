@@ -1,5 +1,13 @@
 import { useWindowEvent } from "@mantine/hooks";
-import { type KeyboardEvent, type PointerEvent, type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type PointerEvent,
+  type ReactNode,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 
 import { Chart, type ChartOption } from "./Chart";
 import classes from "./probed.module.css";
@@ -59,7 +67,8 @@ export function Probed({ x, y, series, height, label, read, onZoom, detail }: Pr
   const [from, to] = x.scale.ends;
   const valueAt = (part: number) => from + part * (to - from);
   const reading = at === null ? null : read(valueAt(at));
-  const distances = reading?.rows.map(({ dot }) => (dot && Math.abs(share(y.scale, dot.y) - (level ?? NaN))) || Infinity) ?? [];
+  const distances =
+    reading?.rows.map(({ dot }) => (dot && Math.abs(share(y.scale, dot.y) - (level ?? NaN))) || Infinity) ?? [];
   const closest = distances.length > 1 && level !== null ? distances.indexOf(Math.min(...distances)) : -1;
   const percent = (part: number) => `${100 * part}%`;
 

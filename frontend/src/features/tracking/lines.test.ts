@@ -13,7 +13,12 @@ test("smoothing is the mean of all values, weighted by their distance", () => {
 });
 
 test("a gap stays, and spoils nothing around it", () => {
-  expect(smooth([0, 1, 2, 3], [null, 3, null, 8], 1 / Math.LN2)).toEqual([null, expect.closeTo(4), null, expect.closeTo(7)]);
+  expect(smooth([0, 1, 2, 3], [null, 3, null, 8], 1 / Math.LN2)).toEqual([
+    null,
+    expect.closeTo(4),
+    null,
+    expect.closeTo(7),
+  ]);
 });
 
 test("values near the largest float do not overflow", () => {

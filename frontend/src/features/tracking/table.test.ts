@@ -37,7 +37,7 @@ test("a run keeps its place, and so its colour, as others come and go", () => {
 });
 
 test("a parameter that one run lacks differs, whatever it is called", () => {
-  expect(differences<string>([{ w10: "1", w2: "1", constructor: "x" }, { w10: "2", w2: "1" } as never])).toEqual([
+  expect(differences<string>([{ w10: "1", w2: "1", constructor: "x" }, { w10: "2", w2: "1" }])).toEqual([
     { name: "constructor", values: ["x", undefined], differs: true },
     { name: "w2", values: ["1", "1"], differs: false },
     { name: "w10", values: ["1", "2"], differs: true },

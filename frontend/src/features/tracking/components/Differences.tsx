@@ -52,36 +52,41 @@ export function Differences({ runs }: { runs: Placed[] }) {
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>
-              {groups.filter(({ kind, rows }) => kind === "params" || rows.length > 0).map(({ kind, rows }) => (
-                <Fragment key={kind}>
-                  <Table.Tr bg="var(--page)">
-                    <Table.Th bg="var(--page)">{t(`tracking.groups.${kind}`)}</Table.Th>
-                    <Table.Td colSpan={runs.length}>
-                      <Text size="xs" c="dimmed">
-                        {t("tracking.differing", { some: rows.filter((row) => row.differs).length, all: rows.length })}
-                      </Text>
-                    </Table.Td>
-                  </Table.Tr>
-                  {rows
-                    .filter((row) => (all || row.differs) && row.name.toLowerCase().includes(search.toLowerCase()))
-                    .map(({ name, values }) => (
-                      <Table.Tr key={name}>
-                        <Table.Th scope="row" fw={450} title={name}>
-                          {name}
-                        </Table.Th>
-                        {values.map((value, index) => (
-                          <Table.Td
-                            key={index}
-                            title={value?.toString()}
-                            data-differs={(kind !== "metrics" && value !== values[0]) || undefined}
-                          >
-                            {kind === "metrics" ? valueText(value, format.measure) : (value ?? "–")}
-                          </Table.Td>
-                        ))}
-                      </Table.Tr>
-                    ))}
-                </Fragment>
-              ))}
+              {groups
+                .filter(({ kind, rows }) => kind === "params" || rows.length > 0)
+                .map(({ kind, rows }) => (
+                  <Fragment key={kind}>
+                    <Table.Tr bg="var(--page)">
+                      <Table.Th bg="var(--page)">{t(`tracking.groups.${kind}`)}</Table.Th>
+                      <Table.Td colSpan={runs.length}>
+                        <Text size="xs" c="dimmed">
+                          {t("tracking.differing", {
+                            some: rows.filter((row) => row.differs).length,
+                            all: rows.length,
+                          })}
+                        </Text>
+                      </Table.Td>
+                    </Table.Tr>
+                    {rows
+                      .filter((row) => (all || row.differs) && row.name.toLowerCase().includes(search.toLowerCase()))
+                      .map(({ name, values }) => (
+                        <Table.Tr key={name}>
+                          <Table.Th scope="row" fw={450} title={name}>
+                            {name}
+                          </Table.Th>
+                          {values.map((value, index) => (
+                            <Table.Td
+                              key={index}
+                              title={value?.toString()}
+                              data-differs={(kind !== "metrics" && value !== values[0]) || undefined}
+                            >
+                              {kind === "metrics" ? valueText(value, format.measure) : (value ?? "–")}
+                            </Table.Td>
+                          ))}
+                        </Table.Tr>
+                      ))}
+                  </Fragment>
+                ))}
             </Table.Tbody>
           </Table>
         </Table.ScrollContainer>

@@ -69,7 +69,11 @@ function Charts({ view, runs, count }: { view: RunView; runs: TrackedRun[]; coun
   return (
     <Box display="grid" style={{ gridTemplateColumns: "220px minmax(0, 1fr)", gap: 12, alignItems: "start" }}>
       <RunPicker {...{ view, choice, runs, count }} />
-      {choice.some(Boolean) ? <Curves runIds={choice} withoutLegend={choice.every((id) => !id || ids.includes(id))} /> : <Empty icon={IconChartLine} color="gray" title={t("tracking.chooseToDraw")} />}
+      {choice.some(Boolean) ? (
+        <Curves runIds={choice} withoutLegend={choice.every((id) => !id || ids.includes(id))} />
+      ) : (
+        <Empty icon={IconChartLine} color="gray" title={t("tracking.chooseToDraw")} />
+      )}
     </Box>
   );
 }

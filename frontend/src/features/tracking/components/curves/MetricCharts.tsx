@@ -89,33 +89,36 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
           value={search}
           onChange={(metric) => update({ metric })}
         />
-        {curved && (<>
-<SegmentedControl
-          size="xs"
-          aria-label={t("tracking.axis")}
-          data={AXES.map((value) => ({ value, label: t(`tracking.axes.${value}`) }))}
-          value={axis}
-          onChange={(value) => setAxis(value === "step" ? null : value)}
-        />
-        <Group gap={8} wrap="nowrap">
-          <Text size="xs">{t("tracking.smoothing")}</Text>
-          <Slider
-            w={96}
-            size="sm"
-            thumbLabel={t("tracking.smoothing")}
-            label={null}
-            max={1}
-            step={0.05}
-            value={weight}
-            onChange={setDragged}
-            onChangeEnd={(value) => update({ smoothing: value ? String(value) : null })}
-          />
-          <Text size="xs" c="dimmed" w={26}>
-            {weight.toFixed(2)}
-          </Text>
-        </Group>
-        {toggle("log")}
-        {toggle("fit")}</>)}
+        {curved && (
+          <>
+            <SegmentedControl
+              size="xs"
+              aria-label={t("tracking.axis")}
+              data={AXES.map((value) => ({ value, label: t(`tracking.axes.${value}`) }))}
+              value={axis}
+              onChange={(value) => setAxis(value === "step" ? null : value)}
+            />
+            <Group gap={8} wrap="nowrap">
+              <Text size="xs">{t("tracking.smoothing")}</Text>
+              <Slider
+                w={96}
+                size="sm"
+                thumbLabel={t("tracking.smoothing")}
+                label={null}
+                max={1}
+                step={0.05}
+                value={weight}
+                onChange={setDragged}
+                onChangeEnd={(value) => update({ smoothing: value ? String(value) : null })}
+              />
+              <Text size="xs" c="dimmed" w={26}>
+                {weight.toFixed(2)}
+              </Text>
+            </Group>
+            {toggle("log")}
+            {toggle("fit")}
+          </>
+        )}
       </Group>
       {runs.length > 1 && !withoutLegend && <RunLegend runs={runs} />}
       {matching.length === 0 && (
@@ -129,9 +132,15 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
         </div>
       )}
       <CardGrid>
-        {cards.slice(0, most).map(({ name, note, once, sources }) =>
-          once ? <ScoreCard key={name} name={name} runs={runs} /> : <CurveCard key={name} title={name} {...{ note, sources, axis, ...drawing }} />
-        )}
+        {cards
+          .slice(0, most)
+          .map(({ name, note, once, sources }) =>
+            once ? (
+              <ScoreCard key={name} name={name} runs={runs} />
+            ) : (
+              <CurveCard key={name} title={name} {...{ note, sources, axis, ...drawing }} />
+            ),
+          )}
       </CardGrid>
       <Group justify="space-between">
         <Text size="xs" c="dimmed">

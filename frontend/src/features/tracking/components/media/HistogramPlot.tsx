@@ -79,7 +79,15 @@ export function HistogramPlot({ name, histograms, height }: Props) {
     const shares = rebinned(histogram, linearScale([quantile(histogram, 0), quantile(histogram, 1)]).ends, ROWS);
     const most = Math.max(...shares);
     return (
-      <svg viewBox={`0 0 ${ROWS} 1`} preserveAspectRatio="none" width={170} height={44} display="block" style={{ marginTop: 6 }} aria-hidden>
+      <svg
+        viewBox={`0 0 ${ROWS} 1`}
+        preserveAspectRatio="none"
+        width={170}
+        height={44}
+        display="block"
+        style={{ marginTop: 6 }}
+        aria-hidden
+      >
         {shares.map((share, index) => (
           <rect key={index} x={index} y={1 - share / most || 0} width={0.85} height={share / most || 0} fill={colour} />
         ))}
