@@ -52,7 +52,8 @@ export function projectPaths(projectId: string) {
     compareRuns: (ids: string[]) => `${home}/tracked-runs/compare?runs=${ids.join(",")}`,
     sweeps: `${home}/sweeps`,
     sweep: (id: string) => `${home}/sweeps/${id}`,
-    newSweep: (from: { job: string } | { pipeline: string }) => `${home}/sweeps/new?${new URLSearchParams(from)}`,
+    newSweep: (from?: { job: string } | { pipeline: string }) =>
+      `${home}/sweeps/new${from ? `?${new URLSearchParams(from)}` : ""}`,
     pipelines: `${home}/pipelines`,
     pipeline: (id: string) => `${home}/pipelines/${id}`,
     layers: (id: string, node: string) => `${home}/pipelines/${id}/layers/${node}`,

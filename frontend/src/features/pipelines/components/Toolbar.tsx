@@ -15,6 +15,7 @@ import { useProjectPaths } from "@/lib/route";
 import { ExportButton } from "./ExportButton";
 import { PipelineMenu } from "./PipelineMenu";
 import { ScheduleButton } from "./ScheduleButton";
+import { SweepButton } from "./SweepButton";
 import { UndoButtons } from "./UndoButtons";
 
 interface Props {
@@ -94,6 +95,7 @@ export function Toolbar({ draft, save, inside }: Props) {
       <PipelineMenu draft={draft} />
       {!inside && <ExportButton draft={draft} save={save} />}
       {!inside && editable && <ScheduleButton pipelineId={id} save={save} />}
+      {!inside && editable && <SweepButton pipelineId={id} save={save} />}
       <RunButton
         pipelineId={id}
         parameters={settableIn(document.graph)}
