@@ -73,7 +73,7 @@ def stop_sweep(request: UserRequest, sweep_id: str) -> Any:
     return _detailed(_SHOWN.get(pk=sweep_id))
 
 
-@router.get("/sweeps/{sweep_id}/trials", response=Page[schemas.TrialOut])
+@router.get("/sweeps/{sweep_id}/trials", response=Page[schemas.SweepTrialOut])
 def list_trials(request: UserRequest, sweep_id: str, listing: Query[schemas.TrialListing]) -> dict[str, Any]:
     sweep = access.find(request, _PLAIN, sweep_id)
     trials = sweep.trials.select_related("workload").defer("checkpoints", "notes")

@@ -83,7 +83,7 @@ class TrialListing(Listing):
     limit: int = Field(50, ge=1, le=2 * MOST_TRIALS)
 
 
-class TrialOut(Schema):
+class SweepTrialOut(Schema):
     id: str
     number: int
     state: TrialStateName = Field(description="A `skipped` one has values that cannot run together.")
@@ -138,7 +138,7 @@ class SweepOut(Schema):
     trials: int = Field(alias="budget")
     parallel: int
     counts: TrialCounts
-    best: TrialOut | None
+    best: SweepTrialOut | None
     created_at: datetime
     finished_at: datetime | None
 
