@@ -5,7 +5,7 @@ import type { ListQuery } from "@/lib/listing";
 
 export type Sweep = Schemas["SweepDetail"];
 export type SweepSummary = Schemas["SweepOut"];
-export type Trial = Schemas["TrialOut"];
+export type Trial = Schemas["SweepTrialOut"];
 export type Dimension = Schemas["Dimension"];
 export type Value = Trial["params"][string];
 export type Goal = Schemas["Objective"]["goal"];

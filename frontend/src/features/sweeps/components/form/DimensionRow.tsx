@@ -82,7 +82,7 @@ export function DimensionRow({ row, title, knob, partners, onChange, onRemove }:
               flex="none"
               data={MODES.map((value) => ({ value, label: t(`sweeps.form.modes.${value}`) }))}
               value={row.mode}
-              onChange={(mode) => setMode(mode as Mode)}
+              onChange={(mode) => setMode(mode)}
             />
           )}
           <IconButton icon={IconX} label={t("sweeps.form.remove")} onClick={onRemove} />

@@ -70,7 +70,7 @@ export function SearchFields({ offer, search, gridSize, onChange }: Omit<Props, 
           aria-label={t("sweeps.form.sampler")}
           data={(["tpe", "random", "grid"] as const).map((value) => ({ value, label: t(`sweeps.samplers.${value}`) }))}
           value={search.sampler}
-          onChange={(sampler) => onChange({ ...search, sampler: sampler as Search["sampler"] })}
+          onChange={(sampler) => onChange({ ...search, sampler })}
         />
         <Input.Description>{t(`sweeps.form.samplerText.${search.sampler}`)}</Input.Description>
         <SimpleGrid cols={2} spacing="sm">
