@@ -21,7 +21,7 @@ def set_values(page, name, *values):
 
 
 def test_a_job_is_swept_brushed_and_its_best_model_registered(tab, api, project, tmp_path):
-    model = onnx_network(tmp_path / "model.onnx", (2, 2)) or tmp_path / "model.onnx"
+    model = onnx_network(tmp_path / "model.onnx", (2, 2))
     script = f"open('untrained.onnx', 'wb').write({model.read_bytes()!r})\n{DESCENT}"
     body = {"script": script, "filename": "descent.py", "arguments": ["--rate", "0.3", "--mood", "calm"]}
     job = api.post(f"{project.path}/jobs", json=body | {"cpus": 0.25, "memory_gb": 0, "keep": ["outputs"]}).json()

@@ -87,7 +87,7 @@ def test_twenty_trials_stay_within_two_gpus_are_pruned_and_finish_across_a_resta
 def test_a_canvas_is_swept_over_widths_and_repeats_and_only_its_best_model_is_registered(site, tmp_path):
     (tmp_path / "flowers.csv").write_bytes(flowers_csv())
     with Client(site.url, TOKEN) as client:
-        client.pipelines.create("Residual", residual_graph(client.datasets.upload(tmp_path / "flowers.csv").id))
+        client.pipelines.create("Residual", residual_graph(client.datasets.upload(tmp_path / "flowers.csv").dataset_id))
         space = {("stem.units", "unit.dense.units"): [4, 16], "repeat": Range(1, 2)}
         made = client.sweeps.start_from_pipeline(
             "Residual", space=space, minimize="evaluate/log_loss", sampler="grid", pruner="none"
