@@ -109,6 +109,29 @@ def find(
     return row
 
 
+def find_to_log(request: UserRequest, rows: QuerySet[M], row_id: str) -> M:
+    """`find`, for a member's write that a training loop waits for, and that leaves no audit entry.
+
+    Django takes several times as long to build `find`'s nested queries as these plain ones. They only ever admit:
+    whoever they do not is left to `find`.
+    """
+    trail.needs_no_entry()
+    user, row = request.auth, rows.select_related("project").filter(pk=row_id).first()
+    project: Any = getattr(row, "project", None)
+    if row is not None and _scope(request) in (None, project.pk):
+        project.caller_id, project.caller_is_site_admin = user.pk, user.is_superuser
+        project.listed_role = _role_in(Membership.objects.filter(project=project.pk, user=user.pk))
+        project.team_role = _role_in(TeamMember.objects.filter(team=project.team_id, user=user.pk))
+        sees = project.listed_role or (project.visibility == Visibility.TEAM and project.team_role)
+        if sees and standing_in(project).role.covers(Role.MEMBER):
+            return row
+    return find(request, rows, row_id, role=Role.MEMBER)
+
+
+def _role_in(memberships: QuerySet[Any]) -> str | None:
+    return next(iter(memberships.order_by().values_list("role", flat=True)), None)
+
+
 def find_overseen(request: UserRequest, rows: QuerySet[M], row_id: str) -> M:
     """Like `find`, for a workload's state and for cancelling it, but never for its log or its results.
 

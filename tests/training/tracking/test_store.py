@@ -4,6 +4,7 @@ import base64
 import io
 import math
 from datetime import timedelta
+from itertools import product
 
 import numpy as np
 import pytest
@@ -15,8 +16,12 @@ from modelyard.cluster.hardware import Needs
 from modelyard.cluster.models import Outcome, Workload
 from modelyard.cluster.services import attempts as attempt_services
 from modelyard.cluster.services import workloads
+from modelyard.core.errors import Refusal
+from modelyard.projects import access
 from modelyard.projects import services as projects
+from modelyard.projects.models import Project, Visibility
 from modelyard.storage import files, limits
+from modelyard.teams.models import Role
 from modelyard_training.tracking import series, variables
 from modelyard_training.tracking.models import Block, Experiment, RunStatus, TrackedRun
 from modelyard_training.tracking.services import artifacts, deleting, experiments, logging, retention, runs
@@ -170,6 +175,32 @@ def test_a_workloads_token_writes_to_its_own_project_only(owner, workload, node)
     assert script.refusal("POST", f"/projects/{workload.project_id}/tracked-runs", {"parent_id": run.pk})[0] == 404
     assert script.refusal("POST", f"/tracked-runs/{run.pk}/log", {})[0] == 404
     assert put(script, run, "a", b"x").status_code == 404
+
+
+def test_the_quick_guard_of_logging_decides_as_the_usual_one_does(person, project, run, rf):
+    user, request = person("tom").user, rf.post("/")
+    request.auth, roles = user, [None, *Role.values]
+
+    def outcome(guard):
+        try:
+            return guard(request, TrackedRun.objects.all(), run.pk)
+        except Refusal as error:
+            return str(error)
+
+    admitted = 0
+    for listed, in_team, visibility, owner_id in product(roles, roles, Visibility.values, (user.pk, project.owner_id)):
+        for rows, role, place in (
+            (project.memberships, listed, {}),
+            (user.team_memberships, in_team, {"team": project.team}),
+        ):
+            rows.filter(user=user).delete()
+            if role:
+                rows.create(user=user, role=role, **place)
+        Project.objects.filter(pk=project.pk).update(visibility=visibility, owner=owner_id)
+        quick = outcome(access.find_to_log)
+        assert quick == outcome(access.find), (listed, in_team, visibility)
+        admitted += quick == run
+    assert 0 < admitted < 64
 
 
 def test_old_runs_go_to_the_trash_and_later_for_good(settings, project, workload):

@@ -8,8 +8,10 @@ from typing import IO
 
 from django.http import HttpRequest
 
+from modelyard.accounts.auth import UserRequest
 from modelyard.cluster.models import Workload
 from modelyard.core.errors import Conflict
+from modelyard.projects import access
 from modelyard_training.tracking.models import TrackedRun
 from modelyard_training.tracking.services import checks
 
@@ -19,6 +21,10 @@ _IN_MEMORY = 2**22
 def workload_of(request: HttpRequest) -> Workload | None:
     """The workload whose token it carries."""
     return getattr(request, "workload", None)
+
+
+def run_to_log_to(request: UserRequest, run_id: str) -> TrackedRun:
+    return require_live(access.find_to_log(request, TrackedRun.objects.order_by("pk"), run_id))
 
 
 def require_live(run: TrackedRun) -> TrackedRun:

@@ -5,7 +5,6 @@ from django.utils import timezone
 from ninja import Status
 
 from modelyard.accounts.auth import UserRequest
-from modelyard.audit import trail
 from modelyard.core.errors import Invalid
 from modelyard.projects import access
 from modelyard_training.tracking import callers, instants
@@ -44,7 +43,7 @@ def start_tracked_run(request: UserRequest, project_id: str, body: TrackedRunIn)
 @router.post("/tracked-runs/{tracked_run_id}/log", response={204: None})
 def log_to_tracked_run(request: UserRequest, tracked_run_id: str, body: LogBatchIn) -> Status[None]:
     """Stores all of the batch or none of it."""
-    run, now = _writable(request, tracked_run_id), instants.ms(timezone.now())
+    run, now = callers.run_to_log_to(request, tracked_run_id), instants.ms(timezone.now())
     points = {
         name: (each.steps, each.values, [now] * len(each.steps) if each.times is None else each.times)
         for name, each in body.metrics.items()
@@ -67,19 +66,13 @@ def log_to_tracked_run(request: UserRequest, tracked_run_id: str, body: LogBatch
 @router.put("/tracked-runs/{tracked_run_id}/artifact", response=StoredArtifactOut, openapi_extra=_RAW_BODY)
 def store_artifact(request: UserRequest, tracked_run_id: str, path: str) -> Artifact:
     """The body is the file. It replaces the one at that path."""
-    run = _writable(request, tracked_run_id)
+    run = callers.run_to_log_to(request, tracked_run_id)
     with callers.body_of(request) as content:
         return artifacts.store(run, path, content)
 
 
 @router.post("/tracked-runs/{tracked_run_id}/end", response=StartedRunOut)
 def end_tracked_run(request: UserRequest, tracked_run_id: str, body: RunEndIn) -> TrackedRun:
-    run = _writable(request, tracked_run_id)
+    run = callers.run_to_log_to(request, tracked_run_id)
     runs.set_status(run, RunStatus(body.status))
     return run
-
-
-def _writable(request: UserRequest, run_id: str) -> TrackedRun:
-    run = access.find(request, TrackedRun.objects.all(), run_id)
-    trail.needs_no_entry()  # The run's start has one, and a run may write every second.
-    return callers.require_live(run)

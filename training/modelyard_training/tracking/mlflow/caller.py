@@ -77,7 +77,7 @@ class Caller:
         return access.find(self.request, TrackedRun.objects.all(), run_id)
 
     def live_run(self, run_id: str) -> TrackedRun:
-        return callers.require_live(self.run(run_id))
+        return callers.run_to_log_to(self.request, run_id)
 
     def live_experiment(self, experiment_id: str) -> Experiment:
         experiment = self.experiment(experiment_id)
