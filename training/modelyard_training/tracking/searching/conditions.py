@@ -21,8 +21,11 @@ class _Like(Lookup):  # type: ignore[type-arg]
     ignores_case = False
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        """PostgreSQL's own ILIKE depends on the database's locale."""
         column, params = self.process_lhs(compiler, connection)
-        return f"{column} {'ILIKE' if self.ignores_case else 'LIKE'} %s ESCAPE ''", [*params, self.rhs]
+        folds = {case: min(_cases(each)) for each in self.rhs for case in _cases(each)} if self.ignores_case else {}
+        folding = ["".join(folds), "".join(folds.values()), self.rhs.translate(str.maketrans(folds))]
+        return f"TRANSLATE({column}, %s, %s) LIKE %s ESCAPE ''", [*params, *folding]
 
     def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         """SQLite's own LIKE ignores case, and only that of ASCII."""
@@ -34,12 +37,15 @@ class _ILike(_Like):
     ignores_case = True
 
 
+def _cases(character: str) -> set[str]:
+    return {each for each in (character, character.lower(), character.upper()) if len(each) == 1}
+
+
 def _glob(pattern: str, *, ignore_case: bool) -> str:
-    parts = []
-    for character in pattern:
-        cases = {each for each in (character, character.lower(), character.upper()) if len(each) == 1}
-        parts.append(f"[{''.join(cases)}]" if ignore_case and len(cases) > 1 else character.translate(_GLOB))
-    return "".join(parts)
+    return "".join(
+        f"[{''.join(_cases(each))}]" if ignore_case and len(_cases(each)) > 1 else each.translate(_GLOB)
+        for each in pattern
+    )
 
 
 def on_text(column: str, comparison: Comparison) -> Q:
