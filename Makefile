@@ -15,7 +15,7 @@ GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch logs memory \
-	pipelines presets scheduling serving upload)
+	pipelines presets scheduling serving tracking upload)
 
 .PHONY: run test test-slow lint format openapi bench $(BENCHMARKS) gpu wheel lock
 
@@ -60,6 +60,13 @@ $(BENCHMARKS): bench-%: .venv/dev.stamp
 
 bench-images: .venv/bench.stamp
 bench-serving: .venv/mlserver/bin/mlserver
+bench-tracking: .venv/mlflow/bin/mlflow
+
+# The whole of MLflow, in the version of the client that the tests use.
+.venv/mlflow/bin/mlflow: requirements/dev.txt | .venv/dev.stamp
+	$(BIN)/python -m venv .venv/mlflow
+	.venv/mlflow/bin/pip install --quiet --disable-pip-version-check $$(sed -n 's/^mlflow-skinny/mlflow/p' $<)
+	@touch $@
 
 # MLServer pins packages that Modelyard needs in other versions. With httptools, its HTTP parser is the quick one.
 # Its workers do not start with a later uvloop, and pip finds no matching pair of its OpenTelemetry packages by itself.

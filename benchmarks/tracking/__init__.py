@@ -1,0 +1,1 @@
+"""Logging to the tracking store and drawing from it, against MLflow's own server."""
