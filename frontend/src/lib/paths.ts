@@ -20,6 +20,8 @@ export const paths = {
   teamUsage: (id: string) => `/usage?team=${id}`,
   queue: "/queue",
   usage: "/usage",
+  anyExperiment: (id: string) => `/experiments/${id}`,
+  anyTrackedRun: (id: string) => `/tracked-runs/${id}`,
 };
 
 export function projectPaths(projectId: string) {

@@ -197,23 +197,20 @@ SCRIPT = """
 
     import mlflow
     import numpy as np
-    from mlflow.data.http_dataset_source import HTTPDatasetSource
-    from mlflow.data.meta_dataset import MetaDataset
     from sklearn.linear_model import Ridge
 
     x = np.arange(40.0).reshape(20, 2)
     y = x @ [1.0, 2.0]
     mlflow.set_experiment(sys.argv[1])
     with mlflow.start_run(run_name="outer"):
-        mlflow.log_input(MetaDataset(HTTPDatasetSource("https://example.org/rows"), "rows"), context="training")
+        mlflow.log_input(mlflow.data.from_numpy(x, name="rows"), context="training")
         mlflow.log_image(np.zeros((4, 6, 3), np.uint8), key="samples/first", step=3, synchronous=True)
         mlflow.log_metric("r2", 0.5)
-        options = {"serialization_format": "cloudpickle", "pip_requirements": ["scikit-learn"]}
         fitted = Ridge().fit(x, y)
-        logged = mlflow.sklearn.log_model(fitted, name="ridge", params={"alpha": 1}, **options)
+        logged = mlflow.sklearn.log_model(fitted, name="ridge", params={"alpha": 1}, pip_requirements=["scikit-learn"])
         mlflow.log_metric("mae", 0.25, model_id=logged.model_id)
         with mlflow.start_run(run_name="inner", nested=True):
-            mlflow.sklearn.autolog(log_models=False, log_datasets=False)
+            mlflow.sklearn.autolog(log_models=False)
             Ridge(alpha=7).fit(x, y)
             mlflow.sklearn.autolog(disable=True)
         for uri in (logged.model_uri, f"runs:/{logged.run_id}/ridge"):
@@ -221,7 +218,7 @@ SCRIPT = """
 """
 
 
-def assert_script_was_tracked(client, name):
+def assert_script_was_tracked(site, client, name):
     experiment = client.get_experiment_by_name(name).experiment_id
     inner, outer = client.search_runs([experiment], order_by=["run_name"])
     assert [(each.info.run_name, each.info.status) for each in (inner, outer)] == [
@@ -244,9 +241,12 @@ def assert_script_was_tracked(client, name):
     assert {each.key: each.value for each in model.metrics}.items() >= {"r2": 0.5, "mae": 0.25}.items()
     assert [each.model_id for each in outer.outputs.model_outputs] == [model.model_id]
     assert "models/ridge/MLmodel" in [each.path for each in client.list_artifacts(outer.info.run_id, "models/ridge")]
-    return outer, inner
+    image = site.api.get(f"/tracked-runs/{outer.info.run_id}/image", params={"name": "samples/first", "step": 3})
+    assert (image.status_code, image.headers["Content-Type"]) == (200, "image/png")
+    return outer.info.run_id, inner.info.run_id
 
 
+@pytest.mark.slow
 def test_an_unmodified_script_logs_from_anywhere(site, client, tmp_path):
     (tmp_path / "train.py").write_text(textwrap.dedent(SCRIPT))
     variables = clean_environment(MLFLOW_TRACKING_URI=f"{site.url}/mlflow", **VARIABLES)
@@ -254,19 +254,22 @@ def test_an_unmodified_script_logs_from_anywhere(site, client, tmp_path):
         [sys.executable, "train.py", "laptop"], cwd=tmp_path, env=variables, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    print(done.stderr)
-    assert_script_was_tracked(client, "laptop")
+    assert_script_was_tracked(site, client, "laptop")
 
 
 @pytest.mark.slow
 def test_the_same_script_logs_from_a_job_to_the_jobs_own_run(site, connect, tmp_path):
     project = site.post("/projects", name="Jobs")["id"]
     (tmp_path / "train.py").write_text(textwrap.dedent(SCRIPT))
-    done = site.cli("job", "submit", "--project", project, tmp_path / "train.py", "--", "sandbox")
-    assert done.returncode == 0, done.stdout + done.stderr
+    job = json.loads(
+        site.cli("job", "submit", "--json", "--project", project, tmp_path / "train.py", "--", "sandbox").stdout
+    )
+    assert job["state"] == "succeeded", job["reason"]
 
     client = connect(f"/mlflow/projects/{project}")
-    assert_script_was_tracked(client, "sandbox")
+    outer, inner = assert_script_was_tracked(site, client, "sandbox")
+    found = site.get(f"/projects/{project}/tracked-runs", workload_id=job["id"])
+    assert {each["id"] for each in found["items"]} == {outer, inner}
     assert [each.name for each in client.search_experiments()] == ["sandbox"]
 
 
