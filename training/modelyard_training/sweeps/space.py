@@ -101,8 +101,10 @@ class Dimension(BaseModel):
         if self.values is not None:
             return self._listed()[index]
         number = self.bounds[0] + index * (self.step or 1)
-        # Steps of 0.1 give 0.3 and 0, not 0.30000000000000004 and 5.6e-17.
-        return round(number) if self.integer else round(number, _DIGITS - 1 - _magnitude(max(map(abs, self.bounds))))
+        if self.integer:
+            return round(number)
+        # Steps of 0.1 give 0.3 and 0, not 0.30000000000000004 and -0.
+        return round(number, _DIGITS - 1 - _magnitude(max(map(abs, self.bounds)))) + 0.0
 
     def index(self, value: Value) -> int:
         if self.values is not None:

@@ -24,7 +24,9 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 FEWEST_FOR_IMPORTANCES = 4
 _RANDOM_AT_FIRST = 8
-_REDRAWS = 5
+# A point that has been tried is drawn again: first by TPE, and then at random.
+_TPE_DRAWS, _DRAWS = 5, 25
+_MOST_TO_ENUMERATE = 100_000
 _HALVING_KEEPS_ONE_IN = 3
 _FOREST = {"n_trees": 24, "max_depth": 6, "seed": 0}
 
@@ -45,23 +47,23 @@ def propose(plan: Plan, trials: Sequence[Observation], number: int) -> Point | N
     size, tried = size_of(plan.space), {_key(plan, trial.point) for trial in trials}
     if size is not None and len(tried) >= size:
         return None
-    seeds = np.random.SeedSequence([plan.seed, number]).generate_state(_REDRAWS + 1).tolist()
+    seeds = np.random.SeedSequence([plan.seed, number]).generate_state(_DRAWS + 1).tolist()
     if plan.sampler != "grid":
         distributions = {dimension.name: _distribution(dimension) for dimension in plan.space}
         history = [_frozen(plan, trial) for trial in trials] if plan.sampler == "tpe" else []
-        for seed in seeds[1:]:
-            drawn = _study(history, sampler=_sampler(plan, seed)).ask(distributions).params
+        for turn, seed in enumerate(seeds[1:]):
+            is_tpe = plan.sampler == "tpe" and turn < _TPE_DRAWS
+            study = _study(history, sampler=_tpe(seed)) if is_tpe else _study([], sampler=RandomSampler(seed))
+            drawn = study.ask(distributions).params
             point = {dimension.name: _from_optuna(dimension, drawn[dimension.name]) for dimension in plan.space}
             if _key(plan, point) not in tried:
                 return point
-        if size is None:
+        if size is None or size > _MOST_TO_ENUMERATE:
             return point
     return _untried(plan, trials, seeds[0])
 
 
-def _sampler(plan: Plan, seed: int) -> BaseSampler:
-    if plan.sampler == "random":
-        return RandomSampler(seed)
+def _tpe(seed: int) -> BaseSampler:
     with warnings.catch_warnings(action="ignore"):
         # The constant liar keeps trials that run side by side away from each other's points.
         return TPESampler(seed=seed, n_startup_trials=_RANDOM_AT_FIRST, multivariate=True, constant_liar=True)

@@ -42,7 +42,8 @@ export function axisOf(dimension: Dimension): Axis {
 export function objectiveAxis(trials: Trial[]): Axis {
   const values = trials.flatMap(({ value }) => value ?? []);
   const [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 1];
-  return { key: OBJECTIVE, read: ({ value }) => value, ...scaled(low, high, wantsLog(values), false) };
+  const scale = scaled(low, high, wantsLog(values), false);
+  return { key: OBJECTIVE, read: ({ value }) => value, ...scale, ticks: values.length ? scale.ticks : [] };
 }
 
 export function wantsLog(values: number[]): boolean {

@@ -14,6 +14,9 @@ logger = logging.getLogger(__name__)
 
 _IDLE_INTERVAL = 1.0
 _BUSY_INTERVAL = 0.3
+_REST_AFTER_TROUBLE = 10.0
+
+_troubled_until: dict[str, float] = {}
 
 
 def start() -> None:
@@ -26,6 +29,8 @@ def tick() -> bool:
     stopping = Trial.objects.filter(state=Fate.RUNNING).values_list("sweep", flat=True)
     ids = sorted({*running, *stopping})
     for id in ids:
+        if time.monotonic() < _troubled_until.get(id, 0):
+            continue
         try:
             sweep = Sweep.objects.select_related("project", "owner").defer("subject").get(pk=id)
             following.follow(sweep)
@@ -36,6 +41,7 @@ def tick() -> bool:
             raise
         except Exception:
             logger.exception("The sweep %s could not be moved on, which will be tried again", id)
+            _troubled_until[id] = time.monotonic() + _REST_AFTER_TROUBLE
     return bool(ids)
 
 

@@ -18,7 +18,7 @@ export function History({ sweep, trials }: { sweep: Sweep; trials: Trial[] }) {
   const { t } = useTranslation();
   const format = useFormat();
   const { series, text } = PALETTES[useScheme()];
-  const [good = "", best = ""] = series;
+  const [, best = "", good = ""] = series;
   const { objective, space } = sweep;
 
   const option = useMemo((): ChartOption => {

@@ -36,7 +36,7 @@ export function ParallelCoordinates({
   const names = shortNames(sweep.space.map(({ name }) => name));
   const picked = new Set(selection.trials);
   const ranked = bestFirst(trials, sweep.objective.goal);
-  const [good = "", best = "", live = ""] = series;
+  const [live = "", best = "", good = ""] = series;
   const failed = "var(--mantine-color-error)";
 
   function pathOf(trial: Trial): string {

@@ -46,6 +46,11 @@ export function SweepForm({ source, offer }: { source: Source; offer: Offer }) {
     if (!search.parallel || (search.sampler !== "grid" && !search.trials)) return t("sweeps.form.lack.counts");
   }
 
+  function changeRows(changed: Row[]) {
+    setRows(changed);
+    if (start.isError) start.reset();
+  }
+
   function submit() {
     const subject = kind === "job" ? { job_id: id } : { pipeline_id: id };
     const body = { name: name.trim() || null, ...subject, space, ...searchRequest(search, offer) };
@@ -59,7 +64,7 @@ export function SweepForm({ source, offer }: { source: Source; offer: Offer }) {
   return (
     <div className={classes.form}>
       <Stack>
-        <SpaceFields kind={kind} knobs={offer.knobs} rows={rows} onChange={setRows} />
+        <SpaceFields kind={kind} knobs={offer.knobs} rows={rows} onChange={changeRows} />
         <ObjectiveFields kind={kind} offer={offer} search={search} onChange={setSearch} />
         <Paper withBorder p="md">
           <Stack gap="sm">
