@@ -32,6 +32,8 @@ for n in itertools.count(1):
     time.sleep(0.01)
 """
 
+TOP_LINE = "(pane) => [...pane.children].find((row) => row.offsetTop >= pane.scrollTop).dataset.line"
+
 
 def submit(project, script):
     return project.api.post(f"{project.path}/jobs", json={"script": script, "filename": "train.py"}).json()["id"]
@@ -82,6 +84,7 @@ def test_a_long_log_is_scrolled_searched_and_downloaded(tab, project, site, tmp_
     tab.field("Search the log").press("Enter")
     expect_in_view(100_000)
     assert "".join(row(100_000).locator("mark").all_text_contents()) == "WARNING <b>"
+    expect(rail).to_have_attribute("aria-valuenow", re.compile(r"^999\d\d$"))
     tab.photograph("log-search", "dark")
 
     page.reload()
@@ -135,10 +138,12 @@ def test_a_live_log_is_followed_until_the_reader_scrolls_away(tab, project):
     try:
         expect(log).to_contain_text("tick 100")
         assert log.evaluate(at_end)
-        log.evaluate("(pane) => pane.scrollTo(0, 200)")
+        log.evaluate("(pane) => pane.scrollBy(0, -500)")
         expect(tab.button("Follow the end")).to_be_visible()
-        expect(log.locator("[data-line]").nth(log.locator("[data-line]").count())).to_be_attached()
-        assert log.evaluate("(pane) => pane.scrollTop") == 200
+        extent, top = tab.section("Log").get_by_text(re.compile(r"\d lines · ")), log.evaluate(TOP_LINE)
+        for _ in range(2):
+            expect(extent).not_to_have_text(extent.inner_text())
+        assert log.evaluate(TOP_LINE) == top
         tab.button("Follow the end").click()
         page.wait_for_function(at_end, arg=log.element_handle())
     finally:

@@ -7,7 +7,7 @@ export function FailureBadge({ kind }: { kind: Schemas["AttemptOut"]["failure"] 
   const { t } = useTranslation();
   if (!kind || kind === "other") return null;
   return (
-    <Badge variant="outline" color={kind === "lost_node" ? "orange" : "red"} flex="none" miw="max-content">
+    <Badge variant="default" flex="none" miw="max-content">
       {t(`failure.kinds.${kind}`)}
     </Badge>
   );

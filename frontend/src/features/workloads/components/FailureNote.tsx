@@ -18,6 +18,8 @@ import { useNow } from "@/lib/useNow";
 
 type Failure = Schemas["FailureOut"];
 
+const WRAPPED = { whiteSpace: "pre-wrap", overflowWrap: "anywhere" } as const;
+
 const PICTURES = {
   exit: IconAlertCircle,
   out_of_memory: IconStack3,
@@ -50,7 +52,7 @@ function Failed({ workload, failure }: { workload: Workload; failure: Failure })
       styles={{ body: { minWidth: 0 } }}
     >
       <Stack gap="xs">
-        {final && <div style={{ whiteSpace: "pre-line", overflowWrap: "anywhere" }}>{workload.reason}</div>}
+        {final && <div style={WRAPPED}>{workload.reason}</div>}
         {last_lines.length > 0 && <LastLines lines={last_lines} />}
         <Text component="div" size="xs" c="dimmed">
           <Facts>
@@ -86,7 +88,7 @@ function LastLines({ lines }: { lines: string[] }) {
       bdrs="sm"
       style={{ flexDirection: "column-reverse", overflow: "auto" }}
     >
-      <Box component="pre" m={0} px="sm" py="xs" fz={12} lh={1.6} ff="monospace">
+      <Box component="pre" m={0} px="sm" py="xs" fz={12} lh={1.6} ff="monospace" style={WRAPPED}>
         {lines.join("\n")}
       </Box>
     </Box>

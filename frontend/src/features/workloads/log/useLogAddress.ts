@@ -13,12 +13,12 @@ export function useLogAddress() {
     backwards: params.has("latest"),
   };
 
-  function change(values: Record<string, string | number | boolean>) {
-    // The router's own copy is that of the last render, and a search that is typed commits after a delay.
+  function change(values: Record<string, string | number | boolean | undefined>) {
+    // The router's own copy is that of the last render, which may not have the change before this one yet.
     const next = new URLSearchParams(location.search);
     for (const [name, value] of Object.entries(values)) {
       if (value) next.set(name, value === true ? "1" : String(value));
-      else next.delete(name);
+      else if (value !== undefined) next.delete(name);
     }
     setParams(next, { replace: true, preventScrollReset: true });
   }
@@ -27,7 +27,7 @@ export function useLogAddress() {
     search,
     line: Number.isSafeInteger(number) && number > 0 ? number : null,
     mark: (line: number | null) => change({ line: line ?? 0 }),
-    find: ({ query, regex, match_case, backwards }: LogSearch) =>
+    find: ({ query, regex, match_case, backwards }: Partial<LogSearch>) =>
       change({ find: query, regex, case: match_case, latest: backwards, line: 0 }),
   };
 }

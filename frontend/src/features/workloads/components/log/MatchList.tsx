@@ -16,7 +16,7 @@ interface Props {
   search: LogSearch;
   found: Matches;
   line: number | null;
-  onChange: (search: LogSearch) => void;
+  onChange: (changes: Partial<LogSearch>) => void;
   onShow: (line: number) => void;
   onStep: (by: 1 | -1) => void;
 }
@@ -64,7 +64,7 @@ export function MatchList({ search, found, line, onChange, onShow, onStep }: Pro
           icon={IconSortDescendingNumbers}
           label={t("logView.latestFirst")}
           on={search.backwards}
-          onChange={(backwards) => onChange({ ...search, backwards })}
+          onChange={(backwards) => onChange({ backwards })}
         />
         <IconButton icon={IconChevronUp} size="sm" label={t("logView.previous")} onClick={() => onStep(-1)} />
         <IconButton icon={IconChevronDown} size="sm" label={t("logView.next")} onClick={() => onStep(1)} />

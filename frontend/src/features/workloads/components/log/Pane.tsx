@@ -63,6 +63,8 @@ export function Pane(props: Props) {
       pane.scrollTop = (rowOf(place.current.line)?.offsetTop ?? 0) + place.current.offset;
     } else return;
     place.current = placeIn(pane, first);
+    // Other lines at the same scroll position bring no scroll event.
+    setTop(place.current.line);
   }, [log.lines, first, following, jump, loading, height]);
 
   function scrolled(pane: HTMLElement) {

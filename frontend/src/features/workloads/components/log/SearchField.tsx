@@ -10,18 +10,18 @@ import { Toggle } from "./Toggle";
 
 interface Props {
   search: LogSearch;
-  onChange: (search: LogSearch) => void;
+  onChange: (changes: Partial<LogSearch>) => void;
   onStep: (by: 1 | -1) => void;
 }
 
 export function SearchField({ search, onChange, onStep }: Props) {
   const { t } = useTranslation();
   const [draft, setDraft] = useState(search.query);
-  const commitSoon = useDebouncedCallback((query: string) => onChange({ ...search, query }), 350);
+  const commitSoon = useDebouncedCallback((query: string) => onChange({ query }), 350);
 
   function commit(changes: Partial<LogSearch>) {
     commitSoon.cancel();
-    onChange({ ...search, query: draft, ...changes });
+    onChange({ query: draft, ...changes });
   }
 
   function pressed({ key, shiftKey, nativeEvent }: KeyboardEvent) {
