@@ -2,10 +2,10 @@
 
 TYPE_CHECKING = False  # Every workload's process imports this package, and most never need `typing`.
 if TYPE_CHECKING:
-    from modelyard.client import Client, ModelyardError, Unreachable
+    from modelyard.client import Client, ModelyardError, Mount, Repository, Unreachable
     from modelyard.tracker import start_run
 
-__all__ = ["Client", "ModelyardError", "Unreachable", "start_run"]
+__all__ = ["Client", "ModelyardError", "Mount", "Repository", "Unreachable", "start_run"]
 __version__ = "0.1.0"
 
 

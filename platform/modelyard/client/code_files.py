@@ -1,10 +1,13 @@
 """Which files of this machine are a job's code: a folder without what it ignores, or a script and what it imports."""
 
 import ast
+import json
 import os
+import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +18,7 @@ from modelyard.client.working_trees import WorkingTree
 
 _NEVER = frozenset({".git", "__pycache__", ".ipynb_checkpoints", ".DS_Store"})
 _MOST_NAMED = 3
+_MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
 
 class Limits(NamedTuple):
@@ -74,10 +78,10 @@ def of_folder(root: Path, limits: Limits, *, ignoring: bool = True) -> Listing:
 
 
 def of_script(script: Path, limits: Limits) -> Listing:
-    """The script, with the modules and packages beside it that it imports, and those that they import."""
+    """The script or notebook, with the modules and packages beside it that it imports, and those that they import."""
     listing, root = Listing(script, limits), script.parent
     _fill(listing, iter([(script.name, script)]))
-    seen = {script.stem}
+    seen = {script.name.removesuffix(".py")}
     for file in listing.files:  # It grows meanwhile.
         for name in sorted(_imports(file.source) - seen):
             seen.add(name)
@@ -98,14 +102,22 @@ def _fill(listing: Listing, found: Iterator[tuple[str, Path]]) -> None:
         raise ModelyardError(f"{error.filename} cannot be read: {error.strerror}.") from error
 
 
-def _imports(file: Path) -> set[str]:
-    if file.suffix != ".py":
-        return set()
+def _python_in(file: Path) -> list[str | bytes]:
+    """A notebook's cells are taken without their magics and shell commands."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
-        return set()  # The job will say what is wrong with it.
+        if file.suffix != ".ipynb":
+            return [file.read_bytes()] if file.suffix == ".py" else []
+        cells = [cell for cell in json.loads(file.read_bytes())["cells"] if cell["cell_type"] == "code"]
+        return [_MAGIC.sub(r"\1pass", "".join(cell["source"])) for cell in cells]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return []  # The site says what is wrong with it.
+
+
+def _imports(file: Path) -> set[str]:
+    nodes: list[ast.AST] = []
+    for source in _python_in(file):
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings(action="ignore"):
+            nodes += ast.walk(ast.parse(source))
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
     return {name.partition(".")[0] for name in names}

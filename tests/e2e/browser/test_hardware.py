@@ -43,5 +43,5 @@ def test_the_jobs_page_says_why_scripts_cannot_run(tab, project, api):
     tab.page.route("**/api/v1/hardware", lambda route: route.fulfill(json=offer))
     tab.page.goto(f"{project.path}/jobs")
     expect(tab.page.get_by_role("alert")).to_contain_text("bubblewrap is not installed. Until a node has a sandbox")
-    expect(tab.button("Submit a script")).to_be_disabled()
+    expect(tab.button("Submit a job")).to_be_disabled()
     tab.photograph("jobs-without-a-sandbox")

@@ -99,7 +99,7 @@ def test_a_folder_and_a_repositorys_notebook_are_submitted_read_and_run_again(si
     tab.photograph("job-failed")
 
     tab.go("Jobs")
-    tab.button("Submit a script").click()
+    tab.button("Submit a job").click()
     page.get_by_text("Git repository", exact=True).click()
     tab.field("Repository").fill(f"{server.url}/studies")
     tab.field("Branch, tag or commit").fill("mian")

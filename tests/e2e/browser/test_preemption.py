@@ -80,7 +80,7 @@ def team(site, open_tab):
 
 
 def fill_in(tab, script, arguments, gpus):
-    tab.button("Submit a script").click()
+    tab.button("Submit a job").click()
     tab.page.locator("input[type=file]").first.set_input_files(script)
     tab.field("Arguments").fill(arguments)
     tab.choose("GPUs", gpus)

@@ -8,7 +8,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 import modelyard
-from modelyard.client.snapshots import Repository
+from modelyard import Repository
 from tests.e2e.cli.steps import TOKEN
 from tests.support import wheels
 from tests.support.repositories import GitServer, commit, git, write
@@ -60,7 +60,8 @@ def test_a_folder_runs_again_exactly_after_its_code_data_and_packages_have_moved
     script = """import os, sys, greeter
 from parts import NAME
 print("token", os.environ["HUB"])
-open("seen.txt", "w").write(repr([NAME, greeter.__version__, open("data/a.csv").read(), os.environ["MODE"], sys.argv[1:]]))
+seen = [NAME, greeter.__version__, open("data/a.csv").read(), os.environ["MODE"], sys.argv[1:]]
+open("seen.txt", "w").write(repr(seen))
 """
     files = {"train.py": script, "parts.py": "NAME = 'committed'", "requirements.txt": "greeter", ".gitignore": "data/"}
     head = commit(lab := tmp_path / "lab", files)
@@ -152,6 +153,7 @@ def test_a_repository_that_cannot_be_fetched_says_why_and_nothing_leads_elsewher
     assert "A submodule could not be fetched" in refusal(f"{server.url}/nested")
     server.moved_to = closed.url
     assert "a loopback address" in refusal(f"{closed.url}/open")
+    assert "MODELYARD_EGRESS_ALLOW" in refusal(f"https://{closed.host}/open")
     assert "a loopback address" in refusal(f"{server.url}/moved/open")
     server.moved_to = other.url
     assert "does not accept the secret" in refusal(f"{server.url}/moved/private/any", secret="GIT")

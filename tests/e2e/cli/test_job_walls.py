@@ -42,19 +42,21 @@ def attempt(action, *arguments):
 
 def ask(path):
     headers = {"Authorization": f"Bearer {os.environ['MODELYARD_TOKEN']}"}
-    return urllib.request.urlopen(urllib.request.Request(f"{os.environ['MODELYARD_URL']}/api/v1{path}", None, headers)).status
+    request = urllib.request.Request(f"{os.environ['MODELYARD_URL']}/api/v1{path}", None, headers)
+    return urllib.request.urlopen(request).status
 
 def read(path):
     return open(path, errors="replace").read()
 
 targets = json.load(open("targets.json"))
 own = [os.path.join(folder, name) for folder, _, names in os.walk("/run/modelyard") for name in names]
+roots = ["", "/proc/self/root", "/proc/1/root"]
 seen = {
-    "files": [attempt(read, root + path) for path in targets["files"] for root in ("", "/proc/self/root", "/proc/1/root")],
+    "files": [attempt(read, root + path) for path in targets["files"] for root in roots],
     "routes": {path: attempt(ask, path) for path in targets["routes"]},
     "processes": len(glob.glob("/proc/[0-9]*")),
     "variables": dict(os.environ),
-    "all": [attempt(read, path) for path in own + glob.glob("/proc/[0-9]*/environ") + glob.glob("/proc/[0-9]*/cmdline")],
+    "all": [attempt(read, path) for path in own + glob.glob("/proc/*/environ") + glob.glob("/proc/*/cmdline")],
     "dataset": [read("rows.csv"), attempt(open, "rows.csv", "a"), attempt(os.chmod, "rows.csv", 0o666)],
 }
 json.dump(seen, open("seen.json", "w"))

@@ -1,5 +1,6 @@
 """Which files of a folder become a job's code. git is the oracle."""
 
+import json
 import os
 import random
 
@@ -115,6 +116,9 @@ def test_a_script_takes_the_neighbours_that_it_imports_and_no_others(tmp_path):
     listing = code_files.of_script(write(tmp_path, files | {".gitignore": "*.pt\nkeys.py"}) / "train.py", LIMITS)
     assert paths(listing) == ["deeper.py", "helper.py", "nets/a.yaml", "nets/small.py", "train.py"]
     assert listing.warnings == ["train.py imports keys, which was left out."]
+    cell = {"cell_type": "code", "source": ["%matplotlib inline\n", "import deeper"]}
+    write(tmp_path, {"study.ipynb": json.dumps({"cells": [cell]})})
+    assert paths(code_files.of_script(tmp_path / "study.ipynb", LIMITS)) == ["deeper.py", "study.ipynb"]
 
 
 def test_a_folder_that_is_too_large_names_its_largest_parts(tmp_path):

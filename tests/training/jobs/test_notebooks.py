@@ -75,7 +75,11 @@ def test_arguments_become_values_and_never_code():
 
 OLD = {"nbformat": 3, "nbformat_minor": 0, "metadata": {}}
 OLD["worksheets"] = [{"cells": [{"cell_type": "code", "language": "python", "input": ["x = 1"], "outputs": []}]}]
-BARE = {"nbformat": 4, "cells": [{"cell_type": "code", "source": ["x = ", "1"]}]}
+BARE = {
+    "nbformat": 4,
+    "metadata": {"kernelspec": {"name": "python3"}},
+    "cells": [{"cell_type": "code", "source": ["x = ", "1"]}],
+}
 
 
 @pytest.mark.parametrize(
@@ -100,6 +104,7 @@ def test_notebooks_are_read_as_tools_save_them(content):
         ("[" * 100_000, [], "not valid JSON"),
         ("[]", [], "format 3 or 4"),
         ('{"nbformat": 4, "cells": [3]}', [], "damaged"),
+        (notebook("1", "2").replace('"code"', '"Code"', 1), [], "cell 1 has the unknown type 'Code'"),
         (notebook(new_markdown_cell("words")), [], "no code"),
         (notebook("x <- 1", kernelspec={"name": "ir", "display_name": "R", "language": "R"}), [], "written in R"),
         (notebook(parameters("rate = 1")), ["--rte", "2"], 'sets no "rte". It sets: rate'),

@@ -58,6 +58,7 @@ def test_what_a_waiting_job_needs_cannot_be_deleted_and_what_is_gone_is_named(ow
     for path, cause in causes.items():
         assert owner.call("DELETE", path).status_code == 204
         assert cause in owner.refusal("POST", f"/jobs/{job['id']}/again", {})[1]
+    assert StoredFile.objects.filter(state="stored").count() == 0
     now = owner.get(f"/jobs/{job['id']}")
     assert (now["snapshot"]["state"], now["datasets"][0]["dataset_id"], Workload.objects.count()) == (
         "deleted",

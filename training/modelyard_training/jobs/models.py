@@ -27,7 +27,8 @@ class Snapshot(InProject):
     dirty = models.BooleanField(null=True, help_text="The files differ from the commit's. Empty if that is not known.")
     checkout = models.OneToOneField(Workload, models.CASCADE, null=True, related_name="+", help_text="It fetches them.")
     secret = models.CharField(max_length=100, blank=True, help_text="The name of the repository's credentials.")
-    used = models.BooleanField(default=False, help_text="Until a job or a sweep names it, it lapses after a day.")
+    scratch = models.CharField(max_length=100, blank=True, help_text="Holds its files for a day, until it is used.")
+    used = models.BooleanField(default=False, help_text="A job or a sweep has named it, so it does not lapse.")
 
     def __str__(self) -> str:
         return self.name

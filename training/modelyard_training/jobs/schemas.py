@@ -175,7 +175,7 @@ class JobOut(WorkloadOut):
         return workload.job.lock
 
     @staticmethod
-    def resolve_repeats_id(workload: Workload) -> str | None:
+    def resolve_repeats_id(workload: Workload) -> Any:
         return workload.job.repeats_id
 
 

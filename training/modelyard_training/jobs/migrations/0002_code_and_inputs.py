@@ -128,9 +128,15 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, help_text="The name of the repository's credentials.", max_length=100),
                 ),
                 (
+                    "scratch",
+                    models.CharField(
+                        blank=True, help_text="Holds its files for a day, until it is used.", max_length=100
+                    ),
+                ),
+                (
                     "used",
                     models.BooleanField(
-                        default=False, help_text="Until a job or a sweep names it, it lapses after a day."
+                        default=False, help_text="A job or a sweep has named it, so it does not lapse."
                     ),
                 ),
                 (

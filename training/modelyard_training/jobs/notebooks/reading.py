@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-LARGEST = 64 * 2**20
+import nbformat
+
 PARAMETERS_TAG = "parameters"
 INJECTED_TAG = "injected-parameters"
 
@@ -20,8 +21,6 @@ class Unusable(ValueError):
 
 def read(content: bytes) -> Any:
     """The notebook in format 4, with its cells and none of what an earlier run left."""
-    import nbformat  # It takes a third of a second, which most requests and jobs need not spend.
-
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -35,15 +34,7 @@ def read(content: bytes) -> Any:
             for part in (document, *document.get("cells", ())):
                 part.setdefault("metadata", {})  # Jupyter forgives its absence too.
             stored = nbformat.versions[document["nbformat"]].to_notebook_json(document)
-            stored = nbformat.convert(stored, 4)
-            makers = {"code": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
-            notebook = nbformat.v4.new_notebook(metadata=stored.metadata)
-            for cell in stored.cells:
-                made = makers.get(cell.cell_type, nbformat.v4.new_raw_cell)()
-                made.update({key: cell[key] for key in ("source", "metadata", "attachments") if cell.get(key)})
-                made.source.encode()  # Anything but valid text fails here, and not in the kernel.
-                if INJECTED_TAG not in made.metadata.get("tags", ()):
-                    notebook.cells.append(made)
+            notebook = _afresh(nbformat.convert(stored, 4))
             about = notebook.metadata
             language = about.get("kernelspec", {}).get("language") or about.get("language_info", {}).get("name")
     except Exception as error:
@@ -54,6 +45,21 @@ def read(content: bytes) -> Any:
         raise Unusable(f"This notebook is written in {language}, and jobs run only Python notebooks.")
     if not any(cell.cell_type == "code" and cell.source.strip() for cell in notebook.cells):
         raise Unusable("This notebook has no code to run.")
+    return notebook
+
+
+def _afresh(stored: Any) -> Any:
+    notebook = nbformat.v4.new_notebook()
+    notebook.metadata = stored.metadata
+    for number, cell in enumerate(stored.cells, 1):
+        # To pass over one would be to leave out code, and say nothing.
+        if cell.cell_type not in ("code", "markdown", "raw"):
+            raise ValueError(f"cell {number} has the unknown type {cell.cell_type!r}")
+        made = getattr(nbformat.v4, f"new_{cell.cell_type}_cell")()
+        made.update({key: cell[key] for key in ("source", "metadata", "attachments") if cell.get(key)})
+        made.source.encode()  # Anything but valid text fails here, and not in the kernel.
+        if INJECTED_TAG not in made.metadata.get("tags", ()):
+            notebook.cells.append(made)
     return notebook
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
+from modelyard.cluster.agent.masking import masked
 from modelyard.workspace import Workspace
 from modelyard_training.jobs.notebooks import reading
 from modelyard_training.jobs.plan import Plan
@@ -22,7 +24,8 @@ from modelyard_training.jobs.plan import Plan
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LONGEST_SHOWN = 4000
 _STARTUP_SECONDS = 600
-_MASK = "***"
+_SAVING_INTERVAL = 1.0
+_NOT_PRINTED = ("output_type", "name", "image/png", "image/jpeg")
 
 
 class _Streaming(NotebookClient):
@@ -52,7 +55,7 @@ def run(workspace: Workspace, plan: Plan, python: str, variables: dict[str, str]
     client = _Streaming(notebook, km=_kernel(python), timeout=None, startup_timeout=_STARTUP_SECONDS)
     client.coalesce_streams, client.record_timing = True, False
     client.reset_execution_trackers()
-    label = "before its first cell"
+    label, saved_at = "before its first cell", time.monotonic()
     try:
         # As in Jupyter, it runs in its own folder.
         with client.setup_kernel(cwd=str(file.parent), env=os.environ | variables, cleanup_kc=True):
@@ -61,6 +64,10 @@ def run(workspace: Workspace, plan: Plan, python: str, variables: dict[str, str]
             client.wait_for_reply(client.kc.execute(f"__import__('sys').argv[:] = {argv!r}", silent=True))  # type: ignore[union-attr]
             for index, (cell, label) in enumerate(zip(notebook.cells, labels, strict=True)):
                 if cell.cell_type == "code" and cell.source.strip():
+                    # A job that runs out of memory is killed, and keeps what was saved last.
+                    if time.monotonic() - saved_at > _SAVING_INTERVAL:
+                        _save(notebook, executed, secrets)
+                        saved_at = time.monotonic()
                     print(f"[{label}]", flush=True)
                     client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
     except CellExecutionError as error:
@@ -97,28 +104,23 @@ def _as_text(output: Any) -> str:
 
 def _save(notebook: Any, destination: Path, secrets: Sequence[str]) -> None:
     """Whoever may read the outputs may not see the secrets, any more than in the log."""
-    longest_first = sorted({each for secret in secrets for each in (secret, secret.strip()) if each}, key=len)[::-1]
-    pattern = re.compile("|".join(map(re.escape, longest_first)))
 
-    def masked(value: Any) -> Any:
+    def hidden(value: Any, key: str = "") -> Any:
         match value:
-            case str():
-                return pattern.sub(_MASK, value)
+            case str() if key not in _NOT_PRINTED:
+                return masked(value, secrets)
             case list():
-                return [masked(item) for item in value]
+                return [hidden(item) for item in value]
             case dict():
-                return {key: item if _is_not_shown(key) else masked(item) for key, item in value.items()}
+                return {name: hidden(item, name) for name, item in value.items()}
         return value
 
-    for cell in notebook.cells if longest_first else ():
-        if cell.cell_type == "code":
-            cell.outputs = nbformat.from_dict(masked(cell.outputs))
+    cells = [
+        {**cell, "outputs": hidden(cell.outputs)} if secrets and "outputs" in cell else cell for cell in notebook.cells
+    ]
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
-        destination.write_text(json.dumps(notebook, indent=1, ensure_ascii=False) + "\n", "utf-8", "replace")
+        text = json.dumps({**notebook, "cells": cells}, indent=1, ensure_ascii=False)
+        destination.write_text(f"{text}\n", "utf-8", "replace")
     except OSError as error:
         print(f"The executed notebook could not be saved: {error}", file=sys.stderr)
-
-
-def _is_not_shown(key: str) -> bool:
-    return key in ("output_type", "name", "image/png", "image/jpeg")

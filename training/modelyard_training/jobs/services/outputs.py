@@ -81,7 +81,7 @@ def _written(workload: Workload, working: Path, rank: int) -> Iterator[Found | S
         if isinstance(entry, Skipped):
             return entry.path not in links
         size, sha256 = original.get(entry.path, (None, ""))
-        return entry.size != size or hashlib.file_digest(entry.content, "sha256").hexdigest() != sha256  # type: ignore[arg-type]
+        return entry.size != size or hashlib.file_digest(entry.content, "sha256").hexdigest() != sha256  # type: ignore[call-overload]
 
     for entry in filter(is_new, folder.walk(working, lambda path: _top(path) != OUTPUTS)):
         yield entry._replace(path=entry.path.removeprefix(f"{OUTPUTS}/"))

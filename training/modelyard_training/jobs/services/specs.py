@@ -19,7 +19,6 @@ from modelyard.environments.models import Lock
 from modelyard.projects.models import Project
 from modelyard.secrets import services as secrets
 from modelyard_training.jobs.models import Job, Snapshot
-from modelyard_training.jobs.notebooks import reading as notebooks
 from modelyard_training.jobs.plan import is_notebook
 from modelyard_training.jobs.schemas import JobIn
 from modelyard_training.jobs.services import delegation, mounts
@@ -27,6 +26,7 @@ from modelyard_training.jobs.services.mounts import MountSpec
 from modelyard_training.jobs.snapshots import contents
 from modelyard_training.jobs.snapshots import services as snapshots
 
+_LARGEST_NOTEBOOK = 64 * 2**20
 _KERNEL = ("ipykernel",)
 
 
@@ -110,10 +110,13 @@ def _checked_entry(body: JobIn, snapshot: Snapshot | None) -> str:
         entry = contents.entry(snapshot, body.entry)
         if not is_notebook(filename := entry.path):
             return filename
-        if entry.size > notebooks.LARGEST:
-            raise Invalid(f"{filename} is over {notebooks.LARGEST // 2**20} MB. Clear its outputs, and save it again.")
+        if entry.size > _LARGEST_NOTEBOOK:
+            raise Invalid(f"{filename} is over {_LARGEST_NOTEBOOK // 2**20} MB. Clear its outputs, and save it again.")
         source = contents.read(entry)
     if is_notebook(filename):
+        # nbformat is slow to import, and most of the site's processes never need it.
+        from modelyard_training.jobs.notebooks import reading as notebooks
+
         try:
             notebooks.parameters(notebooks.read(source), body.arguments)
         except notebooks.Unusable as error:

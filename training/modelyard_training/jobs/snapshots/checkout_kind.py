@@ -65,7 +65,8 @@ class Checkout(Kind):
             or sum(each.stat().st_size for each in contents) > settings.SNAPSHOT_BYTES
         ):
             raise Invalid("The repository's files cannot be kept: they are not what the checkout was asked for.")
-        stored = files.store_many(workload.project_id, contents, holder=files.scratch())
+        holder = files.scratch()
+        stored = files.store_many(workload.project_id, contents, holder=holder)
         rows = [
             services.row_for(path, each, executable)
             for (path, executable), each in zip(result.files, stored, strict=True)
@@ -74,6 +75,6 @@ class Checkout(Kind):
         def record() -> None:
             snapshot = Snapshot.objects.get(checkout=workload)
             snapshot.commit, snapshot.dirty = result.commit, False
-            services.fill(snapshot, rows)
+            services.fill(snapshot, rows, holder)
 
         return record

@@ -46,13 +46,12 @@ def from_upload(project: Project, user: User, body: SnapshotIn, upload: Upload |
     holder = files.scratch()
     try:
         files.hold(project.pk, holder, [stored.key for stored in known.values()])
-        # The upload has claimed this room already, and gives it back below.
         new = iter(_store_sent(project.pk, uploads.parts_of(upload) if upload else [], sent, holder))
         rows = [row_for(file.path, known.get(file.sha256 or "") or next(new), file.executable) for file in body.files]
         with transaction.atomic():
             facts = body.model_dump(include={"name", "repository", "ref", "commit", "dirty"})
             snapshot = _begin(project, user, **facts)
-            fill(snapshot, rows)
+            fill(snapshot, rows, holder)
             if upload:
                 uploads.discard(upload)
             return snapshot
@@ -82,12 +81,13 @@ def row_for(path: str, stored: files.Stored, executable: bool) -> SnapshotFile:
     return SnapshotFile(path=path, size=stored.size, sha256=stored.sha256, key=stored.key, executable=executable)
 
 
-def fill(snapshot: Snapshot, rows: Sequence[SnapshotFile]) -> None:
-    """The files must be under a scratch hold, which lapses unless the snapshot is used."""
+def fill(snapshot: Snapshot, rows: Sequence[SnapshotFile], scratch: str) -> None:
+    """`scratch` holds the files, and lapses unless the snapshot is used."""
     for row in rows:
         row.snapshot = snapshot
     SnapshotFile.objects.bulk_create(rows, batch_size=holds.BATCH // 6)
     snapshot.state, snapshot.file_count, snapshot.size = Snapshot.State.READY, len(rows), sum(row.size for row in rows)
+    snapshot.scratch = scratch
     snapshot.save()
 
 
@@ -109,6 +109,7 @@ def use(project: Project, snapshot_id: str) -> Snapshot:
     snapshot = ready(project.pk, snapshot_id)
     if not snapshot.used:
         files.hold(project.pk, snapshot.holder, snapshot.files.values_list("key", flat=True))
+        files.release(snapshot.scratch)
         snapshot.used = True
         snapshot.save(update_fields=["used"])
     return snapshot
@@ -124,7 +125,7 @@ def delete_files(snapshot: Snapshot, by: User) -> None:
     if job := snapshot.jobs.filter(workload__state__in=ACTIVE).select_related("workload").first():
         raise Conflict(f'The job "{job.workload.name}" needs this code. Wait for it to end, or cancel it.')
     snapshot.files.all().delete()
-    files.release(snapshot.holder)
+    files.release(snapshot.holder if snapshot.used else snapshot.scratch)
     snapshot.state = Snapshot.State.DELETED
     snapshot.save(update_fields=["state"])
     audit.record(by, "snapshot.delete", snapshot, team_id=snapshot.project.team_id)
@@ -154,6 +155,7 @@ def _store_sent(
         with joined.open("rb") as source:
             for file, piece in zip(sent, pieces, strict=True):
                 _copy(source, piece, file.size)
+        # The upload has claimed this room already, and is about to give it back.
         return files.store_many(project_id, pieces, holder=holder, past_limit=True)
 
 

@@ -87,13 +87,13 @@ function useColumns(): Column<Workload>[] {
         </>
       ),
     },
-    { title: t("common.type"), cell: ({ kind }) => kindName(kind) },
+    { title: t("common.type"), width: 150, cell: ({ kind }) => kindName(kind) },
     {
       title: t("common.state"),
       cell: (workload) => (
         <Group gap={4}>
           <StateBadge state={workload.state} />
-          {workload.state === "failed" && <FailureBadge kind={workload.failure?.kind} />}
+          {workload.state === "failed" && workload.failure?.kind !== "exit" && <FailureBadge kind={workload.failure?.kind} />}
           <HungBadge workload={workload} />
         </Group>
       ),
