@@ -26,7 +26,7 @@ def test_a_notebook_runs_with_its_parameters_until_it_fails_and_is_kept_without_
         parameters("rate = 0.1\nlabel = 'a'"),
         "import os, helper\nprint(rate * helper.TWO, repr(label), os.environ['TOKEN'])\n!echo $MODE > made.txt",
         "{'score': rate}",
-        "1 / 0",
+        "print('x' * 2**21); 1 / 0",
         stale,
     ]
     files = {"nb/study.ipynb": notebook(*cells, kernelspec={"name": "conda-env-torch", "display_name": "torch"})}
@@ -47,7 +47,9 @@ def test_a_notebook_runs_with_its_parameters_until_it_fails_and_is_kept_without_
     nbformat.validate(executed := nbformat.reads(ended.outputs["study.ipynb"].decode(), 4))
     assert [cell.get("execution_count") for cell in executed.cells] == [None, 1, 2, 3, 4, 5, None]
     assert executed.cells[3].outputs[0].text == "0.5 '007' ***\n"
-    assert (executed.cells[5].outputs[0].ename, executed.cells[6].outputs) == ("ZeroDivisionError", [])
+    printed, error = executed.cells[5].outputs
+    assert ("x" * 2**21 in ended.log, printed.text[2**20 :]) == (True, "\n[The rest is in the job's log.]\n")
+    assert (error.ename, executed.cells[6].outputs) == ("ZeroDivisionError", [])
 
 
 @pytest.mark.slow

@@ -23,15 +23,27 @@ from modelyard_training.jobs.plan import Plan
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LONGEST_SHOWN = 4000
-_STARTUP_SECONDS = 600
+_MOST_KEPT = 2**20
+_PATIENCE = 600
 _SAVING_INTERVAL = 1.0
 _NOT_PRINTED = ("output_type", "name", "image/png", "image/jpeg")
 
 
 class _Streaming(NotebookClient):
+    """The log gets all that a cell prints. The notebook, which is held in memory and opened whole, gets the start."""
+
+    printed = 0
+
     def output(self, outs: Any, msg: Any, display_id: str | None, cell_index: int) -> Any:
+        if msg["msg_type"] == "stream":
+            print(text := msg["content"]["text"], end="", flush=True)
+            room, self.printed = _MOST_KEPT - self.printed, self.printed + len(text)
+            if room < 0:
+                return None
+            if len(text) > room:
+                msg["content"]["text"] = f"{text[:room]}\n[The rest is in the job's log.]\n"
         made = super().output(outs, msg, display_id, cell_index)
-        if made is not None:
+        if made is not None and made.output_type != "stream":
             print(_as_text(made), end="", flush=True)
         return made
 
@@ -52,7 +64,7 @@ def run(workspace: Workspace, plan: Plan, python: str, variables: dict[str, str]
     executed = Path(os.environ["MODELYARD_OUTPUT_DIR"], file.name)
     secrets = [os.environ[name] for name in plan.secret_variables]
 
-    client = _Streaming(notebook, km=_kernel(python), timeout=None, startup_timeout=_STARTUP_SECONDS)
+    client = _Streaming(notebook, km=_kernel(python), timeout=None, startup_timeout=_PATIENCE, iopub_timeout=_PATIENCE)
     client.coalesce_streams, client.record_timing = True, False
     client.reset_execution_trackers()
     label, saved_at = "before its first cell", time.monotonic()
@@ -69,6 +81,7 @@ def run(workspace: Workspace, plan: Plan, python: str, variables: dict[str, str]
                         _save(notebook, executed, secrets)
                         saved_at = time.monotonic()
                     print(f"[{label}]", flush=True)
+                    client.printed = 0
                     client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
     except CellExecutionError as error:
         if (error.ename, error.evalue) not in (("SystemExit", ""), ("SystemExit", "0")):
@@ -94,8 +107,6 @@ def _pass_on_sigterm(client: NotebookClient) -> None:
 
 
 def _as_text(output: Any) -> str:
-    if output.output_type == "stream":
-        return str(output.text)
     if output.output_type == "error":
         return _COLOUR.sub("", "\n".join(output.traceback)) + "\n"
     text = str(output.data.get("text/plain") or f"<{', '.join(output.data)}>")
