@@ -16,7 +16,6 @@ from typing import Any
 from modelyard.model_host import likeness, values, wire
 from modelyard.model_host.wire import Message
 
-SHOW_STACK = signal.SIGUSR2
 SETTINGS = ("BATCH", "CLASSES", "LOAD_TIMEOUT", "SHAPES", "TIMEOUT", "TOLERANCE")
 _LONGEST_MESSAGE = 1000
 
@@ -144,7 +143,7 @@ def main() -> None:
     channel.set_inheritable(False)
     incoming, host = channel.makefile("rb"), Host(Path(folder), entry)
     faulthandler.enable(all_threads=False)
-    faulthandler.register(SHOW_STACK)
+    faulthandler.register(signal.Signals[wire.SHOW_STACK])
     _leave_stopping_to_the_parent()
 
     def read(size: int) -> bytes:

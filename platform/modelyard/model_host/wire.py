@@ -9,6 +9,8 @@ from typing import Any
 Message = dict[str, Any]
 
 MAX_BYTES = 2**30
+# The signal on which the process prints where it is. By name, since the SDK imports this where there is no such signal.
+SHOW_STACK = "SIGUSR2"
 _SIZES = struct.Struct("<QQ")
 # No JSON of a user's is mistaken for a tagged value, since no name of a column holds a NUL.
 _TAG = "\0"

@@ -25,7 +25,7 @@ from modelyard.datasets.services import uploads
 from modelyard.environments.models import Lock
 from modelyard.projects import services as projects
 from modelyard.projects.models import Project
-from modelyard.registry import aliases, services
+from modelyard.registry import aliases, services, sources
 from modelyard.registry.import_process import Result
 from modelyard.registry.models import Model, ModelImport
 from modelyard.registry.sources import Member
@@ -157,6 +157,7 @@ def keep(task: ModelImport, bundle: Path, result: Result) -> Callable[[], None]:
     def record() -> None:
         user = task.workload.owner
         found, origin = result.model_dump(exclude={"code"}), {"origin": task.origin} if task.origin else {}
+        found["sha256"] = sources.digest_of_the_named(task) or result.sha256
         task.version = services.register(
             task.project,
             task.name,

@@ -1,5 +1,6 @@
 """The stored files of which an import makes a version: an upload's parts, or a choice among a job's outputs."""
 
+import hashlib
 import io
 import tarfile
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from modelyard.registry.models import ModelImport
 from modelyard.storage import files
+from modelyard.storage.models import StoredFile
 
 
 class Member(NamedTuple):
@@ -32,6 +34,16 @@ class Member(NamedTuple):
 def start_of(task: ModelImport) -> bytes:
     """Enough to tell an archive by."""
     return Member("", 0, task.parts[0]).start(512) if task.parts else b""
+
+
+def digest_of_the_named(task: ModelImport) -> str | None:
+    """Of the member that its `filename` names, which a user can check as they cannot the archive's."""
+    members = {member.path: member for member in (Member(*each) for each in task.members)}
+    if not (named := members.get(task.filename) or members.get(task.filename.rpartition("/")[2])):
+        return None
+    if not named.key:
+        return hashlib.sha256(named.text.encode()).hexdigest()
+    return StoredFile.objects.filter(key=named.key).values_list("sha256", flat=True).first()
 
 
 def write(task: ModelImport, destination: Path) -> None:

@@ -1,5 +1,6 @@
 """Models of users' own code, from a job's outputs to real endpoints and batch predictions."""
 
+import hashlib
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -125,8 +126,11 @@ def test_code_that_goes_wrong_is_contained_and_a_version_moves_with_its_exact_pa
     wheels.wheel(site.wheels, "tariff", "2.0", code="RATE = 4")
     assert client.models.import_file(exported, "prices").lock["versions"] == ["tariff==1.0"]
     assert client.models.download("prices", tmp_path / "again.zip").read_bytes() == exported.read_bytes()
-    model_folder(folder, source.replace("if -1 in xs", "if max(xs) > 3"), **{"requirements.txt": "tariff>=2"})
-    client.models.import_file(folder)
+    run = site.post(f"/projects/{client.project.id}/tracked-runs", name="on a laptop")["id"]
+    worse = source.replace("if -1 in xs", "if max(xs) > 3")
+    for path, text in {"best/predict.py": worse, "best/requirements.txt": "tariff>=2"}.items():
+        site.api.put(f"/tracked-runs/{run}/artifact", params={"path": path}, content=text).raise_for_status()
+    assert client.models.register("prices", run=run).imported["sha256"] == hashlib.sha256(worse.encode()).hexdigest()
     assert [(one.name, one.base, one.other) for one in client.models.compare("prices").packages] == [
         ("tariff", "1.0", "2.0")
     ]
@@ -140,6 +144,12 @@ def test_code_that_goes_wrong_is_contained_and_a_version_moves_with_its_exact_pa
         answers = list(pool.map(ask, [1, 2, -2, 3, 4, -5, 5, 6]))
         assert ("signal 11" in answers.pop(2), answers) == (True, [3, 6, 9, 12, "x cannot be -5", 15, 18])
 
+        def tried():
+            assert ask(1) == 3, "A shadow's answers should reach nobody."
+            return any(one.version == 3 and one.answered for one in client.endpoints.describe("prices").records)
+
+        client.endpoints.rollout("prices", version=3, shadow=100)
+        eventually(tried, timeout=180)
         client.endpoints.rollout("prices", version=3, canary=50)
         eventually(lambda: ask(1) == 4, timeout=180, what="the canary's answer")
         eventually(lambda: ask(10) and client.endpoints.events("prices", kind="rolled_back"), timeout=180)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -14,7 +15,6 @@ import modelyard
 from modelyard.bundle.manifest import BundleError
 from modelyard.lifeline import describe_exit
 from modelyard.model_host import wire
-from modelyard.model_host.main import SHOW_STACK
 from modelyard.model_host.wire import Message
 from modelyard.tables import TableError
 
@@ -76,7 +76,7 @@ class Child:
             raise Refused(f"The inputs take {error}. Send fewer rows at once.") from error
         except TimeoutError:
             print(f"{subject} has run for {seconds:g} s, and is stopped. It was here:", file=sys.stderr, flush=True)
-            self._process.send_signal(SHOW_STACK)
+            self._process.send_signal(signal.Signals[wire.SHOW_STACK])
             self._end(_TO_SHOW_ITS_STACK)
             raise Interrupted(f"{subject} did not finish within {seconds:g} s, and was stopped.{remedy}") from None
         except (EOFError, OSError):

@@ -43,7 +43,7 @@ def start(
         user,
         order,
         found.members,
-        filename=found.entry if found.entry and found.path == finding.WHOLE else found.path,
+        filename=found.entry if found.entry and found.path not in holdings.files else found.path,
         origin={"name": holdings.name, "job_id": job.pk if job else None, "tracked_run_id": run.pk if run else None},
         trusted=holdings.is_trusted,
     )

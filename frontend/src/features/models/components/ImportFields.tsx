@@ -105,7 +105,11 @@ export function ImportFields({ code, usualEnvironment, usualDatasets, ...props }
           {form.takes === "images" && code !== "yes" && <ImageFields {...props} />}
           <SimpleGrid cols={2}>
             <Textarea {...text("classes")} rows={3} resize="vertical" />
-            <TextInput {...text("target")} maxLength={300} />
+            <TextInput
+              {...text("target")}
+              {...(code === "yes" && { description: t("modelCode.target") })}
+              maxLength={300}
+            />
           </SimpleGrid>
           <Accordion variant="contained" radius="md">
             <Accordion.Item value="more">

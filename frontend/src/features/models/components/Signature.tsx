@@ -71,7 +71,7 @@ export function Signature({ version: { manifest, signature } }: { version: Schem
           <Tensors title={t("registry.outputs")} tensors={signature.outputs} />
         </>
       ) : (
-        <Section flush title={t("models.inputs")} description={t("models.inputsText")}>
+        <Section flush title={t("models.inputs")} description={t(code ? "modelCode.inputsText" : "models.inputsText")}>
           <DataTable
             items={inputs.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)}
             rowKey={(field) => field.name}
