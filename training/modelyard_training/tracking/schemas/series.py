@@ -97,4 +97,4 @@ class ArtifactPreview(Schema):
     kind: Literal["text", "image", "other"] = Field(description="An image is a PNG, JPEG, GIF or WebP file.")
     size: int
     text: str = ""
-    cut: bool = Field(False, description="The text is only the file's start.")
+    cut: bool = Field(default=False, description="The text is only the file's start.")
