@@ -9,6 +9,7 @@ export type Keys = Schemas["TrackedKeys"];
 
 const KINDS = ["metrics", "min", "max", "params", "tags"] as const;
 const BY_DEFAULT = 3;
+const LONG_NUMBER = 12;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 export type Kind = (typeof KINDS)[number];
@@ -21,6 +22,12 @@ export function partsOf(column: string): { kind: Kind; name: string } | null {
 export function cellOf(run: TrackedRun, { kind, name }: { kind: Kind; name: string }) {
   if (kind === "params" || kind === "tags") return own(run[kind], name);
   return own(run.metrics, name)?.[kind === "metrics" ? "last" : kind];
+}
+
+/** A long fraction, as a sweep draws them, is cut to five digits. Any other text stays as it was logged. */
+export function shortened(text: string): string {
+  const long = text.length > LONG_NUMBER && /^-?(0|[1-9]\d{0,4})\.\d+(e[+-]?\d+)?$/.test(text);
+  return long ? String(Number(Number(text).toPrecision(5))) : text;
 }
 
 export function allColumns({ metrics, params, tags }: Keys): string[] {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 
 import { parseChoice, withoutRuns, withRuns } from "./chosen";
-import { condition, defaultColumns, ordering, parseColumns } from "./columns";
+import { condition, defaultColumns, ordering, parseColumns, shortened } from "./columns";
 import { differences } from "./differences";
 import { systemMetric } from "./metrics";
 
@@ -24,6 +24,12 @@ test("the usual columns are the parameters that vary, and validation's metrics f
   expect(columns).toEqual(["params.lr", "metrics.val_loss", "metrics.accuracy", "metrics.loss"]);
 });
 
+test("only a long fraction is shortened", () => {
+  expect(["0.0011448308128864462", "4.9471276935753824e-05"].map(shortened)).toEqual(["0.0011448", "0.000049471"]);
+  const kept = ["3.10", "12345678901234567890", "1735689600.123456", "1.2.3-alpha.4.5"];
+  expect(kept.map(shortened)).toEqual(kept);
+});
+
 test("columns from a damaged address are dropped", () => {
   expect(parseColumns('["params.a,b", 3, "nonsense", "params.a,b"]')).toEqual(["params.a,b"]);
   expect([null, "", "[", "{}"].map(parseColumns)).toEqual([null, null, null, null]);
@@ -37,7 +43,12 @@ test("a run keeps its place, and so its colour, as others come and go", () => {
 });
 
 test("a parameter that one run lacks differs, whatever it is called", () => {
-  expect(differences<string>([{ w10: "1", w2: "1", constructor: "x" }, { w10: "2", w2: "1" }])).toEqual([
+  expect(
+    differences<string>([
+      { w10: "1", w2: "1", constructor: "x" },
+      { w10: "2", w2: "1" },
+    ]),
+  ).toEqual([
     { name: "constructor", values: ["x", undefined], differs: true },
     { name: "w2", values: ["1", "1"], differs: false },
     { name: "w10", values: ["1", "2"], differs: true },

@@ -78,7 +78,7 @@ export function CurveCard({ title, note, sources, axis, timed, ...drawing }: Pro
         ) : error ? (
           <ErrorNote error={error} />
         ) : (
-          <Skeleton h={height} animate={seen} />
+          seen && <Skeleton h={height} />
         )}
       </Box>
     </ChartCard>

@@ -124,6 +124,19 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
       {matching.length === 0 && (
         <Empty icon={IconSearch} color="gray" title={t("list.noMatch")} text={t("list.noMatchText")} />
       )}
+      {cards.length > 0 && (
+        <CardGrid>
+          {cards
+            .slice(0, most)
+            .map(({ name, note, once, sources }) =>
+              once ? (
+                <ScoreCard key={name} name={name} runs={runs} />
+              ) : (
+                <CurveCard key={name} title={name} {...{ note, sources, axis, ...drawing }} />
+              ),
+            )}
+        </CardGrid>
+      )}
       {figures.length > 0 && (
         <div className={classes.figures}>
           {figures.map(({ name, note = "" }) => (
@@ -131,17 +144,6 @@ export function MetricCharts({ runs, first, withoutLegend }: Props) {
           ))}
         </div>
       )}
-      <CardGrid>
-        {cards
-          .slice(0, most)
-          .map(({ name, note, once, sources }) =>
-            once ? (
-              <ScoreCard key={name} name={name} runs={runs} />
-            ) : (
-              <CurveCard key={name} title={name} {...{ note, sources, axis, ...drawing }} />
-            ),
-          )}
-      </CardGrid>
       <Group justify="space-between">
         <Text size="xs" c="dimmed">
           {curved && t("tracking.zoomHint")}

@@ -48,7 +48,7 @@ function HistogramCard({ runId, series: { name, count } }: { runId: string; seri
         ) : error ? (
           <ErrorNote error={error} />
         ) : (
-          <Skeleton h={HEIGHT} animate={seen} />
+          seen && <Skeleton h={HEIGHT} />
         )}
       </Box>
     </ChartCard>

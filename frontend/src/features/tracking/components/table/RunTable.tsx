@@ -8,7 +8,7 @@ import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
 import type { TrackedRun } from "@/features/tracking/api/runs";
-import { cellOf, partsOf } from "@/features/tracking/columns";
+import { cellOf, partsOf, shortened } from "@/features/tracking/columns";
 import classes from "@/features/tracking/components/tracking.module.css";
 import { valueText } from "@/features/tracking/metrics";
 import type { RunView } from "@/features/tracking/useRunView";
@@ -93,7 +93,11 @@ function useColumns({ columns, which }: RunView): Column[] {
     const right = parts.kind !== "params" && parts.kind !== "tags";
     const cell = (run: TrackedRun) => {
       const value = cellOf(run, parts);
-      return <span title={value?.toString()}>{right ? valueText(value, format.measure) : (value ?? "–")}</span>;
+      return (
+        <span title={value?.toString()}>
+          {right ? valueText(value, format.measure) : shortened(String(value ?? "–"))}
+        </span>
+      );
     };
     return { key, title: parts.name, kind: t(`tracking.kinds.${parts.kind}`), right, cell };
   });
