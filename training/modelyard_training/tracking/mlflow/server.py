@@ -29,7 +29,7 @@ from modelyard_training.tracking.services.experiments import NameTaken
 
 logger = logging.getLogger(__name__)
 
-CALLS = [call for subject in (logging_calls, runs, experiments, artifacts, logged_models) for call in subject.calls]
+CALLS = [*logging_calls.calls, *runs.calls, *experiments.calls, *artifacts.calls, *logged_models.calls]
 
 _CAPABILITIES = {"artifact_serving_enabled": True, "workspaces_enabled": False, "multipart_uploads_enabled": False}
 _CODES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "RESOURCE_DOES_NOT_EXIST", 409: "INVALID_STATE"}

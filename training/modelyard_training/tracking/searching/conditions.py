@@ -14,7 +14,7 @@ _GLOB = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
 _LONGEST_PATTERN = 1000
 
 
-class _Like(Lookup):  # type: ignore[type-arg]
+class _Like(Lookup):
     """SQL's LIKE, the same on every database: it minds case, and has no escape character."""
 
     prepare_rhs = False

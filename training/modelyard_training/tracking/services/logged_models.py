@@ -86,7 +86,7 @@ def score(run: TrackedRun, scores: Iterable[Score]) -> None:
         row = model.scores.filter(**identity).first()
         if row is None or (row.step, row.time) <= (step, time):
             number = None if math.isnan(value) else value
-            ModelScore(pk=row and row.pk, model=model, step=step, time=time, value=number, **identity).save()
+            ModelScore(pk=row.pk if row else None, model=model, step=step, time=time, value=number, **identity).save()
 
 
 def _lock(model: LoggedModel) -> LoggedModel:
