@@ -106,11 +106,7 @@ def list_jobs(project: Project = None, as_json: AsJson = False) -> None:
 def show(id: Id, as_json: AsJson = False) -> None:
     """Show a workload's state, and why it waits."""
     client = Client()
-    job = client.jobs.get(id)
-    # A team's admin sees the state of work in a project that they cannot open.
-    with suppress(ModelyardError):
-        job = client.jobs.details(id) if job.kind == "job" else job
-    _show(job, as_json)
+    _show(_in_full(client, client.jobs.get(id)), as_json)
 
 
 @app.command()
@@ -180,8 +176,15 @@ def _follow(client: Client, job: ScriptJob, detach: bool, as_json: bool) -> None
 
 def _see_out(client: Client, id: str, as_json: bool) -> None:
     job = watch(client, id)
-    _show(job, as_json)
+    _show(_in_full(client, job), as_json)
     job.require_success()
+
+
+def _in_full(client: Client, job: Job) -> Job:
+    """A team's admin sees no more than the state of work in a project that they cannot open."""
+    with suppress(ModelyardError):
+        return client.jobs.details(job.id) if job.kind == "job" else job
+    return job
 
 
 def _show(job: Job, as_json: bool) -> None:

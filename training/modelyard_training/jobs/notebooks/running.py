@@ -45,6 +45,10 @@ class _Streaming(NotebookClient):
         made = super().output(outs, msg, display_id, cell_index)
         if made is not None and made.output_type != "stream":
             print(_as_text(made), end="", flush=True)
+        elif made is not None and len(outs) > 1 and outs[-2].get("name") == made.name:
+            # Joined, so that a secret is masked whole. nbclient's own joining takes minutes for one long line.
+            outs.pop()
+            outs[-1].text += made.text
         return made
 
 
@@ -65,7 +69,7 @@ def run(workspace: Workspace, plan: Plan, python: str, variables: dict[str, str]
     secrets = [os.environ[name] for name in plan.secret_variables]
 
     client = _Streaming(notebook, km=_kernel(python), timeout=None, startup_timeout=_PATIENCE, iopub_timeout=_PATIENCE)
-    client.coalesce_streams, client.record_timing = True, False
+    client.record_timing = False
     client.reset_execution_trackers()
     label, saved_at = "before its first cell", time.monotonic()
     try:
