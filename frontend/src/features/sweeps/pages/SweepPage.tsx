@@ -91,7 +91,9 @@ function Trials({ sweep, all }: { sweep: Sweep; all: Trial[] }) {
   const run = useMemo(() => all.filter(({ state }) => state !== "skipped"), [all]);
   const selection = useSelection(sweep, run);
   const { objective, pruning } = sweep;
-  const logged = selection.settled.filter(({ state, value, started_at }) => started_at && (state !== "failed" || value !== null));
+  const logged = selection.settled.filter(
+    ({ state, value, started_at }) => started_at && (state !== "failed" || value !== null),
+  );
   // In the order of their numbers, so that a curve keeps its colour while the ranking changes.
   const drawn = bestFirst(logged, objective.goal)
     .slice(0, MOST_CURVES)
