@@ -49,7 +49,9 @@ def test_a_job_is_swept_brushed_and_its_best_model_registered(tab, api, project,
     tab.button("Start the sweep").click()
 
     tab.expect_state("succeeded")
-    expect(page.get_by_role("group", name="Progress")).to_contain_text(re.compile("8 of 8 trials.*4 succeeded.*4 failed"))
+    expect(page.get_by_role("group", name="Progress")).to_contain_text(
+        re.compile("8 of 8 trials.*4 succeeded.*4 failed")
+    )
     expect(tab.section("Best trial")).to_contain_text(re.compile(r"4\.78e-6.*rate0\.35mood<b>calm</b>"))
     expect(tab.section("Importances")).to_contain_text("rate100%")
     rows = tab.section("Trials").locator("tbody tr")

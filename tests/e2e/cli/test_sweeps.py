@@ -99,7 +99,9 @@ def test_a_canvas_is_swept_over_widths_and_repeats_and_only_its_best_model_is_re
         for trial in client.sweeps.trials(sweep.id):
             log = "".join(client.jobs.logs(trial.workload_id))
             inputs, weights = re.search(r"Network: (\d+) → .* with ([\d,]+) weights", log).groups()
-            sizes[trial.params["network.stem.units"], trial.params["network.body.repeat"]] = int(weights.replace(",", ""))
+            sizes[trial.params["network.stem.units"], trial.params["network.body.repeat"]] = int(
+                weights.replace(",", "")
+            )
             assert trial.value == site.get(f"/runs/{trial.workload_id}")["reports"][0]["metrics"]["log_loss"]
         assert sizes == {
             (width, repeat): (int(inputs) + 1) * width + repeat * (width + 1) * width + (width + 1) * 3

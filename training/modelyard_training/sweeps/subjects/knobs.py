@@ -36,8 +36,8 @@ class Knob(BaseModel):
     minimum: float | None = None
     maximum: float | None = None
     choices: list[str] | None = None
-    applies: bool = Field(True, description="False while its neighbours' values leave it unused.")
-    text_key: str = Field("", description="Its place in the catalogue, for a translation of `title`.")
+    applies: bool = Field(default=True, description="False while its neighbours' values leave it unused.")
+    text_key: str = Field(default="", description="Its place in the catalogue, for a translation of `title`.")
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,8 @@ def _require_used(slot: _Slot, slots: Mapping[str, _Slot], swept: Mapping[str, D
 def _slots(stored: dict[str, Any]) -> dict[str, _Slot]:
     found = []
     for parameter in stored["parameters"]:
-        name, kind = parameter["name"], "text" if parameter["type"] == "date" else parameter["type"]
+        name = parameter["name"]
+        kind: ParamKind = "text" if parameter["type"] == "date" else parameter["type"]
         value = stored["arguments"].get(name, parameter["default"])
         knob = Knob(name=name, group=_RUN_PARAMETERS, title=name, kind=kind, value=value)
         found.append(_Slot(knob, parameter, "default", {}))
