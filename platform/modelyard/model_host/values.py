@@ -46,7 +46,7 @@ def _built(item: Item) -> Any:
 def take_apart(value: Any, lone_name: str) -> tuple[str, list[Item]]:
     """The form of an example or of a result, and its items."""
     for library in ("pandas", "polars"):
-        if isinstance(value, getattr(sys.modules.get(library), "DataFrame", ())):
+        if issubclass(type(value), getattr(sys.modules.get(library), "DataFrame", ())):
             lists = library == "polars"
             return library, [_item(name, value[name].to_list() if lists else value[name]) for name in value.columns]
     if isinstance(value, Mapping):
