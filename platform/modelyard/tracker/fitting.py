@@ -3,7 +3,7 @@
 import os
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from keel import nn, train, tree_util
@@ -23,8 +23,8 @@ _fits: "weakref.WeakKeyDictionary[Run, int]" = weakref.WeakKeyDictionary()
 class Histograms(train.Callback):
     """The distributions of weights and gradients by epoch. Epochs are left out if they would slow the training."""
 
-    def __init__(self, tracked: Run, prefix: str = "") -> None:
-        self._tracked, self._prefix = tracked, prefix
+    def __init__(self, log: Callable[[Mapping[str, Any], int], None], prefix: str = "") -> None:
+        self._log, self._prefix = log, prefix
         self._spent = self._first_at = 0.0
         self._broken = False
 
@@ -36,7 +36,7 @@ class Histograms(train.Callback):
             return
         try:
             arrays = self._named("weights", nn.partition(run.model)[0]) | self._named("gradients", run.gradients())
-            self._tracked.log_histograms(arrays, run.epoch)
+            self._log(arrays, run.epoch)
         except Exception as error:
             # A training that only just fits in a GPU's memory must not fail for a chart.
             self._broken = True
@@ -59,7 +59,7 @@ class Tracking(train.Callback):
 
     def __init__(self, tracked: Run, *, prefix: str = "", histograms: bool = True) -> None:
         self._tracked, self._prefix = tracked, prefix
-        self._histograms = Histograms(tracked, prefix) if histograms else train.Callback()
+        self._histograms = Histograms(tracked.log_histograms, prefix) if histograms else train.Callback()
         self._next_at = 0.0
 
     def on_start(self, run: train.Run) -> None:
@@ -81,7 +81,7 @@ class Tracking(train.Callback):
 
 def automatic(given: Sequence[train.Callback]) -> list[train.Callback]:
     """What KEEL_FIT_CALLBACKS names in a job. A run's later trainings get a prefix, so that the curves stay apart."""
-    if os.environ.get("MODELYARD_RANK", "0") != "0" or any(isinstance(c, Tracking | Histograms) for c in given):
+    if os.environ.get("MODELYARD_RANK", "0") != "0" or any(isinstance(each, Tracking) for each in given):
         return []
     tracked = current_run()
     number = _fits[tracked] = _fits.get(tracked, 0) + 1

@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 
 import modelyard
-from tests.e2e.cli.steps import TOKEN, call
+from tests.e2e.cli.steps import TOKEN, call, start_training
 from tests.support import wheels
 from tests.support.site import Site
 
@@ -33,8 +33,8 @@ for epochs in (3, 2):
 experiments = modelyard.Client().experiments
 with SummaryWriter() as board:
     board.add_scalar("live", 1.5, 7)
-    board.flush()
     while not {"live", "system/gpu_utilisation"} <= set(experiments.run(modelyard.tracker.current_run().id).metrics):
+        board.flush()
         time.sleep(0.2)
     board.add_scalar("live", 2.5, 8)
 """
@@ -52,6 +52,22 @@ def test_a_jobs_fits_event_files_and_hardware_reach_its_one_run(site, tmp_path):
     assert (curves["fit-2/loss"].steps, curves["fit-2/loss"].values[-1]) == ([1, 2], float(run.tags["after 2"]))
     assert (curves["live"].steps, curves["live"].values) == ([7, 8], [1.5, 2.5])
     assert 20 < run.metrics["system/memory_mb"].last < 2000
+
+
+def test_a_pipeline_run_is_tracked_with_its_parameters_curves_scores_and_histograms(site, flowers):
+    id = start_training(site, "tracked", epochs=3, seed=5)
+    with modelyard.Client(site.url, TOKEN) as client:
+        accuracy = client.runs.wait(id).metrics["accuracy"]
+        [run] = client.experiments.runs(job=id)
+        losses, artifacts = client.experiments.history(run.id, "train/loss"), client.experiments.artifacts(run.id)
+
+    assert (run.status, run.params["train.epochs"], run.params["train.optimizer"]) == ("succeeded", "3", "adam")
+    assert losses.values == next(each for each in site.get(f"/runs/{id}/curves") if each["name"] == "loss")["values"]
+    assert run.metrics["evaluate/accuracy"].last == accuracy
+    assert any("predictions" in each.path for each in artifacts)
+    histograms = json.dumps(site.get(f"/tracked-runs/{run.id}/histograms"))
+    assert "weights/train/" in histograms
+    assert "gradients/train/" in histograms
 
 
 def train_and_deploy(site, example, *options):
@@ -94,7 +110,9 @@ def test_a_scikit_learn_script_logs_through_mlflow_and_is_served_by_its_predict_
 def test_a_pytorch_script_logs_through_mlflow_and_is_served_from_its_onnx_output(tmp_path):
     radius, arm = np.tile(np.linspace(0.3, 1, 20), 3), np.repeat([0, 1, 2], 20)
     angle = 4 * radius + arm * 2 * np.pi / 3
-    sources = {name: os.environ[name] for name in ("MODELYARD_PACKAGE_INDEX", "MODELYARD_WHEEL_DIR") if name in os.environ}
+    sources = {
+        name: os.environ[name] for name in ("MODELYARD_PACKAGE_INDEX", "MODELYARD_WHEEL_DIR") if name in os.environ
+    }
 
     with Site(tmp_path / "site", TOKEN, variables=sources) as site:
         run, artifacts, deployment = train_and_deploy(site, "pytorch", "--environment", "pytorch")

@@ -61,6 +61,7 @@ class Recorder:
     lines: list = field(default_factory=list)
     curves: dict = field(default_factory=dict)
     fractions: list = field(default_factory=list)
+    log_arrays = None
     models: dict = field(default_factory=dict)  # The path of a bundle, by name.
     endings: dict = field(default_factory=dict)
 

@@ -1,7 +1,8 @@
 """What a running pipeline needs from the process around it."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from modelyard.tables import Table
 from modelyard_training.graph.cache.signature import Cause
@@ -27,6 +28,10 @@ class Context(Protocol):
     @property
     def outputs(self) -> Path:
         """The folder that receives bundles, predictions and `results.json`."""
+
+    @property
+    def log_arrays(self) -> Callable[[Mapping[str, Any], int], None] | None:
+        """What records the distributions of named arrays at a step, if anybody would see them."""
 
     def describe_dataset(self, id: str, version: int | None, /) -> DatasetInfo: ...
 

@@ -70,6 +70,7 @@ class Watched:
 
     def __init__(self, context: Context) -> None:
         self._context, self.outputs, self.progress = context, context.outputs, context.progress
+        self.log_arrays = context.log_arrays
         self.lines: list[str] = []
         self.points: list[tuple[str, str, int, float]] = []
         self.reached_outside = False

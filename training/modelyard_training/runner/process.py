@@ -1,9 +1,11 @@
 """A run's process, which executes the staged plan."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -16,7 +18,7 @@ from modelyard_training.graph.cache.results import Cache
 from modelyard_training.graph.cache.signature import Cause
 from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import ModelInfo
-from modelyard_training.runner.protocol import PLAN_FILE, CurvePoint, NodeUpdate, Plan, StagedDataset
+from modelyard_training.runner.protocol import PLAN_FILE, Binned, CurvePoint, NodeUpdate, Plan, StagedDataset
 from modelyard_training.runner.reporter import Reporter
 
 
@@ -71,6 +73,13 @@ class RunContext:
 
     def metric(self, node: str, name: str, step: int, value: float, /) -> None:
         self.reporter.point(CurvePoint(node=node, name=name, step=step, value=value))
+
+    def log_arrays(self, arrays: Mapping[str, Any], step: int, /) -> None:
+        from modelyard.tracker.encoding import histogram_of
+
+        for name, values in arrays.items():
+            if bins := histogram_of(values):
+                self.reporter.histogram(Binned(name=name, step=step, **bins))
 
     def progress(self, node: str, fraction: float, /) -> None:
         done = min(max(fraction, 0.0), 1.0)

@@ -15,6 +15,7 @@ from modelyard_training.graph.format import Id
 PLAN_FILE = "plan.json"
 PROGRESS_ROUTE = "/api/v1/attempt/progress"
 MAX_POINTS_PER_REPORT = 5000
+MAX_HISTOGRAMS_PER_REPORT = 400
 
 
 class StagedDataset(BaseModel):
@@ -74,8 +75,16 @@ class CurvePoint(BaseModel):
     value: FiniteFloat
 
 
+class Binned(BaseModel):
+    name: str
+    step: int = Field(ge=0, lt=2**63)
+    edges: list[float]
+    counts: list[float]
+
+
 class Progress(BaseModel):
     """Sending one twice changes nothing, so a report whose answer was lost is simply sent again."""
 
     nodes: dict[Id, NodeUpdate] = {}
     points: list[CurvePoint] = Field([], max_length=MAX_POINTS_PER_REPORT)
+    histograms: list[Binned] = Field([], max_length=MAX_HISTOGRAMS_PER_REPORT)

@@ -9,7 +9,15 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from modelyard_training.runner.protocol import MAX_POINTS_PER_REPORT, PROGRESS_ROUTE, CurvePoint, NodeUpdate, Progress
+from modelyard_training.runner.protocol import (
+    MAX_HISTOGRAMS_PER_REPORT,
+    MAX_POINTS_PER_REPORT,
+    PROGRESS_ROUTE,
+    Binned,
+    CurvePoint,
+    NodeUpdate,
+    Progress,
+)
 
 _INTERVAL = 0.25
 _PATIENCE_AT_EXIT = 60.0
@@ -24,6 +32,7 @@ class Reporter:
         self._lock = threading.Lock()
         self._nodes: dict[str, NodeUpdate] = {}
         self._points: list[CurvePoint] = []
+        self._histograms: list[Binned] = []
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._send_until_closed, name="reporter", daemon=True)
 
@@ -34,6 +43,10 @@ class Reporter:
     def point(self, point: CurvePoint) -> None:
         with self._lock:
             self._points.append(point)
+
+    def histogram(self, histogram: Binned) -> None:
+        with self._lock:
+            self._histograms.append(histogram)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -57,8 +70,12 @@ class Reporter:
         """Whether nothing is left to send."""
         while True:
             with self._lock:
-                batch = Progress(nodes=dict(self._nodes), points=self._points[:MAX_POINTS_PER_REPORT])
-            if not batch.nodes and not batch.points:
+                batch = Progress(
+                    nodes=dict(self._nodes),
+                    points=self._points[:MAX_POINTS_PER_REPORT],
+                    histograms=self._histograms[:MAX_HISTOGRAMS_PER_REPORT],
+                )
+            if not (batch.nodes or batch.points or batch.histograms):
                 return True
             try:
                 status, answer = self._post(batch)
@@ -70,6 +87,7 @@ class Reporter:
                 print(f"A progress report was refused: {answer}")
             with self._lock:
                 del self._points[: len(batch.points)]
+                del self._histograms[: len(batch.histograms)]
                 self._nodes = {id: new for id, new in self._nodes.items() if batch.nodes.get(id) is not new}
 
     def _post(self, batch: Progress) -> tuple[int, str]:

@@ -106,6 +106,7 @@ def record_progress(attempt_id: str, progress: Progress) -> None:
             update_fields=["state", "message", "progress", "ending", "outputs", "signature"],
         )
         tracking.log_points(attempt, progress.points)
+        tracking.log_histograms(attempt, progress.histograms)
         points = [MetricPoint(attempt=attempt, **point.model_dump()) for point in progress.points]
         MetricPoint.objects.bulk_create(points, ignore_conflicts=True)
 

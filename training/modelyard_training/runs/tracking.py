@@ -13,7 +13,7 @@ from modelyard_training.graph import Graph
 from modelyard_training.graph.exhibits import Folds
 from modelyard_training.graph.format import Node
 from modelyard_training.graph.registry import components
-from modelyard_training.runner.protocol import CurvePoint
+from modelyard_training.runner.protocol import Binned, CurvePoint
 from modelyard_training.runs import keeping
 from modelyard_training.runs.models import MetricPoint, Run
 from modelyard_training.tracking import instants
@@ -46,13 +46,18 @@ def log_points(attempt: Attempt, points: Sequence[CurvePoint]) -> None:
     _log(runs.of_workload(attempt.workload), [(f"{p.node}/{p.name}", p.step, p.value) for p in new])
 
 
+def log_histograms(attempt: Attempt, histograms: Sequence[Binned]) -> None:
+    if histograms:
+        bins = [logging.Bins(checks.as_name(h.name, "unnamed"), h.step, h.edges, h.counts) for h in histograms]
+        logging.log(runs.of_workload(attempt.workload), histograms=bins)
+
+
 def keep_tracked(finished: keeping.Finished) -> keeping.Record:
-    """The scores, the first evaluation's also without its node, and the files that the run keeps."""
+    """The scores, and the files that the run keeps."""
     run, results = finished.run, finished.results
     scores = {f"{report.node}/{name}": value for report in results.reports for name, value in report.metrics.items()}
     folds = [exhibit for exhibit in results.exhibits if isinstance(exhibit, Folds)]
     scores |= {f"{each.node}/{name}": value for each in folds for name, value in each.mean.items()}
-    scores |= results.reports[0].metrics if results.reports else {}
 
     def record() -> None:
         tracked = runs.of_workload(run.workload)

@@ -37,6 +37,8 @@ class PipelineError(ModelyardError):
 class LocalContext:
     """Building one fixes the version of each model in `graph`. With no `folder`, the files last as long as it does."""
 
+    log_arrays = None
+
     def __init__(
         self, graph: Graph, site: Site, local: Mapping[str, LocalData], folder: Path | None, *, quiet: bool
     ) -> None:

@@ -1,7 +1,6 @@
 """Telling a run's page how `keel.fit` is getting on."""
 
 import math
-import os
 import time
 
 from keel.train import Callback, Run, TimeLimit
@@ -21,7 +20,11 @@ class Reporter(Callback):
         self._remedy = f"Lower the learning rate, now {learning_rate:g}; 0.003 suits most networks."
         self._logged_at = -math.inf
         self._out_of_time = self._caught_up = False
-        self._histograms = _histograms_of(step)
+        self._histograms = Callback()
+        if not step.quiet and step.context.log_arrays:
+            from modelyard.tracker.fitting import Histograms
+
+            self._histograms = Histograms(step.context.log_arrays, f"{step.node}/")
 
     def diverged(self, epoch: int) -> Fault:
         return Fault(f"The loss became NaN or infinite in epoch {epoch:,}. {self._remedy}")
@@ -69,12 +72,3 @@ class Reporter(Callback):
             best = run.history["validation_loss"][run.best_epoch - 1]
             self._step.log(f"kept the weights of epoch {run.best_epoch:,}, with a validation loss of {best:.4g}.")
         self._step.progress(1.0)
-
-
-def _histograms_of(step: Step) -> Callback:
-    if step.quiet or "MODELYARD_WORKLOAD" not in os.environ:
-        return Callback()
-    from modelyard.tracker import current_run
-    from modelyard.tracker.fitting import Histograms
-
-    return Histograms(current_run(), f"{step.node}/")
