@@ -51,13 +51,16 @@ function Details({ environment }: { environment: Environment }) {
       {state === "building" && log}
       <Grid>
         <Grid.Col span={4}>
-          <Stack><Section title={t("environments.requirements")}>
-            {requirements.length ? (
-              <Code block>{requirements.join("\n")}</Code>
-            ) : (
-              <Text c="dimmed">{t("environments.onlyPython")}</Text>
-            )}
-          </Section><Usage environment={environment} /></Stack>
+          <Stack>
+            <Section title={t("environments.requirements")}>
+              {requirements.length ? (
+                <Code block>{requirements.join("\n")}</Code>
+              ) : (
+                <Text c="dimmed">{t("environments.onlyPython")}</Text>
+              )}
+            </Section>
+            <Usage environment={environment} />
+          </Stack>
         </Grid.Col>
         <Grid.Col span={8}>
           <Section
