@@ -79,7 +79,10 @@ def _answer(caller: Caller, version: str, route: str) -> Answer | HttpResponseBa
     method = caller.request.method
     for call in CALLS if version == "2.0" else ():
         if call.method == method and (matched := call.pattern.fullmatch(route)):
-            return call.handler(caller, _message(caller.request, call, matched.groupdict()))
+            answer: Answer | HttpResponseBase | None = call.handler(
+                caller, _message(caller.request, call, matched.groupdict())
+            )
+            return answer
     if route.startswith(("mlflow/registered-models", "mlflow/model-versions")):
         raise Unsupported(_REGISTRY)
     served = "experiments, runs, artifacts and logged models"

@@ -93,7 +93,9 @@ function useColumns(): Column<Workload>[] {
       cell: (workload) => (
         <Group gap={4}>
           <StateBadge state={workload.state} />
-          {workload.state === "failed" && workload.failure?.kind !== "exit" && <FailureBadge kind={workload.failure?.kind} />}
+          {workload.state === "failed" && workload.failure?.kind !== "exit" && (
+            <FailureBadge kind={workload.failure?.kind} />
+          )}
           <HungBadge workload={workload} />
         </Group>
       ),

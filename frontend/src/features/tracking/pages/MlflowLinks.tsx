@@ -2,10 +2,9 @@
 import { Navigate, useLocation, useParams } from "react-router";
 
 import { Loaded } from "@/components/Loaded";
+import { useExperiment } from "@/features/tracking/api/experiments";
+import { useTrackedRun } from "@/features/tracking/api/runs";
 import { paths, projectPaths } from "@/lib/paths";
-
-import { useExperiment } from "../api/experiments";
-import { useTrackedRun } from "../api/runs";
 
 /** Moves the ids out of the fragment, which a login would lose. */
 export function MlflowLink() {
