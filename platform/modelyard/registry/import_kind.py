@@ -6,6 +6,8 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from modelyard.bundle import BundleError, Manifest, read_manifest
+from modelyard.bundle.archive import MANIFEST
 from modelyard.bundle.importing import packages
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
@@ -21,6 +23,7 @@ from modelyard.registry.survey_process import PACKAGE_FILE
 from modelyard.storage import files
 
 _SURVEY = "modelyard.registry.survey_process"
+_VETTING = "modelyard.registry.vetting_process"
 
 
 class ModelImportKind(Kind):
@@ -29,9 +32,11 @@ class ModelImportKind(Kind):
     module = "modelyard.registry.import_process"
 
     _package: packages.Package | None = None
+    _preparer: Preparer
 
     def equip(self, workload: Workload, preparer: Preparer) -> AbstractContextManager[Equipment]:
         task = preparer.persist(lambda: ModelImport.objects.select_related("lock", "project").get(workload=workload))
+        self._preparer = preparer
         self._package = package = self._survey(task, preparer)
         if package is None:
             if task.lock and task.chose_environment:
@@ -58,11 +63,23 @@ class ModelImportKind(Kind):
         (inputs / JOB_FILE).write_text(job.model_dump_json(), encoding="utf-8")
 
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
-        result = Result.model_validate_json(output(outputs, RESULT_FILE).read_bytes())
-        return imports.keep(ModelImport.objects.get(workload=workload), output(outputs, BUNDLE_FILE), result)
+        bundle = output(outputs, BUNDLE_FILE)
+        if self._package:
+            with equipment.vetted(self._preparer, _VETTING, outputs, [BUNDLE_FILE, RESULT_FILE]) as checked:
+                manifest, result = Manifest.model_validate_json((checked / MANIFEST).read_bytes()), _result(checked)
+        else:
+            try:
+                manifest, result = read_manifest(bundle), _result(outputs)
+            except BundleError as error:
+                raise Invalid(str(error)) from error
+        return imports.keep(ModelImport.objects.get(workload=workload), bundle, manifest, result)
 
     def on_ended(self, workload: Workload) -> None:
         files.release(ModelImport.objects.get(workload=workload).holder)
+
+
+def _result(outputs: Path) -> Result:
+    return Result.model_validate_json(output(outputs, RESULT_FILE).read_bytes())
 
 
 def _pin(task: ModelImport, requirements: str) -> None:

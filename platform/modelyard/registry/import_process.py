@@ -6,12 +6,13 @@ from pydantic import BaseModel, Field
 
 from modelyard.bundle import BundleError
 from modelyard.bundle.importing import ImportOptions, Source, import_model
-from modelyard.bundle.importing.code_files import LONGEST_SOURCE, import_code
+from modelyard.bundle.importing.code_files import import_code
 from modelyard.bundle.importing.packages import Package
 from modelyard.workspace import Workspace
 
 SOURCE, JOB_FILE = "source", "job.json"
 BUNDLE_FILE, RESULT_FILE = "bundle.zip", "result.json"
+LONGEST_SOURCE = 2**18
 
 
 class Job(BaseModel):
@@ -27,6 +28,7 @@ class Result(BaseModel):
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
     warnings: list[str] = Field(max_length=100)
     code: str = Field(default="", max_length=LONGEST_SOURCE)
+    """The start of its `predict.py`, which `vetting_process` reads from the finished bundle."""
 
 
 def main() -> None:
@@ -38,7 +40,7 @@ def main() -> None:
     try:
         if job.package:
             made = import_code(source, job.filename, job.package, job.options, job.requirements, bundle)
-            result = Result(source="python", sha256=digest, warnings=made.warnings, code=made.source)
+            result = Result(source="python", sha256=digest, warnings=made.warnings)
         else:
             imported = import_model(source, job.options, filename=job.filename)
             imported.bundle.save(bundle)

@@ -12,9 +12,9 @@ from django.db import transaction
 from modelyard.accounts.models import User
 from modelyard.audit import services as audit
 from modelyard.audit import trail
-from modelyard.bundle import BundleError, read_manifest
+from modelyard.bundle import Manifest
 from modelyard.bundle.importing import ImportOptions
-from modelyard.bundle.importing.reading import MAX_BYTES, check_storable
+from modelyard.bundle.importing.reading import MAX_BYTES
 from modelyard.bundle.names import ALIAS_RULE, NAME_RULE, is_alias, is_model_name
 from modelyard.cluster.hardware import Needs
 from modelyard.cluster.models import ACTIVE
@@ -144,20 +144,16 @@ def _submit(
     return task
 
 
-def keep(task: ModelImport, bundle: Path, result: Result) -> Callable[[], None]:
-    """Stores the bundle, of which it reads only the manifest, and gives the step that adds the version."""
-    try:
-        manifest, pending = read_manifest(bundle), files.scratch()
-        # The model's own code has run beside the process that wrote it.
-        check_storable(manifest)
-    except BundleError as error:
-        raise Invalid(str(error)) from error
+def keep(task: ModelImport, bundle: Path, manifest: Manifest, result: Result) -> Callable[[], None]:
+    """Stores the bundle without opening it, and gives the step that adds the version."""
+    pending = files.scratch()
     stored = services.StoredBundle(files.store_path(task.project_id, bundle, holder=pending), manifest)
 
     def record() -> None:
         user = task.workload.owner
         found, origin = result.model_dump(exclude={"code"}), {"origin": task.origin} if task.origin else {}
         found["sha256"] = sources.digest_of_the_named(task) or result.sha256
+        found["sandboxed"] = task.workload.needs_sandbox
         task.version = services.register(
             task.project,
             task.name,

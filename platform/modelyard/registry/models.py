@@ -47,9 +47,13 @@ class ModelVersion(Record):
 
     @property
     def needs_sandbox(self) -> bool:
-        """A file that had to be imported in a sandbox is served in one too."""
-        sandboxed = ModelImport.objects.filter(version=self, workload__needs_sandbox=True)
-        return self.imported is not None and sandboxed.exists()
+        """A file that had to be imported in a sandbox is served in one too.
+
+        Release 0.1 did not record that with the version, and what it served on any node must go on being served there.
+        """
+        if self.imported is None:
+            return False
+        return bool(self.imported.get("sandboxed") or (self.workload and self.workload.needs_sandbox))
 
 
 class Alias(models.Model):

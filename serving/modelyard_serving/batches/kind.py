@@ -1,7 +1,7 @@
 """A batch prediction as a workload: what its process is given, and what is kept of its outputs."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import contextlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from django.conf import settings
@@ -10,6 +10,7 @@ from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import Workload
 from modelyard.cluster.preparation import Equipment, Preparer
 from modelyard.core.errors import Conflict
+from modelyard.datasets.reading.contract import RESULT_FILE, TABLE_FILE
 from modelyard.images import staging
 from modelyard.registry import equipment
 from modelyard.storage import files
@@ -17,13 +18,23 @@ from modelyard_serving.batches import services
 from modelyard_serving.batches.models import BatchPrediction
 from modelyard_serving.batches.plan import BUNDLE_FILE, PLAN_FILE, SOURCE, Plan
 
+_VETTING = "modelyard_serving.batches.vetting_process"
+
 
 class Batch(Kind):
+    """The agent makes one for each attempt."""
+
     module = "modelyard_serving.batches.process"
 
-    def equip(self, workload: Workload, preparer: Preparer) -> AbstractContextManager[Equipment]:
+    _vetter: Preparer | None = None
+    _plan: Plan
+
+    @contextlib.contextmanager
+    def equip(self, workload: Workload, preparer: Preparer) -> Iterator[Equipment]:
         batch = preparer.persist(lambda: BatchPrediction.objects.get(workload=workload))
-        return equipment.for_version(batch.version_id, preparer)
+        with equipment.for_version(batch.version_id, preparer) as given:
+            self._vetter = preparer if given.users_code else None
+            yield given
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         batch = BatchPrediction.objects.get(workload=workload)
@@ -36,13 +47,20 @@ class Batch(Kind):
         else:
             staging.stage(batch.source, inputs / SOURCE)
         columns = {column.name: column for column in services.columns_of(batch.source)}
-        plan = Plan(
+        self._plan = Plan(
             rows=batch.rows,
             inputs=batch.inputs,
             keep=[columns[name] for name in batch.keep],
             most_columns=settings.DATASET_LIMITS["columns"],
         )
-        (inputs / PLAN_FILE).write_text(plan.model_dump_json(), encoding="utf-8")
+        self._write_plan(inputs)
+
+    def _write_plan(self, inputs: Path) -> None:
+        (inputs / PLAN_FILE).write_text(self._plan.model_dump_json(), encoding="utf-8")
 
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
-        return services.store_result(BatchPrediction.objects.get(workload=workload), workload.attempt, outputs)
+        batch = BatchPrediction.objects.get(workload=workload)
+        if self._vetter is None:
+            return services.store_result(batch, workload.attempt, outputs)
+        with equipment.vetted(self._vetter, _VETTING, outputs, [TABLE_FILE, RESULT_FILE], self._write_plan) as checked:
+            return services.store_result(batch, workload.attempt, checked)

@@ -18,6 +18,8 @@ from modelyard_serving.replica.frames import CLOSING, WITHDRAWN, Call, Frame
 
 WAIT_FOR_A_REPLICA = 30.0
 _PATIENCE_FOR_STATS = 120.0
+# A model's own code can answer in its replica's place, and must not crowd out other endpoints' reports.
+_LARGEST_STATS = 16 * 2**20
 _MOST_DEATHS = 3
 _LOOK_AGAIN = 0.1
 # A shadow that cannot keep up misses copies, and holds nobody up.
@@ -235,6 +237,6 @@ async def ask_for_stats(link: Link) -> str | None:
     with contextlib.suppress(OSError):
         if link.ready:
             _, status, _, body = await link.call(Call.STATS, 0, b"", _PATIENCE_FOR_STATS)
-            if status == 200:
+            if status == 200 and len(body) <= _LARGEST_STATS:
                 return body.decode(errors="replace")
     return None

@@ -100,6 +100,7 @@ def test_a_jobs_scikit_learn_model_is_served_by_its_predict_py_and_its_onnx_by_i
         reply = http.post("/v1/models/iris:predict", json={"instances": iris.data[:2].tolist()}).json()
     np.testing.assert_allclose([row["probabilities"] for row in reply["predictions"]], expected[:2], atol=1e-6)
     client.batches.wait(batch.id, timeout=180).require_success()
+    assert "checked in a sandbox of its own" in "".join(client.jobs.logs(batch.id))
     stored = client.datasets.get("flowers-predictions").to_polars().to_dicts()
     for rows in (stored, parse_csv(site.cli("predict", "iris", tmp_path / "flowers.csv").stdout)):
         assert [row["prediction"] for row in rows] == iris.target_names[expected.argmax(1)].tolist()

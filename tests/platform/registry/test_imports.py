@@ -124,7 +124,10 @@ def test_only_a_site_admin_may_import_where_there_is_no_sandbox(owner, route, no
 
 def test_what_a_member_imported_is_served_only_in_a_sandbox(owner, route, work):
     work(owner.post(route, name="net"))
-    assert ModelVersion.objects.get().needs_sandbox
+    version = ModelVersion.objects.get()
+    assert version.needs_sandbox
+    del version.imported["sandboxed"]
+    assert not version.needs_sandbox, "What release 0.1 served on any node should go on being served there."
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,7 @@ def test_only_the_chosen_columns_are_kept(owner, node, model, table, begin, resu
 def test_rows_stay_in_order_across_parts_and_progress_rises(owner, node, model, upload, begin, result_of, monkeypatch):
     monkeypatch.setattr(scoring, "batch_rows", lambda width: 100)
     monkeypatch.setattr(scoring, "_ROWS_AT_ONCE", 64)
+    monkeypatch.setattr("modelyard_serving.batches.result._MOST_HELD_ROWS", 64)
     shares = []
     monkeypatch.setattr(
         "modelyard.datasets.reading.process.Reporter.__call__", lambda _, done, step: shares.append(done)

@@ -1,9 +1,12 @@
 """The gateway without its web app, and its own end."""
 
+import asyncio
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
+from modelyard_serving.gateway.dispatch import ask_for_stats
 from modelyard_serving.gateway.table import RoutingTable
 from modelyard_serving.protocols import grpc_messages as messages
 from tests.support.waiting import eventually
@@ -52,6 +55,14 @@ def test_the_counts_of_a_busy_replica_come_in_a_later_report(stage, replica, end
     replica.release()
     eventually(lambda: len(measured()) == 2)
     assert [(one.statuses, one.replica_stats) for one in measured()] == [({200: 1}, []), ({}, ["counts"])]
+
+
+@pytest.mark.parametrize(("size", "kept"), [(10, True), (16 * 2**20 + 1, False)])
+def test_counts_so_large_that_they_would_crowd_out_other_reports_are_dropped(size, kept):
+    async def call(*_):
+        return 0, 200, 0, b"x" * size
+
+    assert bool(asyncio.run(ask_for_stats(SimpleNamespace(ready=True, call=call)))) == kept
 
 
 @pytest.mark.slow

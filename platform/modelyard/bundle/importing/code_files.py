@@ -19,14 +19,10 @@ from modelyard.bundle.tensor_model import Sample
 from modelyard.bundle.tensors import Tensors
 from modelyard.tables.wording import quote_all
 
-LONGEST_SOURCE = 2**18
-
 
 class ImportedCode(NamedTuple):
     manifest: Manifest
     reference: CodeReference
-    source: str
-    """The start of its `predict.py`."""
     warnings: list[str]
 
 
@@ -48,15 +44,13 @@ def import_code(
             entry = manifest.code.entry
         else:
             names, entry = packages.unpack(source, filename, package, folder), package.entry
-        with (folder / entry).open("rb") as file:
-            text = file.read(LONGEST_SOURCE).decode(errors="replace").replace("\0", "")
         if not package.is_bundle:
             with closing(CodeProgram(folder, entry)) as program:
                 manifest, reference = _described(program, folder, entry, names, options, warnings)
         check_storable(manifest)
         files.write(destination, manifest, reference, requirements, folder, names)
         _verify(destination, entry, Path(temporary, "again"), is_new=not package.is_bundle)
-    return ImportedCode(manifest, reference, text, warnings)
+    return ImportedCode(manifest, reference, warnings)
 
 
 def _verify(bundle: Path, entry: str, folder: Path, *, is_new: bool) -> None:
