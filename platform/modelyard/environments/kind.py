@@ -1,6 +1,7 @@
 """A build that was asked for by itself, as a workload. The building is all in its preparation."""
 
-from contextlib import AbstractContextManager
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
@@ -12,10 +13,12 @@ from modelyard.environments.models import Build
 
 class EnvironmentBuild(Kind):
     module = "modelyard.environments.installer.trial"
-    users_code = True
 
-    def equip(self, workload: Workload, preparer: Preparer) -> AbstractContextManager[Equipment]:
-        return equipped(preparer.persist(lambda: Build.objects.get(workload=workload).lock), preparer)
+    @contextlib.contextmanager
+    def equip(self, workload: Workload, preparer: Preparer) -> Iterator[Equipment]:
+        with equipped(preparer.persist(lambda: Build.objects.get(workload=workload).lock), preparer) as environment:
+            # Packages can run code as their interpreter starts, and have no need of a token that acts as the owner.
+            yield environment | Equipment(users_code=True)
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         pass

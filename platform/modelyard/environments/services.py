@@ -99,7 +99,8 @@ def build(environment: Environment, by: User, *, upgrade: bool) -> Build:
     elif same := under_way.filter(lock=lock, workload__cancel_requested=False).first():
         trail.needs_no_entry()
         return same
-    workload = workloads.submit(project, by, kind=BUILD_KIND, name=environment.name, needs=Needs(millicpus=1000))
+    needs = Needs(millicpus=1000, needs_sandbox=not by.is_superuser)
+    workload = workloads.submit(project, by, kind=BUILD_KIND, name=environment.name, needs=needs)
     audit.record(by, "environment.upgrade" if upgrade else "environment.build", environment, team_id=project.team_id)
     return Build.objects.create(pk=workload.pk, project=project, workload=workload, lock=lock)
 

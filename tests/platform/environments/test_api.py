@@ -4,6 +4,7 @@ from modelyard.core.errors import NotFound
 from modelyard.environments import locks, services
 from modelyard.environments.presets import PRESETS
 from modelyard.projects.services import create_project
+from tests.support.attempts import start
 
 
 @pytest.fixture
@@ -97,3 +98,9 @@ def test_projects_share_neither_environments_nor_locks(owner, project, home):
     mine = services.pin_requirements(project, ["six", "idna"])
     assert mine == services.pin_requirements(project, ["idna", "six  # still"])
     assert mine != services.pin_requirements(other, ["six", "idna"])
+
+
+def test_a_build_needs_a_sandbox_and_its_token_opens_nothing(owner, home, node, client):
+    attempt, token = start(owner.post(f"{home}/keel/builds")["id"], node)
+    assert attempt.workload.needs_sandbox
+    assert client.get(f"/api/v1{home}", headers={"Authorization": f"Bearer {token}"}).status_code == 401
