@@ -44,6 +44,7 @@ def perform(owner, node, tmp_path):
         workspace = Workspace(Path(tempfile.mkdtemp(dir=tmp_path)), tmp_path, "token")
         workspace.inputs.mkdir()
         workspace.outputs.mkdir()
+        workspace.checkpoints.mkdir()
         ScriptJob().stage(attempt.workload, workspace.inputs)
         command = [sys.executable, "-P", "-c", f"import {ScriptJob.module} as entry; entry.main()"]
         variables |= workspace.to_environment() | {"PYTHONUTF8": "1", "HOME": str(workspace.folder)}

@@ -104,6 +104,7 @@ def test_notebooks_are_read_as_tools_save_them(content):
         ("print(1)", [], "not valid JSON"),
         ('{\n<<<<<<< HEAD\n"cells": []}', [], "unfinished merge"),
         ("[" * 100_000, [], "not valid JSON"),
+        ('{"nbformat": 4, "cells": [%s{}]}' % ("{}," * 5000), [], "has 5,001 cells"),
         ("[]", [], "format 3 or 4"),
         ('{"nbformat": 4, "cells": [3]}', [], "damaged"),
         (notebook("1", "2").replace('"code"', '"Code"', 1), [], "cell 1 has the unknown type 'Code'"),
@@ -118,3 +119,10 @@ def test_a_notebook_that_cannot_run_is_refused_before_it_waits(content, argument
     body = {"script": content, "filename": "a.ipynb", "arguments": arguments}
     status, detail = owner.refusal("POST", f"/projects/{project.pk}/jobs", body)
     assert (status, detail.startswith("a.ipynb: "), cause in detail) == (422, True, True), detail
+
+
+def test_what_would_fill_the_web_apps_memory_is_not_parsed():
+    with pytest.raises(reading.Unusable, match="too much data"):
+        reading.read(b"[" + b"[]," * 2_000_000 + b"[]]")
+    huge = reading.read(notebook(parameters("rate = 1\n" * 20_000)).encode())
+    assert reading.parameters(huge, ["--unknown", "2"]) == (1, "unknown = 2")

@@ -67,6 +67,15 @@ def test_a_download_beside_the_script_is_kept_only_on_request(keep, kept, noted,
     assert (sorted(ended.outputs), [line.split('"')[1] for line in ended.notes.splitlines()]) == (kept, noted)
 
 
+def test_one_file_finds_its_checkpoint_folder_where_the_first_release_had_it(owner, project, submit_files, perform):
+    script = "import os; open(%s, 'w').write('3'); print(os.listdir(os.environ['HOME'] + '/checkpoints'))"
+    as_text = owner.post(f"/projects/{project.pk}/jobs", script=script % "'checkpoints/step'")
+    by_argument = submit_files({"a.py": script % "os.sys.argv[1]"}, arguments=["./checkpoints/step"])
+    for ended in map(perform, (as_text, by_argument)):
+        assert (ended.log, ended.notes, ended.outputs) == ("['step']\n", "", {"checkpoints/step": b"3"})
+    assert perform(submit_files({"a.py": script % "os.environ['HOME'] + '/checkpoints/step'"})).outputs == {}
+
+
 def test_a_module_has_relative_imports_and_variables_that_python_reads_as_it_starts(submit_files, perform):
     main = "import sys, extra\nfrom . import model\nprint(sys.argv[1:], sys.flags.hash_randomization)\nmodel.fit()"
     files = {"lab/__init__.py": "", "lab/__main__.py": main, "lab/model.py": "def fit():\n 1 / 0", "lib/extra.py": ""}

@@ -11,6 +11,8 @@ _PLAN_FILE = "plan.json"
 # In the work folder: the job's own copy of its code, in which it runs. And in that, the folder that is always kept.
 WORKING_FOLDER = "run"
 OUTPUTS = "outputs"
+# The name of the checkpoint folder in the work folder, and of a link to it that the working folder may have.
+CHECKPOINTS = "checkpoints"
 
 # A user's entries go in front of the node's, without which nothing would start.
 SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")

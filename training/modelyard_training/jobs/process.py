@@ -4,13 +4,24 @@ Free of Django, and of all else that is slow to import.
 """
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
 
 from modelyard.workspace import Workspace
 from modelyard_training.jobs import script
-from modelyard_training.jobs.plan import CODE_FOLDER, OUTPUTS, SEARCH_PATHS, WORKING_FOLDER, Plan, is_notebook
+from modelyard_training.jobs.plan import (
+    CHECKPOINTS,
+    CODE_FOLDER,
+    OUTPUTS,
+    SEARCH_PATHS,
+    WORKING_FOLDER,
+    Plan,
+    is_notebook,
+)
+
+_CHECKPOINTS_PATH = re.compile(rf"""(^|["'=])(\./)?{CHECKPOINTS}(["'/]|$)""".encode())
 
 
 def main() -> None:
@@ -42,6 +53,8 @@ def _lay_out(workspace: Workspace, plan: Plan) -> Path:
     for path, target in plan.links.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).symlink_to(workspace.inputs / target)
+    if _names_checkpoints(workspace.inputs / CODE_FOLDER, plan) and not os.path.lexists(folder / CHECKPOINTS):
+        (folder / CHECKPOINTS).symlink_to(workspace.checkpoints)
     # The code may have a file of that name.
     outputs = workspace.outputs if (folder / OUTPUTS).is_file() else folder / OUTPUTS
     if os.environ.get("MODELYARD_WORKERS", "1") != "1":
@@ -49,6 +62,17 @@ def _lay_out(workspace: Workspace, plan: Plan) -> Path:
     outputs.mkdir(parents=True, exist_ok=True)
     os.environ["MODELYARD_OUTPUT_DIR"] = str(outputs)
     return folder
+
+
+def _names_checkpoints(code: Path, plan: Plan) -> bool:
+    """Release 0.1 ran one Python file, which found its checkpoint folder at this relative path.
+
+    Other code does not get the link, since it may want to make a folder of that name.
+    """
+    script = code / plan.filename
+    if list(code.iterdir()) != [script] or script.suffix.lower() in (".sh", ".ipynb"):
+        return False
+    return any(map(_CHECKPOINTS_PATH.search, [script.read_bytes(), *map(os.fsencode, plan.arguments)]))
 
 
 def _with_search_paths(variables: dict[str, str]) -> dict[str, str]:

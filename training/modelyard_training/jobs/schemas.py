@@ -38,6 +38,14 @@ def _not_the_nodes(name: str) -> str:
     return name
 
 
+def _quick_to_match(pattern: str) -> str:
+    """The node matches it by backtracking, in a time that grows as the length of a name to the power of its stars."""
+    stars = [len(re.findall(r"\*+", part)) for part in pattern.split("/")]
+    if max(stars) > 3 or sum(stars) > 4:
+        raise ValueError("a pattern can have * in 4 places, and in 3 within one name; write several simpler ones")
+    return pattern
+
+
 Id = Annotated[str, Field(min_length=1, max_length=100)]
 InnerPath = Annotated[str, AfterValidator(paths.typed)]
 Variable = Annotated[VariableName, AfterValidator(_not_the_nodes)]
@@ -72,7 +80,7 @@ class JobIn(HardwareIn):
         {}, max_length=30, description="For each of these variables, the name of the project's secret that it holds."
     )
     datasets: list[MountIn] = Field([], max_length=30)
-    keep: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
+    keep: list[Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_quick_to_match)]] = Field(
         [],
         max_length=30,
         description="Which new files in the working folder become outputs, as .gitignore patterns. By default all.",
@@ -106,7 +114,9 @@ class JobIn(HardwareIn):
             raise ValueError(f"{both[0]} is both a variable and a secret")
         if paths := sorted(self.secrets.keys() & SEARCH_PATHS):
             raise ValueError(f"{paths[0]} cannot hold a secret")
-        if sum(len(text.encode()) for text in (*self.arguments, *self.variables.values())) > _LONGEST_COMMAND:
+        # Python gets its arguments from a file, and release 0.1 took more of them for a script.
+        arguments = () if self.script and not self.filename.lower().endswith(".sh") else self.arguments
+        if sum(len(text.encode()) for text in (*arguments, *self.variables.values())) > _LONGEST_COMMAND:
             raise ValueError("the arguments and variables together are over 1 MB; put them in a file")
         return self
 

@@ -13,6 +13,10 @@ PARAMETERS_TAG = "parameters"
 INJECTED_TAG = "injected-parameters"
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+# The web app reads a notebook too, and each of these costs it far more memory or time than its text has bytes.
+_MOST_CONTAINERS = 2_000_000
+_MOST_CELLS = 5000
+_LONGEST_PARAMETERS = 100_000
 
 
 class Unusable(ValueError):
@@ -21,6 +25,8 @@ class Unusable(ValueError):
 
 def read(content: bytes) -> Any:
     """The notebook in format 4, with its cells and none of what an earlier run left."""
+    if content.count(b"[") + content.count(b"{") > _MOST_CONTAINERS:
+        raise Unusable("This notebook holds too much data. Clear its outputs, and save it again.")
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -37,6 +43,8 @@ def read(content: bytes) -> Any:
             notebook = _afresh(nbformat.convert(stored, 4))
             about = notebook.metadata
             language = about.get("kernelspec", {}).get("language") or about.get("language_info", {}).get("name")
+    except Unusable:
+        raise
     except Exception as error:
         # nbformat assumes the shape of what it is given, and fails in many ways where that is wrong.
         cause = str(error).partition("\n")[0][:200]
@@ -49,6 +57,8 @@ def read(content: bytes) -> Any:
 
 
 def _afresh(stored: Any) -> Any:
+    if len(stored.cells) > _MOST_CELLS:
+        raise Unusable(f"This notebook has {len(stored.cells):,} cells, and a job runs at most {_MOST_CELLS:,}.")
     notebook = nbformat.v4.new_notebook()
     notebook.metadata = stored.metadata
     for number, cell in enumerate(stored.cells, 1):
@@ -83,7 +93,9 @@ def parameters(notebook: Any, arguments: Sequence[str]) -> tuple[int, str] | Non
 
 
 def _defaults(source: str) -> dict[str, bool] | None:
-    """The names that the cell sets, and whether each is set to text. None if it is not plain Python."""
+    """The names that the cell sets, and whether each is set to text. None if it is not plain Python, or is huge."""
+    if len(source) > _LONGEST_PARAMETERS:
+        return None
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(source)))

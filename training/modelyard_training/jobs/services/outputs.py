@@ -2,7 +2,8 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 import pathspec
@@ -14,7 +15,7 @@ from modelyard.storage import files, limits
 from modelyard_training.jobs import folder
 from modelyard_training.jobs.folder import Found, Skipped
 from modelyard_training.jobs.models import Job, Output
-from modelyard_training.jobs.plan import OUTPUTS, WORKING_FOLDER
+from modelyard_training.jobs.plan import CHECKPOINTS, OUTPUTS, WORKING_FOLDER
 from modelyard_training.jobs.services.specs import encode
 from modelyard_training.tracking.models import TrackedRun
 from modelyard_training.tracking.services import artifacts
@@ -76,6 +77,10 @@ def _written(workload: Workload, working: Path, rank: int) -> Iterator[Found | S
     job = Job.objects.get(workload=workload)
     original = _digests(job)
     links = {mount.path for mount in job.mounts.all()}
+    saved: Iterable[Found | Skipped] = ()
+    if CHECKPOINTS not in links and os.path.islink(working / CHECKPOINTS):  # noqa: PTH114 - it never raises
+        links.add(CHECKPOINTS)
+        saved = folder.walk(working.parent, lambda path: _top(path) != CHECKPOINTS)
 
     def is_new(entry: Found | Skipped) -> bool:
         if isinstance(entry, Skipped):
@@ -91,7 +96,8 @@ def _written(workload: Workload, working: Path, rank: int) -> Iterator[Found | S
     wanted = pathspec.PathSpec(pathspec.GitIgnoreSpec.from_lines([*([] if asked else ["*"]), *job.keep]).patterns)
     litter = pathspec.GitIgnoreSpec.from_lines([] if asked else _LITTER)
     prefix, room = f"worker-{rank}/" if workload.workers > 1 else "", MOST_UNASKED_BYTES
-    for entry in folder.walk(working, lambda path: path == OUTPUTS or litter.match_file(f"{path}/")):
+    beside = folder.walk(working, lambda path: path == OUTPUTS or litter.match_file(f"{path}/"))
+    for entry in itertools.chain(beside, saved):
         if not (wanted.match_file(entry.path) and is_new(entry)):
             continue
         if isinstance(entry, Found) and not asked:
