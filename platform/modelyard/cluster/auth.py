@@ -7,12 +7,19 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from modelyard.accounts.models import User
+from modelyard.accounts.services.tokens import with_id
 from modelyard.cluster.kinds import kind_of
-from modelyard.cluster.models import Attempt
+from modelyard.cluster.models import Attempt, Workload
 from modelyard.core.credentials import derive, digest
 from modelyard.core.errors import Forbidden, Unauthenticated
+from modelyard.core.prepared import prepared
 
 _PREFIX = "myw_"
+_NOT_LIVE = "This is not the token of a live attempt."
+
+_live_workloads = prepared(
+    lambda digest: Workload.objects.filter(attempts__token_digest=digest, attempts__ended_at=None)
+)
 
 
 class AttemptRequest(HttpRequest):
@@ -39,7 +46,9 @@ class WorkloadAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         if not token.startswith(_PREFIX):
             return None
-        workload = _live_attempt(token).workload
+        if (workload := next(iter(_live_workloads(digest(token))), None)) is None:
+            raise Unauthenticated(_NOT_LIVE)
+        workload.owner = with_id(workload.owner_id)
         if not kind_of(workload).users_code:
             raise Unauthenticated(f"The token of a {workload.kind} opens only the routes that it reports to.")
         if not workload.owner.is_active:
@@ -58,7 +67,7 @@ def _live_attempt(token: str) -> Attempt:
     live = Attempt.objects.select_related("workload__owner").filter(ended_at=None)
     attempt = live.filter(token_digest=digest(token)).first()
     if attempt is None:
-        raise Unauthenticated("This is not the token of a live attempt.")
+        raise Unauthenticated(_NOT_LIVE)
     return attempt
 
 

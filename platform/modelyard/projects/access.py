@@ -5,6 +5,8 @@ other a member; `role` overrides that. A request with a `project_scope` comes fr
 project exists.
 """
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
@@ -15,6 +17,7 @@ from modelyard.accounts.auth import UserRequest
 from modelyard.accounts.models import User
 from modelyard.audit import trail
 from modelyard.core.errors import Forbidden, NotFound
+from modelyard.core.prepared import prepared
 from modelyard.projects.models import Membership, Project, Visibility
 from modelyard.teams.models import Role, TeamMember
 
@@ -109,27 +112,41 @@ def find(
     return row
 
 
-def find_to_log(request: UserRequest, rows: QuerySet[M], row_id: str) -> M:
+def find_to_log(request: UserRequest, model: type[M], row_id: str) -> M:
     """`find`, for a member's write that a training loop waits for, and that leaves no audit entry.
 
-    Django takes several times as long to build `find`'s nested queries as these plain ones. They only ever admit:
-    whoever they do not is left to `find`.
+    Its one prepared query only ever admits: whoever it does not is left to `find`.
     """
     trail.needs_no_entry()
-    user, row = request.auth, rows.select_related("project").filter(pk=row_id).first()
-    project: Any = getattr(row, "project", None)
-    if row is not None and _scope(request) in (None, project.pk):
-        project.caller_id, project.caller_is_site_admin = user.pk, user.is_superuser
-        project.listed_role = _role_in(Membership.objects.filter(project=project.pk, user=user.pk))
-        project.team_role = _role_in(TeamMember.objects.filter(team=project.team_id, user=user.pk))
+    user = request.auth
+    for row in _with_standing(model)(row_id, user.pk):
+        project = SimpleNamespace(
+            caller_id=user.pk,
+            caller_is_site_admin=user.is_superuser,
+            owner_id=row.project_owner_id,
+            visibility=row.project_visibility,
+            listed_role=row.listed_role,
+            team_role=row.team_role,
+        )
         sees = project.listed_role or (project.visibility == Visibility.TEAM and project.team_role)
-        if sees and standing_in(project).role.covers(Role.MEMBER):
-            return row
-    return find(request, rows, row_id, role=Role.MEMBER)
+        if sees and _scope(request) in (None, row.project_id) and standing_in(project).role.covers(Role.MEMBER):
+            return cast(M, row)
+    return find(request, model._default_manager.all(), row_id, role=Role.MEMBER)
 
 
-def _role_in(memberships: QuerySet[Any]) -> str | None:
-    return next(iter(memberships.order_by().values_list("role", flat=True)), None)
+@functools.cache
+def _with_standing(model: type[Model]) -> Callable[..., list[Any]]:
+    def build(row_id: str, user_id: str) -> QuerySet[Any]:
+        listed = Membership.objects.filter(project=OuterRef("project"), user=user_id)
+        in_team = TeamMember.objects.filter(team=OuterRef("project__team"), user=user_id)
+        return model._default_manager.filter(pk=row_id).annotate(
+            project_owner_id=F("project__owner"),
+            project_visibility=F("project__visibility"),
+            listed_role=Subquery(listed.values("role")),
+            team_role=Subquery(in_team.values("role")),
+        )
+
+    return prepared(build)
 
 
 def find_overseen(request: UserRequest, rows: QuerySet[M], row_id: str) -> M:

@@ -11,11 +11,13 @@ from django.utils.module_loading import import_string
 
 from modelyard.asgi_server import Application, Receive, Scope, Send, header, send_json
 from modelyard.site.environment import setup_django
+from modelyard.site.sqlite3.base import keep_spares
 
 # WhiteNoise reads files synchronously, which Django remarks on for each one; they are small.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
 setup_django()
+keep_spares(4)
 _django = cast(Application, ASGIHandler())
 get_resolver().check()  # Imports every view now, so that a healthy site is also a quick one.
 import_string("modelyard.datasets.upkeep.start")()

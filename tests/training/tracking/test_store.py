@@ -181,9 +181,9 @@ def test_the_quick_guard_of_logging_decides_as_the_usual_one_does(person, projec
     user, request = person("tom").user, rf.post("/")
     request.auth, roles = user, [None, *Role.values]
 
-    def outcome(guard):
+    def outcome(guard, rows):
         try:
-            return guard(request, TrackedRun.objects.all(), run.pk)
+            return guard(request, rows, run.pk)
         except Refusal as error:
             return str(error)
 
@@ -197,8 +197,8 @@ def test_the_quick_guard_of_logging_decides_as_the_usual_one_does(person, projec
             if role:
                 rows.create(user=user, role=role, **place)
         Project.objects.filter(pk=project.pk).update(visibility=visibility, owner=owner_id)
-        quick = outcome(access.find_to_log)
-        assert quick == outcome(access.find), (listed, in_team, visibility)
+        quick = outcome(access.find_to_log, TrackedRun)
+        assert quick == outcome(access.find, TrackedRun.objects.all()), (listed, in_team, visibility)
         admitted += quick == run
     assert 0 < admitted < 64
 

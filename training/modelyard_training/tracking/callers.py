@@ -24,7 +24,7 @@ def workload_of(request: HttpRequest) -> Workload | None:
 
 
 def run_to_log_to(request: UserRequest, run_id: str) -> TrackedRun:
-    return require_live(access.find_to_log(request, TrackedRun.objects.order_by("pk"), run_id))
+    return require_live(access.find_to_log(request, TrackedRun, run_id))
 
 
 def require_live(run: TrackedRun) -> TrackedRun:

@@ -7,6 +7,7 @@ from modelyard.accounts.models import ApiToken, User
 from modelyard.audit import services as audit
 from modelyard.core.credentials import digest, new_secret
 from modelyard.core.errors import Unauthenticated
+from modelyard.core.prepared import prepared
 
 _LAST_USED_PRECISION = timedelta(minutes=1)
 
@@ -25,11 +26,20 @@ def revoke_token(token: ApiToken, *, by: User | None = None) -> None:
     token.delete()
 
 
+_tokens = prepared(lambda digest: ApiToken.objects.filter(digest=digest, user__is_active=True))
+_users = prepared(lambda id: User.objects.filter(pk=id))
+
+
+def with_id(user_id: str) -> User:
+    """For checking a credential, which every request does."""
+    return _users(user_id)[0]
+
+
 def use_token(secret: str) -> ApiToken:
-    token = ApiToken.objects.select_related("user").filter(digest=digest(secret), user__is_active=True).first()
+    token = next(iter(_tokens(digest(secret))), None)
     if token is None:
         raise Unauthenticated("This API token is wrong or has been revoked. `modelyard login` makes a new one.")
-    now = timezone.now()
+    token.user, now = with_id(token.user_id), timezone.now()
     if token.expires_at and token.expires_at <= now:
         ended = f"{token.expires_at:%Y-%m-%d at %H:%M} UTC"
         raise Unauthenticated(f"This API token expired on {ended}. `modelyard login` makes a new one.")

@@ -114,7 +114,7 @@ def _database() -> dict[str, Any]:
             raise environment.StartupError(f"MODELYARD_DATABASE_URL: {error}") from error
         return database | {"OPTIONS": {"connect_timeout": 10, **database.get("OPTIONS", {})}}  # type: ignore[dict-item]
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "modelyard.site.sqlite3",
         "NAME": DATA_DIR / "modelyard.sqlite3",
         # A transaction that takes the write lock at its start waits for it; one that upgrades later fails at once.
         "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"},

@@ -194,6 +194,9 @@ def _log(
     run, tags = caller.live_run(run_id), tags or {}
     name, parent_id = tags.pop(NAME_TAG, None), tags.pop(PARENT_TAG, None)
     points, scores = _points(metrics), _scores(caller, run, metrics)
+    if parent_id is None and name is None and not scores:
+        logging.log(run, params=params, tags=tags, points=points)
+        return
     with transaction.atomic():
         if parent_id is not None:
             runs.set_parent(run, caller.run(parent_id) if parent_id else None)

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from modelyard.core.errors import Invalid
+from modelyard.core.prepared import prepared
 from modelyard.storage.holds import batches
 from modelyard_training.tracking.models import Block, Series, TrackedRun
 from modelyard_training.tracking.series import thinning
@@ -29,7 +30,7 @@ def append(run: TrackedRun, points: Mapping[str, Points]) -> None:
     """The caller has the run's lock, and gives no empty series."""
     if not points:
         return
-    known = {series.name: series for names in batches(list(points)) for series in run.series.filter(name__in=names)}
+    known = {series.name: series for series in _stored(run, list(points))}
     if len(known) < len(points) and run.series.count() + len(points) - len(known) > MOST_SERIES:
         raise Invalid(f"A run can have {MOST_SERIES:,} metrics. If a step is part of their names, log it as the step.")
     points = _without_repeats(points, known)
@@ -47,6 +48,15 @@ def append(run: TrackedRun, points: Mapping[str, Points]) -> None:
         blocks += [_block(series, pending.at(slice(start, start + FULL))) for start in range(0, pending.size, FULL)]
     Series.objects.bulk_create(rows, update_conflicts=True, unique_fields=["run", "name"], update_fields=_SUMMARY)
     Block.objects.bulk_create(blocks)
+
+
+_one_series = prepared(lambda run_id, name: Series.objects.filter(run=run_id, name=name))
+
+
+def _stored(run: TrackedRun, names: list[str]) -> list[Series]:
+    if len(names) == 1:  # As most scripts log.
+        return _one_series(run.pk, names[0])
+    return [series for some in batches(names) for series in run.series.filter(name__in=some)]
 
 
 def _without_repeats(points: Mapping[str, Points], known: Mapping[str, Series]) -> dict[str, Points]:
