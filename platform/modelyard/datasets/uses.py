@@ -12,7 +12,7 @@ from modelyard.datasets.models import DatasetVersion
 
 @dataclass(frozen=True)
 class Use:
-    """`kind` is `run`, `model` or `batch`. `number` is a model's version, and `state` a workload's."""
+    """`kind` is `run`, `job`, `sweep`, `model` or `batch`. `number` is a model's version."""
 
     kind: str
     id: str

@@ -3,7 +3,9 @@ import re
 import signal
 from itertools import accumulate
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
 from modelyard import Client
 from modelyard.client.sweeps import Range
@@ -116,3 +118,53 @@ def test_a_canvas_is_swept_over_widths_and_repeats_and_only_its_best_model_is_re
         assert (registered["model"], registered["metrics"]["log_loss"]) == ("residual", sweep.best.value)
         assert (version.number, version.workload_id, version.aliases) == (1, sweep.best.workload_id, [])
         assert client.sweeps.register(sweep.id).number == 1
+
+
+FIT = """
+import numpy as np, keel
+from keel import nn, optim
+x = np.ones((8, 1), "float32")
+model = nn.Dense(1, 2, key=keel.random.key(0))
+keel.fit(model, (x, np.ones(8, "int32")), loss=nn.losses.cross_entropy, optimizer=optim.adam(rate), epochs=3)
+"""
+EVENT_FILES = """
+from tensorboardX import SummaryWriter
+with SummaryWriter("runs/first") as writer:
+    writer.add_scalar("loss", 9, 0)
+    writer.add_scalar("loss", rate, 1)
+"""
+MLFLOW = """
+import mlflow
+mlflow.set_experiment("The script's own")
+with mlflow.start_run(run_name="same for all"):
+    mlflow.log_param("rate", rate)
+    mlflow.log_metric("loss", 9)
+    mlflow.log_metric("loss", rate)
+"""
+NOTEBOOK = """
+import modelyard
+modelyard.current_run().log({"loss": 9})
+modelyard.current_run().log({"loss": rate})
+"""
+
+
+def test_a_trial_can_log_by_fit_event_files_mlflow_or_from_a_notebook(site, tmp_path):
+    for name, source in {"fit": FIT, "events": EVENT_FILES, "moved": MLFLOW}.items():
+        (tmp_path / f"{name}.py").write_text(f"import sys\nrate = float(sys.argv[2])\n{source}")
+    cells = [new_code_cell("rate = 1.0", metadata={"tags": ["parameters"]}), new_code_cell(NOTEBOOK)]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "cells.ipynb")
+
+    with Client(site.url, TOKEN) as client:
+        search = {"space": {"rate": [0.25, 0.125]}, "minimize": "loss", "cpus": 0.1, "memory_gb": 1}
+        started = {file.stem: client.sweeps.start(file, **search) for file in tmp_path.iterdir()}
+        ended = {name: client.sweeps.wait(sweep.id) for name, sweep in started.items()}
+    trials = {name: site.get(f"/sweeps/{sweep.id}/trials")["items"] for name, sweep in ended.items()}
+    for name in ("events", "moved", "cells"):
+        assert [trial["value"] for trial in trials[name]] == [t["params"]["rate"] for t in trials[name]], trials[name]
+    assert [trial["state"] for trial in trials["fit"]] == ["succeeded"] * 2, trials["fit"]
+    for trial in trials["fit"]:
+        loss = site.get(f"/tracked-runs/{trial['tracked_run_id']}")["metrics"]["loss"]
+        assert (loss["count"], loss["last"]) == (3, trial["value"])
+    moved = site.get(f"/tracked-runs/{trials['moved'][0]['tracked_run_id']}")
+    assert (moved["name"], moved["experiment"]["name"]) == ("moved.py sweep #1", "The script's own")
+    assert moved["parent"]["name"] == "moved.py sweep"

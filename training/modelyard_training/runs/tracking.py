@@ -61,8 +61,8 @@ def keep_tracked(finished: keeping.Finished) -> keeping.Record:
 
     def record() -> None:
         tracked = runs.of_workload(run.workload)
-        _log(tracked, [(name, 0, value) for name, value in scores.items()])
         artifacts.link(tracked, [(name, key, finished.file(name).stat().st_size) for name, key in run.files.items()])
+        _log(tracked, [(name, 0, value) for name, value in scores.items()])
 
     return record
 

@@ -2,7 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
+from django.conf import settings
 from django.db.models import Q
+from django.utils.module_loading import import_string
 
 from modelyard.accounts.models import User
 from modelyard.cluster.durations import spell
@@ -16,7 +18,8 @@ WARN_AT = 0.8
 
 
 def failed(workload: Workload) -> None:
-    _tell_owner(workload, Notice.Kind.FAILURE, "failed")
+    if not any(import_string(name)(workload) for name in settings.WORKLOAD_PARTS):
+        _tell_owner(workload, Notice.Kind.FAILURE, "failed")
 
 
 def preempted(workload: Workload) -> None:

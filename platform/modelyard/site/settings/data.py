@@ -47,5 +47,6 @@ DATASET_USES = [
     "modelyard.registry.uses.models_trained_on",
     "modelyard_training.runs.uses.runs_that_read",
     "modelyard_training.jobs.services.mounts.jobs_that_read",
+    "modelyard_training.sweeps.uses.sweeps_that_read",
     "modelyard_serving.batches.uses.batches_that_read",
 ]

@@ -12,3 +12,6 @@ def _days(variable: str, default: int) -> float:
 TRACKING_DAYS = _days("MODELYARD_TRACKING_DAYS", 0)
 TRACKING_SYSTEM_DAYS = _days("MODELYARD_TRACKING_SYSTEM_DAYS", 0)
 TRACKING_TRASH_DAYS = _days("MODELYARD_TRACKING_TRASH_DAYS", 30)
+
+# Each function gives a condition for the runs that its app still needs, which retention spares.
+TRACKED_RUN_USES = ["modelyard_training.sweeps.uses.runs_in_use"]

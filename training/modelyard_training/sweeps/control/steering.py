@@ -11,6 +11,7 @@ from modelyard.core.errors import Forbidden, Invalid, Refusal
 from modelyard.notices.models import Notice
 from modelyard.notices.services import notify
 from modelyard.projects import access
+from modelyard.tables.wording import count
 from modelyard_training.sweeps import budgets
 from modelyard_training.sweeps.control import failures
 from modelyard_training.sweeps.control.turns import Overtaken, turn
@@ -80,7 +81,7 @@ def _start(sweep: Sweep) -> None:
         _skip(sweep, trial, objection)
         return
     needs = replace(subject.needs(), needs_sandbox=sweep.needs_sandbox)
-    with turn(sweep):
+    with turn(sweep, with_project=True):
         trial.workload = subject.submit(owner, plan, values, needs, name=f"{sweep.name} #{number}")
         params = {name: as_text(value) for name, value in values.items()}
         parent = TrackedRun.objects.filter(pk=sweep.tracked_run_id or "", deleted_at=None).first()
@@ -108,11 +109,19 @@ def _end(sweep: Sweep, obstacle: str) -> None:
     reason = obstacle or ("" if sweep.best_id else failures.verdict(sweep))
     with turn(sweep):
         managing.set_state(sweep, SweepState.FAILED if reason else SweepState.SUCCEEDED, reason)
-        notify(
-            [sweep.owner_id] if reason else [],
-            Notice.Kind.FAILURE,
-            key=f"sweep {sweep.pk} {sweep.revision}",
-            title=f"The sweep {sweep.name} failed",
-            text=reason,
-            link=f"/projects/{sweep.project_id}/sweeps/{sweep.pk}",
-        )
+        if news := _news(sweep):
+            title, text = news
+            link = f"/projects/{sweep.project_id}/sweeps/{sweep.pk}"
+            key = f"sweep {sweep.pk} {sweep.revision}"
+            notify([sweep.owner_id], Notice.Kind.FAILURE, key=key, title=title, text=text, link=link)
+
+
+def _news(sweep: Sweep) -> tuple[str, str] | None:
+    """The one notice of a sweep's failures. Its trials send none of their own."""
+    if sweep.reason:
+        return f"The sweep {sweep.name} failed", sweep.reason
+    failed = sweep.trials.filter(state=Fate.FAILED, number__gt=sweep.resumed_at).defer("checkpoints")
+    if (first := failed.first()) is None:
+        return None
+    title = f"The sweep {sweep.name} finished, and {count(failed.count(), 'trial')} failed"
+    return title, f"Trial {first.number}: {first.reason}"

@@ -3,6 +3,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
+from modelyard.projects import services as projects
 from modelyard_training.sweeps.models import Sweep
 
 
@@ -11,8 +12,11 @@ class Overtaken(Exception):
 
 
 @contextmanager
-def turn(sweep: Sweep) -> Iterator[None]:
+def turn(sweep: Sweep, *, with_project: bool = False) -> Iterator[None]:
+    """The project's lock comes first, as it does for whoever deletes a pipeline or a run that the sweep points to."""
     with transaction.atomic():
+        if with_project:
+            projects.lock(sweep.project)
         if not Sweep.objects.filter(pk=sweep.pk, revision=sweep.revision).update(revision=sweep.revision + 1):
             raise Overtaken
         yield

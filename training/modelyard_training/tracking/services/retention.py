@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Left
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from modelyard.audit import services as audit
 from modelyard.cluster.models import ACTIVE
@@ -68,7 +69,10 @@ def _empty_trash(now: datetime) -> None:
 
 
 def _unprotected(untouched_since: datetime) -> QuerySet[TrackedRun]:
-    return TrackedRun.objects.filter(updated_at__lt=untouched_since, kept=False).exclude(workload__state__in=ACTIVE)
+    runs = TrackedRun.objects.filter(updated_at__lt=untouched_since, kept=False).exclude(workload__state__in=ACTIVE)
+    for name in settings.TRACKED_RUN_USES:
+        runs = runs.exclude(import_string(name)())
+    return runs
 
 
 def _before(now: datetime, days: float) -> datetime:

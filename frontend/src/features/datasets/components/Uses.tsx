@@ -14,6 +14,9 @@ import type { VersionProps } from "@/features/datasets/kinds";
 import { useListing } from "@/lib/listing";
 import { useProjectPaths } from "@/lib/route";
 
+const NOUNS = { batch: "batches.one", job: "jobs.kinds.job", sweep: "sweeps.one", run: "datasets.run" } as const;
+const kindOf = (kind: string) => (kind === "batch" || kind === "job" || kind === "sweep" ? kind : "run");
+
 export function Uses({ dataset, version }: VersionProps) {
   const { t } = useTranslation();
   const to = useProjectPaths();
@@ -32,19 +35,13 @@ export function Uses({ dataset, version }: VersionProps) {
                 {
                   title: t("common.name"),
                   cell: ({ kind, id, name, number }) => (
-                    <TextLink
-                      to={number ? to.model(id, number) : to[kind === "batch" || kind === "job" ? kind : "run"](id)}
-                    >
-                      {name}
-                    </TextLink>
+                    <TextLink to={number ? to.model(id, number) : to[kindOf(kind)](id)}>{name}</TextLink>
                   ),
                 },
                 {
                   title: t("common.type"),
                   cell: ({ kind, number }) =>
-                    number
-                      ? t("datasets.modelVersion", { number })
-                      : t(kind === "batch" ? "batches.one" : kind === "job" ? "jobs.kinds.job" : "datasets.run"),
+                    number ? t("datasets.modelVersion", { number }) : t(NOUNS[kindOf(kind)]),
                 },
                 { title: t("common.state"), cell: ({ state }) => state && <StateBadge state={state as State} /> },
                 { title: t("datasets.by"), cell: ({ user }) => <Text>{user}</Text> },
