@@ -25,9 +25,12 @@ def name_of(name: object) -> str:
 
 def step_of(step: Any) -> int:
     try:
-        return operator.index(step)
+        whole = operator.index(step)
     except TypeError:
         raise TypeError(f"A step must be a whole number, not {step!r}.") from None
+    if not -(2**63) <= whole < 2**63:  # The site would refuse the points that are sent with it too.
+        raise ValueError("A step must fit in 64 bits.")
+    return whole
 
 
 def number_of(name: str, value: Any) -> float:

@@ -118,6 +118,8 @@ def test_what_the_site_refuses_is_said_and_costs_nothing_else(login, capsys):
             run.log({"loss": np.ones(2)})
         with pytest.raises(TypeError, match="A step must be a whole number"):
             run.log({"loss": 1}, step=0.5)
+        with pytest.raises(ValueError, match="64 bits"):
+            run.log({"good": 1}, step=2**63)
         eventually(lambda: points(run.id, "good") == ([0], [1]), what="the points to be sent with no flush")
 
     assert dict(TrackedRun.objects.get().params.values_list("name", "value")) == {"rate": "1", "depth": "3"}
