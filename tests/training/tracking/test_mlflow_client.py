@@ -33,7 +33,7 @@ def connect(site, monkeypatch):
         monkeypatch.setenv(name, value)
     from mlflow import MlflowClient
 
-    return lambda path="/mlflow": MlflowClient(site.url + path)
+    return lambda path="/mlflow": MlflowClient(site.url + path, site.url + path)
 
 
 @pytest.fixture
@@ -179,8 +179,8 @@ def test_artifacts_are_uploaded_listed_downloaded_and_deleted(site, client, run,
 
 
 def test_what_is_not_served_is_refused_with_the_reason(connect, client, monkeypatch):
-    with refused("ENDPOINT_NOT_FOUND", "registry of its own"):
-        client.create_registered_model("prices")
+    with refused("ENDPOINT_NOT_FOUND", "registered-models/rename"):
+        client._get_registry_client().rename_registered_model("prices", "costs")
     with refused("ENDPOINT_NOT_FOUND", "traces"):
         client.delete_traces("0", trace_ids=["tr-1"])
     with refused("ENDPOINT_NOT_FOUND", "must end in /mlflow"):
@@ -207,13 +207,15 @@ SCRIPT = """
         mlflow.log_image(np.zeros((4, 6, 3), np.uint8), key="samples/first", step=3, synchronous=True)
         mlflow.log_metric("r2", 0.5)
         fitted = Ridge().fit(x, y)
-        logged = mlflow.sklearn.log_model(fitted, name="ridge", params={"alpha": 1}, pip_requirements=["scikit-learn"])
+        logged = mlflow.sklearn.log_model(
+            fitted, name="ridge", params={"alpha": 1}, pip_requirements=["scikit-learn"], registered_model_name="line"
+        )
         mlflow.log_metric("mae", 0.25, model_id=logged.model_id)
         with mlflow.start_run(run_name="inner", nested=True):
             mlflow.sklearn.autolog(log_models=False)
             Ridge(alpha=7).fit(x, y)
             mlflow.sklearn.autolog(disable=True)
-        for uri in (logged.model_uri, f"runs:/{logged.run_id}/ridge"):
+        for uri in (logged.model_uri, f"runs:/{logged.run_id}/ridge", "models:/line/1"):
             assert (mlflow.sklearn.load_model(uri).predict(x) == fitted.predict(x)).all()
 """
 
@@ -271,6 +273,8 @@ def test_the_same_script_logs_from_a_job_to_the_jobs_own_run(site, connect, tmp_
     found = site.get(f"/projects/{project}/tracked-runs", workload_id=job["id"])
     assert {each["id"] for each in found["items"]} == {outer, inner}
     assert [each.name for each in client.search_experiments()] == ["sandbox"]
+    assert site.get(f"/jobs/{job['id']}/models")["model_name"] == "line"
+    assert 'Version 1 of "line" is registered for MLflow\'s client only' in site.cli("job", "logs", job["id"]).stdout
 
 
 def test_logged_models_are_tagged_ordered_and_deleted_with_their_files(client, experiment, run, tmp_path):
@@ -294,3 +298,36 @@ def test_logged_models_are_tagged_ordered_and_deleted_with_their_files(client, e
     client.delete_logged_model(models[0])
     assert [each.path for each in client.list_artifacts(run, "models")] == ["models/net-2"]
     assert [each.path for each in client.list_logged_model_artifacts(models[1])] == ["weights"]
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_registered_versions_are_numbered_staged_and_found_by_their_aliases(site, client, experiment, run, tmp_path):
+    (tmp_path / "weights").write_text("1 2 3")
+    logged = client.create_logged_model(experiment, "net", source_run_id=run)
+    client.log_artifact(run, tmp_path / "weights", "old")
+    client.create_registered_model("prices")
+    with refused("RESOURCE_ALREADY_EXISTS", "prices"):
+        client.create_registered_model("prices")
+    with refused("INVALID_PARAMETER_VALUE", "no files at"):
+        client.create_model_version("prices", f"runs:/{run}/lost")
+    sources = (logged.model_uri, f"runs:/{run}/net", f"runs:/{run}/old")
+    assert [client.create_model_version("prices", source).version for source in sources] == ["1", "2", "3"]
+
+    client.set_registered_model_alias("prices", "champion", "2")
+    client.set_model_version_tag("prices", "2", "checked", "yes")
+    client.update_model_version("prices", "2", "The second.")
+    for number in "12":
+        client.transition_model_version_stage("prices", number, "production", archive_existing_versions=True)
+    best = client.get_model_version_by_alias("prices", "champion")
+    assert (best.version, best.tags, best.description, best.run_id) == ("2", {"checked": "yes"}, "The second.", run)
+    stages = {each.version: each.current_stage for each in client.get_latest_versions("prices")}
+    assert stages == {"1": "Archived", "2": "Production", "3": "None"}
+    assert [each.version for each in client.search_model_versions("name = 'prices'")] == ["3", "2", "1"]
+    assert client.get_model_version_download_uri("prices", "2") == logged.artifact_location
+    assert client.get_model_version_download_uri("prices", "3") == f"{client.get_run(run).info.artifact_uri}/old"
+    assert site.get(f"/tracked-runs/{run}")["kept"]
+
+    client.delete_logged_model(logged.model_id)
+    assert client.get_registered_model("prices").aliases == {}
+    client.delete_registered_model("prices")
+    assert client.search_model_versions("name = 'prices'") == []

@@ -18,11 +18,12 @@ from modelyard.projects import services as projects
 from modelyard.teams.models import Role
 from modelyard_training.tracking.mlflow.server import CALLS
 from modelyard_training.tracking.models import Experiment
-from modelyard_training.tracking.services import artifacts, experiments, logged_models, logging, runs
+from modelyard_training.tracking.services import artifacts, experiments, logged_models, logging, named_models, runs
 from tests.support import attempts
 from tests.support.fixtures import Caller
 
 SEARCHES = {f"POST mlflow/{what}/search" for what in ("experiments", "runs", "logged-models")}
+SEARCHES.add("POST mlflow/registered-models/get-latest-versions")
 
 
 def send(caller, route, message, project=None):
@@ -69,7 +70,26 @@ def examples(run):
     file, naming = {"path": f"runs/{run.pk}/a/b.txt"}, [{"key": "mlflow.runName", "value": "n"}]
     listing = {"filter": "name != 'x'", "order_by": ["name DESC"], "view_type": "ALL"} | page
     by_loss = [{"field_name": "metrics.loss", "ascending": False, "dataset_name": "d"}]
+    named = named_models.create(run.project_id, "secret name", "", {})
+    named_models.set_alias(named_models.add_version(named, run, "a", None, "", {}), "best")
+    name, version = {"name": named.name}, {"name": named.name, "version": "1"}
     return {
+        "POST mlflow/registered-models/create": {"name": "new", "description": "d", "tags": pairs},
+        "GET mlflow/registered-models/get": name,
+        "PATCH mlflow/registered-models/update": name | {"description": "d"},
+        "POST mlflow/registered-models/set-tag": name | pairs[0],
+        "GET mlflow/registered-models/get-latest-versions": name,
+        "POST mlflow/registered-models/get-latest-versions": name | {"stages": ["none"]},
+        "POST mlflow/registered-models/alias": version | {"alias": "new"},
+        "GET mlflow/registered-models/alias": name | {"alias": "best"},
+        "DELETE mlflow/registered-models/delete": name,
+        "POST mlflow/model-versions/create": name | {"source": f"models:/{model}", "description": "d", "tags": pairs},
+        "GET mlflow/model-versions/get": version,
+        "GET mlflow/model-versions/get-download-uri": version,
+        "GET mlflow/model-versions/search": page | {"filter": "version_number > 0", "order_by": ["name"]},
+        "PATCH mlflow/model-versions/update": version | {"description": "d"},
+        "POST mlflow/model-versions/set-tag": version | pairs[0],
+        "POST mlflow/model-versions/transition-stage": version | {"stage": "Staging"},
         "POST mlflow/experiments/create": {"name": "new", "tags": pairs},
         "GET mlflow/experiments/get": experiment,
         "GET mlflow/experiments/get-by-name": {"experiment_name": "secret plans"},
@@ -152,6 +172,9 @@ def test_a_run_cannot_be_tied_to_what_another_project_has(examples, owner, run):
     assert "nested in itself" in send(owner, "POST mlflow/runs/set-tag", parent | {"value": other.pk}).json()["message"]
     for route in ("POST mlflow/runs/log-metric", "POST mlflow/runs/outputs"):
         assert send(owner, route, examples[route] | {"run_id": other.pk}).status_code == 404
+    named_models.create(other.project_id, "secret name", "", {})
+    route = "POST mlflow/model-versions/create"
+    assert "project of its run" in send(owner, route, examples[route]).json()["message"]
 
 
 WRONG = [None, "", "\0", "\ud800", "../'\"%\n", "猫" * 30_000, "NaN", -1, 2**63 - 1, 10**400, 1.5, [[]], {"a": {}}]

@@ -61,6 +61,7 @@ def _described(holdings: Holdings) -> dict[str, Any]:
     largest = sorted(holdings.files.values(), key=lambda file: -file.size)[:_MOST_LISTED]
     return {
         "name": holdings.name,
+        "model_name": holdings.model_name,
         "job_id": holdings.job.pk if holdings.job else None,
         "models": finding.models_in(holdings, most=_MOST_LISTED),
         "largest": [file._asdict() for file in largest],

@@ -11,7 +11,7 @@ from modelyard.environments.models import Lock
 from modelyard.projects.models import Project
 from modelyard.registry.sources import Member
 from modelyard_training.jobs.models import Job
-from modelyard_training.tracking.models import TrackedRun
+from modelyard_training.tracking.models import NamedVersion, TrackedRun
 from modelyard_training.tracking.models.series import SYSTEM
 
 _MOST_METRICS, _LONGEST_NAME, _LARGEST = 50, 100, 1e300
@@ -47,6 +47,12 @@ class Holdings:
     @property
     def name(self) -> str:
         return self.job.workload.name if self.job else str(self.run)
+
+    @property
+    def model_name(self) -> str | None:
+        """The one under which its script last registered a model through MLflow."""
+        named = NamedVersion.objects.filter(run=self.run).order_by("-created_at")
+        return named.values_list("model__name", flat=True).first() if self.run else None
 
     @property
     def lock(self) -> Lock | None:

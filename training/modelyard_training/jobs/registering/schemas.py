@@ -32,6 +32,7 @@ class FoundModelsOut(Schema):
     """With what a version would be given by default."""
 
     name: str = Field(description="The job's or the run's.")
+    model_name: str | None = Field(description="The name under which its script registered a model through MLflow.")
     job_id: str | None
     models: list[FoundModelOut] = Field(description="The first 100.")
     largest: list[HeldFileOut] = Field(description="The 100 largest of all the files.")

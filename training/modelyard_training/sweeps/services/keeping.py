@@ -23,6 +23,7 @@ from modelyard_training.sweeps.models import Fate, Sweep, Trial
 from modelyard_training.sweeps.schemas import TrialModelOut
 from modelyard_training.sweeps.space import spread
 from modelyard_training.sweeps.subjects import Canvas, canvas_metrics, knobs, subject_of, trial_graphs
+from modelyard_training.tracking.models import NamedVersion
 
 
 def register(sweep: Sweep, user: User, *, number: int | None, name: str | None, path: str | None) -> TrialModelOut:
@@ -80,7 +81,9 @@ def _is_registered(trial: Trial, name: str | None, path: str | None) -> bool:
 
 def _import_output(sweep: Sweep, trial: Trial, job: Workload, user: User, name: str | None, path: str | None) -> None:
     metrics = {sweep.plan.objective.metric[-100:]: trial.value or 0.0}
-    work = registering.register(job, user, name=name or _name_from(sweep.source_name), path=path, metrics=metrics)
+    asked = NamedVersion.objects.filter(run__workload=job).order_by("-created_at").values_list("model__name", flat=True)
+    name = name or _name_from(asked.first() or sweep.source_name)
+    work = registering.register(job, user, name=name, path=path, metrics=metrics)
     Trial.objects.filter(pk=trial.pk).update(model_import=work)
 
 

@@ -58,13 +58,13 @@ def experiment(row: Experiment) -> Answer:
     }
 
 
-def artifact_root(run: TrackedRun) -> str:
-    return f"{_ARTIFACTS}/{run.pk}"
+def artifact_root(run_id: str) -> str:
+    return f"{_ARTIFACTS}/{run_id}"
 
 
-def model_root(model: LoggedModel) -> str:
+def model_root(model_id: str) -> str:
     """By its id, since its folder's name would have to be escaped in an address."""
-    return f"mlflow-artifacts:/models/{MODEL_PREFIX}{model.pk}"
+    return f"mlflow-artifacts:/models/{MODEL_PREFIX}{model_id}"
 
 
 def run_info(run: TrackedRun, username: str) -> Answer:
@@ -77,7 +77,7 @@ def run_info(run: TrackedRun, username: str) -> Answer:
         "status": _STATUS_NAMES[run.status],
         "start_time": instants.ms(run.started_at),
         **({"end_time": instants.ms(run.ended_at)} if run.ended_at else {}),
-        "artifact_uri": artifact_root(run),
+        "artifact_uri": artifact_root(run.pk),
         "lifecycle_stage": _stage(run.deleted_at),
     }
 
@@ -131,7 +131,7 @@ def _model_info(model: LoggedModel) -> Answer:
         "name": model.name,
         "model_type": model.kind,
         "status": _MODEL_STATUS_NAMES[model.status],
-        "artifact_uri": model_root(model),
+        "artifact_uri": model_root(model.pk),
         "creation_timestamp_ms": instants.ms(model.created_at),
         "last_updated_timestamp_ms": instants.ms(model.updated_at),
         "tags": _pairs(model.tags.items()),

@@ -69,14 +69,14 @@ def list_folder(caller: Caller, message: At) -> Answer:
 @calls.on("GET", "mlflow/artifacts/list")
 def list_in_run(caller: Caller, message: InRun) -> Answer:
     run = caller.run(message.run_id)
-    return {"root_uri": answers.artifact_root(run), "files": _listing(run, _tidy(message.path), within="")}
+    return {"root_uri": answers.artifact_root(run.pk), "files": _listing(run, _tidy(message.path), within="")}
 
 
 @calls.on("GET", "mlflow/logged-models/{model_id}/artifacts/directories")
 def list_in_model(caller: Caller, message: InModel) -> Answer:
     model = caller.model(message.model_id)
     folder = _tidy(f"{model.folder}/{message.artifact_directory_path}")
-    return {"root_uri": answers.model_root(model), "files": _listing(model.run, folder, within=model.folder)}
+    return {"root_uri": answers.model_root(model.pk), "files": _listing(model.run, folder, within=model.folder)}
 
 
 def _locate(caller: Caller, address: str) -> tuple[TrackedRun, str]:

@@ -19,7 +19,7 @@ from django.urls import re_path
 from django.views.decorators.csrf import csrf_exempt
 
 from modelyard.core.errors import Invalid, Refusal
-from modelyard_training.tracking.mlflow import artifacts, experiments, logged_models, runs
+from modelyard_training.tracking.mlflow import artifacts, experiments, logged_models, named_models, runs
 from modelyard_training.tracking.mlflow import logging as logging_calls
 from modelyard_training.tracking.mlflow.caller import Caller
 from modelyard_training.tracking.mlflow.calls import Answer, Call
@@ -29,14 +29,11 @@ from modelyard_training.tracking.services.experiments import NameTaken
 
 logger = logging.getLogger(__name__)
 
-CALLS = [*logging_calls.calls, *runs.calls, *experiments.calls, *artifacts.calls, *logged_models.calls]
+_SUBJECTS = (logging_calls, runs, experiments, artifacts, logged_models, named_models)
+CALLS: list[Call] = [call for subject in _SUBJECTS for call in subject.calls]
 
 _CAPABILITIES = {"artifact_serving_enabled": True, "workspaces_enabled": False, "multipart_uploads_enabled": False}
 _CODES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "RESOURCE_DOES_NOT_EXIST", 409: "INVALID_STATE"}
-_REGISTRY = (
-    "Modelyard has a registry of its own, and does not serve MLflow's. Log the model without `registered_model_name`, "
-    "and register it from its run's page."
-)
 _NUL = re.compile(rb"(?<!\\)(?:\\\\)*+\\u0000")
 _MOST_ERRORS_SHOWN = 3
 _LONGEST_MESSAGE = 600
@@ -83,14 +80,12 @@ def _answer(caller: Caller, version: str, route: str) -> Answer | HttpResponseBa
                 caller, _message(caller.request, call, matched.groupdict())
             )
             return answer
-    if route.startswith(("mlflow/registered-models", "mlflow/model-versions")):
-        raise Unsupported(_REGISTRY)
-    served = "experiments, runs, artifacts and logged models"
+    served = "experiments, runs, artifacts, logged models and the registering of these"
     raise Unsupported(f"Modelyard serves MLflow's {served}, and not {method} {checks.quoted(route)}.")
 
 
 def _message(request: HttpRequest, call: Call, in_route: dict[str, str]) -> Message:
-    given = _body(request) if call.method in ("POST", "PATCH") else _query(request, call.message)
+    given = _body(request) if call.method in ("POST", "PATCH", "DELETE") else _query(request, call.message)
     try:
         return call.message.model_validate(given | in_route)
     except pydantic_core.ValidationError as error:

@@ -4,6 +4,7 @@ Their tags and parameters are JSON, whose keys the databases do not look up alik
 on the rows that the others leave.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,12 +12,14 @@ from django.db.models import Exists, F, Model, OrderBy, OuterRef, Q, QuerySet, S
 from django.db.models.functions import Concat, Upper
 
 from modelyard.core.errors import Invalid
-from modelyard_training.tracking.models import Experiment, LoggedModel, ModelScore
+from modelyard_training.tracking.models import Experiment, LoggedModel, ModelScore, NamedVersion
 from modelyard_training.tracking.searching import conditions
 from modelyard_training.tracking.searching.grammar import Field, Order, parse_filter, parse_order
 from modelyard_training.tracking.vocabulary import MODEL_PREFIX
 
 M = TypeVar("M", bound=Model)
+
+_NO_PROMPTS = re.compile(r"(?: AND )?tag\.`mlflow\.prompt\.is_prompt` != 'true'\Z")
 
 # A name, and a digest or "" for any.
 Dataset = tuple[str, str]
@@ -51,11 +54,23 @@ _MODEL = _Subject(
     },
     ("tags", "params"),
 )
+_VERSION = _Subject(
+    "A model's version",
+    {"name": "model__name", "run_id": "run_id", "version_number": "number", "creation_timestamp": "created_at"},
+    ("tags",),
+)
 
 
 def experiments(rows: QuerySet[Experiment], text: str, orders: Sequence[str]) -> Iterable[Experiment]:
     keys = [OrderBy(F(_EXPERIMENT.column(field)), descending) for field, descending in map(parse_order, orders)]
     return _matching(rows.order_by(*keys, "-created_at", "pk"), _EXPERIMENT, text)
+
+
+def named_versions(rows: QuerySet[NamedVersion], text: str, orders: Sequence[str]) -> Iterable[NamedVersion]:
+    # The client adds this to every filter, and expects a version without the tag to match.
+    text = _NO_PROMPTS.sub("", text)
+    keys = [OrderBy(F(_VERSION.column(field)), descending) for field, descending in map(parse_order, orders)]
+    return _matching(rows.order_by(*keys, "-created_at", "pk"), _VERSION, text)
 
 
 def logged_models(
@@ -96,8 +111,9 @@ def _matching(
             left.append(comparison)
         elif field.kind == "metrics" and scores is not None:
             rows = rows.filter(Exists(scores.filter(conditions.on_number("value", comparison), name=field.name)))
+        elif (column := subject.column(field)) == "number":
+            rows = rows.filter(conditions.on_number(column, comparison))
         else:
-            column = subject.column(field)
             rows = rows.filter(
                 (conditions.on_time if column.endswith("_at") else conditions.on_text)(column, comparison)
             )

@@ -58,7 +58,8 @@ function Form({ source, found }: { source: Source; found: Found }) {
   const { t } = useTranslation();
   const to = useProjectPaths();
   const [params, setParams] = useSearchParams();
-  const [form, setForm] = useState({ ...EMPTY_FORM, name: nameFrom(found.name), metrics: metricsText(found.metrics) });
+  const name = nameFrom(found.model_name ?? found.name);
+  const [form, setForm] = useState({ ...EMPTY_FORM, name, metrics: metricsText(found.metrics) });
   // What was typed outlasts a reload. Until then the text follows the choice of files.
   const [draft, setDraft] = useSessionStorage<{ place: string; text: string | null }>({
     key: `predict.py of ${Object.values(source).join()}`,
