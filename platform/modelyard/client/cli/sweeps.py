@@ -131,7 +131,7 @@ def list_params(pipeline: str, project: Project = None, as_json: AsJson = False)
         (knob["name"], sweep_output.text_of(knob["value"])[:40], ", ".join(knob["choices"] or [knob["kind"]]))
         for knob in offer["knobs"]
     ]
-    output.show_table(["Parameter", "Now", "Takes"], rows)
+    output.show_table(["parameter", "now", "takes"], rows)
     print(output.plain(f"\nMetrics: {', '.join(metric['name'] for metric in offer['metrics']) or 'none'}"))
 
 
@@ -154,7 +154,7 @@ def list_sweeps(project: Project = None, as_json: AsJson = False) -> None:
         )
         for one in sweeps
     ]
-    output.show_table(["Id", "Name", "State", "Trials", "Objective", "Best"], rows)
+    output.show_table(["id", "name", "state", "trials", "objective", "best"], rows)
 
 
 @app.command()
@@ -184,7 +184,7 @@ def list_trials(
         )
         for trial in trials
     ]
-    output.show_table(["#", "Id", "State", found.objective.metric, *names], rows)
+    output.show_table(["#", "id", "state", found.objective.metric, *names], rows)
 
 
 @app.command()
