@@ -52,7 +52,7 @@ const FEATURES = {
     "workloads",
   ],
   sweeps: ["catalogue", "jobs", "pipelines", "registering", "runs", "tracking", "workloads"],
-  home: ["auth", "projects", "datasets", "pipelines", "runs", "models", "endpoints"],
+  home: ["auth", "projects", "datasets", "pipelines", "runs", "models", "endpoints", "jobs", "workloads"],
 };
 
 const names = Object.keys(FEATURES);

@@ -5,12 +5,14 @@ import { Children, Fragment, type ReactNode } from "react";
 export function Facts({ children }: { children: ReactNode }) {
   return (
     <Group gap={8} style={{ rowGap: 0 }}>
-      {Children.toArray(children).map((fact, index) => (
-        <Fragment key={index}>
-          {index > 0 && <span aria-hidden>·</span>}
-          <span>{fact}</span>
-        </Fragment>
-      ))}
+      {Children.toArray(children)
+        .filter((fact) => fact !== "")
+        .map((fact, index) => (
+          <Fragment key={index}>
+            {index > 0 && <span aria-hidden>·</span>}
+            <span>{fact}</span>
+          </Fragment>
+        ))}
     </Group>
   );
 }

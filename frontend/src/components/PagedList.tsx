@@ -19,18 +19,23 @@ interface Props<T> {
   empty?: ReactNode;
   /** For a search that looks at more than names. */
   searchHint?: string;
+  /** Controls that stand beside the search box. */
+  filters?: ReactNode;
 }
 
 /** A searchable, paged table. */
 export function PagedList<T extends { id: string | number }>(props: Props<T>) {
-  const { listing, query, columns, empty, searchHint } = props;
+  const { listing, query, columns, empty, searchHint, filters } = props;
   const { t } = useTranslation();
   const unfiltered = !listing.search && !listing.query.search && !query.isPlaceholderData;
   if (empty && unfiltered && query.data?.count === 0) return <Paper withBorder>{empty}</Paper>;
   return (
     <Paper withBorder>
       <Group justify="space-between" px="md" pt="sm" pb={4}>
-        <SearchBox listing={listing} hint={searchHint} />
+        <Group gap="xs">
+          <SearchBox listing={listing} hint={searchHint} />
+          {filters}
+        </Group>
         <Text size="xs" c="dimmed">
           {query.data && t("list.count", { count: query.data.count })}
         </Text>

@@ -55,6 +55,7 @@ def train(project, name, lr, optimiser="adam", status="succeeded"):
         "test_f1": series([0], [1 - floor]),
         **{f"system/memory_mb/worker-{n}": series(seconds, 900 + 30 * np.sqrt(seconds) / (n + 1)) for n in range(2)},
         **{f"system/cpu_cores/worker-{n}": series(seconds, random.normal(1.8 - n, 0.1, 120)) for n in range(2)},
+        "system/gpu_utilisation": series(seconds, np.linspace(0.5, 0.85, 120)),
     }
     batch = {
         "params": {"lr": str(lr), "optimiser": optimiser, "batch size": "128"},
@@ -188,6 +189,7 @@ def test_a_run_is_followed_zoomed_and_tidied(tab, project):
     view(tab, "Hardware")
     figure(tab, "CPU (cores)").get_by_role("application").press("End")
     expect(page.get_by_role("status")).to_contain_text(re.compile(r"After 9:55\s*Worker 0 .*Worker 1"))
+    expect(figure(tab, "GPU utilisation")).to_contain_text("peak 85%")
     tab.photograph("tracked-run-hardware")
     view(tab, "Histograms")
     figure(tab, "weights/hidden/kernel").get_by_role("application").press("End")

@@ -7,10 +7,10 @@ from modelyard.accounts.auth import UserRequest
 from modelyard.audit import trail
 from modelyard.cluster.api.queue import entries
 from modelyard.cluster.models import Workload
-from modelyard.cluster.schemas.workloads import EntryOut, StopIn, WorkloadOut
+from modelyard.cluster.schemas.workloads import EntryOut, StopIn, WorkloadListing, WorkloadOut
 from modelyard.cluster.services import workloads
 from modelyard.core.errors import Forbidden, NotFound
-from modelyard.core.schemas import Listing, Page
+from modelyard.core.schemas import Page
 from modelyard.projects import access
 from modelyard.teams.access import teams_of
 
@@ -23,8 +23,9 @@ def _shown_to(request: UserRequest) -> QuerySet[Workload]:
 
 
 @router.get("/projects/{project_id}/workloads", response=Page[WorkloadOut])
-def list_workloads(request: UserRequest, project_id: str, listing: Query[Listing]) -> dict[str, Any]:
-    return listing.page(workloads.shown().filter(project=access.find_project(request, project_id)))
+def list_workloads(request: UserRequest, project_id: str, listing: Query[WorkloadListing]) -> dict[str, Any]:
+    rows = workloads.shown().filter(project=access.find_project(request, project_id))
+    return listing.page(rows.filter(kind=listing.kind) if listing.kind else rows)
 
 
 @router.get("/workloads/{workload_id}", response=WorkloadOut)

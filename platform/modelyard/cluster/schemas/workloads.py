@@ -9,11 +9,15 @@ from modelyard.cluster.models import SIMULATED_MODEL, Attempt, State, Workload
 from modelyard.cluster.schemas.failures import FailureName, FailureOut
 from modelyard.cluster.schemas.hardware import HardwareOut
 from modelyard.cluster.services import hangs
-from modelyard.core.schemas import Input, Name
+from modelyard.core.schemas import Input, Listing, Name
 
 StateName = Literal["queued", "starting", "running", "succeeded", "failed", "cancelled"]
 
 _UNSEEN_FOR = timedelta(seconds=15)
+
+
+class WorkloadListing(Listing):
+    kind: str | None = Field(None, pattern=r"^[\w-]{1,40}$", description='Only this kind, such as "job" or "run".')
 
 
 class AttemptOut(Schema):

@@ -1,4 +1,4 @@
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, skipToken, useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, type Schemas, unwrap } from "@/api/client";
 import type { ListQuery } from "@/lib/listing";
@@ -22,10 +22,12 @@ export function useEnvironments(project_id: string, query: ListQuery) {
   });
 }
 
-export function useEnvironment(project_id: string, environment_id: string) {
+export function useEnvironment(project_id: string, environment_id: string | null) {
   return useQuery({
     queryKey: ["environment", project_id, environment_id],
-    queryFn: () => unwrap(api.GET(ONE, { params: { path: { project_id, environment_id } } })),
+    queryFn: environment_id
+      ? () => unwrap(api.GET(ONE, { params: { path: { project_id, environment_id } } }))
+      : skipToken,
     // A job builds its environment too, so a quiet page is still refreshed.
     refetchInterval: ({ state }) => (state.data && isBuilding(state.data) ? 500 : 10_000),
   });

@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
 import { Section } from "@/components/Section";
+import { TextLink } from "@/components/TextLink";
 import type { Overview } from "@/features/home/useOverview";
 import { TrainButton } from "@/features/pipelines/templates/TrainButton";
 import { useProjectPaths } from "@/lib/route";
@@ -27,7 +28,11 @@ export function Guide({ overview: { datasets, pipelines, models, endpoints } }: 
   if (endpoints.count > 0) return null;
 
   return (
-    <Section title={t("home.guide")} description={t("home.guideText")}>
+    <Section
+      title={t("home.guide")}
+      description={t("home.guideText")}
+      actions={<TextLink to={to.newJob()}>{t("home.ownCode")}</TextLink>}
+    >
       <SimpleGrid component="ol" cols={4} spacing="sm" m={0} p={0}>
         {steps.map(([name, things, action], index) => {
           const [done, current] = [things.count > 0, index === next];

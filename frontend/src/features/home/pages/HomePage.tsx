@@ -8,6 +8,7 @@ import { Page } from "@/components/Page";
 import { Section } from "@/components/Section";
 import { TextLink } from "@/components/TextLink";
 import { Guide } from "@/features/home/components/Guide";
+import { RecentJobs } from "@/features/home/components/RecentJobs";
 import { Totals } from "@/features/home/components/Totals";
 import { useOverview } from "@/features/home/useOverview";
 import { TrainButton } from "@/features/pipelines/templates/TrainButton";
@@ -39,6 +40,7 @@ export function HomePage() {
             <Guide overview={overview} />
           </ForMembers>
           <Totals overview={overview} />
+          <RecentJobs key={projectId} />
           <Section
             flush
             title={t("home.recentRuns")}

@@ -51,13 +51,15 @@ export function Outputs({ job }: { job: Workload }) {
       ),
     },
     { title: t("jobs.size"), align: "right", width: 110, cell: ({ size }) => format.bytes(size) },
-    {
+  ];
+  if (outputs.data?.items.some(({ path }) => VIEWABLE.test(path))) {
+    columns.push({
       title: t("common.actions"),
       align: "right",
       width: 90,
       cell: ({ path }) => VIEWABLE.test(path) && <ViewButton url={outputUrl(job.id, path)} path={path} />,
-    },
-  ];
+    });
+  }
   const absence = listing.search ? "list.noMatch" : isActive(job) ? "jobs.outputsLater" : "jobs.noOutputs";
   return (
     <Section flush title={t("jobs.outputs")} actions={total ? actions : undefined}>

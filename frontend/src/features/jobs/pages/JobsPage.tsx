@@ -1,23 +1,17 @@
-import { Alert, Button, Code, Group, Text } from "@mantine/core";
+import { Alert, Button, Code, Select } from "@mantine/core";
 import { IconKey, IconPlus, IconShieldOff, IconTerminal2 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link, useNavigate } from "react-router";
 
-import type { Column } from "@/components/DataTable";
 import { Empty } from "@/components/Empty";
 import { ForMembers } from "@/components/ForMembers";
 import { Page } from "@/components/Page";
 import { PagedList } from "@/components/PagedList";
-import { StateBadge } from "@/components/StateBadge";
-import { TextLink } from "@/components/TextLink";
-import { TimeAgo } from "@/components/TimeAgo";
-import { useKindName } from "@/features/jobs/useKindName";
+import { useJobColumns } from "@/features/jobs/useJobColumns";
+import { KINDS, useKindName } from "@/features/jobs/useKindName";
 import { useOffer } from "@/features/workloads/api/hardware";
-import { useWorkloads, type Workload } from "@/features/workloads/api/workloads";
-import { RunTime } from "@/features/workloads/components/RunTime";
-import { Gpus } from "@/features/workloads/components/Gpus";
-import { FailureBadge } from "@/features/workloads/components/FailureBadge";
-import { HungBadge } from "@/features/workloads/components/HungBadge";
+import { useWorkloads } from "@/features/workloads/api/workloads";
+import { useParameters } from "@/lib/choice";
 import { useListing } from "@/lib/listing";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 
@@ -25,6 +19,10 @@ export function JobsPage() {
   const { t } = useTranslation();
   const project = useProjectId();
   const listing = useListing();
+  const [params, update] = useParameters();
+  const kind = KINDS.find((each) => each === params.get("kind"));
+  const kindName = useKindName();
+  const workloads = useWorkloads(project, { ...listing.query, kind });
   const offer = useOffer().data;
   const to = useProjectPaths();
   const navigate = useNavigate();
@@ -57,56 +55,28 @@ export function JobsPage() {
       )}
       <PagedList
         listing={listing}
-        query={useWorkloads(project, listing.query)}
-        columns={useColumns()}
+        query={workloads}
+        columns={useJobColumns()}
+        filters={
+          <Select
+            w={190}
+            clearable
+            aria-label={t("common.type")}
+            placeholder={t("jobs.anyKind")}
+            clearButtonProps={{ "aria-label": t("jobs.showAll") }}
+            data={KINDS.map((value) => ({ value, label: kindName(value) }))}
+            value={kind ?? null}
+            onChange={(next) => update({ kind: next, page: null })}
+          />
+        }
         empty={
-          <Empty icon={IconTerminal2} title={t("jobs.empty")} text={t("jobs.emptyText")}>
-            <Code>modelyard job submit --project {project} train.py</Code>
-          </Empty>
+          !kind && (
+            <Empty icon={IconTerminal2} title={t("jobs.empty")} text={t("jobs.emptyText")}>
+              <Code>modelyard job submit --project {project} train.py</Code>
+            </Empty>
+          )
         }
       />
     </Page>
   );
-}
-
-function useColumns(): Column<Workload>[] {
-  const { t } = useTranslation();
-  const to = useProjectPaths();
-  const kindName = useKindName();
-  return [
-    {
-      title: t("common.name"),
-      cell: ({ id, name, state, reason }) => (
-        <>
-          <TextLink to={to.job(id)}>{name}</TextLink>
-          {state !== "cancelled" && reason && (
-            <Text size="xs" c="dimmed" lineClamp={2} title={reason}>
-              {reason}
-            </Text>
-          )}
-        </>
-      ),
-    },
-    { title: t("common.type"), width: 150, cell: ({ kind }) => kindName(kind) },
-    {
-      title: t("common.state"),
-      cell: (workload) => (
-        <Group gap={4}>
-          <StateBadge state={workload.state} />
-          {workload.state === "failed" && workload.failure?.kind !== "exit" && (
-            <FailureBadge kind={workload.failure?.kind} />
-          )}
-          <HungBadge workload={workload} />
-        </Group>
-      ),
-    },
-    { title: t("hardware.gpus"), width: 170, cell: (workload) => <Gpus workload={workload} /> },
-    { title: t("runs.owner"), cell: ({ owner }) => owner },
-    {
-      title: t("runs.duration"),
-      align: "right",
-      cell: (workload) => <RunTime workload={workload} />,
-    },
-    { title: t("runs.submitted"), align: "right", cell: ({ created_at }) => <TimeAgo time={created_at} /> },
-  ];
 }

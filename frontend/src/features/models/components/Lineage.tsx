@@ -50,7 +50,12 @@ export function Lineage({ version, title }: { version: Schemas["ModelVersionDeta
     run && link(IconPlayerPlay, t("runs.run"), to.run(run.id), format.dateTime(run.created_at)),
     origin?.job_id && link(IconTerminal2, t("registering.job"), to.job(origin.job_id), origin.name),
     origin?.tracked_run_id &&
-      link(IconChartLine, t("registering.run"), to.trackedRun(origin.tracked_run_id), origin.name),
+      link(
+        IconChartLine,
+        t("registering.run"),
+        to.trackedRun(origin.tracked_run_id),
+        origin.job_id ? t("registering.runOfJob") : origin.name,
+      ),
     imported &&
       step(
         IconFileImport,

@@ -1,8 +1,9 @@
 import { Select, type SelectProps } from "@mantine/core";
-import { useDisclosure } from "@mantine/hooks";
+import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 
-import { useSecrets } from "@/features/secrets/api/secrets";
+import { useSecrets, VARIABLE_NAME } from "@/features/secrets/api/secrets";
 import { SecretDialog } from "@/features/secrets/components/SecretDialog";
 import { useProjectId } from "@/lib/route";
 
@@ -17,7 +18,9 @@ const NEW = "a new one";
 /** Picks one of the project's secrets by name, or makes one without leaving the form. */
 export function SecretSelect({ value, onChange, ...field }: Props) {
   const { t } = useTranslation();
-  const secrets = useSecrets(useProjectId(), { limit: 200 });
+  const [typed, setTyped] = useState("");
+  const [search] = useDebouncedValue(typed !== value && VARIABLE_NAME.test(typed) ? typed : "", 200);
+  const secrets = useSecrets(useProjectId(), { search, limit: 200 });
   const [adding, { open, close }] = useDisclosure();
   const names = new Set([...(secrets.data?.items ?? []).map(({ name }) => name), ...(value ? [value] : [])]);
   return (
@@ -32,6 +35,7 @@ export function SecretSelect({ value, onChange, ...field }: Props) {
         error={secrets.error?.message}
         data={[...[...names].map((name) => ({ value: name, label: name })), { value: NEW, label: t("secrets.newOne") }]}
         value={value}
+        onSearchChange={setTyped}
         onChange={(name) => (name === NEW ? open() : onChange(name))}
       />
       {adding && (

@@ -18,8 +18,8 @@ export function useSources(project_id: string, kind: Source["kind"], search: str
     queryFn: async (): Promise<{ id: string; name: string; created_at: string }[]> => {
       if (kind === "pipeline")
         return (await unwrap(api.GET("/api/v1/projects/{project_id}/pipelines", { params }))).items;
-      const { items } = await unwrap(api.GET("/api/v1/projects/{project_id}/workloads", { params }));
-      return items.filter((workload) => workload.kind === "job");
+      const jobs = { ...params, query: { ...params.query, kind } };
+      return (await unwrap(api.GET("/api/v1/projects/{project_id}/workloads", { params: jobs }))).items;
     },
     placeholderData: keepPreviousData,
   });

@@ -11,9 +11,9 @@ export function HowToLog({ experiment = "first-try" }: { experiment?: string }) 
   const name = JSON.stringify(experiment);
   const snippets = {
     sdk: [
-      "from modelyard import tracker",
+      "import modelyard",
       "",
-      `with tracker.start_run(experiment=${name}) as run:`,
+      `with modelyard.start_run(experiment=${name}) as run:`,
       '    run.log_params({"lr": 0.01})',
       '    run.log({"loss": 0.42}, step=1)',
     ],

@@ -49,6 +49,7 @@ export function TrackedRunPanel({ workloadId, withoutMetrics }: Props) {
   return (
     <Section
       title={t("tracking.panel")}
+      description={names.length === 0 && t("tracking.panelEmpty")}
       actions={
         <>
           {views.length > 1 && (

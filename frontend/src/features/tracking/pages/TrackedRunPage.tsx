@@ -86,7 +86,8 @@ function RunView({ run }: { run: TrackedRunDetail }) {
       }
       actions={
         <>
-          {run.artifacts > 0 && <RegisterOutputButton trackedRunId={run.id} />}
+          {/* A pipeline's artifacts are tables. Its models reach the registry from the canvas. */}
+          {run.artifacts > 0 && !ofPipeline && <RegisterOutputButton trackedRunId={run.id} />}
           {workload && (
             <Button component={Link} to={ofPipeline ? to.run(workload.id) : to.job(workload.id)} variant="default">
               {t(ofPipeline ? "tracking.openPipelineRun" : "tracking.openJob")}

@@ -12,14 +12,14 @@ export function isActive({ state }: Pick<Workload, "state">): boolean {
   return state === "queued" || state === "starting" || state === "running";
 }
 
-export function useWorkloads(project_id: string, query: ListQuery) {
+export function useWorkloads(project_id: string, query: ListQuery & { kind?: string }, { watching = true } = {}) {
   return useQuery({
     queryKey: ["workloads", project_id, query],
     queryFn: () =>
       unwrap(api.GET("/api/v1/projects/{project_id}/workloads", { params: { path: { project_id }, query } })),
     placeholderData: keepPreviousData,
     // Work also arrives from the command line, so a quiet list is still refreshed.
-    refetchInterval: ({ state }) => (state.data?.items.some(isActive) ? 2000 : 10_000),
+    refetchInterval: ({ state }) => (state.data?.items.some(isActive) ? 2000 : watching && 10_000),
   });
 }
 

@@ -15,5 +15,5 @@ export function RunTime({ workload: { attempts } }: { workload: Pick<Workload, "
     spans.set(number, Math.max(span, spans.get(number) ?? 0));
   }
   const seconds = [...spans.values()].reduce((sum, span) => sum + span) / 1000;
-  return format.duration(live ? Math.floor(seconds) : seconds);
+  return <span style={{ whiteSpace: "nowrap" }}>{format.duration(live ? Math.floor(seconds) : seconds)}</span>;
 }

@@ -1,10 +1,11 @@
-import { Select, SimpleGrid } from "@mantine/core";
+import { Select, SimpleGrid, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useNavigate } from "react-router";
 
 import { Section } from "@/components/Section";
+import { TextLink } from "@/components/TextLink";
 import { type Source, useSources } from "@/features/sweeps/api/sources";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 import { useFormat } from "@/lib/useFormat";
@@ -45,6 +46,13 @@ function OfKind({ kind }: { kind: Source["kind"] }) {
         onSearchChange={setTyped}
         onChange={(id) => id && void navigate(to.newSweep(kind === "job" ? { job: id } : { pipeline: id }))}
       />
+      <Text mt="sm">
+        {kind === "job" ? (
+          <TextLink to={to.newJob()}>{t("sweeps.form.submitFirst")}</TextLink>
+        ) : (
+          <TextLink to={to.pipelines}>{t("sweeps.form.drawFirst")}</TextLink>
+        )}
+      </Text>
     </Section>
   );
 }

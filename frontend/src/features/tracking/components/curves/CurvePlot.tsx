@@ -19,6 +19,8 @@ export interface Drawing {
   fit: boolean;
   /** Values that the y axis reaches whatever the data. */
   floor?: number[];
+  /** The values are shares of 1. */
+  percent?: boolean;
 }
 
 interface Props extends Drawing {
@@ -37,7 +39,7 @@ const MOST_ROWS = 20;
 const REACH = 1 / 250;
 
 export function CurvePlot(props: Props) {
-  const { title, sources, curves, unit, zoom, height, onZoom, smoothing, log, fit, floor } = props;
+  const { title, sources, curves, unit, zoom, height, onZoom, smoothing, log, fit, floor, percent } = props;
   const { t, i18n } = useTranslation();
   const format = useFormat();
   const x = useMemo(() => {
@@ -57,11 +59,13 @@ export function CurvePlot(props: Props) {
   );
   const y = useMemo(() => {
     const scale = valueScale(lines, { log, fit, floor });
-    return { scale, labels: tickLabels(scale.ticks, i18n.language) };
-  }, [lines, log, fit, floor, i18n.language]);
+    const labels = percent ? scale.ticks.map((tick) => format.percent(tick)) : tickLabels(scale.ticks, i18n.language);
+    return { scale, labels };
+  }, [lines, log, fit, floor, percent, format, i18n.language]);
   const series = useMemo(() => seriesOf(lines, y.scale, smoothing > 0), [lines, y, smoothing]);
 
-  const text = (value: number | string | null | undefined) => valueText(value, format.measure);
+  const text = (value: number | string | null | undefined) =>
+    valueText(value, percent ? format.percent : format.measure);
 
   const place = (at: number) =>
     unit === "steps"

@@ -15,7 +15,7 @@ import { CurveCard } from "./CurveCard";
 import type { Source } from "./drawing";
 
 /** What the node measures, and the values that each axis always reaches. */
-const FLOORS = { cpu_cores: [0, 1], memory_mb: [0], gpu_utilisation: [0, 100], gpu_memory_mb: [0] };
+const FLOORS = { cpu_cores: [0, 1], memory_mb: [0], gpu_utilisation: [0, 1], gpu_memory_mb: [0] };
 const KNOWN = Object.keys(FLOORS) as (keyof typeof FLOORS)[];
 
 /** CPU, memory and GPU use, with a line for each worker of each run. */
@@ -51,7 +51,8 @@ export function SystemCharts({ runs }: { runs: Placed[] }) {
           const peaks = sources.flatMap(
             ({ runId, name }) => runs.find(({ id }) => id === runId)?.metrics[name]?.max ?? [],
           );
-          const peak = format.measure(Math.max(...peaks.map(Number)));
+          const percent = known === "gpu_utilisation";
+          const peak = (percent ? format.percent : format.measure)(Math.max(...peaks.map(Number)));
           return (
             <CurveCard
               key={measure}
@@ -59,7 +60,7 @@ export function SystemCharts({ runs }: { runs: Placed[] }) {
               note={t("tracking.peak", { value: peak })}
               // MLflow's own system metrics count samples, where the node's count seconds.
               {...{ sources, axis: known ? "step" : "time", timed: true, floor: known && FLOORS[known] }}
-              {...{ smoothing: 0, log: false, fit: false }}
+              {...{ smoothing: 0, log: false, fit: false, percent }}
             />
           );
         })}
