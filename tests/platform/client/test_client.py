@@ -69,6 +69,6 @@ def test_sizes_and_times_are_read_with_their_units():
 
 def test_a_wait_is_described_with_its_place_and_estimated_start():
     start = datetime.now(UTC) + timedelta(days=2)
-    job = SimpleNamespace(state="queued", reason="Waiting for 1 GPU.", place=3, estimated_start=start)
+    job = SimpleNamespace(state="queued", reason="Waiting for 1 GPU.", place=3, estimated_start=start, hung_since=None)
     expected = f"Waiting for 1 GPU. Place 3 in the queue. Estimated start: {start.astimezone():%Y-%m-%d %H:%M}."
     assert describe_wait(job) == expected

@@ -15,7 +15,7 @@ from modelyard_serving.replica.stats import MAX_SAMPLED_ROWS, Observer, ReplicaS
 
 def observer(classes=None, **types):
     inputs = [Field(name=name, type=type) for name, type in types.items()]
-    return Observer(SimpleNamespace(manifest=SimpleNamespace(inputs=inputs, classes=classes), profile=None))
+    return Observer(SimpleNamespace(manifest=SimpleNamespace(inputs=inputs, classes=classes, code=None), profile=None))
 
 
 def taken(watcher):

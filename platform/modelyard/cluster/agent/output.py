@@ -19,6 +19,7 @@ _FLOOD_SECONDS = 1.0
 _TAIL = 64 * 1024
 _LAST_LINES = 20
 _LONGEST_LINE = 1000
+_LINE_PATIENCE = 0.5
 
 
 class Output:
@@ -32,6 +33,7 @@ class Output:
         self._masker = Masker(secrets)
         self._held = bytearray()
         self._tail = ""
+        self._line_due = 0.0
 
     @property
     def last_lines(self) -> list[str]:
@@ -68,11 +70,17 @@ class Output:
         self._selector.close()
 
     def deliver(self, log: Log) -> None:
-        """What the log fails on is kept for the next call."""
-        while self._held:
-            end = text.boundary(self._held, segments.LARGEST)
+        """What the log fails on is kept for the next call.
+
+        So, for a moment, is a line that has just begun: `print` writes in pieces, and another worker's line would
+        come between them.
+        """
+        left = self._held.rfind(b"\n") + 1 if time.monotonic() < self._line_due else len(self._held)
+        while left:
+            end = min(left, text.boundary(self._held, segments.LARGEST))
             log.append(bytes(self._held[:end]))
             del self._held[:end]
+            left -= end
         log.tend()
 
     def _read_once(self, timeout: float, most: int) -> bytes:
@@ -83,5 +91,7 @@ class Output:
         return self._decoder.decode(data, final).replace("\0", "\ufffd")
 
     def _hold(self, said: str) -> None:
+        if "\n" in said or not self._tail or self._tail.endswith("\n"):
+            self._line_due = time.monotonic() + _LINE_PATIENCE
         self._held += said.encode()
         self._tail = (self._tail + said[-_TAIL:])[-_TAIL:]

@@ -1,6 +1,9 @@
 """What the agent keeps of a log when it cannot keep all of it."""
 
+import os
+
 from modelyard.cluster.agent import log as agents_log
+from modelyard.cluster.agent import output
 from modelyard.cluster.models import LogSegment
 from tests.support.logs import whole_log
 
@@ -49,3 +52,19 @@ def test_while_the_storage_is_away_the_database_takes_a_bounded_share(
     say(log, burst("d"))
     assert whole_log(workload).endswith("a minute.\n" + burst("c") + burst("d"))
     assert workload.log.count() <= 1
+
+
+def test_a_line_that_is_written_in_pieces_is_not_torn_by_another_workers(running, monkeypatch):
+    monkeypatch.setattr(output, "_LINE_PATIENCE", 60)
+    workload, log = running()
+    reading, writing = os.pipe()
+    with open(reading, "rb") as pipe, open(writing, "wb", buffering=0) as process:
+        first = output.Output(pipe, [])
+        for piece, others in ((b"one\nrank ", "rank 1 says hello\n"), (b"0 says hello\nno end", "")):
+            process.write(piece)
+            first.read(0.05)
+            first.deliver(log)
+            say(log, others)
+        first.close()
+        first.deliver(log)
+    assert whole_log(workload) == "one\nrank 1 says hello\nrank 0 says hello\nno end\n"
