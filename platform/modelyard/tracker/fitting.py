@@ -61,6 +61,7 @@ class Tracking(train.Callback):
         self._tracked, self._prefix = tracked, prefix
         self._histograms = Histograms(tracked.log_histograms, prefix) if histograms else train.Callback()
         self._next_at = 0.0
+        self._running_step = 0
 
     def on_start(self, run: train.Run) -> None:
         weights = sum(leaf.size for leaf in tree_util.tree_leaves(nn.partition(run.model)[0]))
@@ -70,13 +71,19 @@ class Tracking(train.Callback):
     def on_step(self, run: train.Run) -> None:
         # Reading a value waits for the device, so it is not done at each step.
         if (now := time.monotonic()) >= self._next_at:
+            if self._next_at:
+                self._log_running(run)
             self._next_at = now + _RUNNING_EVERY
-            values = {f"{self._prefix}running/{name}": value for name, value in run.running().items()}
-            self._tracked.log(values, run.step)
 
     def on_epoch_end(self, run: train.Run) -> None:
         self._tracked.log({self._prefix + name: value for name, value in run.latest().items()}, run.epoch)
+        if 0 < self._running_step < run.step and (run.epoch == run.epochs or run.stop_reason):
+            self._log_running(run)
         self._histograms.on_epoch_end(run)
+
+    def _log_running(self, run: train.Run) -> None:
+        self._running_step = run.step
+        self._tracked.log({f"{self._prefix}running/{name}": value for name, value in run.running().items()}, run.step)
 
 
 def automatic(given: Sequence[train.Callback]) -> list[train.Callback]:

@@ -146,7 +146,9 @@ raise ValueError
     assert (points(run.pk, "parent"), points(run.pk, "child")) == (([0, 1], [1, 3]), ([0], [2]))
 
 
-def test_fit_logs_its_history_and_histograms_and_trains_as_it_would_without(login):
+def test_fit_logs_its_history_and_histograms_and_trains_as_it_would_without(login, monkeypatch):
+    monkeypatch.setattr("modelyard.tracker.fitting._RUNNING_EVERY", 0)
+
     def fit(*callbacks):
         options = {"loss": nn.losses.cross_entropy, "optimizer": optim.adam(0.02), "epochs": 3, "progress": False}
         return keel.fit(network(nn.Dropout(0.3)), (X, Y), validation=(X, Y), callbacks=callbacks, **options)
@@ -156,6 +158,8 @@ def test_fit_logs_its_history_and_histograms_and_trains_as_it_would_without(logi
 
     assert trained.history == fit().history
     assert points(run.id, "validation_loss") == ([1, 2, 3], trained.history["validation_loss"])
+    steps, means = points(run.id, "running/loss")
+    assert (steps, means[-1]) == (list(range(2, trained.step + 1)), trained.history["loss"][-1])
     stored = TrackedRun.objects.get()
     assert stored.params.get(name="fit.trainable_weights").value == str(6 * 16 + 16 + 16 * 3 + 3)
     last = {row.name: row for row in stored.histograms.filter(step=3)}

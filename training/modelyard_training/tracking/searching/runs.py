@@ -80,7 +80,7 @@ def _column(field: Field) -> str | None:
     if column := (_TEXTS | _TIMES).get(field.name.lower()):
         return column
     raise Invalid(
-        f'A run has no attribute "{field.name}". It has run_id, run_name, status, user_id, start_time and end_time. '
+        f'A run has no attribute "{field.name}". It has name, status, owner, experiment, started_at and ended_at. '
         f"For a metric, write metrics.`{field.name}`."
     )
 
