@@ -47,7 +47,9 @@ export function Shell() {
         <Navigation projectId={linkedId} compact={compact} />
         <Flex mt="auto" gap={compact ? 4 : 0} align="center" direction={compact ? "column-reverse" : "row"}>
           <AccountMenu compact={compact} />
-          <Preferences />
+          <div className={classes.preferences}>
+            <Preferences />
+          </div>
         </Flex>
       </div>
       <main id="main" tabIndex={-1} className={classes.main}>
