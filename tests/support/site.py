@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 import httpx
 import psutil
 
+from tests.support import databases
 from tests.support.waiting import eventually, free_ports
 
 
@@ -47,9 +49,14 @@ def is_alive(process):
 
 
 class Site:
-    def __init__(self, data_dir, admin_token=None, *, variables=None, arguments=()):
+    def __init__(self, data_dir, admin_token=None, *, variables=None, arguments=(), fresh=False):
+        """A `fresh` one makes its own database, as a user's first does. So does that of an installed copy."""
         self.data_dir, self.admin_token = Path(data_dir), admin_token
         self.data_dir.mkdir(parents=True, exist_ok=True)
+        database = self.data_dir / databases.FILE
+        fresh = fresh or "MODELYARD_TEST_COMMAND" in os.environ or "MODELYARD_DATABASE_URL" in (variables or {})
+        if not fresh and not database.exists():
+            shutil.copy(databases.migrated(), database)
         self.port, self.inference_port, self.grpc_port = free_ports(3)
         self.url, self.gateway_url = f"http://127.0.0.1:{self.port}", f"http://127.0.0.1:{self.inference_port}"
         self.api = httpx.Client(

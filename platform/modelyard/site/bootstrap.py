@@ -1,5 +1,6 @@
 """What `up` and `worker` do before they start any child: check the servers, migrate, and see to the first admin."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,13 +23,23 @@ _SHORTEST_ADMIN_TOKEN = 8
 def prepare(admin_token: str) -> str | None:
     """Gives the secret of the setup link, if no admin can log in yet."""
     with _servers():
-        call_command("migrate", verbosity=0, skip_checks=True)
+        _migrate()
         mark.write()
         _require_free_name()
         if admin_token:
             _check_admin_token(admin_token)
             accounts.create_first_admin(admin_token)
         return accounts.issue_setup_link()
+
+
+def _migrate() -> None:
+    """Each step makes the models' classes anew, and looking among them for garbage takes a quarter of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        call_command("migrate", verbosity=0, skip_checks=True)
+    finally:
+        gc.set_threshold(*usual)
 
 
 def check_for_worker() -> None:

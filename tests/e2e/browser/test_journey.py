@@ -39,7 +39,7 @@ def wines(tmp_path):
 @pytest.mark.timeout(600)
 def test_a_new_user_gets_from_the_setup_link_to_a_served_model(open_tab, wines, tmp_path_factory):
     require_program("curl")
-    with Site(tmp_path_factory.mktemp("journey")) as site:
+    with Site(tmp_path_factory.mktemp("journey"), fresh=True) as site:
         tab = open_tab(site.url)
         create_the_admin(tab, site.setup_link)
         upload_and_inspect(tab, wines)

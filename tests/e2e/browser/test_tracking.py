@@ -11,6 +11,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.support.waiting import eventually
+
 pytestmark = pytest.mark.slow
 
 STEPS = 30_000
@@ -139,7 +141,13 @@ def test_runs_are_filtered_sorted_exported_and_compared(tab, project):
     tab.field("Log scale").click()
     page.get_by_role("slider", name="Smoothing").press("End")
     expect(page).to_have_url(re.compile("log=1.*smoothing=1"))
-    point(tab, loss, SPIKE / STEPS)
+
+    def shows_the_spike():
+        # The plot moves aside once the log scale's wider labels are drawn.
+        point(tab, loss, SPIKE / STEPS)
+        return "4.25" in "".join(loss.get_by_role("status").all_text_contents())
+
+    eventually(shows_the_spike, timeout=20)
     expect(loss.get_by_role("status")).to_contain_text(re.compile(r"baseline 4\.25 smoothed 0\."))
     expect(loss.get_by_role("status")).to_contain_text(MARKUP)
     tab.photograph("compare-runs-curves", "dark")

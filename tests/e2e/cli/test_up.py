@@ -53,7 +53,7 @@ def test_managing_a_folder_that_has_no_site_names_the_variable(tmp_path):
 
 
 def test_a_new_site_limits_uploads_and_stops_whole_on_ctrl_c(tmp_path):
-    with Site(tmp_path, TOKEN, variables={"MODELYARD_MAX_UPLOAD_MB": "0.01"}) as site:
+    with Site(tmp_path, TOKEN, variables={"MODELYARD_MAX_UPLOAD_MB": "0.01"}, fresh=True) as site:
         assert httpx.get(f"{site.url}/healthz", trust_env=False).status_code == 200
         assert site.setup_link.startswith(f"{site.url}/setup#token=")
         (tmp_path / "large.csv").write_text("a,b\n" + "1,2\n" * 5000)

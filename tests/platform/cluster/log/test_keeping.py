@@ -58,7 +58,7 @@ def test_a_line_that_is_written_in_pieces_is_not_torn_by_another_workers(running
     monkeypatch.setattr(output, "_LINE_PATIENCE", 60)
     workload, log = running()
     reading, writing = os.pipe()
-    with open(reading, "rb") as pipe, open(writing, "wb", buffering=0) as process:
+    with os.fdopen(reading, "rb") as pipe, os.fdopen(writing, "wb", buffering=0) as process:
         first = output.Output(pipe, [])
         for piece, others in ((b"one\nrank ", "rank 1 says hello\n"), (b"0 says hello\nno end", "")):
             process.write(piece)
