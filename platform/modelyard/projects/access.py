@@ -139,12 +139,13 @@ def _with_standing(model: type[Model]) -> Callable[..., list[Any]]:
     def build(row_id: str, user_id: str) -> QuerySet[Any]:
         listed = Membership.objects.filter(project=OuterRef("project"), user=user_id)
         in_team = TeamMember.objects.filter(team=OuterRef("project__team"), user=user_id)
-        return model._default_manager.filter(pk=row_id).annotate(
+        rows: QuerySet[Any] = model._default_manager.filter(pk=row_id).annotate(
             project_owner_id=F("project__owner"),
             project_visibility=F("project__visibility"),
             listed_role=Subquery(listed.values("role")),
             team_role=Subquery(in_team.values("role")),
         )
+        return rows
 
     return prepared(build)
 

@@ -199,8 +199,8 @@ def _version(caller: Caller, message: AboutVersion) -> NamedVersion:
 def _source(caller: Caller, address: str) -> tuple[TrackedRun, str, LoggedModel | None]:
     match [part for part in address.removeprefix("mlflow-artifacts:").split("/") if part]:
         case ["models:" | "models", model_id]:
-            logged = caller.model(model_id)
-            return logged.run, logged.folder, logged
+            model = caller.model(model_id)
+            return model.run, model.folder, model
         case ["runs:" | "runs", run_id, *parts]:
             run, folder = caller.run(run_id), "/".join(parts)
             logged = run.logged_models.filter(name=folder).first()
