@@ -73,17 +73,17 @@ class Watch(train.Callback):
         self.events, self.models, self.addresses = [], [], set()
 
     def on_epoch_start(self, run):
-        counted.append(f"start {run.epoch}")
+        self.events.append(f"start {run.epoch}")
 
     def on_step(self, run):
-        counted.append(run.step)
+        self.events.append(run.step)
 
     def on_epoch_end(self, run):
-        counted.append(f"end {run.epoch}")
+        self.events.append(f"end {run.epoch}")
         self.models.append(run.model)
 
     def close(self):
-        counted.append("closed")
+        self.events.append("closed")
 
 
 def test_the_step_is_compiled_once_for_each_batch_size_and_updates_its_weights_in_place(caplog):
