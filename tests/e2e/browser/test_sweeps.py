@@ -57,6 +57,7 @@ def test_a_job_is_swept_brushed_and_its_best_model_registered(tab, api, project,
     rows = tab.section("Trials").locator("tbody tr")
     expect(rows).to_have_count(8)
     expect(rows.last).to_contain_text("This trial is broken.")
+    tab.section("Curves").get_by_role("figure", name="loss").scroll_into_view_if_needed()
     expect(tab.section("Curves").get_by_role("img", name="loss").first).to_be_visible()
     tab.button("Register the model").click()
     expect(tab.link("Registered as descent, version 1")).to_be_visible()
