@@ -17,7 +17,7 @@ _ROOT = Path(__file__).parents[2]
 @functools.cache
 def migrated():
     """It is kept for later test runs, under the digest of what made it."""
-    roots = ("platform", "training", "serving")
+    roots = ("platform", "training", "serving", "notebooks_svc")
     sources = [file for root in roots for file in _ROOT.glob(f"{root}/**/migrations/*.py")]
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in [*sorted(sources), _ROOT / "requirements/dev.txt"]))
     kept = Path(tempfile.gettempdir(), f"modelyard-tests-{os.getuid()}-{digest.hexdigest()[:16]}.sqlite3")

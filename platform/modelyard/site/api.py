@@ -60,6 +60,7 @@ for app in (
     "modelyard.usage",
     "modelyard.secrets",
     "modelyard.environments",
+    "modelyard.volumes",
     "modelyard.datasets",
     "modelyard.connections",
     "modelyard.images",
@@ -75,6 +76,7 @@ for app in (
     "modelyard_serving.batches",
     "modelyard_serving.endpoints",
     "modelyard_serving.watching",
+    "modelyard_notebooks.notebooks",
 ):
     api.add_router("", f"{app}.api.router")
 

@@ -8,7 +8,7 @@ import importlib.util
 import os
 import sys
 
-_PACKAGES = ("keel", "modelyard", "modelyard_training", "modelyard_serving")
+_PACKAGES = ("keel", "modelyard", "modelyard_training", "modelyard_serving", "modelyard_notebooks")
 
 
 def prepare() -> None:

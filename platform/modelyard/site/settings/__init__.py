@@ -60,6 +60,7 @@ INSTALLED_APPS = [
     "modelyard.usage",
     "modelyard.secrets",
     "modelyard.environments",
+    "modelyard.volumes",
     "modelyard.datasets",
     "modelyard.connections",
     "modelyard.images",
@@ -74,6 +75,7 @@ INSTALLED_APPS = [
     "modelyard_serving.batches",
     "modelyard_serving.endpoints",
     "modelyard_serving.watching",
+    "modelyard_notebooks.notebooks",
 ]
 
 MIDDLEWARE = [

@@ -1,0 +1,1 @@
+"""The Django app: who has which notebook, and when it starts and stops."""
