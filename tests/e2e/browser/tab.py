@@ -3,6 +3,7 @@
 import re
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
@@ -32,16 +33,27 @@ class Tab:
         context.add_init_script(AS_PLAIN_HTTP)
         context.set_default_timeout(PATIENCE)
         self.url = url
-        self.complaints = []
-        self._expected = set()
+        self._errors, self._requested = [], []
+        self._expected, self._origins = set(), [url]
         self.page = context.new_page()
         self.page.on("console", self._on_console)
-        self.page.on("pageerror", lambda error: self.complaints.append(f"Uncaught: {error}"))
+        self.page.on("pageerror", lambda error: self._errors.append(f"Uncaught: {error}"))
         context.on("request", self._on_request)
+
+    @property
+    def complaints(self):
+        known = ("data:", *(f"{kind}{origin}/" for origin in self._origins for kind in ("", "blob:")))
+        return self._errors + [
+            f"A request to another host: {url}" for url in self._requested if not url.startswith(known)
+        ]
 
     def expect_refusal(self, status):
         """Chromium logs every 4xx as an error. The test is about to cause this one."""
         self._expected.add(f"the server responded with a status of {status}")
+
+    def allow(self, url):
+        """Requests to this address's origin, a notebook's, are no complaint. That holds for earlier ones too."""
+        self._origins.append("{0.scheme}://{0.netloc}".format(urlsplit(url)))
 
     @contextmanager
     def offline(self):
@@ -52,11 +64,10 @@ class Tab:
 
     def _on_console(self, message):
         if message.type == "error" and not any(text in message.text for text in self._expected):
-            self.complaints.append(f"{message.text} ({message.location['url']})")
+            self._errors.append(f"{message.text} ({message.location['url']})")
 
     def _on_request(self, request):
-        if not request.url.startswith((f"{self.url}/", "data:")):
-            self.complaints.append(f"A request to another host: {request.url}")
+        self._requested.append(request.url)
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)

@@ -1,0 +1,31 @@
+"""A site for real notebooks, with the browser tests' fixtures. `test_bare_address.py` runs this folder on two nodes."""
+
+import pytest
+
+from tests.e2e.browser.conftest import api, browser, open_tab, project, session, tab
+from tests.support import wheels
+from tests.support.hosts import site_for_users
+
+__all__ = ["api", "browser", "open_tab", "project", "session", "tab"]
+
+
+@pytest.fixture(scope="package")
+def wheel_folder(tmp_path_factory):
+    """The site's only source of packages. Tests add their own with `tests.support.wheels`."""
+    return wheels.wheel_folder(tmp_path_factory.mktemp("wheels"))
+
+
+@pytest.fixture(scope="package")
+def site(browser, wheel_folder, tmp_path_factory):
+    """Its work runs on one node, which has one simulated GPU."""
+    variables = {"MODELYARD_WHEEL_DIR": str(wheel_folder)}
+    with site_for_users(tmp_path_factory.mktemp("site"), variables=variables, gpus=1) as running:
+        yield running
+        assert "Traceback" not in running.output
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _signed_in(site, api):
+    """`site.api` and `site.cli` act as Ada too."""
+    site.api.headers["Authorization"] = api.headers["Authorization"]
+    site.admin_token = api.headers["Authorization"].removeprefix("Bearer ")
