@@ -34,7 +34,7 @@ def sign_on(tab, provider, subject):
     tab.page.get_by_label("Who").fill(subject)
     tab.button("Allow").click()
     tab.page.wait_for_url(f"{tab.url}/**")
-    tab.complaints[:] = [text for text in tab.complaints if f"another host: {provider.url}/" not in text]
+    tab.allow(provider.url)
 
 
 def open_section(tab, name):
