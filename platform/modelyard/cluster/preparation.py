@@ -14,6 +14,21 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class MemoryKill:
+    """`used_mb` is what all the workload's processes held, and `process_mb` the part of the one that was ended."""
+
+    used_mb: int
+    process_mb: int
+    limit_mb: int
+
+    def __str__(self) -> str:
+        return (
+            f"Out of memory: it used {self.used_mb:,} MB, and its limit is {self.limit_mb:,} MB. "
+            f"Its largest process, of {self.process_mb:,} MB, was ended."
+        )
+
+
+@dataclass(frozen=True)
 class Equipment:
     variables: Mapping[str, str] = field(default_factory=dict)
     """They override the node's own."""
@@ -33,6 +48,15 @@ class Equipment:
     gate: Callable[[socket.socket], AbstractContextManager[None]] | None = None
     """For a step: serves the port that its proxy variables name, and is then its only way out."""
 
+    hosts: Mapping[str, Path] = field(default_factory=dict)
+    """Made-up names that its proxy answers for, each with the node's socket that serves it."""
+
+    offline: Callable[[], str] | None = None
+    """Why its proxy is closed just now, or nothing. Open connections are cut too. Asked often, so it must not block."""
+
+    on_memory_kill: Callable[[MemoryKill], None] | None = None
+    """With this, the memory limit ends only the largest of the process's descendants. It must not block."""
+
     def __or__(self, other: "Equipment") -> "Equipment":
         return Equipment(
             {**self.variables, **other.variables},
@@ -41,6 +65,9 @@ class Equipment:
             {**self.writable, **other.writable},
             self.users_code or other.users_code,
             other.gate or self.gate,
+            {**self.hosts, **other.hosts},
+            other.offline or self.offline,
+            other.on_memory_kill or self.on_memory_kill,
         )
 
 

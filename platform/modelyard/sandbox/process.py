@@ -71,6 +71,11 @@ class Process:
     def pid(self) -> int:
         return self._outer.pid
 
+    @property
+    def depth(self) -> int:
+        """How many processes there are from `pid` down to the main one. All others are younger."""
+        return 3 if self._sandbox else 2
+
     def run(self, command: Sequence[str], variables: Mapping[str, str]) -> None:
         """These go through the socket, since anyone on the machine can read a command line."""
         order = marshal.dumps((list(command), dict(variables), str(self._folder), self._user))

@@ -56,7 +56,7 @@ class Launcher:
                 writable=equipment.writable,
             ) as process,
             stopper.holding(process),
-            self.monitor.watching(attempt, process, stopper),
+            self.monitor.watching(attempt, process, stopper, equipment.on_memory_kill),
             self._relayed(attempt, process, workspace, api_socket),
         ):
             yield process

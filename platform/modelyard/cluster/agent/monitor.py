@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 
 import psutil
@@ -14,6 +14,7 @@ from modelyard.cluster.agent.gpus import Offer
 from modelyard.cluster.agent.stopping import Stopper, Verdict
 from modelyard.cluster.failures import Failure
 from modelyard.cluster.models import Attempt, FailureKind, Outcome
+from modelyard.cluster.preparation import MemoryKill
 from modelyard.cluster.services.nodes import IDLE_BELOW, AttemptReading, Readings
 from modelyard.sandbox import usage
 from modelyard.sandbox.process import Process
@@ -37,6 +38,8 @@ class _Watched:
     attempt: Attempt
     process: Process
     stopper: Stopper
+    on_memory_kill: Callable[[MemoryKill], None] | None
+    killed: psutil.Process | None = None
     walk_after: float = 0.0
     cpu_seconds: float = 0.0
     read_at: float = field(default_factory=time.monotonic)
@@ -45,6 +48,8 @@ class _Watched:
     def enforce(self, tree: Sequence[psutil.Process]) -> None:
         limit_mb, started = self.attempt.workload.memory_mb, time.monotonic()
         limit = limit_mb * 2**20
+        # One that is still dying must not cost a second its life.
+        tree = [process for process in tree if process != self.killed]
         if not limit or started < self.walk_after or usage.memory_bound(tree, self.process.shm()) <= limit:
             return
         # A page's share grows as its other users exit, so one walk of a changing tree can count it twice.
@@ -53,7 +58,22 @@ class _Watched:
                 # A walk takes about a second for 100 GB, and should not take much of the agent's time.
                 self.walk_after = started + min(5 * (time.monotonic() - started), READING_INTERVAL)
                 return
-        self.stopper.stop(out_of_memory(limit_mb, used))
+        if self.on_memory_kill and (size := self._kill_largest(tree, limit)) is not None:
+            self.on_memory_kill(MemoryKill(-(-used // 2**20), size // 2**20, limit_mb))
+        else:
+            self.stopper.stop(out_of_memory(limit_mb, used))
+
+    def _kill_largest(self, tree: Sequence[psutil.Process], limit: int) -> int | None:
+        """Gives its size. None if the main process would pass the limit even with no descendant left."""
+        by_age = sorted(tree, key=lambda process: (process.create_time(), process.pid))
+        spared, others = by_age[: self.process.depth], by_age[self.process.depth :]
+        if not others or usage.memory_bytes(spared, self.process.shm()) > limit:
+            return None
+        sizes = {process: usage.memory_bytes([process], usage.Shm(0, 0)) for process in others}
+        self.killed = max(others, key=sizes.__getitem__)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self.killed.kill()
+        return sizes[self.killed]
 
     def cores_busy(self, tree: Sequence[psutil.Process]) -> float:
         seconds, now = max(usage.cpu_seconds(tree), self.cpu_seconds), time.monotonic()
@@ -71,8 +91,14 @@ class Monitor(threading.Thread):
         self._closed = threading.Event()
 
     @contextlib.contextmanager
-    def watching(self, attempt: Attempt, process: Process, stopper: Stopper) -> Iterator[None]:
-        self._watched[attempt.pk] = _Watched(attempt, process, stopper)
+    def watching(
+        self,
+        attempt: Attempt,
+        process: Process,
+        stopper: Stopper,
+        on_memory_kill: Callable[[MemoryKill], None] | None = None,
+    ) -> Iterator[None]:
+        self._watched[attempt.pk] = _Watched(attempt, process, stopper, on_memory_kill)
         try:
             yield
         finally:

@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from modelyard import egress
@@ -18,6 +19,7 @@ _FOR_THE_PROXY = (b"proxy-connection", b"proxy-authorization", b"connection", b"
 _HEAD_PATIENCE = 30.0
 _CONNECT_PATIENCE = 10.0
 _SERVERS_KEEP = 30.0
+_OFFLINE_INTERVAL = 0.5
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,17 @@ class Request:
     host: str
     port: int
     head: bytes
+
+
+@dataclass(frozen=True)
+class Terms:
+    """One workload's departures from the node's rules. `Equipment` describes them."""
+
+    hosts: Mapping[str, Path] = field(default_factory=dict)
+    offline: Callable[[], str] | None = None
+
+
+USUAL = Terms()
 
 
 def parse(head: bytes) -> Request:
@@ -63,10 +76,15 @@ class Proxy:
         platform = frozenset(address for server in self.servers for address in self._addresses_of(server))
         return replace(self._rules, own=egress.own_addresses(), platform=platform)
 
-    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        await streams.join((reader, writer), self._open(reader, writer))
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, terms: Terms = USUAL) -> None:
+        cutting = asyncio.ensure_future(_cut_once(terms.offline, writer)) if terms.offline else None
+        try:
+            await streams.join((reader, writer), self._open(reader, writer, terms))
+        finally:
+            if cutting:
+                cutting.cancel()
 
-    async def _open(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Streams:
+    async def _open(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, terms: Terms) -> Streams:
         try:
             async with asyncio.timeout(_HEAD_PATIENCE):
                 request = parse(await reader.readuntil(b"\r\n\r\n"))
@@ -74,7 +92,7 @@ class Proxy:
             writer.write(_answer(400, str(error)))
             raise ConnectionAbortedError from error
         try:
-            far = await self._connect(request.host, request.port)
+            far = await self._connect(request.host, request.port, terms)
         except OSError as error:
             writer.write(_answer(403 if isinstance(error, egress.Refused) else 502, str(error)))
             raise
@@ -84,7 +102,11 @@ class Proxy:
             writer.write(b"HTTP/1.1 200 Connected\r\n\r\n")
         return far
 
-    async def _connect(self, host: str, port: int) -> Streams:
+    async def _connect(self, host: str, port: int, terms: Terms) -> Streams:
+        if terms.offline and (reason := terms.offline()):
+            raise egress.Refused(reason)
+        if served := terms.hosts.get(host):
+            return await asyncio.open_unix_connection(served)
         addresses = await asyncio.get_running_loop().run_in_executor(
             self._resolver, lambda: egress.checked_addresses(host, port, self.rules())
         )
@@ -102,6 +124,15 @@ class Proxy:
                 addresses = egress.resolve(server)
             self._known[server] = (time.monotonic(), addresses)
         return addresses
+
+
+async def _cut_once(offline: Callable[[], str], writer: asyncio.StreamWriter) -> None:
+    """It waits first, so that a new connection is told why it is refused."""
+    while True:
+        await asyncio.sleep(_OFFLINE_INTERVAL)
+        if offline():
+            writer.transport.abort()
+            return
 
 
 def _answer(status: int, reason: str) -> bytes:

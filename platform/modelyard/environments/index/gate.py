@@ -15,21 +15,29 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from modelyard.environments.index.sources import Index
 from modelyard.environments.index.upstream import Reply, Trouble, Upstream
 
 logger = logging.getLogger(__name__)
 
-_ORIGIN = "http://packages.invalid"
+HOST = "packages.invalid"
+_ORIGIN = f"http://{HOST}"
+# All the indexes as one, for an installer that would take the highest version from any of them.
+MERGED_URL = f"{_ORIGIN}/simple"
+_MERGED = re.compile(rf"{re.escape(MERGED_URL)}/([a-z0-9][a-z0-9-]*)/")
 _PAGE = re.compile(rf"{re.escape(_ORIGIN)}/index-([1-9][0-9]?)/([a-z0-9][a-z0-9-]*)/")
 _FILE = re.compile(rf"{re.escape(_ORIGIN)}/files/([0-9a-f]+)/[^/]+?(\.metadata)?")
+_VERSION = re.compile(r"-\d")
 _CLOSED = "Modelyard: a build has no network, apart from the site's package index."
 _MOST_CONNECTIONS = 128
 
 
 class Gate:
-    def __init__(self, indexes: Sequence[Index], downloads: Path) -> None:
-        self._indexes, self._downloads = indexes, downloads
+    def __init__(self, indexes: Sequence[Index], downloads: Path, wheels: Path | None = None) -> None:
+        """The merged index lists no package that is in `wheels`."""
+        self._indexes, self._downloads, self._wheels = indexes, downloads, wheels
         self.urls = [f"{_ORIGIN}/index-{number}" for number in range(1, len(indexes) + 1)]
         self.trouble = ""
         """The latest that an index gave."""
@@ -43,6 +51,18 @@ class Gate:
                 yield
             finally:
                 server.shutdown()
+
+    @contextlib.contextmanager
+    def merged_page(self, upstream: Upstream, package: str) -> Iterator[Reply]:
+        """The first source that has a package is its only one, so a stranger's cannot replace a private one."""
+        files = self._wheels.iterdir() if self._wheels else ()
+        in_folder = any(canonicalize_name(_VERSION.split(file.name)[0]) == package for file in files)
+        for number in () if in_folder else range(len(self._indexes)):
+            with upstream.page(number, package) as reply:
+                if reply.status != 404:
+                    yield reply
+                    return
+        yield Reply(404)
 
 
 class _Server(ThreadingHTTPServer):
@@ -100,9 +120,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _route(self) -> AbstractContextManager[Reply] | None:
         upstream = self.server.upstream
-        if (page := _PAGE.fullmatch(self.path)) and int(page[1]) <= len(self.server.gate.urls):
+        # Behind the node's proxy, only the path arrives.
+        url = _ORIGIN + self.path if self.path.startswith("/") else self.path
+        if merged := _MERGED.fullmatch(url):
+            return self.server.gate.merged_page(upstream, merged[1])
+        if (page := _PAGE.fullmatch(url)) and int(page[1]) <= len(self.server.gate.urls):
             return upstream.page(int(page[1]) - 1, page[2])
-        if file := _FILE.fullmatch(self.path):
+        if file := _FILE.fullmatch(url):
             return upstream.file(file[1], self.command, metadata=bool(file[2]), part=self.headers["Range"])
         return None
 

@@ -9,6 +9,10 @@ from typing import Self
 VERSIONS_FILE = "versions.txt"
 PROBLEM_FILE = "problem.txt"
 
+# Where a process that installs by itself finds the admin's sources. It may have either, both or none.
+INDEX_VARIABLE = "MODELYARD_PIP_INDEX"
+WHEELS_VARIABLE = "MODELYARD_PIP_WHEELS"
+
 _FILE = "order.json"
 
 
