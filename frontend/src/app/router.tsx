@@ -19,6 +19,7 @@ import { people } from "./routes/people";
 import type { Routes } from "./routes/routes";
 import { sweeps } from "./routes/sweeps";
 import { tracking } from "./routes/tracking";
+import { Administration } from "./shell/Administration";
 import { Shell } from "./shell/Shell";
 
 function pages(reach: keyof Routes): RouteObject[] {
@@ -45,7 +46,7 @@ const shellRoutes: RouteObject[] = [
     children: [{ index: true, Component: HomePage }, ...pages("project")],
   },
   ...pages("user"),
-  { Component: RequireAdmin, children: pages("admin") },
+  { Component: RequireAdmin, children: [{ Component: Administration, children: pages("admin") }] },
   { path: "*", Component: NotFound },
 ];
 

@@ -38,7 +38,7 @@ def test_a_new_user_sees_a_project_only_while_a_member(tab, open_tab, site):
     lin.photograph("33-login")
     lin.log_in("lin")
     expect(lin.heading).to_have_text("Members")
-    expect(lin.link("Users")).to_have_count(0)
+    expect(lin.link("Administration")).to_have_count(0)
 
     tab.button("Remove").click()
     tab.button("Remove", tab.dialog).click()

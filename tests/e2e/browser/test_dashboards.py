@@ -99,7 +99,7 @@ def log_in(open_tab, month):
         tab = open_tab(month.site.url, timezone_id="UTC")
         tab.page.goto(path)
         tab.log_in(username)
-        expect(tab.page.get_by_role("navigation")).to_be_visible()
+        expect(tab.page.get_by_role("navigation", name="Main")).to_be_visible()
         return tab
 
     return log_in
@@ -244,7 +244,7 @@ def test_the_running_work_and_the_nodes_add_up_to_what_is_held(month, log_in):
     assert held == month.held_at_the_seeding("team")
     expect(rows.filter(has_text="Borrowed")).to_have_count(2)
     tab.photograph("75-running")
-    tab.go("Nodes")
+    tab.go("Administration", "Nodes")
     for node, gpus in month.held_at_the_seeding("node").items():
         expect(tab.page.get_by_role("row").filter(has_text=node)).to_contain_text(f"{gpus:g} of 4")
 
@@ -288,7 +288,7 @@ def test_a_quota_is_edited_with_its_victims_in_view_and_a_node_is_drained(month,
     expect(tab.page.get_by_role("row").filter(has_text="detector-v8")).to_contain_text("4 × NVIDIA A100")
     tab.photograph("75-queue")
 
-    tab.go("Nodes")
+    tab.go("Administration", "Nodes")
     row = tab.page.get_by_role("row").filter(has_text="borealis")
     tab.button("Cordon", row).click()
     expect(row).to_contain_text("Cordoned")

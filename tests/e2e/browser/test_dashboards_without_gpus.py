@@ -14,7 +14,7 @@ def test_a_site_without_gpus_shows_its_cpus_and_says_how_to_get_more(tab, api):
     expect(page.get_by_role("img", name="CPUs allocated to each team over time")).to_be_visible()
     expect(page.get_by_role("main")).not_to_contain_text("GPU-hours")
     tab.photograph("78-cluster-without-gpus")
-    tab.go("Quotas")
+    tab.go("Administration", "Quotas")
     tab.button("Edit quota", tab.section("Default")).click()
     expect(tab.field("CPUs")).to_have_attribute("placeholder", "No limit")
     expect(tab.dialog).not_to_contain_text("Guaranteed")

@@ -31,7 +31,7 @@ def test_an_admin_sees_every_link_in_a_low_window(tab, project):
     for name, address in {"wide": f"{project.path}/jobs", "compact": project.address_of(project.pipeline())}.items():
         tab.page.goto(address)
         links = tab.page.get_by_role("navigation").get_by_role("link")
-        expect(tab.link("Audit log")).to_be_visible()
+        expect(tab.link("Administration")).to_be_visible()
         for control in [*links.all(), tab.button("Account: ada"), tab.page.get_by_role("button", name="Notices")]:
             expect(control).to_be_in_viewport(ratio=1, timeout=5000)
         tab.photograph(f"navigation-{name}")

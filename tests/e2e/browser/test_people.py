@@ -136,7 +136,7 @@ def test_a_team_is_filled_by_single_sign_on_and_by_invitation(open_tab, company,
     expect(sam.field("Email address")).to_have_value("sam@example.com")
     sam.photograph("people-profile")
 
-    ada.go("Users")
+    ada.go("Administration", "Users")
     ada.button("Actions for nia").click()
     ada.page.get_by_role("menuitem", name="Make a password link").click()
     nia.page.goto(ada.copy("Copy the secret"))
@@ -159,7 +159,7 @@ def test_a_team_is_filled_by_single_sign_on_and_by_invitation(open_tab, company,
     ada.go("Teams")
     expect(row(ada, "Vision")).to_be_visible()
     ada.photograph("people-teams")
-    ada.go("Audit log")
+    ada.go("Administration", "Audit log")
     expect(row(ada, "login.fail")).to_contain_text("Not logged in")
     expect(row(ada, "user.deactivate")).to_contain_text("ada")
     ada.photograph("people-audit")

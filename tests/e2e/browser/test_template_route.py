@@ -30,7 +30,7 @@ def test_a_regression_sample_is_trained_and_served_in_chinese(tab, project):
     tab.go("首页")
     expect(tab.section("最近的运行")).to_contain_text("成功")
     tab.photograph("55-zh-home")
-    tab.go("计算节点")
+    tab.go("系统管理", "计算节点")
     expect(page.get_by_role("cell", name="在线", exact=True)).to_be_visible()
     tab.photograph("56-zh-nodes")
     stop_start_and_delete(tab)

@@ -1,15 +1,12 @@
-import { Divider, Stack, Text, Tooltip } from "@mantine/core";
+import { Divider, Stack, Tooltip } from "@mantine/core";
 import {
   type Icon,
-  IconAdjustments,
   IconCalendarRepeat,
   IconChartBar,
   IconFlask,
   IconGridDots,
   IconPackages,
-  IconHistory,
   IconHourglass,
-  IconLayoutGrid,
   IconPlugConnected,
   IconTablePlus,
   IconTerminal2,
@@ -19,9 +16,8 @@ import {
   IconDatabase,
   IconHome,
   IconPlayerPlay,
-  IconServer,
+  IconSettings,
   IconSitemap,
-  IconUserCog,
   IconUsers,
 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
@@ -55,21 +51,16 @@ const SITE_PAGES = [
   ["usage", IconChartBar],
 ] as const;
 
-const ADMIN_PAGES = [
-  ["cluster", IconLayoutGrid],
-  ["nodes", IconServer],
-  ["quotas", IconAdjustments],
-  ["users", IconUserCog],
-  ["audit", IconHistory],
-] as const;
-
-type PageName = (typeof PROJECT_PAGES | typeof SITE_PAGES | typeof ADMIN_PAGES)[number][0];
+type PageName = (typeof PROJECT_PAGES | typeof SITE_PAGES)[number][0] | "admin";
 
 export function Navigation({ projectId, compact }: { projectId: string | undefined; compact: boolean }) {
   const { t } = useTranslation();
   const admin = useUser()?.is_admin;
-  // Tracked runs belong to the experiments, though their addresses do not say so.
-  const tracked = useMatch("/projects/:projectId/tracked-runs/*") !== null;
+  // These links also stand for pages whose addresses do not begin with theirs.
+  const current: Partial<Record<PageName, boolean>> = {
+    experiments: useMatch("/projects/:projectId/tracked-runs/*") !== null,
+    admin: useMatch("/admin/*") !== null,
+  };
 
   function link(name: PageName, Picture: Icon, to: string) {
     const label = t(`nav.${name}`);
@@ -86,11 +77,7 @@ export function Navigation({ projectId, compact }: { projectId: string | undefin
     };
     return (
       <Tooltip key={name} label={label} position="right" disabled={!compact}>
-        {tracked && name === "experiments" ? (
-          <Link {...shown} aria-current="true" />
-        ) : (
-          <NavLink {...shown} end={name === "home"} />
-        )}
+        {current[name] ? <Link {...shown} aria-current="true" /> : <NavLink {...shown} end={name === "home"} />}
       </Tooltip>
     );
   }
@@ -100,13 +87,7 @@ export function Navigation({ projectId, compact }: { projectId: string | undefin
       {PROJECT_PAGES.map(([name, icon]) => link(name, icon, projectId ? projectPaths(projectId)[name] : paths.root))}
       <Divider my={6} color="var(--line)" />
       {SITE_PAGES.map(([name, icon]) => link(name, icon, paths[name]))}
-      {admin && compact && <Divider my={6} color="var(--line)" />}
-      {admin && !compact && (
-        <Text size="xs" c="dimmed" fw={560} px={10} mt="xs" mb={2}>
-          {t("nav.admin")}
-        </Text>
-      )}
-      {admin && ADMIN_PAGES.map(([name, icon]) => link(name, icon, paths[name]))}
+      {admin && link("admin", IconSettings, paths.cluster)}
     </Stack>
   );
 }
