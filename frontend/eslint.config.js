@@ -81,6 +81,8 @@ export default defineConfig(
       "no-restricted-properties": [
         "error",
         { object: "crypto", property: "randomUUID", message: "It is missing over plain HTTP. Use freshId." },
+        { object: "crypto", property: "subtle", message: "It is missing over plain HTTP." },
+        { object: "navigator", property: "clipboard", message: "It is missing over plain HTTP. Use copyText." },
       ],
     },
   },

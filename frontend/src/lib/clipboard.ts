@@ -1,6 +1,7 @@
 /** Copies text, also over plain HTTP, where browsers withhold `navigator.clipboard`. Says whether it worked. */
 export async function copyText(text: string): Promise<boolean> {
   try {
+    // eslint-disable-next-line no-restricted-properties -- where it is missing, this throws.
     await navigator.clipboard.writeText(text);
     return true;
   } catch {

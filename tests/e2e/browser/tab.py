@@ -13,12 +13,21 @@ PASSWORD = "correct horse battery staple"
 # In milliseconds. Only a failing test waits this long.
 PATIENCE = 60_000
 
-# A site on plain HTTP has no navigator.clipboard, though loopback does. The tests keep its reader for themselves.
+# Browsers withhold these from a site on plain HTTP, though not from loopback.
 AS_PLAIN_HTTP = """
-if (navigator.clipboard) window.readClipboard = navigator.clipboard.readText.bind(navigator.clipboard);
 delete Navigator.prototype.clipboard;
 delete Crypto.prototype.randomUUID;
+delete Crypto.prototype.subtle;
 """
+
+# Takes the next paste away from the page.
+CATCH_A_PASTE = """() => {
+    window.pasted = new Promise((resolve) => addEventListener("paste", (event) => {
+        event.preventDefault();
+        event.stopImmediatePropagation();
+        resolve(event.clipboardData.getData("text/plain"));
+    }, { capture: true, once: true }));
+}"""
 
 TWO_FRAMES = "new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))"
 
@@ -29,7 +38,6 @@ class Tab:
         context = browser.new_context(
             base_url=url, viewport=viewport, locale=locale, reduced_motion="reduce", **options
         )
-        context.grant_permissions(["clipboard-read"])
         context.add_init_script(AS_PLAIN_HTTP)
         context.set_default_timeout(PATIENCE)
         self.url = url
@@ -89,8 +97,11 @@ class Tab:
     def heading(self):
         return self.page.get_by_role("heading", level=1)
 
-    def go(self, name):
-        self.link(name, self.page.get_by_role("navigation")).click()
+    def go(self, name, part=None):
+        """Follows a link of the sidebar, and then one of the bar that it leads to."""
+        self.link(name, self.page.get_by_role("navigation").first).click()
+        if part:
+            self.link(part, self.page.get_by_role("navigation", name=name)).click()
 
     def choose(self, label, option):
         # A column's field is a plain box until the columns are known, and a click on that opens nothing.
@@ -115,7 +126,9 @@ class Tab:
     def copy(self, label):
         self.button(label).click()
         expect(self.button(label)).to_have_text(re.compile("Copied|已复制"))
-        return self.page.evaluate("window.readClipboard()")
+        self.page.evaluate(CATCH_A_PASTE)
+        self.page.keyboard.press("ControlOrMeta+v")
+        return self.page.evaluate("window.pasted")
 
     def expect_state(self, *states):
         """Waits for the badge beside the page's title."""
