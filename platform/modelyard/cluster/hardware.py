@@ -22,3 +22,6 @@ class Needs:
     needs_sandbox: bool = False
     waiver: str = ""
     retries: int = 0
+    pin: str = ""
+    near: str = ""
+    folder_id: str = ""

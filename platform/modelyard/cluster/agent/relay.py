@@ -2,6 +2,7 @@
 
 Outwards, each workload has a socket and a port that lead to the web app, and a port for the proxy. Inwards, the node
 has one port, on which a caller with the attempt's ticket is connected to the socket that the workload serves on.
+The node's own services are reached in the same way, each by a name in place of an attempt's id.
 """
 
 import asyncio
@@ -35,6 +36,7 @@ class Relay:
         self._web = (web.hostname, web.port or (443 if self._tls else 80))
         self._proxy = proxy
         self._served: dict[str, tuple[str, Path]] = {}
+        self._services: dict[str, tuple[str, Callable[[socket.socket], None]]] = {}
 
     def start(self, host: str, port: int) -> int:
         """Gives the port to which the gateway connects."""
@@ -69,6 +71,10 @@ class Relay:
             self._served.pop(attempt_id, None)
             self._call(exits.close())
 
+    def offer(self, name: str, ticket: str, serve: Callable[[socket.socket], None]) -> None:
+        """`serve` is given each connection, on a thread of its own, and closes it."""
+        self._services[name] = (ticket, serve)
+
     def _run(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._stopped.wait())
@@ -82,6 +88,14 @@ class Relay:
     async def _inwards(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as served:
             attempt_id, ticket = await tunnel.read_greeting(reader)
+            if service := self._services.get(attempt_id):
+                if matches(ticket, service[0]):
+                    writer.write(tunnel.WELCOME)
+                    caller = writer.get_extra_info("socket").dup()
+                    threading.Thread(target=service[1], args=(caller,), name=attempt_id, daemon=True).start()
+                    # The caller answers the welcome at once, and that must not be read here.
+                    writer.transport.abort()
+                return
             expected, path = self._served.get(attempt_id, ("", None))
             if path is None or not matches(ticket, expected):
                 return

@@ -23,6 +23,8 @@ class Node(Record):
     gpu_checks = models.JSONField(default=list, help_text="The self-check's verdict on each GPU, offered or not.")
     gpu_problem = models.TextField(blank=True, help_text="Why a node that has a driver could check no GPU.")
     sandbox_problem = models.TextField(blank=True, help_text="Why its workloads run without a sandbox.")
+    has_volume = models.BooleanField(default=False, help_text="It has shown that the site's volume is mounted on it.")
+    volume_problem = models.TextField(blank=True, default="", help_text="Why the volume that it was given is not used.")
     cordoned = models.BooleanField(default=False, help_text="It is given no new work.")
     draining = models.BooleanField(default=False, help_text="Its work is asked to stop, and requeued.")
     cores_busy = models.FloatField(null=True)

@@ -67,6 +67,13 @@ class Workload(InProject):
     needs_sandbox = models.BooleanField(
         default=False, help_text="It runs a user's code, and the user is no site admin."
     )
+    pin = models.CharField(
+        max_length=12, blank=True, default="", help_text="The node that has its files, or `scheduler.views.ON_VOLUME`."
+    )
+    near = models.CharField(max_length=12, blank=True, default="", help_text="The node to take if that has room.")
+    folder_id = models.CharField(
+        max_length=12, blank=True, default="", db_index=True, help_text="The lasting folder whose place `pin` follows."
+    )
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     reason = models.TextField(blank=True)
     place = models.PositiveIntegerField(null=True, help_text="In the queue, from 1.")

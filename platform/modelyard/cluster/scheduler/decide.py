@@ -83,7 +83,7 @@ def _screen(cluster: Cluster) -> dict[Ask, _Prospect]:
         if not (possible := ever.models(ask)) and (obstacle := ever.obstacle(ask)):
             return _Prospect(ask, (), reasons.stranded(obstacle), stranded=True)
         if not (in_service := possible if today is ever else [m for m in today.models(ask) if m in possible]):
-            return _Prospect(ask, (), reasons.no_node(cluster))
+            return _Prospect(ask, (), reasons.no_node(cluster, ask.size))
         if not (models := [model for model in in_service if not cluster.over_budget(ask, model)]):
             return _Prospect(ask, (), reasons.over_budget(cluster, ask, in_service[0]))
         return _Prospect(ask, models)

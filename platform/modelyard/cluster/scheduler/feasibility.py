@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from modelyard.cluster.scheduler import wording
-from modelyard.cluster.scheduler.views import WHOLE, Ask, Limits, NodeView, Quota, Size, TeamView
+from modelyard.cluster.scheduler.views import ON_VOLUME, WHOLE, Ask, Limits, NodeView, Quota, Size, TeamView
 
 _NO_LIMITS = Limits()
 
@@ -43,11 +43,14 @@ class Feasibility:
         for node in nodes:
             for model, gpus in [("", 0), *Counter(node.gpus).items()]:
                 self._builds[model][_Build(node.millicpus, node.memory_mb, gpus, not node.sandbox_problem)] += 1
+        self._pinned: dict[str, Feasibility] = {}
         self._fitting: dict[Size, list[str]] = {}
         self._quotas: dict[tuple[str, str], Quota] = {}
 
     def fitting(self, size: Size) -> list[str]:
         """The GPU models whose nodes are large enough. Work without GPUs has the model ""."""
+        if size.pin:
+            return self._within(size.pin).fitting(size._replace(pin=""))
         if (models := self._fitting.get(size)) is None:
             models = [model for model in self._wanted(size) if self._seats(size, model) >= size.workers]
             self._fitting[size] = models
@@ -65,12 +68,19 @@ class Feasibility:
             return limit
         if fitting := self.fitting(ask.size):
             return self._over_the_quota(ask, max(fitting, key=lambda model: self._most(ask, model)))
+        if ask.size.pin and self.fitting(ask.size._replace(pin="")):
+            return self._far_from_its_files(ask.size)
         return self._too_large(ask.size)
 
     def quota(self, team: str, model: str) -> Quota:
         if (team, model) not in self._quotas:
             self._quotas[team, model] = quota_of(self._teams[team], model, self.capacity[model], self._teams.values())
         return self._quotas[team, model]
+
+    def _within(self, pin: str) -> "Feasibility":
+        if pin not in self._pinned:
+            self._pinned[pin] = Feasibility([node for node in self._nodes if node.reaches(pin)], self._teams)
+        return self._pinned[pin]
 
     def _wanted(self, size: Size) -> list[str]:
         if not size.gpus:
@@ -121,6 +131,25 @@ class Feasibility:
         return (
             f"{asked} is guaranteed {guaranteed or 'none'}. Only preemptible work may borrow: make it preemptible, or "
             "ask a site admin to raise the guarantee."
+        )
+
+    def _far_from_its_files(self, size: Size) -> str:
+        nodes = [node for node in self._nodes if node.reaches(size.pin)]
+        asked = wording.worker(size)
+        asked = f"{size.workers} workers, each with {asked}" if size.workers > 1 else asked
+        if size.pin == ON_VOLUME:
+            lack = f"none of the nodes that have it can give {asked}" if nodes else "no node has that mounted"
+            return f"Its files are on the site's volume, and {lack}. Ask a site admin to mount it on more nodes."
+        if not nodes:
+            return "Its files are on a node that has been removed. They are back if a site admin has it join again."
+        node = nodes[0]
+        if size.needs_sandbox and node.sandbox_problem:
+            return f'Its files are on the node "{node.name}", which has no sandbox. {node.sandbox_problem}'
+        cards = [wording.gpus(count, model) for model, count in Counter(node.gpus).items()] or ["no GPUs"]
+        has = f"{wording.cpus(node.millicpus)}, {wording.memory(node.memory_mb)} and {', '.join(cards)}"
+        return (
+            f'This asks for {asked}, and its files are on the node "{node.name}", which has {has}. Ask for less, or '
+            "ask a site admin for a volume that all nodes share."
         )
 
     def _too_large(self, size: Size) -> str:

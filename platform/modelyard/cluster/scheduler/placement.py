@@ -81,7 +81,10 @@ def find(cluster: Cluster, ask: Ask, terms: Terms) -> list[Berth] | None:
     if reach < Reach.ANY:
         return None
     spaces = []
-    for room in sorted(candidates(cluster, size, terms.model), key=attrgetter("idle", "millicpus", "number")):
+    rooms = sorted(candidates(cluster, size, terms.model), key=attrgetter("idle", "millicpus", "number"))
+    if size.near:
+        rooms.sort(key=lambda room: room.node.id != size.near)
+    for room in rooms:
         if seats := seats_in(room, size, terms):
             spaces.append((room, seats))
             if seats == size.workers:
@@ -110,6 +113,8 @@ def candidates(cluster: Cluster, size: Size, model: str) -> Iterable[Room]:
 def seats_in(room: Room, size: Size, terms: Terms, sharing: bool = False) -> int:
     """How many of the workers this node could take."""
     if not room.open or (size.needs_sandbox and room.node.sandbox_problem):
+        return 0
+    if size.pin and not room.node.reaches(size.pin):
         return 0
     millicpus: float = room.millicpus
     memory_mb: float = room.memory_mb
@@ -148,7 +153,13 @@ def _shared_card(cluster: Cluster, ask: Ask, terms: Terms, reach: Reach) -> Card
     ]
     return min(
         cards,
-        key=lambda card: (bool(card.firm) == ask.preemptible, -card.quarters, card.room.number, card.index),
+        key=lambda card: (
+            card.room.node.id != ask.size.near,
+            bool(card.firm) == ask.preemptible,
+            -card.quarters,
+            card.room.number,
+            card.index,
+        ),
         default=None,
     )
 

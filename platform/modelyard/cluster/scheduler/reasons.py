@@ -15,7 +15,7 @@ from modelyard.cluster.scheduler.placement import (
     short_account,
 )
 from modelyard.cluster.scheduler.state import Cluster, Tenant, end_of
-from modelyard.cluster.scheduler.views import NEVER, WHOLE, Ask, Size, Work
+from modelyard.cluster.scheduler.views import NEVER, ON_VOLUME, WHOLE, Ask, Size, Work
 
 PROMISED = "Waiting for work that has been told to stop. Its hardware is kept for this."
 RESERVED = "Hardware is reserved for this as it comes free."
@@ -23,9 +23,14 @@ DEACTIVATED = "Waiting for its owner, who has been deactivated. An admin can rea
 LASTING = "Endpoints or sessions without a time limit are in its way, so one of them has to be stopped."
 
 
-def no_node(cluster: Cluster) -> str:
+def no_node(cluster: Cluster, size: Size) -> str:
+    if room := cluster.rooms.get(size.pin):
+        standing = "offline" if room.node.lease_expires_at <= cluster.now else "cordoned"
+        return f'Waiting for the node "{room.node.name}", which holds its files: it is {standing}.'
     if not any(node.lease_expires_at > cluster.now for node in cluster.snapshot.nodes):
         return "Waiting for a node: none is online."
+    if size.pin:
+        return "Waiting for a node with the site's volume: those that this needs are offline or cordoned."
     return "Waiting for a node: those that this needs are offline or cordoned."
 
 
@@ -106,14 +111,18 @@ def _no_room(cluster: Cluster, size: Size, terms: Terms) -> str:
     if size.workers > 1:
         seats = sum(seats_in(room, size, terms) for room in candidates(cluster, size, model))
         each = f"{size.workers} workers, each with {wording.worker(size)}"
-        return f"Waiting for room for {each}: there is room for {seats or 'none'}."
+        where = f"{_holder(cluster, size.pin)} has" if size.pin in cluster.rooms else "there is"
+        return f"Waiting for room for {each}: {where} room for {seats or 'none'}."
     rooms = cluster.vacant[model] if model else cluster.open_rooms
     usable = [room for room in rooms if not (size.needs_sandbox and room.node.sandbox_problem)]
     node = "a node" if len(usable) == len(rooms) else "a node with a sandbox"
+    if size.pin:
+        usable, node = [room for room in usable if room.node.reaches(size.pin)], _holder(cluster, size.pin)
     if model:
         if size.gpus > (most := max((room.free[model] for room in usable), default=0)):
             return f"Waiting for {_asked(size)}: the most that {node} has free is {most}."
-        usable, node = [room for room in usable if room.free[model] >= size.gpus], "a node with enough free GPUs"
+        usable = [room for room in usable if room.free[model] >= size.gpus]
+        node = node if size.pin else "a node with enough free GPUs"
     if size.millicpus > (most := max((room.millicpus for room in usable), default=0)):
         free = wording.number(max(0, most) / 1000)
         return f"Waiting for {wording.cpus(size.millicpus)}: the most that {node} has free is {free}."
@@ -122,6 +131,12 @@ def _no_room(cluster: Cluster, size: Size, terms: Terms) -> str:
         free = wording.number(round(max(0, most) / 1024, 2))
         return f"Waiting for {wording.memory(size.memory_mb)}: the most that {node} has free is {free} GB."
     return PROMISED
+
+
+def _holder(cluster: Cluster, pin: str) -> str:
+    if pin == ON_VOLUME:
+        return "a node with the site's volume"
+    return f'the node "{cluster.rooms[pin].node.name}", which holds its files,'
 
 
 def _behind_a_reservation(cluster: Cluster, work: Work, models: Sequence[str]) -> str:

@@ -16,6 +16,7 @@ def admit(cluster: Cluster, work: Work, seats: Sequence[Seat]) -> Tenant | None:
         len(set(cards)) != sum(len(seat.gpu_indices) for seat in seats)
         or not all(_is_available(card, ask, tenant.model) for card in cards)
         or any(node.cordoned or (ask.size.needs_sandbox and node.sandbox_problem) for node in nodes)
+        or not all(node.reaches(ask.size.pin) for node in nodes)
         or cluster.over_budget(ask, tenant.model)
     ):
         return None

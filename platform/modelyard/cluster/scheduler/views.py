@@ -14,6 +14,9 @@ CPUS_TO_A_GPU = 16
 
 NEVER = datetime.max.replace(tzinfo=UTC)
 
+ON_VOLUME = "volume"
+"""A pin to whichever nodes have the site's volume. Any other pin is a node's id."""
+
 
 @dataclass(frozen=True)
 class NodeView:
@@ -26,6 +29,11 @@ class NodeView:
     cordoned: bool = False
     draining: bool = False
     sandbox_problem: str = ""
+    has_volume: bool = False
+
+    def reaches(self, pin: str) -> bool:
+        """Whether the files of work with this pin are here."""
+        return self.has_volume if pin == ON_VOLUME else pin in ("", self.id)
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,8 @@ class Size(NamedTuple):
     gpu_model: str = ""
     workers: int = 1
     needs_sandbox: bool = False
+    pin: str = ""  # It can run only where its files are.
+    near: str = ""  # A node that it takes before any other that has room.
 
     @property
     def cards(self) -> int:
@@ -90,6 +100,7 @@ class Size(NamedTuple):
             and self.millicpus >= smaller.millicpus
             and self.memory_mb >= smaller.memory_mb
             and self.needs_sandbox >= smaller.needs_sandbox
+            and smaller.pin in ("", self.pin)
         )
 
 

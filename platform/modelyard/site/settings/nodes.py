@@ -24,6 +24,12 @@ def _sandbox() -> bool:
     return choice == "on"
 
 
+def _volume() -> Path | None:
+    if (text := os.environ.get("MODELYARD_VOLUME_DIR")) and not Path(text).is_absolute():
+        raise environment.StartupError(f'MODELYARD_VOLUME_DIR must be a full path, not "{text}".')
+    return Path(text) if text else None
+
+
 NODE_NAME = os.environ.get("MODELYARD_NODE_NAME", "local")
 SIMULATED_GPUS = int(os.environ.get("MODELYARD_SIMULATED_GPUS", "0"))
 CPU_OVERSUBSCRIPTION = environment.positive_number("MODELYARD_CPU_OVERSUBSCRIPTION", 2)
@@ -36,6 +42,9 @@ NODE_DIR = Path(os.environ.get("MODELYARD_NODE_DIR") or environment.data_dir())
 WEB_URL = os.environ.get("MODELYARD_NODE_WEB_URL", "")
 RELAY_HOST, RELAY_PORT = ports.split(os.environ.get("MODELYARD_NODE_RELAY", "127.0.0.1"), "--relay")
 RELAY_ADVERTISED = ports.split(os.environ.get("MODELYARD_NODE_ADVERTISED", ""), "--advertise")
+
+# Homes and shared folders live there if it is set, and otherwise each on the node that first used it.
+VOLUME_DIR = _volume()
 
 SANDBOX = _sandbox()
 SANDBOX_PATHS = environment.folders("MODELYARD_SANDBOX_PATHS")
