@@ -7,6 +7,7 @@ The node's own services are reached in the same way, each by a name in place of 
 
 import asyncio
 import contextlib
+import functools
 import socket
 import ssl
 import threading
@@ -17,7 +18,7 @@ from urllib.parse import urlsplit
 
 from modelyard import tunnel
 from modelyard.cluster.agent import streams
-from modelyard.cluster.agent.proxy import Proxy
+from modelyard.cluster.agent.proxy import USUAL, Proxy, Terms
 from modelyard.core.credentials import matches
 from modelyard.sandbox import untrusted
 from modelyard.sandbox.process import Process
@@ -59,11 +60,22 @@ class Relay:
 
     @contextlib.contextmanager
     def attached(
-        self, attempt_id: str, ticket: str, process: Process, api_socket: socket.socket, serve_socket: Path
+        self,
+        attempt_id: str,
+        ticket: str,
+        process: Process,
+        api_socket: socket.socket,
+        serve_socket: Path,
+        terms: Terms = USUAL,
     ) -> Iterator[None]:
         exits = _Exits()
         try:
-            handlers = {api_socket: self._to_web, process.api: self._to_web, process.proxy: self._proxy.serve}
+            outwards = functools.partial(self._proxy.serve, terms=terms)
+            handlers: dict[socket.socket, Handler] = {
+                api_socket: self._to_web,
+                process.api: self._to_web,
+                process.proxy: outwards,
+            }
             self._call(exits.open(handlers))
             self._served[attempt_id] = (ticket, serve_socket)
             yield
