@@ -1,6 +1,16 @@
 import { useTranslation } from "react-i18next";
 
-export const KINDS = ["batch", "checkout", "environment", "import", "job", "model-import", "replica", "run"] as const;
+export const KINDS = [
+  "batch",
+  "checkout",
+  "environment",
+  "import",
+  "job",
+  "model-import",
+  "notebook",
+  "replica",
+  "run",
+] as const;
 
 /** A kind that has no text yet is shown as the server names it. */
 export function useKindName(): (kind: string) => string {

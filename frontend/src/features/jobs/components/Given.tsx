@@ -2,6 +2,7 @@ import { Code, Stack, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import { Section } from "@/components/Section";
+import { Terms } from "@/components/Terms";
 import { TextLink } from "@/components/TextLink";
 import { LockFacts } from "@/features/environments/components/LockFacts";
 import type { Job } from "@/features/jobs/api/jobs";
@@ -9,7 +10,6 @@ import { joinArguments } from "@/features/jobs/arguments";
 import { useProjectPaths } from "@/lib/route";
 
 import { Commit } from "./SnapshotFacts";
-import { Terms } from "./Terms";
 
 const WRAPPED = { whiteSpace: "pre-wrap", overflowWrap: "anywhere" } as const;
 

@@ -3,11 +3,10 @@ import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 
 import { Section } from "@/components/Section";
+import { Terms } from "@/components/Terms";
 import type { Workload } from "@/features/workloads/api/workloads";
 import { Gpus } from "@/features/workloads/components/Gpus";
 import { useFormat } from "@/lib/useFormat";
-
-import { Terms } from "./Terms";
 
 export function Request({ workload }: { workload: Workload }) {
   const { t } = useTranslation();

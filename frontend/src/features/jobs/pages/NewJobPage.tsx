@@ -11,11 +11,11 @@ import { type Job, useJob, useSubmitJob } from "@/features/jobs/api/jobs";
 import { useEntries, useSnapshot } from "@/features/jobs/api/snapshots";
 import { splitArguments } from "@/features/jobs/arguments";
 import { CodeFields, type Origin } from "@/features/jobs/components/form/CodeFields";
-import { AS_CODE } from "@/features/jobs/components/form/fields";
 import { InputFields } from "@/features/jobs/components/form/InputFields";
 import { PackageFields } from "@/features/jobs/components/form/PackageFields";
 import { BLANK, type Draft, draftOf, requestOf } from "@/features/jobs/draft";
 import { HardwareFields } from "@/features/workloads/components/HardwareFields";
+import { AS_CODE } from "@/lib/fields";
 import { useProjectId, useProjectPaths } from "@/lib/route";
 
 /** With `?from=`, the form starts as that job was submitted. */

@@ -20,9 +20,10 @@ import type { Job } from "@/features/jobs/api/jobs";
 import { type Snapshot, useEntries, useSnapshot } from "@/features/jobs/api/snapshots";
 import { splitArguments } from "@/features/jobs/arguments";
 import { SnapshotFacts } from "@/features/jobs/components/SnapshotFacts";
+import { AS_CODE } from "@/lib/fields";
 import { useProjectPaths } from "@/lib/route";
 
-import { AS_CODE, type DraftProps } from "./fields";
+import type { DraftProps } from "./fields";
 import { GitSource } from "./GitSource";
 import { UploadSource } from "./UploadSource";
 

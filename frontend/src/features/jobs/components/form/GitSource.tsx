@@ -5,9 +5,8 @@ import { useTranslation } from "react-i18next";
 import { ErrorNote } from "@/components/ErrorNote";
 import { type Snapshot, useFetchCode } from "@/features/jobs/api/snapshots";
 import { SecretSelect } from "@/features/secrets/components/SecretSelect";
+import { AS_CODE } from "@/lib/fields";
 import { useProjectId } from "@/lib/route";
-
-import { AS_CODE } from "./fields";
 
 interface Props {
   /** The fields start from its repository. */

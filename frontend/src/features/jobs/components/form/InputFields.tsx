@@ -9,8 +9,9 @@ import { DatasetSelect } from "@/features/datasets/components/DatasetSelect";
 import { type Draft, repeatedNames } from "@/features/jobs/draft";
 import { VARIABLE_NAME } from "@/features/secrets/api/secrets";
 import { SecretSelect } from "@/features/secrets/components/SecretSelect";
+import { AS_CODE } from "@/lib/fields";
 
-import { AS_CODE, type DraftProps } from "./fields";
+import type { DraftProps } from "./fields";
 
 export function InputFields({ draft, onChange }: DraftProps) {
   const { t } = useTranslation();

@@ -4,10 +4,3 @@ export interface DraftProps {
   draft: Draft;
   onChange: (changes: Partial<Draft>) => void;
 }
-
-/** For a field that holds a path, a name or a command. */
-export const AS_CODE = {
-  spellCheck: false,
-  autoComplete: "off",
-  styles: { input: { fontFamily: "var(--mantine-font-family-monospace)", fontSize: 13 } },
-};
