@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 _PACKAGES = {"initdb": "postgresql", "mariadbd": "mariadb-server", "bwrap": "bubblewrap"}
-_OTHER_NAMES = {"chromium": ["chromium-browser"]}
+# The headless shell is the same engine without a browser's windows, which cost more to draw than the pages do.
+_NAMES = {"chromium": ["chromium-headless-shell", "chromium", "chromium-browser"]}
 
 
 def require_program(name):
@@ -18,7 +19,7 @@ def require_program(name):
         os.environ["PATH"],
         "/usr/sbin",
     ]
-    for candidate in (name, *_OTHER_NAMES.get(name, [])):
+    for candidate in _NAMES.get(name, [name]):
         if found := shutil.which(candidate, path=os.pathsep.join(folders)):
             return found
     return _missing(name, _PACKAGES.get(name, name))
