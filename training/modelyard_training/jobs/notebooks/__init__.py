@@ -1,1 +1,5 @@
 """Notebooks as jobs. Free of Django."""
+
+from modelyard.slow_imports import import_jsonschema
+
+import_jsonschema()
