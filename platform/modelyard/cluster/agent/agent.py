@@ -40,7 +40,8 @@ def establish_isolation(*secret: Path) -> Isolation:
     if not settings.SANDBOX:
         return Isolation("It is switched off by MODELYARD_SANDBOX.")
     folders = map(Path, (settings.DATA_DIR, settings.MEDIA_ROOT, settings.NODE_DIR, *secret))
-    return Isolation.establish(folders, settings.SANDBOX_PATHS)
+    volume = [settings.VOLUME_DIR] if settings.VOLUME_DIR else []
+    return Isolation.establish([*folders, *volume], settings.SANDBOX_PATHS)
 
 
 class Agent:
@@ -78,7 +79,7 @@ class Agent:
             web_url = settings.WEB_URL or f"http://{settings.LOCAL_HOST}:{settings.PORT}"
             self.proxy = Proxy(egress.Rules(allowed=settings.EGRESS_ALLOW, denied=settings.EGRESS_DENY))
             self._servers = _servers(web_url)
-            relay = Relay(web_url, self.proxy)
+            self.relay = relay = Relay(web_url, self.proxy)
             port = relay.start(settings.RELAY_HOST, settings.RELAY_PORT)
             undo.callback(relay.stop)
             self._join(survey, isolation, port)

@@ -11,6 +11,7 @@ from modelyard.cluster.agent import gpus, variables
 from modelyard.cluster.agent.caches import Caches
 from modelyard.cluster.agent.isolation import Isolation
 from modelyard.cluster.agent.monitor import Monitor
+from modelyard.cluster.agent.proxy import USUAL, Terms
 from modelyard.cluster.agent.relay import Relay
 from modelyard.cluster.agent.stopping import Stopper
 from modelyard.cluster.auth import relay_ticket
@@ -57,7 +58,7 @@ class Launcher:
             ) as process,
             stopper.holding(process),
             self.monitor.watching(attempt, process, stopper, equipment.on_memory_kill),
-            self._relayed(attempt, process, workspace, api_socket),
+            self._relayed(attempt, process, workspace, api_socket, Terms(equipment.hosts, equipment.offline)),
         ):
             yield process
 
@@ -85,9 +86,11 @@ class Launcher:
             yield process
 
     def _relayed(
-        self, attempt: Attempt, process: Process, workspace: Workspace, api_socket: socket.socket
+        self, attempt: Attempt, process: Process, workspace: Workspace, api_socket: socket.socket, terms: Terms = USUAL
     ) -> contextlib.AbstractContextManager[None]:
-        return self.relay.attached(attempt.pk, relay_ticket(attempt.pk), process, api_socket, workspace.serve_socket)
+        return self.relay.attached(
+            attempt.pk, relay_ticket(attempt.pk), process, api_socket, workspace.serve_socket, terms
+        )
 
     def _bound(self, results: Path | None) -> dict[str, str]:
         """A project trims its own results to half of the room, so that one alone never has them all dropped."""

@@ -1,0 +1,21 @@
+// What JupyterLab expects of a prebuilt extension: a container with `init` and `get`. This one needs no bundler.
+(() => {
+  const folder = new URL(".", document.currentScript.src);
+  let libraries;
+  const library = async (name) => (await Object.values(libraries[name])[0].get())();
+
+  window._JUPYTERLAB ??= {};
+  window._JUPYTERLAB.modelyard = {
+    init(shared) {
+      libraries = shared;
+    },
+    async get() {
+      const [{ activate }, { Widget }] = await Promise.all([
+        import(new URL("plugin.js", folder)),
+        library("@lumino/widgets"),
+      ]);
+      const plugin = { id: "modelyard:notices", autoStart: true, activate: (app) => activate(app, Widget) };
+      return () => ({ __esModule: true, default: plugin });
+    },
+  };
+})();
