@@ -17,7 +17,7 @@ unexport PYTHONDONTWRITEBYTECODE
 BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch logs memory \
 	pipelines presets scheduling serving tracking upload)
 
-.PHONY: run test test-slow lint format openapi bench $(BENCHMARKS) gpu wheel lock
+.PHONY: run test test-slow lint lint-python lint-frontend format openapi bench $(BENCHMARKS) gpu wheel lock
 
 run: .venv/run.stamp $(PAGES)
 	@$(GPU_PACKAGES)
@@ -34,12 +34,16 @@ test-slow: .venv/dev.stamp $(PAGES)
 	@$(GPU_PACKAGES)
 	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
-lint: openapi $(PACKAGES)
+lint: lint-python lint-frontend
+
+lint-python: .venv/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(DJANGO) $(BIN)/mypy
 	$(BIN)/lint-imports
 	$(DJANGO) $(BIN)/modelyard manage makemigrations --check --dry-run
+
+lint-frontend: openapi $(PACKAGES)
 	$(NPM) run types
 	$(NPM) run lint
 

@@ -1,10 +1,12 @@
 """People, a project and its contents, for tests that run Django in this process."""
 
 import json
+import shutil
 
 import pytest
 from django.test import Client
 
+from tests.support import databases
 from tests.support.tables import flowers_csv
 
 PASSWORD = "correct horse battery"
@@ -41,6 +43,25 @@ class Caller:
     def _json(response):
         assert response.status_code < 300, response.content
         return response.json()
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """The database is new in any case. This has Django take the copy that it finds."""
+    return True
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
+    from django.conf import settings
+    from django.contrib.contenttypes.management import create_contenttypes
+    from django.db.models.signals import post_migrate
+
+    if (database := settings.DATABASES["default"])["ENGINE"].endswith("sqlite3"):
+        shutil.copy(databases.migrated(), database["TEST"]["NAME"])
+    # Nothing reads these tables, which Django would fill again after each test that commits.
+    post_migrate.disconnect(create_contenttypes)
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ import psycopg
 import pymysql
 import redis
 
+from tests.support import databases
 from tests.support.certificates import self_signed
 from tests.support.requirements import require_program
 from tests.support.waiting import eventually, free_ports
@@ -21,6 +22,7 @@ from tests.support.waiting import eventually, free_ports
 
 class _Server:
     stop_signal = signal.SIGTERM
+    host = "127.0.0.1"
 
     def __enter__(self):
         (self.port,), self.password = free_ports(1), secrets.token_hex(8)
@@ -62,15 +64,15 @@ class _Server:
 
 
 class Redis(_Server):
-    def __init__(self):
-        self.program = require_program("redis-server")
+    def __init__(self, *, host=_Server.host):
+        self.program, self.host = require_program("redis-server"), host
 
     @property
     def url(self):
-        return f"redis://:{self.password}@127.0.0.1:{self.port}/0"
+        return f"redis://:{self.password}@{self.host}:{self.port}/0"
 
     def command(self):
-        settings = {"bind": "127.0.0.1", "port": self.port, "requirepass": self.password, "save": ""}
+        settings = {"bind": self.host, "port": self.port, "requirepass": self.password, "save": ""}
         return [self.program, *(word for name, value in settings.items() for word in (f"--{name}", str(value)))]
 
     def answers(self):
@@ -84,25 +86,33 @@ class Redis(_Server):
 class Postgres(_Server):
     stop_signal = signal.SIGINT  # Its "fast" shutdown, which does not wait for clients.
 
-    def __init__(self, *, tls=False):
-        self.tls = tls
+    def __init__(self, *, tls=False, migrated=False, host=_Server.host):
+        self.tls, self.migrated, self.host = tls, migrated, host
         self.programs = Path(require_program("initdb")).resolve().parent
+
+    def __enter__(self):
+        super().__enter__()
+        if self.migrated:
+            databases.migrate_postgres(self)
+        return self
 
     @property
     def url(self):
-        return f"postgresql://modelyard:{self.password}@127.0.0.1:{self.port}/postgres"
+        return f"postgresql://modelyard:{self.password}@{self.host}:{self.port}/postgres"
 
     def prepare(self):
         (self.folder / "password").write_text(self.password)
         (self.folder / "password").chmod(0o644)
         flags = ["--username=modelyard", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
         subprocess.run([self.programs / "initdb", "--no-sync", *flags, "data"], check=True, **self.options)
+        with (self.folder / "data" / "pg_hba.conf").open("a") as rules:
+            rules.write("host all all samenet scram-sha-256\n")
         if self.tls:
             with (self.folder / "data" / "postgresql.conf").open("a") as settings:
                 settings.write("ssl = on\nssl_cert_file = '{}'\nssl_key_file = '{}'\n".format(*self.certify()))
 
     def command(self):
-        return [self.programs / "postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        return [self.programs / "postgres", "-D", "data", "-F", "-h", self.host, "-p", str(self.port), "-k", ""]
 
     def answers(self):
         try:

@@ -62,7 +62,7 @@ def test_fifty_submissions_at_once_and_two_schedulers_never_exceed_a_quota(tmp_p
         | {"priority": number, "preemptible": random.random() < 0.6}
         for number in range(50)
     ]
-    with Postgres() as database, psycopg.connect(database.url, autocommit=True) as sql:
+    with Postgres(migrated=True) as database, psycopg.connect(database.url, autocommit=True) as sql:
         variables = {"MODELYARD_DATABASE_URL": database.url}
         with (
             Site(tmp_path, TOKEN, variables=variables, arguments=["--simulate-gpus=16"]) as site,

@@ -11,6 +11,7 @@ import pytest
 import redis
 
 from tests.e2e.cli import steps
+from tests.support import databases
 from tests.support.servers import Postgres, Redis
 from tests.support.site import Site
 from tests.support.waiting import eventually
@@ -80,7 +81,8 @@ def test_a_burst_of_requests_does_not_exhaust_postgresqls_connections(site, depl
 @pytest.mark.timeout(1200)
 def test_the_api_and_its_races_hold_on_postgresql(database, request):
     """SQLite runs one writer at a time, so only here do the row locks matter."""
-    suites = ["tests/platform", "tests/serving", "tests/training", "tests/formats"]
+    databases.migrate_postgres(database, "template1")
+    suites = ["tests/platform", "tests/serving", "tests/training", "tests/notebooks", "tests/formats"]
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "database and not once", *suites],
         cwd=request.config.rootpath,

@@ -25,7 +25,7 @@ time.sleep(200)
 
 @pytest.mark.slow
 def test_a_second_node_trains_serves_and_hands_its_work_back(tmp_path):
-    with Postgres() as database, Redis() as broker:
+    with Postgres(migrated=True) as database, Redis() as broker:
         servers = {"MODELYARD_DATABASE_URL": database.url, "MODELYARD_BROKER_URL": broker.url}
         with Site(tmp_path / "site", steps.TOKEN, variables=servers) as site:
             variables = servers | {

@@ -4,11 +4,10 @@ from io import BytesIO
 import polars as pl
 import pytest
 from django.core.files.storage import default_storage
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
 from modelyard.storage import files
 from modelyard.storage.limits import used_by
+from tests.support.databases import rewound
 
 ORIGINAL = b"n\n1\n2\n"
 COLUMNS = [{"name": "n", "type": "integer", "missing": 0, "distinct": 2, "notation": None, "spellings": None}]
@@ -22,19 +21,14 @@ def test_what_the_first_release_stored_is_counted_read_profiled_and_deleted(owne
     keys = {
         name: default_storage.save(f"projects/{project.pk}/{name}", BytesIO(each)) for name, each in contents.items()
     }
-    executor, first = MigrationExecutor(connection), [("datasets", "0001_initial")]
-    executor.migrate([*first, ("storage", "0001_files")])
-    try:
-        old = executor.loader.project_state(first).apps
-        dataset = old.get_model("datasets", "Dataset").objects.create(project_id=project.pk, name="old")
+    with rewound(("datasets", "0001_initial"), ("storage", "0001_files")) as apps:
+        dataset = apps.get_model("datasets", "Dataset").objects.create(project_id=project.pk, name="old")
         dataset.latest = dataset.versions.create(
             **{"number": 1, "created_by_id": owner.user.pk, "filename": "old.csv", "size": len(ORIGINAL), "rows": 2},
             **{"original_key": keys["original"], "parquet_key": keys["table"], "columns": COLUMNS, "warnings": []},
             sha256=hashlib.sha256(ORIGINAL).hexdigest(),
         )
         dataset.save()
-    finally:
-        MigrationExecutor(connection).migrate(executor.loader.graph.leaf_nodes())
 
     path = f"/datasets/{dataset.pk}"
     assert used_by(project.team) == sum(map(len, contents.values()))

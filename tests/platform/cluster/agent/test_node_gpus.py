@@ -3,8 +3,6 @@
 import json
 
 import pytest
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from modelyard.cluster.agent import gpus
@@ -13,6 +11,7 @@ from modelyard.cluster.scheduler.loop import Scheduler
 from modelyard.cluster.services import attempts, nodes
 from modelyard.core.errors import Invalid
 from tests.engine.gpu import faulty
+from tests.support.databases import rewound
 from tests.support.requirements import require_program
 from tests.support.waiting import eventually
 
@@ -106,12 +105,8 @@ def test_work_placed_on_a_gpu_that_now_fails_is_requeued(submit, view):
 
 @pytest.mark.slow
 def test_a_node_from_before_the_self_check_keeps_its_record(site_admin):
-    executor, first = MigrationExecutor(connection), [("cluster", "0001_initial")]
-    executor.migrate(first)
-    try:
-        old = executor.loader.project_state(first).apps.get_model("cluster", "Node")
+    with rewound(("cluster", "0001_initial")) as apps:
+        old = apps.get_model("cluster", "Node")
         old.objects.create(name="old", millicpus=2000, cores=1, gpus=3, lease_expires_at=timezone.now())
-    finally:
-        MigrationExecutor(connection).migrate(executor.loader.graph.leaf_nodes())
     (node,) = site_admin.get("/nodes")["items"]
     assert [node[key] for key in ("name", "gpus", "gpu_checks", "gpu_problem")] == ["old", 3, [], ""]
