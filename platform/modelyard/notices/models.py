@@ -13,6 +13,7 @@ class Notice(Record):
         DRIFT = "drift"
         ROLLBACK = "rollback"
         HANG = "hang"
+        NOTEBOOK = "notebook"
 
     user = models.ForeignKey(User, models.CASCADE, related_name="notices")
     kind = models.CharField(max_length=20, choices=Kind)

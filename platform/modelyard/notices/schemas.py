@@ -13,7 +13,7 @@ class NoticeListing(Listing):
 
 class NoticeOut(Schema):
     id: str
-    kind: Literal["failure", "preemption", "budget", "drift", "rollback", "hang"]
+    kind: Literal["failure", "preemption", "budget", "drift", "rollback", "hang", "notebook"]
     title: str
     text: str
     link: str = Field(description="The path of the page that it is about.")

@@ -25,6 +25,7 @@ OK = "answered"
 CLASSES = {
     "FOR_ANY_USER": {"outsider": OK},
     "FOR_ITS_USER": {"outsider": 404, "viewer": 404, "site admin": 404, "owner": OK},
+    "FOR_ITS_OWNER": {"outsider": 404, "site admin": 404, "viewer": 403, "member": 403, "team admin": 403, "owner": OK},
     "FOR_ADMINS": {"outsider": 403, "viewer": 403, "team admin": 403, "site admin": OK},
     "FOR_PROCESSES": {"viewer": 401, "site admin": 401},
     "FOR_TEAM": {"outsider": 404, "viewer": OK, "site admin": OK},

@@ -18,8 +18,6 @@ from modelyard_training.tracking import variables as tracking_variables
 from modelyard_training.tracking.services import runs as tracked_runs
 from modelyard_training.tracking.watching import watched
 
-_FIT = {"KEEL_FIT_CALLBACKS": "modelyard.tracker.fitting:automatic"}
-
 
 class ScriptJob(Kind):
     """The agent makes one for each attempt."""
@@ -35,7 +33,7 @@ class ScriptJob(Kind):
         self._rank = preparer.attempt.rank
         job = preparer.persist(lambda: Job.objects.select_related("lock").defer("script").get(workload=workload))
         values = preparer.persist(lambda: secrets.reveal(workload.project_id, job.secrets.values()))
-        tracked = Equipment(preparer.persist(lambda: tracking_variables.of_workload(workload)) | _FIT)
+        tracked = Equipment(preparer.persist(lambda: tracking_variables.of_workload(workload)))
         # Only the job's own process has these: the packages that are built for it do not.
         private = Equipment({variable: values[name] for variable, name in job.secrets.items()}, tuple(values.values()))
         with equipped(job.lock, preparer) as environment, watched(preparer, event_files=True):

@@ -39,6 +39,7 @@ WORKLOAD_KINDS = {
     "model-import": "modelyard.registry.import_kind.ModelImportKind",
     "environment": "modelyard.environments.kind.EnvironmentBuild",
     "write": "modelyard.connections.workload.DatasetWrite",
+    "notebook": "modelyard_notebooks.notebooks.kind.NotebookStay",
 }
 
 INSTALLED_APPS = [

@@ -68,4 +68,5 @@ HOOKS = {
     "member_removed": ["modelyard.projects.departures.unlist"],
     "team_deleting": ["modelyard.cluster.departures.require_idle", "modelyard.projects.departures.leave_team"],
     "project_moving": ["modelyard.storage.moves.require_room"],
+    "notebook_stopped": ["modelyard_training.tracking.services.runs.end_with"],
 }

@@ -6,6 +6,7 @@ project: a viewer may GET, only a member may do anything else, and to everyone e
     PUBLIC              needs no user
     FOR_ANY_USER        gives only the caller's own things, or what is the same for everyone
     FOR_ITS_USER        names something of `owner`'s, which to everyone else does not exist
+    FOR_ITS_OWNER       names something of `owner`'s in a project, whose other people see it and are refused
     FOR_ADMINS          site admins only
     FOR_PROCESSES       the site's own processes, and no user
     FOR_TEAM            anyone in the team, and site admins

@@ -7,12 +7,11 @@ from pathlib import PurePosixPath
 
 import pathspec
 from django.db import transaction
-from django.db.models import Max
 from pydantic import BaseModel, ConfigDict
 
 from modelyard.accounts.models import User
 from modelyard.cluster.hardware import Needs
-from modelyard.cluster.models import Node
+from modelyard.cluster.services import defaults
 from modelyard.core.errors import Invalid
 from modelyard.environments import services as environments
 from modelyard.environments.models import Lock
@@ -69,7 +68,7 @@ def spec_from(project: Project, user: User, body: JobIn) -> Spec:
         raise Invalid(f"keep: {error}.") from error
     taken = list(snapshot.files.values_list("path", flat=True)) if snapshot else [filename]
     lock = _lock(project, body, snapshot, _KERNEL if is_notebook(filename) else ())
-    memory_gb = _default_memory_gb(with_gpus=body.gpus > 0) if body.memory_gb is None else body.memory_gb
+    memory_gb = defaults.memory_gb(with_gpus=body.gpus > 0) if body.memory_gb is None else body.memory_gb
     return Spec(
         snapshot_id=body.snapshot_id,
         script=body.script or "",
@@ -139,10 +138,3 @@ def _lock(project: Project, body: JobIn, snapshot: Snapshot | None, also: tuple[
         return environments.extend(environments.pin_requirements(project, lines), also)
     except Invalid as error:
         raise Invalid(f"{contents.REQUIREMENTS}: {error}" if own else str(error)) from error
-
-
-def _default_memory_gb(*, with_gpus: bool) -> float:
-    """A limit, so that one script cannot take its node down, and a small one, so that a laptop still runs several."""
-    largest_mb = Node.objects.aggregate(most=Max("memory_mb"))["most"] or 0
-    usual = 16 if with_gpus else 4
-    return min(usual, max(0.5, largest_mb // 2048 / 2)) if largest_mb else usual

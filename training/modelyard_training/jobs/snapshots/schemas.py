@@ -6,11 +6,11 @@ from ninja import Schema
 from pydantic import AfterValidator, Field
 
 from modelyard.cluster.models import ACTIVE
+from modelyard.core import remotes
 from modelyard.core.schemas import Input, Name
 from modelyard.secrets.schemas import VariableName
 from modelyard_training.jobs import paths
 from modelyard_training.jobs.models import Snapshot
-from modelyard_training.jobs.snapshots import remotes
 
 MOST_FILES = 20_000
 

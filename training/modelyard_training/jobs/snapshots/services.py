@@ -14,6 +14,7 @@ from modelyard.audit import services as audit
 from modelyard.cluster.hardware import Needs
 from modelyard.cluster.models import ACTIVE
 from modelyard.cluster.services import workloads
+from modelyard.core import remotes
 from modelyard.core.errors import Conflict, Invalid
 from modelyard.datasets.models import Upload
 from modelyard.datasets.services import uploads
@@ -23,7 +24,6 @@ from modelyard.secrets import services as secrets
 from modelyard.storage import files, holds, limits
 from modelyard_training.jobs import paths
 from modelyard_training.jobs.models import Snapshot, SnapshotFile
-from modelyard_training.jobs.snapshots import remotes
 from modelyard_training.jobs.snapshots.schemas import CheckoutIn, SnapshotFileIn, SnapshotIn
 
 CHECKOUT_KIND = "checkout"

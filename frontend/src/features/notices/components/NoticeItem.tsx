@@ -6,6 +6,7 @@ import {
   IconCheck,
   IconCoin,
   IconPlayerPause,
+  IconNotebook,
   IconZzz,
 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
@@ -22,6 +23,7 @@ const LOOKS = {
   drift: { color: "orange", Picture: IconChartHistogram },
   rollback: { color: "red", Picture: IconArrowBackUp },
   hang: { color: "orange", Picture: IconZzz },
+  notebook: { color: "orange", Picture: IconNotebook },
 };
 
 interface Props {

@@ -12,13 +12,14 @@ _NO_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|^[-+
 _ENCODED_CONTROL = re.compile(r"%[01][0-9a-f]|%7f", re.IGNORECASE)
 
 
-def checked_address(text: str) -> str:
+def checked_address(text: str, *, remedy: str = "put them in a secret") -> str:
+    """`remedy` says where credentials belong."""
     address = text.strip()
     if ssh := _LIKE_SSH.fullmatch(address):
         host, path = next(filter(None, ssh.groups()[:3])), ssh[4]
         raise ValueError(f"repositories are fetched over HTTPS, so give its address as https://{host}/{path}")
     if re.match(r"https?://[^/]*@", address, re.IGNORECASE):
-        raise ValueError("the address holds credentials, which everyone in the project would see; put them in a secret")
+        raise ValueError(f"the address holds credentials, which everyone in the project would see; {remedy}")
     if not _ADDRESS.fullmatch(address) or _ENCODED_CONTROL.search(address):
         raise ValueError("it should be the address of a repository, such as https://git.example.com/team/trainer.git")
     parts = urlsplit(address)

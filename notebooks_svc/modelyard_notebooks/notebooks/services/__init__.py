@@ -1,0 +1,1 @@
+"""Every write to notebooks, in one module for each subject."""
