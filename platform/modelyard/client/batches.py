@@ -1,6 +1,5 @@
 """Batch predictions, which turn a dataset into a dataset of predictions."""
 
-import builtins
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, Unpack
@@ -10,7 +9,7 @@ from modelyard.client.api import Json, segment
 from modelyard.client.errors import ModelyardError
 from modelyard.client.hardware import HardwareOptions, to_fields
 from modelyard.client.jobs import ENDED, Jobs
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 
 
 class VersionLink(Result):
@@ -85,9 +84,9 @@ class Batches(Resource):
     def get(self, id: str) -> BatchDetail:
         return BatchDetail.model_validate(self._api.get(_path(id)))
 
-    def list(self, *, limit: int | None = 50) -> builtins.list[Batch]:
+    def list(self, *, limit: int | None = 50) -> Listing[Batch]:
         """The newest first."""
-        return [Batch.model_validate(item) for item in self._api.items(f"{self._home}/batches", limit=limit)]
+        return Listing(Batch.model_validate(item) for item in self._api.items(f"{self._home}/batches", limit=limit))
 
     def watch(self, id: str) -> Iterator[BatchDetail]:
         """Its state and progress, again and again until it has ended."""

@@ -8,7 +8,7 @@ from modelyard.client import waiting
 from modelyard.client.api import Json, segment
 from modelyard.client.datasets import Datasets, DatasetVersion, Progress
 from modelyard.client.errors import ModelyardError
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 
 Mode = Literal["append", "replace", "upsert"]
 
@@ -49,8 +49,8 @@ class Connections(Resource):
     def get(self, name_or_id: str) -> Connection:
         return Connection.model_validate(self._api.find(f"{self._home}/connections", "connection", name_or_id))
 
-    def list(self) -> builtins.list[Connection]:
-        return [Connection.model_validate(item) for item in self._api.items(f"{self._home}/connections")]
+    def list(self) -> Listing[Connection]:
+        return Listing(Connection.model_validate(item) for item in self._api.items(f"{self._home}/connections"))
 
     def update(
         self,

@@ -15,7 +15,8 @@ from modelyard.client.api import Api, Json, segment
 from modelyard.client.dataset_kinds import loader_of
 from modelyard.client.errors import ModelyardError
 from modelyard.client.payloads import Payload, may_hold_images, payload_of
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
+from modelyard.client.status_line import StatusLine
 
 if TYPE_CHECKING:
     import polars as pl
@@ -118,9 +119,16 @@ class Datasets(Resource):
         """Each one's `number`, `digest`, `rows`, `filename` and `created_at`, the newest first."""
         return list(self._api.get(f"/datasets/{self._find(name_or_id)['id']}")["versions"])
 
-    def list(self, *, kind: str | None = None) -> builtins.list[DatasetVersion]:
+    def list(self, *, kind: str | None = None) -> Listing[DatasetVersion]:
         """The latest version of each dataset."""
-        return [self._version(each, each["latest"]) for each in self._api.items(f"{self._home}/datasets", kind=kind)]
+        return Listing(
+            self._version(each, each["latest"]) for each in self._api.items(f"{self._home}/datasets", kind=kind)
+        )
+
+    def sample(self, name: str) -> DatasetVersion:
+        """Adds one of the site's samples, such as "iris", "wine" or "digits", unless the project has it already."""
+        dataset = self._api.post(f"{self._home}/datasets/sample", sample=name)
+        return self._version(dataset, dataset["latest"])
 
     def upload(
         self,
@@ -151,8 +159,8 @@ class Datasets(Resource):
         **options: Any,
     ) -> str:
         """Like `upload`, but returns once the bytes have arrived, with the id to `wait` for."""
-        with tempfile.TemporaryDirectory(prefix="modelyard-") as folder:
-            report = progress or (lambda step, share: None)
+        with tempfile.TemporaryDirectory(prefix="modelyard-") as folder, StatusLine() as line:
+            report = progress or line.progress
             payload = self._payload(_as_path(source, name, Path(folder)), name, options.pop("labels", None), report)
             upload = uploads.send(self._api, self._home, payload, lambda sent: report("Uploading", sent / payload.size))
         path, body = f"/uploads/{upload['id']}", {"name": name, "kind": kind, "if_changed": if_changed}
@@ -173,9 +181,10 @@ class Datasets(Resource):
 
     def wait(self, import_id: str, *, progress: Progress | None = None) -> DatasetVersion:
         """The version that an import makes, once it has."""
-        for task in waiting.poll(self._api, f"/imports/{segment(import_id)}", lambda task: task["state"] in _ENDED):
-            if progress and task["state"] not in _ENDED:
-                progress(task["step"] or task["reason"] or "Starting", task["share"])
+        with StatusLine() as line:
+            for task in waiting.poll(self._api, f"/imports/{segment(import_id)}", lambda task: task["state"] in _ENDED):
+                if task["state"] not in _ENDED:
+                    (progress or line.progress)(task["step"] or task["reason"] or "Starting", task["share"])
         if task["state"] != "succeeded":
             raise ModelyardError(task["reason"] or f"The import {task['state']}.")
         if task["dataset_id"] is None:

@@ -2,18 +2,23 @@
 
 import builtins
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from modelyard.client import waiting
+from modelyard.client import addresses, waiting
 from modelyard.client.api import Json
 from modelyard.client.calls import PATIENCE, Calls
 from modelyard.client.calls import Prediction as Prediction
 from modelyard.client.errors import ModelyardError
 from modelyard.client.models import ModelRef, Models
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 from modelyard.client.rollouts import Candidate, Event, Key, NewKey, Replica, Settings, VersionRecord
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Address = Annotated[str, AfterValidator(addresses.beside_the_site)]
 
 
 class Endpoint(Result):
@@ -23,9 +28,9 @@ class Endpoint(Result):
     state: str
     reason: str
     workload_id: str
-    url: str
-    predict_url: str
-    grpc_url: str
+    url: Address
+    predict_url: Address
+    grpc_url: Address
     serving_version: int | None = None
     candidate: Candidate | None = None
     ready_replicas: int = 0
@@ -94,13 +99,13 @@ class Endpoints(Resource):
         """As `get`, with its settings and replicas."""
         return EndpointDetail.model_validate(self._api.get(self._path(name_or_id)))
 
-    def events(self, name_or_id: str, *, kind: str | None = None, limit: int = 50) -> builtins.list[Event]:
+    def events(self, name_or_id: str, *, kind: str | None = None, limit: int = 50) -> Listing[Event]:
         """Newest first."""
         items = self._api.items(f"{self._path(name_or_id)}/events", kind=kind, limit=limit)
-        return [Event.model_validate(item) for item in items]
+        return Listing(Event.model_validate(item) for item in items)
 
-    def keys(self, name_or_id: str) -> builtins.list[Key]:
-        return [Key.model_validate(item) for item in self._api.items(f"{self._path(name_or_id)}/keys")]
+    def keys(self, name_or_id: str) -> Listing[Key]:
+        return Listing(Key.model_validate(item) for item in self._api.items(f"{self._path(name_or_id)}/keys"))
 
     def create_key(self, name_or_id: str, name: str, *, rate_limit: float | None = None) -> NewKey:
         """`rate_limit` is in requests a second."""
@@ -116,8 +121,8 @@ class Endpoints(Resource):
     def get(self, name_or_id: str) -> Endpoint:
         return Endpoint.model_validate(self._api.find(f"{self._home}/endpoints", "endpoint", name_or_id))
 
-    def list(self) -> builtins.list[Endpoint]:
-        return [Endpoint.model_validate(item) for item in self._api.items(f"{self._home}/endpoints")]
+    def list(self) -> Listing[Endpoint]:
+        return Listing(Endpoint.model_validate(item) for item in self._api.items(f"{self._home}/endpoints"))
 
     def watch(self, name_or_id: str) -> Iterator[Endpoint]:
         """Its state, again and again until it is no longer starting or updating."""
@@ -136,7 +141,20 @@ class Endpoints(Resource):
         An image is a `Path`, a file's bytes or a Pillow image. For a model with one input, a row may be just that.
         While the endpoint is overloaded, this waits as it is told, for up to `patience` seconds.
         """
+        rows = rows.iter_rows(named=True) if hasattr(rows, "iter_rows") else rows
         return Calls(self._api, self.get(name_or_id).id, patience).predict_rows(rows)
+
+    def predict_frame(self, name_or_id: str, frame: "pl.DataFrame", *, patience: float = PATIENCE) -> "pl.DataFrame":
+        """A row for each row, with `prediction` and `probability_<class>`. Only the model's inputs are sent."""
+        from modelyard.client.predictions import FileScorer
+        from modelyard.tables import TableError
+
+        if not hasattr(frame, "iter_slices"):
+            raise ModelyardError(f"predict_frame takes a Polars DataFrame, not a {type(frame).__name__}. See predict.")
+        try:
+            return FileScorer(self._api, self.get(name_or_id).id, patience).frame(frame)
+        except TableError as error:
+            raise ModelyardError(str(error)) from error
 
     def infer(self, name_or_id: str, inputs: Mapping[str, Any], *, patience: float = PATIENCE) -> dict[str, Any]:
         """From the model's inputs by name, as whole arrays, to its outputs as NumPy arrays."""

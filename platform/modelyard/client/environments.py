@@ -1,13 +1,12 @@
 """Environments: named lists of requirements, and the presets."""
 
-import builtins
 from collections.abc import Sequence
 from datetime import datetime
 
 from modelyard.client import waiting
 from modelyard.client.api import segment
 from modelyard.client.errors import ModelyardError
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 
 _ENDED = ("succeeded", "failed", "cancelled")
 
@@ -47,9 +46,9 @@ class Environments(Resource):
     def get(self, name_or_id: str) -> Environment:
         return Environment.model_validate(self._api.find(f"{self._home}/environments", "environment", name_or_id))
 
-    def list(self) -> builtins.list[Environment]:
+    def list(self) -> Listing[Environment]:
         """The project's own, and then the presets."""
-        return [Environment.model_validate(item) for item in self._api.items(f"{self._home}/environments")]
+        return Listing(Environment.model_validate(item) for item in self._api.items(f"{self._home}/environments"))
 
     def update(
         self, name_or_id: str, *, name: str | None = None, requirements: Requirements | None = None

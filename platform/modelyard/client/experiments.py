@@ -9,7 +9,7 @@ from typing import Literal
 
 from modelyard.client.api import Json, segment
 from modelyard.client.errors import ModelyardError
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -80,10 +80,10 @@ class Artifact(Result):
 class Experiments(Resource):
     """An `experiment` is a name or an id, and an `id` is a tracked run's."""
 
-    def list(self, *, trash: bool = False, limit: int | None = None) -> builtins.list[Experiment]:
+    def list(self, *, trash: bool = False, limit: int | None = None) -> Listing[Experiment]:
         """The most recently used first."""
         items = self._api.items(f"{self._home}/experiments", limit=limit, trash=trash)
-        return [Experiment.model_validate(item) for item in items]
+        return Listing(Experiment.model_validate(item) for item in items)
 
     def get(self, experiment: str) -> Experiment:
         return Experiment.model_validate(self._api.find(f"{self._home}/experiments", "experiment", experiment))
@@ -97,14 +97,14 @@ class Experiments(Resource):
         job: str | None = None,
         trash: bool = False,
         limit: int | None = 50,
-    ) -> builtins.list[TrackedRun]:
+    ) -> Listing[TrackedRun]:
         """Those of an experiment, of a job or a pipeline's run, or of the project. By default the newest come first.
 
         `filter` is such as `metrics.loss < 0.3 and params.lr >= 1e-3`, and `order` such as `min.val_loss ASC`.
         """
         choice = self._choice(experiment, filter, order, job)
         items = self._api.items(f"{self._home}/tracked-runs", limit=limit, trash=trash, **choice)
-        return [TrackedRun.model_validate(item) for item in items]
+        return Listing(TrackedRun.model_validate(item) for item in items)
 
     def export(
         self,
@@ -132,8 +132,8 @@ class Experiments(Resource):
             if len(columns["steps"]) >= page["count"]:
                 return History.model_validate(columns)
 
-    def artifacts(self, id: str) -> builtins.list[Artifact]:
-        return [Artifact.model_validate(item) for item in self._api.items(f"{_path(id)}/artifacts")]
+    def artifacts(self, id: str) -> Listing[Artifact]:
+        return Listing(Artifact.model_validate(item) for item in self._api.items(f"{_path(id)}/artifacts"))
 
     def download(self, id: str, path: str = "", folder: str | os.PathLike[str] = ".") -> builtins.list[Path]:
         """Saves the artifact at `path`, or all that lie under it, at their own paths inside `folder`."""

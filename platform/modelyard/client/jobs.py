@@ -15,7 +15,7 @@ from modelyard.client.errors import ModelyardError
 from modelyard.client.failures import Failure
 from modelyard.client.hardware import Hardware
 from modelyard.client.job_options import JobOptions, job_body
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 from modelyard.client.snapshots import Say, Snapshot, Source
 
 logger = logging.getLogger(__name__)
@@ -131,9 +131,9 @@ class Jobs(Resource):
     def get(self, id: str) -> Job:
         return Job.model_validate(self._api.get(_path(id)))
 
-    def list(self, *, limit: int | None = 50) -> builtins.list[Job]:
+    def list(self, *, limit: int | None = 50) -> Listing[Job]:
         """The project's workloads of every kind, the newest first."""
-        return [Job.model_validate(item) for item in self._api.items(f"{self._home}/workloads", limit=limit)]
+        return Listing(Job.model_validate(item) for item in self._api.items(f"{self._home}/workloads", limit=limit))
 
     def wait(self, id: str, *, timeout: float | None = None) -> Job:
         """The workload once it has ended, however it did. After `timeout` seconds comes `TimeoutError`."""
@@ -154,8 +154,8 @@ class Jobs(Resource):
         job = Job.model_validate(self._api.post(f"{_path(id)}/cancel"))
         return self.wait(id) if wait and not job.ended else job
 
-    def outputs(self, id: str) -> builtins.list[Output]:
-        return [Output.model_validate(item) for item in self._api.items(f"/jobs/{segment(id)}/outputs")]
+    def outputs(self, id: str) -> Listing[Output]:
+        return Listing(Output.model_validate(item) for item in self._api.items(f"/jobs/{segment(id)}/outputs"))
 
     def download(
         self, id: str, folder: str | os.PathLike[str], paths: Sequence[str] | None = None

@@ -1,24 +1,37 @@
 """The registry's models."""
 
-import builtins
 import math
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pydantic import model_validator
 
-from modelyard.client import model_files, uploads, waiting
+from modelyard.client import model_files, model_objects, uploads, waiting
 from modelyard.client.api import Json, segment
 from modelyard.client.datasets import DatasetVersion, Progress
 from modelyard.client.errors import ModelyardError
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
+from modelyard.client.status_line import StatusLine
+
+if TYPE_CHECKING:
+    from modelyard.bundle import Bundle
 
 _ENDED = ("succeeded", "failed", "cancelled")
+
+
+class LoggingRun(Protocol):
+    """What `modelyard.start_run` gives."""
+
+    @property
+    def id(self) -> str: ...
+
+    def flush(self) -> None: ...
 
 
 class ModelVersion(Result):
@@ -106,9 +119,9 @@ class Models(Resource):
     def get(self, name_or_id: str) -> Model:
         return Model.model_validate(self._api.find(f"{self._home}/models", "model", name_or_id))
 
-    def versions(self, name_or_id: str) -> builtins.list[ModelVersion]:
+    def versions(self, name_or_id: str) -> Listing[ModelVersion]:
         versions = self._api.get(f"/models/{self.get(name_or_id).id}")["versions"]
-        return [ModelVersion.model_validate(version) for version in versions]
+        return Listing(ModelVersion.model_validate(version) for version in versions)
 
     def version(self, name_or_id: str, version: int | str | None = None) -> VersionDetails:
         """`version` is a number or an alias. By default it is the latest."""
@@ -127,6 +140,16 @@ class Models(Resource):
         model = self.get(name_or_id)
         number = self._version(model.id, model.name, version).number if isinstance(version, str) else version
         return self._api.download(f"/models/{model.id}/bundle", Path(path), version=number)
+
+    def load(self, name_or_id: str, version: int | str | None = None) -> "Bundle":
+        """A version in this process. Its `predict` takes a Polars frame, and its `infer` arrays by name."""
+        from modelyard.bundle import Bundle, BundleError
+
+        with tempfile.TemporaryDirectory(prefix="modelyard-") as folder:
+            try:
+                return Bundle.load(self.download(name_or_id, Path(folder, "model.bundle.zip"), version=version))
+            except BundleError as error:
+                raise ModelyardError(str(error)) from error
 
     def import_file(
         self, path: str | os.PathLike[str], name: str | None = None, *, progress: Progress | None = None, **options: Any
@@ -158,8 +181,9 @@ class Models(Resource):
             settings["entry"] = packed.entry
         body = _body(name or _name_from(Path(path)), **settings)
         payload = packed.payload if packed else model_files.model_payload(Path(path))
-        report = progress or (lambda step, share: None)
-        upload = uploads.send(self._api, self._home, payload, lambda sent: report("Uploading", sent / payload.size))
+        with StatusLine() as line:
+            report = progress or line.progress
+            upload = uploads.send(self._api, self._home, payload, lambda sent: report("Uploading", sent / payload.size))
         try:
             return str(uploads.patiently(lambda: self._api.post(f"/uploads/{upload['id']}/model-import", **body))["id"])
         except ModelyardError as error:
@@ -167,16 +191,20 @@ class Models(Resource):
                 self._discard_if_small(upload["id"])
             raise
 
-    def register(self, name: str, *, progress: Progress | None = None, **source_and_settings: Any) -> VersionDetails:
-        """Adds a model from among a job's outputs or a tracked run's artifacts. See `begin_register`."""
-        return self.wait(self.begin_register(name, **source_and_settings), progress=progress)
+    def register(
+        self, name: str, model: Any = None, *, progress: Progress | None = None, **source_and_settings: Any
+    ) -> VersionDetails:
+        """Adds a model from memory, a job's outputs or a tracked run's artifacts. See `begin_register`."""
+        return self.wait(self.begin_register(name, model, **source_and_settings), progress=progress)
 
     def begin_register(
         self,
         name: str,
+        model: Any = None,
         *,
+        example: Any = None,
         job: str | None = None,
-        run: str | None = None,
+        run: str | LoggingRun | None = None,
         path: str | None = None,
         predict: str | os.PathLike[str] | None = None,
         **settings: Any,
@@ -185,14 +213,27 @@ class Models(Resource):
 
         `predict` is a file on this machine, for files that have no `predict.py`. `settings` are as for `begin_import`.
         The environment, the metrics and the datasets are by default the job's.
+
+        `model` is a keel model or a function of a batch, a keel export, a bundle, or a model of LightGBM or ONNX. The
+        first two need `example`, some rows of their inputs, or `columns`. With a `run`, the model is stored among
+        that run's artifacts, and has the run in its lineage.
         """
+        if run is not None and not isinstance(run, str):
+            run.flush()  # Or its last metrics and artifacts may still be on their way.
+            run = run.id
+        if model is not None:
+            if job or path or predict:
+                raise ModelyardError("A model from memory takes no `job`, `path` or `predict`.")
+            return self._begin_from_memory(name, model, example, run, settings)
+        if example is not None:
+            raise ModelyardError("`example` goes with a model from memory, as in register(name, model, example=x).")
         source = model_files.read_source(Path(predict)) if predict else None
         route, body = _files_route(job, run), _body(name, **settings)
         return str(self._api.post(route, path=path, predict=source, **body)["id"])
 
-    def found(self, *, job: str | None = None, run: str | None = None) -> builtins.list[FoundModel]:
+    def found(self, *, job: str | None = None, run: str | None = None) -> Listing[FoundModel]:
         """The models among a job's outputs or a tracked run's artifacts."""
-        return [FoundModel.model_validate(one) for one in self._api.get(_files_route(job, run))["models"]]
+        return Listing(FoundModel.model_validate(one) for one in self._api.get(_files_route(job, run))["models"])
 
     def code(self, name_or_id: str, version: int | str | None = None) -> str:
         """The text of a version's `predict.py`."""
@@ -201,9 +242,10 @@ class Models(Resource):
     def wait(self, import_id: str, *, progress: Progress | None = None) -> VersionDetails:
         """The version that an import makes, once it has."""
         path = f"/model-imports/{segment(import_id)}"
-        for task in waiting.poll(self._api, path, lambda task: task["state"] in _ENDED):
-            if progress and task["state"] not in _ENDED:
-                progress(task["reason"] or "Trying the model", None)
+        with StatusLine() as line:
+            for task in waiting.poll(self._api, path, lambda task: task["state"] in _ENDED):
+                if task["state"] not in _ENDED:
+                    (progress or line.progress)(task["reason"] or "Trying the model", None)
         if task["state"] != "succeeded":
             if task["upload_id"]:
                 self._discard_if_small(task["upload_id"])
@@ -216,6 +258,21 @@ class Models(Resource):
 
     def remove_alias(self, name_or_id: str, alias: str) -> None:
         self._api.delete(self._alias_path(name_or_id, alias))
+
+    def _begin_from_memory(self, name: str, model: Any, example: Any, run: str | None, settings: Json) -> str:
+        if settings.get("columns") is None:
+            settings["columns"] = model_objects.columns_of(example)
+        body = _body(name, **settings)
+        with tempfile.TemporaryDirectory(prefix="modelyard-") as folder:
+            file = model_objects.save(model, Path(folder), example, body.get("options", {}).get("columns"))
+            if run is None:
+                return self.begin_import(file, name, **settings)
+            path = f"models/{_name_from(Path(name))}/{file.name}"
+            with file.open("rb") as content:
+                self._api.request(
+                    "PUT", f"/tracked-runs/{segment(run)}/artifact", params={"path": path}, content=content
+                )
+        return str(self._api.post(_files_route(None, run), path=path, **body)["id"])
 
     def _version(self, model_id: str, name: str, version: int | str | None) -> VersionDetails:
         found = self._api.get(f"/models/{model_id}/version", version=version)
@@ -231,8 +288,8 @@ class Models(Resource):
     def _alias_path(self, name_or_id: str, alias: str) -> str:
         return f"/models/{self.get(name_or_id).id}/aliases/{segment(alias)}"
 
-    def list(self) -> builtins.list[Model]:
-        return [Model.model_validate(item) for item in self._api.items(f"{self._home}/models")]
+    def list(self) -> Listing[Model]:
+        return Listing(Model.model_validate(item) for item in self._api.items(f"{self._home}/models"))
 
 
 def _body(
@@ -260,7 +317,7 @@ def _body(
 
 def _files_route(job: str | None, run: str | None) -> str:
     if bool(job) == bool(run):
-        raise ModelyardError("Name either a job or a tracked run.")
+        raise ModelyardError("Name either a job or a tracked run, or give the model itself.")
     return f"/jobs/{segment(job)}/models" if job else f"/tracked-runs/{segment(run or '')}/models"
 
 

@@ -1,13 +1,13 @@
 """Saved pipelines. `modelyard_training.Pipeline` writes them in Python."""
 
-import builtins
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal, Unpack
 
+from modelyard.client import addresses
 from modelyard.client.api import Json
 from modelyard.client.hardware import HardwareOptions
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 from modelyard.client.runs import Run, Runs, Value
 
 ExportFormat = Literal["json", "script", "notebook"]
@@ -34,9 +34,9 @@ class ImportedPipeline(SavedPipeline):
 
 
 class Pipelines(Resource):
-    def list(self) -> builtins.list[PipelineSummary]:
+    def list(self) -> Listing[PipelineSummary]:
         """The most recently edited first."""
-        return [PipelineSummary.model_validate(self._linked(item)) for item in self._api.items(self._all)]
+        return Listing(PipelineSummary.model_validate(self._linked(item)) for item in self._api.items(self._all))
 
     def get(self, name_or_id: str) -> SavedPipeline:
         return self._saved(self._api.get(self._path(name_or_id)))
@@ -92,7 +92,8 @@ class Pipelines(Resource):
         return f"/pipelines/{self._api.find(self._all, 'pipeline', name_or_id)['id']}"
 
     def _linked(self, pipeline: Json) -> Json:
-        return pipeline | {"url": f"{self._api.url}/projects/{pipeline['project_id']}/pipelines/{pipeline['id']}"}
+        site = addresses.site_url(self._api.url)
+        return pipeline | {"url": f"{site}/projects/{pipeline['project_id']}/pipelines/{pipeline['id']}"}
 
     def _saved(self, pipeline: Json) -> SavedPipeline:
         return SavedPipeline.model_validate(self._linked(pipeline))

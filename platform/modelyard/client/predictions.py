@@ -1,5 +1,6 @@
 """Scoring whole files through an endpoint."""
 
+import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -49,6 +50,16 @@ class FileScorer:
         frame = tables.read_inputs(content, fields, layout, options=options, warnings=warnings)
         frame.columns = list(renamed)
         rows = (row for part in frame.iter_slices() for row in tables.to_rows(part))
+        return self._framed(self._calls.predict(rows, self._request_bytes))
+
+    def frame(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """It is read as `Bundle.predict` reads it. Raises TableError."""
+        manifest = self._manifest
+        if manifest.tensors:
+            frame.write_parquet(content := io.BytesIO())
+            return self.table(content.getvalue(), tables.ReadOptions(), {}, [])
+        typed = pl.DataFrame(tables.input_columns(frame, manifest.inputs))
+        rows = (row for part in typed.iter_slices() for row in tables.to_rows(part))
         return self._framed(self._calls.predict(rows, self._request_bytes))
 
     def images(self, files: Sequence[Path]) -> pl.DataFrame:

@@ -2,16 +2,45 @@
 
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from modelyard.client.api import Api
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Result(BaseModel):
     """An answer of the API. Fields that a newer site adds are ignored."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, protected_namespaces=())
+
+    def _repr_html_(self) -> str | None:
+        from modelyard.client import cards
+
+        return cards.card(self)
+
+
+R = TypeVar("R", bound=Result)
+
+
+class Listing(list[R]):
+    """A list of results, which a notebook shows as a table."""
+
+    def to_polars(self) -> "pl.DataFrame":
+        """That table, with every row and column."""
+        import polars as pl
+
+        from modelyard.client.facts import facts_of
+
+        return pl.DataFrame([facts_of(result).row for result in self], infer_schema_length=None)
+
+    def _repr_html_(self) -> str | None:
+        from modelyard.client import cards
+
+        return cards.table(self)
 
 
 class Project(Result):

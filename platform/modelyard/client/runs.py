@@ -1,6 +1,5 @@
 """Pipeline runs. A run's id is also its workload's, for `client.jobs.logs` and `client.jobs.cancel`."""
 
-import builtins
 import math
 from collections.abc import Mapping
 from typing import Literal, Unpack
@@ -12,7 +11,7 @@ from modelyard.client.errors import ModelyardError
 from modelyard.client.hardware import HardwareOptions, to_fields
 from modelyard.client.jobs import Job, Jobs
 from modelyard.client.models import ModelRef
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 
 Value = bool | int | float | str
 
@@ -103,14 +102,14 @@ class Runs(Resource):
     def get(self, id: str) -> Run:
         return Run.model_validate(self._api.get(f"/runs/{segment(id)}"))
 
-    def list(self, *, limit: int | None = 50) -> builtins.list[Run]:
-        return [Run.model_validate(item) for item in self._api.items(f"{self._home}/runs", limit=limit)]
+    def list(self, *, limit: int | None = 50) -> Listing[Run]:
+        return Listing(Run.model_validate(item) for item in self._api.items(f"{self._home}/runs", limit=limit))
 
     def wait(self, id: str, *, timeout: float | None = None) -> Run:
         return self.get(Jobs(self._scope).wait(id, timeout=timeout).id)
 
-    def curves(self, id: str) -> builtins.list[Curve]:
-        return [Curve.model_validate(curve) for curve in self._api.get_list(f"/runs/{segment(id)}/curves")]
+    def curves(self, id: str) -> Listing[Curve]:
+        return Listing(Curve.model_validate(curve) for curve in self._api.get_list(f"/runs/{segment(id)}/curves"))
 
     def preview(self, id: str, node: str) -> dict[str, Json]:
         """By port, the first rows (`table`) or a summary (`facts`) of each output of a node that has succeeded."""

@@ -11,7 +11,7 @@ from modelyard.client import waiting
 from modelyard.client.api import Json
 from modelyard.client.errors import ModelyardError
 from modelyard.client.hardware import Hardware, HardwareOptions, to_fields
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 
 Overlap = Literal["skip", "queue", "replace", "allow"]
 CatchUp = Literal["latest", "all", "none"]
@@ -81,8 +81,8 @@ class Schedules(Resource):
     def get(self, name_or_id: str) -> ScheduleDetail:
         return ScheduleDetail.model_validate(self._api.get(self._path(name_or_id)))
 
-    def list(self) -> builtins.list[Schedule]:
-        return [Schedule.model_validate(item) for item in self._api.items(f"{self._home}/schedules")]
+    def list(self) -> Listing[Schedule]:
+        return Listing(Schedule.model_validate(item) for item in self._api.items(f"{self._home}/schedules"))
 
     def update(
         self, name_or_id: str, *, name: str | None = None, cron: str | None = None, **options: Unpack[ScheduleOptions]

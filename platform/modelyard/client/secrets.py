@@ -1,9 +1,8 @@
 """A project's secrets. They can be set and deleted, but only a job can read one."""
 
-import builtins
 from datetime import datetime
 
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 
 
 class Secret(Result):
@@ -20,8 +19,8 @@ class Secrets(Resource):
         stored = self._api.post(f"{self._home}/secrets", name=name, value=value, description=description)
         return Secret.model_validate(stored)
 
-    def list(self) -> builtins.list[Secret]:
-        return [Secret.model_validate(item) for item in self._api.items(f"{self._home}/secrets")]
+    def list(self) -> Listing[Secret]:
+        return Listing(Secret.model_validate(item) for item in self._api.items(f"{self._home}/secrets"))
 
     def delete(self, name: str) -> None:
         self._api.delete(f"/secrets/{self._api.find(f'{self._home}/secrets', 'secret', name)['id']}")

@@ -14,7 +14,7 @@ from modelyard.client.hardware import HardwareOptions, to_fields
 from modelyard.client.job_options import JobOptions, job_body
 from modelyard.client.models import Models, VersionDetails
 from modelyard.client.pipelines import Pipelines, SavedPipeline
-from modelyard.client.resource import Resource, Result
+from modelyard.client.resource import Listing, Resource, Result
 from modelyard.client.sweep_options import Range, SearchOptions, Space, search_body
 
 __all__ = ["Range", "Sweep", "Sweeps", "Trial"]
@@ -132,9 +132,9 @@ class Sweeps(Resource):
     def get(self, name_or_id: str) -> Sweep:
         return Sweep.model_validate(self._find(name_or_id))
 
-    def list(self, *, limit: int | None = 50) -> builtins.list[Sweep]:
+    def list(self, *, limit: int | None = 50) -> Listing[Sweep]:
         """The newest first."""
-        return [Sweep.model_validate(item) for item in self._api.items(f"{self._home}/sweeps", limit=limit)]
+        return Listing(Sweep.model_validate(item) for item in self._api.items(f"{self._home}/sweeps", limit=limit))
 
     def trials(self, name_or_id: str, *, order: Literal["number", "best"] = "number") -> builtins.list[Trial]:
         return list(map(Trial.model_validate, self._api.items(f"{self._path(name_or_id)}/trials", order=order)))

@@ -6,6 +6,7 @@ from typing import Any
 
 from modelyard.client.api import Api, Json, segment
 from modelyard.client.errors import Unreachable
+from modelyard.client.status_line import StatusLine
 
 _INTERVAL = 0.25
 _OUTAGE_PATIENCE = 120.0
@@ -22,11 +23,15 @@ def poll(api: Api, path: str, until: Callable[[Json], bool], **query: Any) -> It
 
 def wait(api: Api, path: str, until: Callable[[Json], bool], timeout: float | None) -> Json:
     started = time.monotonic()
-    for reading in poll(api, path, until):
-        if timeout is not None and time.monotonic() - started >= timeout and not until(reading):
-            raise TimeoutError(
-                f"{reading['name']} is {reading['state']} after {timeout:g} s. {reading['reason']}".strip()
-            )
+    with StatusLine() as line:
+        for reading in poll(api, path, until):
+            if until(reading):
+                break
+            if timeout is not None and time.monotonic() - started >= timeout:
+                raise TimeoutError(
+                    f"{reading['name']} is {reading['state']} after {timeout:g} s. {reading['reason']}".strip()
+                )
+            line.state_of(reading)
     return reading
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from keel import nn, train, tree_util
 from modelyard.tracker.outbox import warn
-from modelyard.tracker.run import Run, current_run
+from modelyard.tracker.run import Run, current_run_if_any
 
 _RUNNING_EVERY = 1.0
 _MOST_HISTOGRAM_EPOCHS = 50
@@ -87,10 +87,11 @@ class Tracking(train.Callback):
 
 
 def automatic(given: Sequence[train.Callback]) -> list[train.Callback]:
-    """What KEEL_FIT_CALLBACKS names in a job. A run's later trainings get a prefix, so that the curves stay apart."""
+    """What KEEL_FIT_CALLBACKS names in a workload. A run's later trainings get a prefix, to keep the curves apart."""
     if os.environ.get("MODELYARD_RANK", "0") != "0" or any(isinstance(each, Tracking) for each in given):
         return []
-    tracked = current_run()
+    if (tracked := current_run_if_any()) is None:
+        return []
     number = _fits[tracked] = _fits.get(tracked, 0) + 1
     if number == _MOST_FITS + 1:
         warn(f"Only the first {_MOST_FITS} calls of fit are logged to one run. Start a run for each.")

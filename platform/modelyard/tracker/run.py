@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from modelyard.client.errors import ModelyardError, Unreachable
 from modelyard.tracker import encoding, parcels
 from modelyard.tracker.outbox import PATIENCE, Outbox, warn
-from modelyard.tracker.site import Site, in_workload
+from modelyard.tracker.site import Site, in_notebook, in_workload
 
 if TYPE_CHECKING:
     from keel.train import Callback
@@ -84,7 +84,7 @@ class Run:
             self._files.add(parcels.of_file(file, f"{path}/{file.relative_to(source).as_posix()}".lstrip("/")))
 
     def callback(self, *, prefix: str = "", histograms: bool = True) -> "Callback":
-        """For `keel.fit`. In a job, every `fit` gets one by itself."""
+        """For `keel.fit`. In a job or a managed notebook, every `fit` gets one by itself."""
         from modelyard.tracker.fitting import Tracking
 
         return Tracking(self, prefix=prefix, histograms=histograms)
@@ -138,7 +138,7 @@ def start_run(
     token: str | None = None,
     project: str | None = None,
 ) -> Run:
-    """A new run, in an experiment that is made if need be. In a workload, the first is the workload's own.
+    """A new run, in an experiment that is made if need be. In a job, the first is the job's own.
 
     The site and the project are found as `Client` finds them.
     """
@@ -155,12 +155,16 @@ def start_run(
 
 
 def current_run() -> Run:
-    """The latest run that was started and has not ended, or else the workload's own."""
+    """The latest run that was started and has not ended, or else the job's own."""
+    if (run := current_run_if_any()) is None:
+        raise ModelyardError("No run has been started. Call modelyard.start_run() first.")
+    return run
+
+
+def current_run_if_any() -> Run | None:
     if _open:
         return _open[-1]
-    if not in_workload():
-        raise ModelyardError("No run has been started. Call modelyard.start_run() first.")
-    return _own_run()
+    return _own_run() if in_workload() and not in_notebook() else None
 
 
 @functools.cache
@@ -188,8 +192,8 @@ def _status_after(error: BaseException | None) -> Status:
 
 @atexit.register
 def _end_open_runs() -> None:
-    """Those of a workload are ended by the site, which knows how the workload ended."""
+    """Those of a job are ended by the site, which knows how the job ended. A notebook outlives its kernels."""
     crashed = not hasattr(sys, "ps1") and getattr(sys, "last_value", None)
     for run in reversed(_open.copy()):
-        if run._pid == os.getpid() and not run._site.is_workloads:
+        if run._pid == os.getpid() and (in_notebook() or not run._site.is_workloads):
             run.end(_status_after(crashed or None))

@@ -22,6 +22,11 @@ def in_workload() -> bool:
     return "MODELYARD_WORKLOAD" in os.environ
 
 
+def in_notebook() -> bool:
+    """A managed notebook is a workload, but it sees many experiments come and go, so it has no run of its own."""
+    return "MODELYARD_NOTEBOOK" in os.environ
+
+
 class Site:
     def __init__(self, url: str | None = None, token: str | None = None, project: str | None = None) -> None:
         self._login = login.current(url, token)

@@ -88,7 +88,8 @@ class LocalContext:
 
     def log(self, line: str, /) -> None:
         if not self._quiet:
-            print(line, file=sys.stderr)
+            # A notebook shows standard error as a warning, in red.
+            print(line, file=sys.stdout if type(sys.stdout).__module__.startswith("ipykernel.") else sys.stderr)
 
     def metric(self, node: str, name: str, step: int, value: float, /) -> None:
         self.curves.setdefault(node, {}).setdefault(name, {})[step] = value

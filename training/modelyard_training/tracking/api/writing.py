@@ -26,11 +26,11 @@ _RAW_BODY = {
 
 @router.post("/projects/{project_id}/tracked-runs", response={201: StartedRunOut})
 def start_tracked_run(request: UserRequest, project_id: str, body: TrackedRunIn) -> Status[TrackedRun]:
-    """With a workload's token, the first run that has no parent is the workload's own."""
+    """With a job's token, the first run that has no parent is the job's own."""
     project, workload = access.find_project(request, project_id), callers.workload_of(request)
     if body.own:
-        if workload is None:
-            raise Invalid("Only a workload has a run of its own. Leave `own` out to start one.")
+        if workload is None or not runs.has_own_run(workload):
+            raise Invalid("Only a job or a pipeline's run has a run of its own. Leave `own` out to start one.")
         return Status(201, runs.of_workload(workload))
     parent = access.find(request, TrackedRun.objects.all(), body.parent_id) if body.parent_id else None
     with transaction.atomic():

@@ -69,6 +69,8 @@ class Caller:
 
     def _default(self) -> Q:
         project = self.project(Role.VIEWER)
+        if self.workload and not runs.has_own_run(self.workload):
+            return Q(project=project, name=checks.as_name(self.workload.name, self.workload.kind))
         if self.workload:
             return Q(pk__in=self.workload.tracked_runs.filter(own=True).values("experiment"))
         return Q(project=project, name=experiments.DEFAULT)

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from modelyard.accounts.models import User
+from modelyard.cluster.kinds import kind_of
 from modelyard.cluster.models import State, Workload
 from modelyard.core.errors import Conflict, Invalid, NotFound
 from modelyard.storage import holds
@@ -48,9 +49,9 @@ def start(
     workload: Workload | None = None,
     started_at: datetime | None = None,
 ) -> TrackedRun:
-    """A run for a script. In each attempt of a workload, the first that has no parent is the workload's own."""
+    """A run for a script. In each attempt of a job, the first that has no parent is the job's own."""
     holds.lock(project_id)
-    if workload is not None:
+    if workload is not None and has_own_run(workload):
         own = of_workload(workload)
         if parent is None and own.adopted_in != workload.attempt and own.deleted_at is None:
             return _adopt(own, workload, experiment, name)
@@ -62,8 +63,15 @@ def default_experiment(project_id: str, workload: Workload | None) -> Experiment
     """Where a run goes if its script names no experiment."""
     if workload is None:
         return experiments.named(project_id, experiments.DEFAULT)
+    if not has_own_run(workload):
+        return experiments.named(project_id, checks.as_name(workload.name, workload.kind))
     experiment = of_workload(workload).experiment
     return experiments.named(project_id, experiment.name) if experiment.deleted_at else experiment
+
+
+def has_own_run(workload: Workload) -> bool:
+    """A notebook has none: how it stopped says nothing of the trainings that were done in it."""
+    return not kind_of(workload).personal
 
 
 def of_workload(
