@@ -39,6 +39,17 @@ def columns_of(example: Any) -> list[str] | None:
     return list(example.columns) if _is(example, "polars", "DataFrame") else None
 
 
+def example_row(example: Any, columns: Sequence[str] | None) -> list[float] | None:
+    """The first row, if it has a finite number for each column. Otherwise the import makes one up."""
+    import numpy as np
+
+    if example is None or not columns or isinstance(example, tuple | dict):
+        return None
+    row = np.ravel(_matrix(example.head(1), columns) if columns_of(example) else example[:1])
+    # As text, 14.23 in 32 bits is 14.23 and not 14.229999542236328.
+    return [float(str(value)) for value in row + 0] if len(row) == len(columns) and np.isfinite(row).all() else None
+
+
 def _is(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 

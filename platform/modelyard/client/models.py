@@ -260,11 +260,13 @@ class Models(Resource):
         self._api.delete(self._alias_path(name_or_id, alias))
 
     def _begin_from_memory(self, name: str, model: Any, example: Any, run: str | None, settings: Json) -> str:
-        if settings.get("columns") is None:
+        if settings.get("columns") is None and not hasattr(model, "manifest"):  # A bundle knows its own.
             settings["columns"] = model_objects.columns_of(example)
-        body = _body(name, **settings)
+        columns = _body(name, **settings).get("options", {}).get("columns")
         with tempfile.TemporaryDirectory(prefix="modelyard-") as folder:
-            file = model_objects.save(model, Path(folder), example, body.get("options", {}).get("columns"))
+            file = model_objects.save(model, Path(folder), example, columns)
+            if file.suffix in (".keel", ".onnx"):
+                settings.setdefault("example_row", model_objects.example_row(example, columns))
             if run is None:
                 return self.begin_import(file, name, **settings)
             path = f"models/{_name_from(Path(name))}/{file.name}"
@@ -272,7 +274,7 @@ class Models(Resource):
                 self._api.request(
                     "PUT", f"/tracked-runs/{segment(run)}/artifact", params={"path": path}, content=content
                 )
-        return str(self._api.post(_files_route(None, run), path=path, **body)["id"])
+        return str(self._api.post(_files_route(None, run), path=path, **_body(name, **settings))["id"])
 
     def _version(self, model_id: str, name: str, version: int | str | None) -> VersionDetails:
         found = self._api.get(f"/models/{model_id}/version", version=version)

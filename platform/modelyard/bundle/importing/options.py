@@ -86,6 +86,9 @@ class ImportOptions(BaseModel):
     )
     scores: Literal["logits", "probabilities"] | None = Field(default=None, description="Found by trial, if left out.")
     columns: Names | None = Field(default=None, description="A name for each feature. The model then takes a table.")
+    example_row: list[FiniteFloat] | None = Field(
+        default=None, max_length=50_000, description="A value for each of `columns`, for sample requests and forms."
+    )
     target: Name | None = Field(default=None, description="The name of the column that it predicts.")
     image: ImageOptions | None = Field(default=None, description="The model then takes image files.")
     shapes: dict[Annotated[str, Field(max_length=1000)], Annotated[list[PositiveInt], Field(max_length=32)]] = Field(
@@ -101,6 +104,8 @@ class ImportOptions(BaseModel):
             raise ValueError("the entry should be the path of a Python file within the model's folder")
         if self.image and self.columns:
             raise ValueError("a model takes either images or columns")
+        if self.example_row is not None and len(self.example_row) != len(self.columns or ()):
+            raise ValueError("an example row needs the columns' names, and a value for each")
         if self.classes and len(self.classes) < 2:
             raise ValueError("a classifier needs at least two class names")
         if any("\0" in name for name in (self.output or "", *self.shapes)):

@@ -74,7 +74,7 @@ def import_program(program: TensorProgram, options: ImportOptions, *, takes_miss
         fields, sample = [images.FIELD], images.sample()
         predictor = Predictor(Preprocessing(encoders=[feed.encoder]), WrappedRuntime(program, wrapped), feed.recipe)
     else:
-        fields, sample, preprocessing = _columns(found, options.columns or [], takes_missing)
+        fields, sample, preprocessing = _columns(found, options.columns or [], options.example_row, takes_missing)
         predictor = Predictor(preprocessing, WrappedRuntime(program, wrapped))
     manifest = _manifest(found, task, options, classes, wrapped=wrapped, inputs=fields)
     return Imported(Bundle.assemble(manifest, [predictor], sample), source, warnings)
@@ -153,7 +153,9 @@ def _chosen_output(found: Probe, options: ImportOptions) -> tuple[str, int]:
     return fitting[0], widths[fitting[0]]
 
 
-def _columns(found: Probe, names: list[str], takes_missing: bool) -> tuple[list[Field], pl.DataFrame, Preprocessing]:
+def _columns(
+    found: Probe, names: list[str], example_row: list[float] | None, takes_missing: bool
+) -> tuple[list[Field], pl.DataFrame, Preprocessing]:
     for spec in found.inputs:
         if not spec.shape or not spec.row_size or spec.dtype == "bytes":
             raise BundleError(f"Columns can only fill rows of numbers of one size, and not the input {spec}.")
@@ -164,7 +166,7 @@ def _columns(found: Probe, names: list[str], takes_missing: bool) -> tuple[list[
         )
     rows = np.hstack([array.reshape(len(array), -1).astype(np.float64) for array in found.given.values()])
     fields, encoders = [], list[Encoder]()
-    for name, dtype, example in zip(names, dtypes, rows[0].tolist(), strict=True):
+    for name, dtype, example in zip(names, dtypes, example_row or rows[0].tolist(), strict=True):
         is_float = dtype.startswith("float")
         fields.append(
             Field(name=name, type="number" if is_float else "integer", example=example if is_float else int(example))
