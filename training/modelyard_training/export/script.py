@@ -35,10 +35,14 @@ class Program:
         ending = f'if __name__ == "__main__":\n{call("run = p.run", [], self.run, "    ")}\n    print(run.metrics)'
         return "\n\n".join([f'"""{HOW_TO_RUN}"""', self.imports, *self.paragraphs, ending]) + "\n"
 
+    def cells(self) -> list[str]:
+        return [self.imports, *self.paragraphs, call("run = p.run", [], self.run) + "\nrun.metrics"]
+
     def notebook(self) -> str:
-        sources = [self.imports, *self.paragraphs, call("run = p.run", [], self.run) + "\nrun.metrics"]
         cells: list[dict[str, Any]] = [{"cell_type": "markdown", "source": HOW_TO_RUN}]
-        cells += [{"cell_type": "code", "execution_count": None, "outputs": [], "source": each} for each in sources]
+        cells += [
+            {"cell_type": "code", "execution_count": None, "outputs": [], "source": each} for each in self.cells()
+        ]
         kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
         notebook = {
             "cells": [cell | {"id": f"cell-{place}", "metadata": {}} for place, cell in enumerate(cells)],
