@@ -1,4 +1,4 @@
-"""Real git repositories, and git's own server for them on this machine's loopback."""
+"""Real git repositories, and git's own server for them."""
 
 import base64
 import http.server
@@ -34,10 +34,10 @@ def commit(folder, files):
 class GitServer(http.server.ThreadingHTTPServer):
     """Serves the repositories in `root`. Those under /private ask for `password`, and /moved leads to `moved_to`."""
 
-    def __init__(self, root, password=""):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, root, password="", address="127.0.0.1"):
+        super().__init__((address, 0), _Handler)
         self.root, self.password, self.moved_to = root, password, ""
-        self.host = f"127.0.0.1:{self.server_port}"
+        self.host = f"{address}:{self.server_port}"
         self.url = f"http://{self.host}"
         self.authorizations = []  # One for each request.
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-_PACKAGES = {"initdb": "postgresql", "mariadbd": "mariadb-server", "bwrap": "bubblewrap"}
+_PACKAGES = {"initdb": "postgresql", "mariadbd": "mariadb-server", "bwrap": "bubblewrap", "ip": "iproute2"}
 # The headless shell is the same engine without a browser's windows, which cost more to draw than the pages do.
 _NAMES = {"chromium": ["chromium-headless-shell", "chromium", "chromium-browser"]}
 
@@ -30,9 +30,17 @@ def require_file(path, package):
     return path if Path(path).exists() else _missing(path, package)
 
 
+def require_root(purpose):
+    if os.geteuid() != 0:
+        _give_up(f"This test must run as root, {purpose}.")
+
+
 def _missing(name, package):
     remedy = "conda-forge has it, as seaweedfs." if name == "weed" else f"On Debian: apt-get install {package}"
-    message = f"This test needs `{name}`. {remedy}"
+    _give_up(f"This test needs `{name}`. {remedy}")
+
+
+def _give_up(message):
     if os.environ.get("CI") == "true":
         pytest.fail(message, pytrace=False)
     pytest.skip(message)

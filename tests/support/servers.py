@@ -22,7 +22,11 @@ from tests.support.waiting import eventually, free_ports
 
 class _Server:
     stop_signal = signal.SIGTERM
-    host = "127.0.0.1"
+    machine = None  # One of `hosts`, in place of loopback.
+
+    @property
+    def host(self):
+        return self.machine.address if self.machine else "127.0.0.1"
 
     def __enter__(self):
         (self.port,), self.password = free_ports(1), secrets.token_hex(8)
@@ -54,7 +58,11 @@ class _Server:
         return self.folder / "certificate.pem", self.folder / "key.pem"
 
     def start(self):
-        self.process = subprocess.Popen(self.command(), **self.options)
+        prefix, options = [], dict(self.options)
+        if self.machine:
+            # Only root may enter a namespace, so the user changes afterwards.
+            prefix = [*self.machine.prefix, f"--setuid={options.pop('user')}", f"--setgid={options.pop('group')}"]
+        self.process = subprocess.Popen([*prefix, *self.command()], **options)
         eventually(lambda: self.process.poll() is not None or self.answers(), what=type(self).__name__)
         assert self.process.poll() is None
 
@@ -64,8 +72,8 @@ class _Server:
 
 
 class Redis(_Server):
-    def __init__(self, *, host=_Server.host):
-        self.program, self.host = require_program("redis-server"), host
+    def __init__(self, *, machine=None):
+        self.program, self.machine = require_program("redis-server"), machine
 
     @property
     def url(self):
@@ -86,8 +94,8 @@ class Redis(_Server):
 class Postgres(_Server):
     stop_signal = signal.SIGINT  # Its "fast" shutdown, which does not wait for clients.
 
-    def __init__(self, *, tls=False, migrated=False, host=_Server.host):
-        self.tls, self.migrated, self.host = tls, migrated, host
+    def __init__(self, *, tls=False, migrated=False, machine=None):
+        self.tls, self.migrated, self.machine = tls, migrated, machine
         self.programs = Path(require_program("initdb")).resolve().parent
 
     def __enter__(self):

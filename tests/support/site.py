@@ -49,7 +49,7 @@ def is_alive(process):
 
 
 class Site:
-    def __init__(self, data_dir, admin_token=None, *, variables=None, arguments=(), fresh=False):
+    def __init__(self, data_dir, admin_token=None, *, variables=None, arguments=(), fresh=False, machine=None):
         """A `fresh` one makes its own database, as a user's first does. So does that of an installed copy."""
         self.data_dir, self.admin_token = Path(data_dir), admin_token
         self.data_dir.mkdir(parents=True, exist_ok=True)
@@ -58,7 +58,8 @@ class Site:
         if not fresh and not database.exists():
             shutil.copy(databases.migrated(), database)
         self.port, self.inference_port, self.grpc_port = free_ports(3)
-        self.url, self.gateway_url = f"http://127.0.0.1:{self.port}", f"http://127.0.0.1:{self.inference_port}"
+        self.host, self._prefix = (machine.address, machine.prefix) if machine else ("127.0.0.1", [])
+        self.url, self.gateway_url = f"http://{self.host}:{self.port}", f"http://{self.host}:{self.inference_port}"
         self.api = httpx.Client(
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {admin_token}"} if admin_token else {},
@@ -66,7 +67,7 @@ class Site:
             trust_env=False,
         )
         self._variables = (variables or {}) | ({"MODELYARD_ADMIN_TOKEN": admin_token} if admin_token else {})
-        self._arguments = arguments
+        self._arguments = [*arguments, f"--host={self.host}"] if machine else arguments
         self._output = self.data_dir / "up.log"
 
     def __enter__(self):
@@ -83,7 +84,13 @@ class Site:
         flags["grpc-port"] = self.grpc_port
         with self._output.open("w") as output:
             self.process = subprocess.Popen(
-                [*command(), "up", *(f"--{name}={value}" for name, value in flags.items()), *self._arguments],
+                [
+                    *self._prefix,
+                    *command(),
+                    "up",
+                    *(f"--{name}={value}" for name, value in flags.items()),
+                    *self._arguments,
+                ],
                 env=clean_environment(**self._variables),
                 cwd=self.data_dir,
                 stdin=subprocess.DEVNULL,

@@ -12,7 +12,7 @@ from sklearn.datasets import load_wine
 
 from tests.e2e.browser.canvas import Canvas
 from tests.support.requirements import require_program
-from tests.support.site import Site
+from tests.support.hosts import are_apart, site_for_users
 
 # Names that a careless page would run as markup, and a careless command line as code.
 GROWERS = ["Barolo", "<b>Grignolino</b>", "Barbera d'Asti"]
@@ -39,9 +39,10 @@ def wines(tmp_path):
 @pytest.mark.timeout(600)
 def test_a_new_user_gets_from_the_setup_link_to_a_served_model(open_tab, wines, tmp_path_factory):
     require_program("curl")
-    with Site(tmp_path_factory.mktemp("journey"), fresh=True) as site:
+    with site_for_users(tmp_path_factory.mktemp("journey"), fresh=True) as site:
         tab = open_tab(site.url)
         create_the_admin(tab, site.setup_link)
+        assert tab.page.evaluate("isSecureContext") is not are_apart()
         upload_and_inspect(tab, wines)
         draw_the_pipeline(Canvas(tab))
         build_the_network(Canvas(tab))

@@ -4,7 +4,8 @@ import pytest
 
 from tests.e2e.browser.conftest import api, browser, open_tab, project, session, tab
 from tests.support import wheels
-from tests.support.hosts import site_for_users
+from tests.support.hosts import own_address, site_for_users
+from tests.support.repositories import GitServer
 
 __all__ = ["api", "browser", "open_tab", "project", "session", "tab"]
 
@@ -16,9 +17,16 @@ def wheel_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def site(browser, wheel_folder, tmp_path_factory):
+def git_server(tmp_path_factory):
+    """The one server outside the site that its notebooks may reach. Repositories go in its `root`."""
+    with GitServer(tmp_path_factory.mktemp("repositories"), "adas-own-git-token", own_address()) as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def site(browser, wheel_folder, git_server, tmp_path_factory):
     """Its work runs on one node, which has one simulated GPU."""
-    variables = {"MODELYARD_WHEEL_DIR": str(wheel_folder)}
+    variables = {"MODELYARD_WHEEL_DIR": str(wheel_folder), "MODELYARD_EGRESS_ALLOW": git_server.host}
     with site_for_users(tmp_path_factory.mktemp("site"), variables=variables, gpus=1) as running:
         yield running
         assert "Traceback" not in running.output
