@@ -33,7 +33,7 @@ plt.show()
 """
 
 
-def of_dataset(request: UserRequest, dataset_id: str, number: int | None) -> Draft:
+def of_dataset(request: UserRequest, dataset_id: str, number: int | None = None) -> Draft:
     version = find_version(request, dataset_id, number)
     dataset = version.dataset
     body = _table(version) if dataset.kind == "table" else _images() if version.summary.get("images") else _arrays()

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from sklearn.datasets import load_wine
 
 from tests.e2e.browser.canvas import Canvas
-from tests.support.requirements import require_program
 from tests.support.hosts import are_apart, site_for_users
+from tests.support.requirements import require_program
 
 # Names that a careless page would run as markup, and a careless command line as code.
 GROWERS = ["Barolo", "<b>Grignolino</b>", "Barbera d'Asti"]

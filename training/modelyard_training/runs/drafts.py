@@ -29,13 +29,13 @@ _AFTERWARDS = (
 )
 
 
-def of_pipeline(request: UserRequest, pipeline_id: str, version: int | None) -> Draft:
+def of_pipeline(request: UserRequest, pipeline_id: str) -> Draft:
     pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
     opening = markdown(f"# {inline(pipeline.name)}", f"The pipeline as code, with a call for each node. {_HERE}")
     return Draft(pipeline.project_id, pipeline.name, [opening, *_cells(programs.of_pipeline(pipeline))])
 
 
-def of_run(request: UserRequest, run_id: str, version: int | None) -> Draft:
+def of_run(request: UserRequest, run_id: str) -> Draft:
     workload = access.find(request, Workload.objects.filter(kind=KIND).select_related("run"), run_id)
     cells = [
         markdown(f"# A run of {inline(workload.name)}", "First what it gave, and then the code that repeats it."),

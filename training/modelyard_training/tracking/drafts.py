@@ -18,7 +18,7 @@ plt.show()
 """
 
 
-def of_tracked_run(request: UserRequest, run_id: str, version: int | None) -> Draft:
+def of_tracked_run(request: UserRequest, run_id: str) -> Draft:
     run = access.find(request, TrackedRun.objects.filter(deleted_at=None).select_related("experiment"), run_id)
     cells = [
         markdown(f"# {inline(run.name)}", f"A run of the experiment {inline(run.experiment.name)}."),

@@ -117,9 +117,7 @@ class NotebookActivityOut(Schema):
     kernels: int
     terminals: int
     active_at: datetime = Field(description="When it was last used.")
-    stops_at: datetime | None = Field(
-        description="Unless it is used or extended. Null if it need not stop."
-    )
+    stops_at: datetime | None = Field(description="Unless it is used or extended. Null if it need not stop.")
     stops_in_seconds: float | None = Field(description="The same from now, for a caller whose clock is off.")
     stops_for: StopCause | None
     warning: bool = Field(description="It is about to be stopped.")

@@ -42,6 +42,14 @@ WORKLOAD_KINDS = {
     "notebook": "modelyard_notebooks.notebooks.kind.NotebookStay",
 }
 
+# What "Open in notebook" writes for each kind of thing. See `modelyard.core.drafts`.
+NOTEBOOK_DRAFTS = {
+    "dataset": "modelyard.datasets.drafts.of_dataset",
+    "pipeline": "modelyard_training.runs.drafts.of_pipeline",
+    "run": "modelyard_training.runs.drafts.of_run",
+    "tracked_run": "modelyard_training.tracking.drafts.of_tracked_run",
+}
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
