@@ -12,10 +12,12 @@ from modelyard.client.datasets import Datasets
 from modelyard.client.endpoints import Endpoints
 from modelyard.client.environments import Environments
 from modelyard.client.experiments import Experiments
+from modelyard.client.git import Git
 from modelyard.client.jobs import Jobs
 from modelyard.client.logs import Logs
 from modelyard.client.models import Models
 from modelyard.client.monitoring import Monitoring
+from modelyard.client.notebooks import Notebooks
 from modelyard.client.pipelines import Pipelines
 from modelyard.client.resource import Project, Scope
 from modelyard.client.runs import Runs
@@ -55,6 +57,14 @@ class Client:
     @cached_property
     def jobs(self) -> Jobs:
         return Jobs(self._scope)
+
+    @cached_property
+    def notebooks(self) -> Notebooks:
+        return Notebooks(self._scope)
+
+    @cached_property
+    def git(self) -> Git:
+        return Git(self._scope)
 
     @cached_property
     def logs(self) -> Logs:

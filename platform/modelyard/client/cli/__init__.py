@@ -12,10 +12,12 @@ from modelyard.client.cli import (
     endpoints,
     environments,
     experiments,
+    git,
     jobs,
     models,
     monitoring,
     nodes,
+    notebooks,
     pipelines,
     predict,
     projects,
@@ -39,6 +41,8 @@ app.command()(models.train)
 app.add_typer(pipelines.app, name="pipeline")
 app.add_typer(schedules.app, name="schedule")
 app.add_typer(jobs.app, name="job")
+app.add_typer(notebooks.app, name="notebook")
+app.add_typer(git.app, name="git")
 app.add_typer(secrets.app, name="secret")
 app.add_typer(environments.app, name="env")
 app.add_typer(experiments.app, name="experiment")
