@@ -14,7 +14,7 @@ from modelyard_notebooks.inside import contract, git
 from modelyard_notebooks.inside.activity import Kernels, Processors, Terminals
 from modelyard_notebooks.inside.board import Board
 
-_SAVING_PATIENCE = 3.0
+_SAVING_PATIENCE = 5.0
 
 
 class Tender:

@@ -32,7 +32,7 @@ class Lab:
     @contextlib.contextmanager
     def kernel(self, id=None):
         id = id or self.http.post("/api/kernels", json={}).raise_for_status().json()["id"]
-        with self.connect(f"/api/kernels/{id}/channels") as channels:
+        with self.connect(f"/api/kernels/{id}/channels?session_id={uuid.uuid4()}") as channels:
             yield Kernel(id, channels)
 
     def listen(self):

@@ -1,7 +1,7 @@
 """Kinds of workload whose name is the path of the program, which may therefore be long."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from modelyard.cluster.kinds import Errand
@@ -59,3 +59,18 @@ class Confidant(BuiltIn):
             with preparer.step(self.module, lambda inputs: (inputs / "program.py").write_text(first), equipment):
                 preparer.say(f"Prepared with {SECRET}.")
         yield equipment
+
+
+KILLS = []
+
+
+class Session(BuiltIn):
+    """Outlives its descendants. Its network is off while a file lies beside its program."""
+
+    users_code = personal = True
+
+    def equip(self, workload, preparer):
+        switch = Path(workload.name).with_suffix(".off")
+        return nullcontext(
+            Equipment(on_memory_kill=KILLS.append, offline=lambda: "It is switched off." if switch.exists() else "")
+        )
