@@ -42,7 +42,8 @@ class Tab:
         context.set_default_timeout(PATIENCE)
         self.url = url
         self._errors, self._requested = [], []
-        self._expected, self._origins = set(), [url]
+        # The site cannot tell whether a proxy in front of it adds TLS, so it sends this header on plain HTTP too.
+        self._expected, self._origins = {"Cross-Origin-Opener-Policy header has been ignored"}, [url]
         self.page = context.new_page()
         self.page.on("console", self._on_console)
         self.page.on("pageerror", lambda error: self._errors.append(f"Uncaught: {error}"))
