@@ -57,7 +57,7 @@ class Site:
         fresh = fresh or "MODELYARD_TEST_COMMAND" in os.environ or "MODELYARD_DATABASE_URL" in (variables or {})
         if not fresh and not database.exists():
             shutil.copy(databases.migrated(), database)
-        self.port, self.inference_port, self.grpc_port = free_ports(3)
+        self.port, self.inference_port, self.grpc_port, self.notebook_port = free_ports(4)
         self.host, self._prefix = (machine.address, machine.prefix) if machine else ("127.0.0.1", [])
         self.url, self.gateway_url = f"http://{self.host}:{self.port}", f"http://{self.host}:{self.inference_port}"
         self.api = httpx.Client(
@@ -81,7 +81,7 @@ class Site:
 
     def start(self):
         flags = {"data-dir": self.data_dir, "port": self.port, "inference-port": self.inference_port}
-        flags["grpc-port"] = self.grpc_port
+        flags |= {"grpc-port": self.grpc_port, "notebook-port": self.notebook_port}
         with self._output.open("w") as output:
             self.process = subprocess.Popen(
                 [

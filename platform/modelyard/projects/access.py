@@ -81,6 +81,28 @@ def may_work_in(user: User, project_id: str) -> bool:
     return user.is_active and project is not None and standing_in(project).role.covers(Role.MEMBER)
 
 
+def with_working_user(rows: QuerySet[M], *, user: str, project: str) -> list[M]:
+    """`may_work_in`, for many rows in one query. `user` and `project` are the lookups that lead to each row's."""
+    listed = Membership.objects.filter(project=OuterRef(project), user=OuterRef(user))
+    in_team = TeamMember.objects.filter(team=OuterRef(f"{project}__team"), user=OuterRef(user))
+    facts = {
+        "caller_id": F(user),
+        "caller_is_site_admin": F(f"{user}__is_superuser"),
+        "owner_id": F(f"{project}__owner"),
+        "visibility": F(f"{project}__visibility"),
+        "listed_role": Subquery(listed.values("role")),
+        "team_role": Subquery(in_team.values("role")),
+    }
+
+    def works(row: M) -> bool:
+        found = SimpleNamespace(**{name: getattr(row, f"standing_{name}") for name in facts})
+        sees = found.listed_role or (found.visibility == Visibility.TEAM and found.team_role)
+        return bool(sees) and standing_in(found).role.covers(Role.MEMBER)
+
+    active = rows.filter(**{f"{user}__is_active": True})
+    return list(filter(works, active.annotate(**{f"standing_{name}": fact for name, fact in facts.items()})))
+
+
 def find_project(request: UserRequest, project_id: str, *, role: Role | None = None) -> Project:
     project = _one(projects_of(request), project_id)
     _require(project, role or _role_for(request))

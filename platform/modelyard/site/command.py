@@ -26,12 +26,13 @@ def up(
     port: Annotated[int, _port("The web app's port.")] = 8000,
     inference_port: Annotated[int | None, _port("The gateway's port; by default the next free one.")] = None,
     grpc_port: Annotated[int | None, _port("The gateway's gRPC port; by default the next free one.")] = None,
+    notebook_port: Annotated[int | None, _port("The notebooks' port; by default the next free one.")] = None,
     simulate_gpus: Annotated[int, typer.Option(min=0, max=1024, help="Declare GPUs whose work runs on the CPU.")] = 0,
 ) -> None:
-    """Start the web app, the scheduler, a worker and the inference gateway."""
+    """Start the web app, the scheduler, a worker, the inference gateway and the notebooks' proxy."""
     from modelyard.site.up import run
 
-    run(data_dir, host, port, inference_port, grpc_port, simulate_gpus)
+    run(data_dir, host, port, inference_port, grpc_port, notebook_port, simulate_gpus)
 
 
 @app.command(rich_help_panel=_PANEL)

@@ -18,6 +18,8 @@ def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         response["Content-Security-Policy"] = _POLICY
+        # Or a page on another port, to which cookies are no barrier, could load a user's file as a script or an image.
+        response["Cross-Origin-Resource-Policy"] = "same-origin"
         return response
 
     return middleware

@@ -1,19 +1,24 @@
 """Choosing and checking the ports that a site's processes listen on."""
 
 import errno
+import os
 import re
 import socket
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from modelyard.site.environment import StartupError
 
-_LAST_PORT = 65535
+LAST_PORT = 65535
+
+_MOST_NOTEBOOK_PORTS = 1000
+# The Fetch standard's "bad ports" above 1023, to which browsers will not connect.
+_BARRED = {1719, 1720, 1723, 2049, 3659, 4045, 4190, 5060, 5061, 6000, 6566, *range(6665, 6670), 6679, 6697, 10080}
 
 
 def split(text: str, flag: str) -> tuple[str, int]:
     """Reads `host`, `host:port`, `[::1]:port` or `:port`. A missing host is empty, and a missing port is 0."""
     parts = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]*))(?::([0-9]{1,5}))?", text)
-    if not parts or int(parts[3] or 0) > _LAST_PORT:
+    if not parts or int(parts[3] or 0) > LAST_PORT:
         raise StartupError(f'{flag} takes HOST or HOST:PORT, with an IPv6 address in brackets, not "{text}".')
     return parts[1] or parts[2], int(parts[3] or 0)
 
@@ -31,10 +36,26 @@ def resolve(host: str, flag: str = "--host") -> str:
     return str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
 
 
-def choose(host: str, wanted: Mapping[str, int | None]) -> list[int]:
+def for_notebooks() -> tuple[int, ...]:
+    """Those that MODELYARD_NOTEBOOK_PORTS names, and browsers will use."""
+    if not (text := os.environ.get("MODELYARD_NOTEBOOK_PORTS", "").strip()):
+        return ()
+    parts = re.fullmatch(r"([0-9]{1,5})(?:-([0-9]{1,5}))?", text)
+    first, last = (int(parts[1]), int(parts[2] or parts[1])) if parts else (0, 0)
+    if not 1024 <= first <= last <= LAST_PORT or last - first >= _MOST_NOTEBOOK_PORTS:
+        raise StartupError(
+            f"MODELYARD_NOTEBOOK_PORTS must be a range of up to {_MOST_NOTEBOOK_PORTS:,} ports between 1024 and "
+            f'{LAST_PORT}, such as 9000-9019, not "{text}".'
+        )
+    if not (usable := tuple(port for port in range(first, last + 1) if port not in _BARRED)):
+        raise StartupError(f"MODELYARD_NOTEBOOK_PORTS: browsers refuse to connect to {text}. Choose other ports.")
+    return usable
+
+
+def choose(host: str, wanted: Mapping[str, int | None], for_notebooks: Collection[int] = ()) -> list[int]:
     """A port for each flag. The first is given; one that is not takes the next free port after it."""
     given: dict[int, str] = {}
-    for flag, port in wanted.items():
+    for flag, port in [*wanted.items(), *(("MODELYARD_NOTEBOOK_PORTS", port) for port in for_notebooks)]:
         if port is None:
             continue
         if port in given:
@@ -42,7 +63,7 @@ def choose(host: str, wanted: Mapping[str, int | None]) -> list[int]:
         if not _is_free(host, port):
             raise StartupError(f"Port {port} on {host} is already in use. Stop what is using it, or change {flag}.")
         given[port] = flag
-    following = range(next(iter(given)) + 1, _LAST_PORT + 1)
+    following = range(next(iter(given)) + 1, LAST_PORT + 1)
     free = (port for port in following if port not in given and _is_free(host, port))
     try:
         return [next(free) if port is None else port for port in wanted.values()]

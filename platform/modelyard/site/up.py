@@ -17,20 +17,28 @@ _TICK = 0.05
 
 
 def run(
-    data_dir: Path | None, host: str, port: int, inference_port: int | None, grpc_port: int | None, simulated_gpus: int
+    data_dir: Path | None,
+    host: str,
+    port: int,
+    inference_port: int | None,
+    grpc_port: int | None,
+    notebook_port: int | None,
+    simulated_gpus: int,
 ) -> None:
     if data_dir is not None:
         os.environ["MODELYARD_DATA_DIR"] = str(data_dir)
     folder, host = environment.prepare_data_dir(), ports.resolve(host)
     with environment.locked(folder, f"Modelyard is already running on {folder}. Stop it, or change --data-dir."):
         wanted = {"--port": port, "--inference-port": inference_port, "--grpc-port": grpc_port}
-        port, inference_port, grpc_port = ports.choose(host, wanted)
+        wanted["--notebook-port"] = notebook_port
+        port, inference_port, grpc_port, notebook_port = ports.choose(host, wanted, ports.for_notebooks())
         os.environ.update(
             MODELYARD_DATA_DIR=str(folder),
             MODELYARD_HOST=host,
             MODELYARD_WEB_PORT=str(port),
             MODELYARD_INFERENCE_PORT=str(inference_port),
             MODELYARD_GRPC_PORT=str(grpc_port),
+            MODELYARD_NOTEBOOK_PROXY_PORT=str(notebook_port),
             MODELYARD_SIMULATED_GPUS=str(simulated_gpus),
             # Only workloads use GPUs. The worker still needs CUDA_VISIBLE_DEVICES, to know which it may hand out.
             KEEL_PLATFORMS="cpu",
@@ -45,6 +53,7 @@ def run(
 def _serve(setup_secret: str | None) -> None:
     from django.conf import settings
 
+    from modelyard_notebooks.notebooks import origins, routing
     from modelyard_serving.endpoints.gateway import gateway_environment
 
     stopping = stop_on_signals()
@@ -63,9 +72,14 @@ def _serve(setup_secret: str | None) -> None:
         no_gpu = gpu_variables([])
         # The web app comes last, so that whoever finds it healthy can call the gateway too.
         supervisor.start("gateway", "modelyard_serving.gateway.process", gateway_environment() | no_gpu)
+        supervisor.start("notebooks' proxy", "modelyard_notebooks.proxy.process", routing.proxy_environment())
         supervisor.start("worker", "modelyard.site.processes.worker", os.environ, WORKER_PATIENCE)
         supervisor.start("scheduler", "modelyard.site.processes.scheduler", os.environ | no_gpu)
-        if not wait_for("gateway", lambda: ports.accepts(settings.LOCAL_HOST.strip("[]"), settings.INFERENCE_PORT)):
+        local = settings.LOCAL_HOST.strip("[]")
+        if not wait_for("gateway", lambda: ports.accepts(local, settings.INFERENCE_PORT)):
+            return
+        last_bound = max(settings.NOTEBOOK_ORIGINS.ports, default=settings.NOTEBOOK_PORT)
+        if not wait_for("notebooks' proxy", lambda: ports.accepts(local, last_bound)):
             return
         supervisor.start("web app", "modelyard.site.processes.web", os.environ | no_gpu)
         with httpx.Client(base_url=url, trust_env=False, timeout=2) as web:
@@ -75,8 +89,11 @@ def _serve(setup_secret: str | None) -> None:
         lines = [
             f"Modelyard is ready at {url}",
             f"  Inference gateway  http://{settings.LOCAL_HOST}:{settings.INFERENCE_PORT}",
+            f"  Notebooks          {origins.summary()}",
             f"  Data folder        {settings.DATA_DIR}",
         ]
+        if remark := origins.remark_at_start():
+            lines += ["", remark]
         if setup_secret:
             lines += ["", "Create the admin with this one-time link:", f"  {url}/setup#token={setup_secret}"]
         print("", *lines, "", "Ctrl-C stops it.", sep="\n", flush=True)

@@ -1,9 +1,11 @@
 from ninja import Router
 
-from modelyard_notebooks.notebooks.api import git, notebooks, openings, policy
+from modelyard_notebooks.notebooks.api import git, internal, notebooks, openings, policy, tickets
 
 router = Router(tags=["notebooks"])
 router.add_router("", notebooks.router)
 router.add_router("", policy.router)
 router.add_router("", git.router)
 router.add_router("", openings.router)
+router.add_router("", tickets.router)
+router.add_router("", internal.router)

@@ -13,6 +13,7 @@ from modelyard.site.settings.data import *
 from modelyard.site.settings.environments import *
 from modelyard.site.settings.mail import *
 from modelyard.site.settings.nodes import *
+from modelyard.site.settings.notebook_origins import *
 from modelyard.site.settings.scheduling import *
 from modelyard.site.settings.tracking import *
 from modelyard.site.settings.usage import *
@@ -92,6 +93,7 @@ MIDDLEWARE = [
     "modelyard.site.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "modelyard.site.middleware.refuse_malformed_requests",
+    "modelyard.site.neighbours.keep_out",
     "modelyard.site.middleware.bound_database_use",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
