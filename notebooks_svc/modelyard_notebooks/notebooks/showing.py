@@ -56,7 +56,7 @@ def _latest_stay(notebook: Notebook, policy: Policy, now: datetime, *, mine: boo
     stay = workload.stay if workload else Stay()
     stay.notebook, live = notebook, None
     if workload:
-        # The last lines of its log are for whoever can open the project, which a site admin may not.
+        # A failure quotes the log, which only its owner may read.
         workload.can_open = mine  # type: ignore[attr-defined]
         live = next((attempt for attempt in workload.attempts.all() if attempt.ended_at is None), None)
     return {

@@ -78,3 +78,7 @@ def kind_named(name: str) -> Kind:
 
 def kind_of(workload: Workload) -> Kind:
     return kind_named(workload.kind)
+
+
+def personal_kinds() -> list[str]:
+    return [name for name in settings.WORKLOAD_KINDS if kind_named(name).personal]

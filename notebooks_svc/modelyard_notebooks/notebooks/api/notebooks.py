@@ -9,7 +9,7 @@ from modelyard.accounts.auth import UserRequest, require_admin
 from modelyard.cluster.models import ACTIVE
 from modelyard.core.schemas import Page
 from modelyard.projects.access import find_project
-from modelyard_notebooks.notebooks import access, showing
+from modelyard_notebooks.notebooks import access, origins, showing
 from modelyard_notebooks.notebooks.models import Notebook
 from modelyard_notebooks.notebooks.schemas import notebooks as schemas
 from modelyard_notebooks.notebooks.schemas.notebooks import NotebookOut
@@ -38,7 +38,7 @@ def create_notebook(request: UserRequest, project_id: str, body: schemas.Noteboo
     with transaction.atomic():
         notebook = keeping.create(project, request.auth, body)
         if body.start:
-            lifecycle.start(notebook, site_url=_site_url(request))
+            lifecycle.start(notebook, site_url=origins.site_url(request))
     return Status(201, showing.one(request, notebook))
 
 
@@ -64,7 +64,7 @@ def delete_notebook(request: UserRequest, notebook_id: str) -> Status[None]:
 @router.post("/notebooks/{notebook_id}/start", response=NotebookOut)
 def start_notebook(request: UserRequest, notebook_id: str) -> dict[str, Any]:
     """Queues it. Does nothing to one that has been started already."""
-    lifecycle.start(notebook := access.find_own(request, notebook_id), site_url=_site_url(request))
+    lifecycle.start(notebook := access.find_own(request, notebook_id), site_url=origins.site_url(request))
     return showing.one(request, notebook)
 
 
@@ -103,7 +103,3 @@ def _page(request: UserRequest, rows: QuerySet[Notebook], listing: schemas.Noteb
         rows = rows.filter(Q(name__icontains=listing.search) | Q(owner__username__icontains=listing.search))
     page = listing.model_copy(update={"search": ""}).page(rows)
     return page | {"items": showing.several(request, page["items"])}
-
-
-def _site_url(request: UserRequest) -> str:
-    return request.build_absolute_uri("/").rstrip("/")

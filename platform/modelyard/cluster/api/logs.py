@@ -4,6 +4,7 @@ from django.http import StreamingHttpResponse
 from ninja import Query, Router, Status
 
 from modelyard.accounts.auth import UserRequest
+from modelyard.cluster import sessions
 from modelyard.cluster.log import download, following, lines, search
 from modelyard.cluster.log.patterns import Pattern
 from modelyard.cluster.log.reader import Reader
@@ -18,7 +19,9 @@ router = Router()
 
 def _find(request: UserRequest, workload_id: str) -> Workload:
     """The state is read before the log: once it is final, nothing can follow what is read next."""
-    return access.find(request, Workload.objects.all(), workload_id)
+    workload = access.find(request, Workload.objects.all(), workload_id)
+    sessions.require_open_log(request, workload)
+    return workload
 
 
 @router.get("/workloads/{workload_id}/logs", response=LogOut)
@@ -63,5 +66,5 @@ def download_log(request: UserRequest, workload_id: str, gzip: bool = False) -> 
 @router.delete("/workloads/{workload_id}/logs", response={204: None})
 def delete_log(request: UserRequest, workload_id: str) -> Status[None]:
     """Frees the storage of the log of a workload that has ended. One line stays, which says who deleted it."""
-    workloads.delete_log(_find(request, workload_id), by=request.auth)
+    workloads.delete_log(access.find(request, Workload.objects.all(), workload_id), by=request.auth)
     return Status(204, None)

@@ -5,6 +5,7 @@ from ninja import Body, Query, Router
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.audit import trail
+from modelyard.cluster import sessions
 from modelyard.cluster.api.queue import entries
 from modelyard.cluster.models import Workload
 from modelyard.cluster.schemas.workloads import EntryOut, StopIn, WorkloadListing, WorkloadOut
@@ -19,12 +20,13 @@ router = Router()
 
 def _shown_to(request: UserRequest) -> QuerySet[Workload]:
     """Whoever only oversees a workload is not shown the lines that its failure quotes from its log."""
-    return workloads.shown().annotate(can_open=Exists(access.visible(request).filter(pk=OuterRef("project"))))
+    in_view = Exists(access.visible(request).filter(pk=OuterRef("project")))
+    return workloads.shown().annotate(can_open=sessions.with_open_logs(request) & in_view)
 
 
 @router.get("/projects/{project_id}/workloads", response=Page[WorkloadOut])
 def list_workloads(request: UserRequest, project_id: str, listing: Query[WorkloadListing]) -> dict[str, Any]:
-    rows = workloads.shown().filter(project=access.find_project(request, project_id))
+    rows = _shown_to(request).filter(project=access.find_project(request, project_id))
     return listing.page(rows.filter(kind=listing.kind) if listing.kind else rows)
 
 
@@ -37,6 +39,7 @@ def get_workload(request: UserRequest, workload_id: str) -> Workload:
 def cancel_workload(request: UserRequest, workload_id: str) -> Workload:
     """Does nothing to work that has ended. The state becomes `cancelled` once the process is gone."""
     workload = access.find_overseen(request, Workload.objects.all(), workload_id)
+    sessions.require_may_cancel(request, workload)
     if not workloads.cancel(workload.pk, f"Cancelled by {request.auth.username}."):
         trail.needs_no_entry()
     return _shown_to(request).get(pk=workload.pk)

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, replace
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
@@ -11,7 +10,7 @@ from modelyard.accounts.models import User
 from modelyard.audit import services as audit
 from modelyard.audit import trail
 from modelyard.cluster.hardware import Needs
-from modelyard.cluster.kinds import kind_named
+from modelyard.cluster.kinds import kind_named, personal_kinds
 from modelyard.cluster.log import writing
 from modelyard.cluster.models import ACTIVE, Attempt, Outcome, State, Workload
 from modelyard.cluster.scheduler import reading
@@ -104,7 +103,6 @@ def delete_log(workload: Workload, *, by: User) -> None:
 
 
 def end_sessions_of_deactivated_users() -> None:
-    personal = [name for name in settings.WORKLOAD_KINDS if kind_named(name).personal]
-    sessions = Workload.objects.filter(state__in=ACTIVE, kind__in=personal, cancel_requested=False)
+    sessions = Workload.objects.filter(state__in=ACTIVE, kind__in=personal_kinds(), cancel_requested=False)
     for workload_id in list(sessions.filter(owner__is_active=False).values_list("pk", flat=True)):
         cancel(workload_id, "Its owner was deactivated.")
