@@ -7,7 +7,8 @@ ALIAS_RULE = (
     'should be up to 32 small letters, digits, hyphens or underscores, from a letter, and unlike "latest" or "v2"'
 )
 
-ENTRY = "predict.py"
+ENTRY, REQUIREMENTS = "predict.py", "requirements.txt"
+EXAMPLE_FILES = ("example.csv", "example.json", "example.parquet")
 _LITTER = frozenset(("__pycache__", "__MACOSX"))
 
 

@@ -16,7 +16,7 @@ def save(model: Any, folder: Path, example: Any, columns: Sequence[str] | None) 
     """`example` and `columns` say what a keel model takes, since a function does not."""
     if isinstance(model, str | os.PathLike):
         raise ModelyardError(f'"{model}" is a path and not a model. `import_file` takes a path.')
-    if _is(model, "modelyard.bundle", "Bundle"):
+    if _is(model, "modelyard.bundle.model", "Bundle"):
         model.save(path := folder / "model.bundle.zip")
     elif _is(model, "lightgbm", "Booster") or _is(model, "lightgbm", "LGBMModel"):
         getattr(model, "booster_", model).save_model(path := folder / "model.txt")
@@ -41,10 +41,10 @@ def columns_of(example: Any) -> list[str] | None:
 
 def example_row(example: Any, columns: Sequence[str] | None) -> list[float] | None:
     """The first row, if it has a finite number for each column. Otherwise the import makes one up."""
-    import numpy as np
-
     if example is None or not columns or isinstance(example, tuple | dict):
         return None
+    import numpy as np
+
     row = np.ravel(_matrix(example.head(1), columns) if columns_of(example) else example[:1])
     # As text, 14.23 in 32 bits is 14.23 and not 14.229999542236328.
     return [float(str(value)) for value in row + 0] if len(row) == len(columns) and np.isfinite(row).all() else None

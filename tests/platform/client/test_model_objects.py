@@ -1,5 +1,9 @@
 """A model in memory becomes a file that the registry's own importer reads, and that predicts what the model does."""
 
+import json
+import subprocess
+import sys
+
 import lightgbm
 import numpy as np
 import polars as pl
@@ -81,3 +85,21 @@ def test_what_cannot_be_served_is_refused_with_the_cause(tmp_path, model, exampl
     with pytest.raises(ModelyardError, match=message):
         model_objects.save(model, tmp_path, example, None)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_can_be_sent_from_an_environment_with_only_the_sdks_own_packages(tmp_path):
+    (tmp_path / "predict.py").write_text("def load(folder): ...\ndef predict(model, inputs): ...\n")
+    (tmp_path / "model.pt").write_bytes(b"weights")
+    script = """import sys, httpx, modelyard
+sys.modules.update(dict.fromkeys(["polars", "numpy", "PIL", "keel"]))
+def site(request):
+    if request.url.path.endswith("/model-import"):
+        print(request.content.decode())
+    project = {"id": "x", "name": "p", "personal": True, "created_at": 0}
+    return httpx.Response(200, json=project | {"chunks": [], "chunk_size": 2**20})
+client = modelyard.Client("http://127.0.0.1:1", "token")
+client.api._http = httpx.Client(base_url=client.api.url, transport=httpx.MockTransport(site))
+client.models.begin_import("model.pt", predict="predict.py", classes=(0, 1))"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["options"] == {"classes": ["0", "1"], "entry": "predict.py"}

@@ -12,10 +12,10 @@ from pydantic import BaseModel, Field
 from modelyard.bundle import archive
 from modelyard.bundle.code.model import CodeReference
 from modelyard.bundle.manifest import BundledFile, BundleError, Manifest
-from modelyard.bundle.names import is_inner_path
+from modelyard.bundle.names import REQUIREMENTS, is_inner_path
 from modelyard.tables.wording import quote
 
-FOLDER, INDEX, REQUIREMENTS, REFERENCE = "files", "files.json", "requirements.txt", "reference.json"
+FOLDER, INDEX, REFERENCE = "files", "files.json", "reference.json"
 MAX_FILES = 10_000
 _BLOCK = 2**20
 

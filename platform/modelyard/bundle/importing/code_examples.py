@@ -18,13 +18,13 @@ from modelyard.bundle.code.program import Settings
 from modelyard.bundle.importing import images
 from modelyard.bundle.importing.options import ImageOptions, ImportOptions
 from modelyard.bundle.manifest import BundleError, CodeForm
+from modelyard.bundle.names import EXAMPLE_FILES
 from modelyard.bundle.signature import column_specs
 from modelyard.bundle.tensors import FREE, MAX_TENSORS, Arrays, TensorSpec
 from modelyard.model_host.wire import Message
 from modelyard.tables import ColumnType, Field, from_rows, read_table, to_rows
 from modelyard.tables.wording import count, quote, quote_all
 
-FILES = ("example.csv", "example.json", "example.parquet")
 _MOST_ROWS, _MOST_UNBATCHED_ROWS, _MADE_UP_ROWS = 32, 1000, 4
 _MOST_VALUES = 2**20
 _LONGEST_CATEGORY = 30
@@ -55,7 +55,7 @@ class Example:
 def find(described: Message, settings: Settings, beside: Path, options: ImportOptions) -> Example:
     most = _MOST_UNBATCHED_ROWS if settings.batch is False else _MOST_ROWS
     libraries = described.get("libraries") or ()
-    file = next((beside / name for name in FILES if (beside / name).is_file()), None)
+    file = next((beside / name for name in EXAMPLE_FILES if (beside / name).is_file()), None)
     if "items" in described or file:
         options.refuse("a model that has an example", "entry", "classes", "columns", "target", "output", "scores")
     if "items" in described:

@@ -12,11 +12,11 @@ from typing import IO, NamedTuple
 from pydantic import BaseModel, Field
 
 from modelyard.bundle import archive
-from modelyard.bundle.code.files import MAX_FILES, REQUIREMENTS
+from modelyard.bundle.code.files import MAX_FILES
 from modelyard.bundle.importing import tree_files
 from modelyard.bundle.keel_program import PROGRAM
 from modelyard.bundle.manifest import BundleError
-from modelyard.bundle.names import ENTRY, is_inner_path, is_litter
+from modelyard.bundle.names import ENTRY, REQUIREMENTS, is_inner_path, is_litter
 from modelyard.tables.formats.content import DAMAGE, HARMLESS_BYTES
 from modelyard.tables.wording import quote, size
 

@@ -7,11 +7,10 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from modelyard.bundle.archive import MANIFEST
-from modelyard.bundle.code.files import REQUIREMENTS
 from modelyard.bundle.importing import Source, refusals, tree_files
 from modelyard.bundle.importing.reading import MAX_BYTES
 from modelyard.bundle.keel_program import PROGRAM, WEIGHTS
-from modelyard.bundle.names import ENTRY
+from modelyard.bundle.names import ENTRY, REQUIREMENTS
 from modelyard.core.errors import Invalid, NotFound
 from modelyard.registry.sources import Member
 from modelyard.tables.wording import quote, quote_all, suggest

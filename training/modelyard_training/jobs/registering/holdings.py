@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from modelyard.bundle.importing.code_examples import FILES as EXAMPLE_FILES
-from modelyard.bundle.names import is_inner_path, is_litter
+from modelyard.bundle.names import EXAMPLE_FILES, is_inner_path, is_litter
 from modelyard.datasets.models import DatasetVersion
 from modelyard.environments.models import Lock
 from modelyard.projects.models import Project
