@@ -96,7 +96,6 @@ def _settings(workspace: Workspace, layout: Layout, token: str, shell: list[str]
             "log_level": "WARN",
             "identity_provider_class": ProxyIdentity,
             "kernel_manager_class": activity.Kernels,
-            "jpserver_extensions": {"jupyter_lsp": False},
             "terminado_settings": {"shell_command": shell},
             "tornado_settings": {"websocket_max_message_size": _LARGEST_MESSAGE},
         },
