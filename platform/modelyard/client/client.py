@@ -24,6 +24,7 @@ from modelyard.client.runs import Runs
 from modelyard.client.schedules import Schedules
 from modelyard.client.secrets import Secrets
 from modelyard.client.sweeps import Sweeps
+from modelyard.client.volumes import Folder, SharedFolder
 
 
 class Client:
@@ -109,6 +110,15 @@ class Client:
     @cached_property
     def monitoring(self) -> Monitoring:
         return Monitoring(self._scope)
+
+    @cached_property
+    def shared(self) -> SharedFolder:
+        return SharedFolder(self.api, f"/projects/{self.project.id}/shared", "shared")
+
+    def home(self, notebook: str) -> Folder:
+        """The files of one of your notebooks, by its name or id, whether it is running or not."""
+        found = self.notebooks.get(notebook)
+        return Folder(self.api, f"/notebooks/{found.id}", f"notebook-{found.id}")
 
     def close(self) -> None:
         self.api.close()

@@ -34,6 +34,8 @@ class JobOptions(HardwareOptions, total=False):
     requirements: Sequence[str] | os.PathLike[str] | None
     """Lines, or the path of a requirements.txt."""
     keep: Sequence[str] | None
+    shared: bool
+    """Mount the project's shared folder at shared/."""
 
 
 def job_body(
@@ -62,6 +64,7 @@ def job_body(
         "datasets": [_mount(each)._asdict() for each in options.get("datasets") or ()],
         "environment": options.get("environment"),
         "requirements": _lines(options.get("requirements")),
+        "shared": bool(options.get("shared")),
         "keep": list(options.get("keep") or ()),
     }
     if not isinstance(source, snapshots.Repository) and (path := Path(source)).is_fifo():

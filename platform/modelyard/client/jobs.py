@@ -92,6 +92,7 @@ class ScriptJob(Job):
     variables: dict[str, str]
     secrets: dict[str, str]
     datasets: list[MountedDataset]
+    shared: bool = False
     keep: list[str]
     lock: Lock | None
     repeats_id: str | None

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 _ID = r"<[^/]+>"
 _CONTENTS = (
     "batches|datasets|endpoints|environments|experiments|images|imports|jobs|model-imports|models|pipelines|runs|sweeps"
-    "|snapshots|tracked-runs|uploads"
+    "|shared|snapshots|tracked-runs|uploads"
 )
 
 # Each finds its object through `projects.access`, which applies the token's project, or is the same for everyone.

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from django.db import connection
 from django.utils import timezone
 
 from modelyard.cluster.failures import Failure
@@ -99,7 +98,6 @@ def _locked(preparer: Preparer, volume_id: str) -> Iterator[tuple[Volume, stores
                 return
         if (turns := turns + 1) == _QUIET_TURNS:
             preparer.say(f"{volume.title} is still held by an earlier process. This starts once that has ended.")
-        connection.close()
         preparer.check()
         time.sleep(_INTERVAL)
 

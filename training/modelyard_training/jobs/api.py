@@ -13,6 +13,8 @@ from modelyard.core.errors import NotFound
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
 from modelyard.storage import responses, zips
+from modelyard.viewing import FileView
+from modelyard.volumes.browsing import view_of
 from modelyard_training.jobs import schemas, services
 from modelyard_training.jobs.services import outputs, specs
 from modelyard_training.jobs.snapshots import api as snapshots_api
@@ -49,15 +51,13 @@ def get_job(request: UserRequest, job_id: str) -> Workload:
 @router.get("/jobs/{job_id}/script")
 def download_script(request: UserRequest, job_id: str) -> StreamingHttpResponse:
     """The file that it runs, as it was submitted."""
-    job = access.find(request, _JOBS, job_id).job
-    if job.snapshot_id:
-        file = snapshots.ready(job.workload.project_id, job.snapshot_id).files.filter(path=job.filename).first()
-        if file is None:
-            raise NotFound(f"This job runs the installed module {job.module}, and no file of its own.")
-        blocks = responses.stored_blocks([file.key])
-        return responses.download(request, blocks, PurePosixPath(file.path).name, size=file.size)
-    source = specs.encode(job.script)
-    return responses.download(request, responses.file_blocks(io.BytesIO(source)), job.filename, size=len(source))
+    name, blocks, size = _script(request, job_id)
+    return responses.download(request, blocks, name, size=size)
+
+
+@router.get("/jobs/{job_id}/script/view", response=FileView)
+def view_script(request: UserRequest, job_id: str) -> FileView:
+    return view_of(*_script(request, job_id))
 
 
 @router.get("/jobs/{job_id}/outputs", response=Page[schemas.OutputOut])
@@ -68,11 +68,13 @@ def list_outputs(request: UserRequest, job_id: str, listing: Query[Listing]) -> 
 
 @router.get("/jobs/{job_id}/output")
 def download_output(request: UserRequest, job_id: str, path: str) -> StreamingHttpResponse:
-    output = access.find(request, _JOBS, job_id).job.outputs.filter(path=path).first()
-    if output is None:
-        raise NotFound(f'This job has no output "{path}".')
-    blocks = responses.stored_blocks([output.key])
-    return responses.download(request, blocks, PurePosixPath(output.path).name, size=output.size)
+    name, blocks, size = _output(request, job_id, path)
+    return responses.download(request, blocks, name, size=size)
+
+
+@router.get("/jobs/{job_id}/output/view", response=FileView)
+def view_output(request: UserRequest, job_id: str, path: str) -> FileView:
+    return view_of(*_output(request, job_id, path))
 
 
 @router.get("/jobs/{job_id}/outputs/download")
@@ -87,3 +89,21 @@ def delete_outputs(request: UserRequest, job_id: str) -> Status[None]:
     """Frees their storage. The job, its script and its log stay."""
     outputs.delete_outputs(access.find(request, _JOBS, job_id))
     return Status(204, None)
+
+
+def _script(request: UserRequest, job_id: str) -> tuple[str, responses.Blocks, int]:
+    job = access.find(request, _JOBS, job_id).job
+    if job.snapshot_id:
+        file = snapshots.ready(job.workload.project_id, job.snapshot_id).files.filter(path=job.filename).first()
+        if file is None:
+            raise NotFound(f"This job runs the installed module {job.module}, and no file of its own.")
+        return PurePosixPath(file.path).name, responses.stored_blocks([file.key]), file.size
+    source = specs.encode(job.script)
+    return job.filename, responses.file_blocks(io.BytesIO(source)), len(source)
+
+
+def _output(request: UserRequest, job_id: str, path: str) -> tuple[str, responses.Blocks, int]:
+    output = access.find(request, _JOBS, job_id).job.outputs.filter(path=path).first()
+    if output is None:
+        raise NotFound(f'This job has no output "{path}".')
+    return PurePosixPath(output.path).name, responses.stored_blocks([output.key]), output.size

@@ -10,8 +10,10 @@ from modelyard.cluster.preparation import Equipment, Preparer
 from modelyard.environments.building import equipped
 from modelyard.secrets import services as secrets
 from modelyard.storage import files
+from modelyard.volumes.models import Volume
+from modelyard.volumes.mounting import mounted
 from modelyard_training.jobs.models import Job
-from modelyard_training.jobs.plan import CODE_FOLDER, DATASETS_FOLDER, Plan
+from modelyard_training.jobs.plan import CODE_FOLDER, DATASETS_FOLDER, SHARED, Plan
 from modelyard_training.jobs.services import mounts, specs
 from modelyard_training.jobs.services.outputs import store_outputs
 from modelyard_training.tracking import variables as tracking_variables
@@ -27,6 +29,7 @@ class ScriptJob(Kind):
     collects_failures = True
 
     _rank = 0
+    _shared: str | None = None
 
     @contextlib.contextmanager
     def equip(self, workload: Workload, preparer: Preparer) -> Iterator[Equipment]:
@@ -36,8 +39,14 @@ class ScriptJob(Kind):
         tracked = Equipment(preparer.persist(lambda: tracking_variables.of_workload(workload)))
         # Only the job's own process has these: the packages that are built for it do not.
         private = Equipment({variable: values[name] for variable, name in job.secrets.items()}, tuple(values.values()))
-        with equipped(job.lock, preparer) as environment, watched(preparer, event_files=True):
-            yield environment | tracked | private
+        shared = preparer.persist(lambda: Volume.objects.get(pk=workload.folder_id)) if job.shared else None
+        with (
+            mounted(preparer, shared=shared) as folders,
+            equipped(job.lock, preparer) as environment,
+            watched(preparer, event_files=True),
+        ):
+            self._shared = folders.variables.get("MODELYARD_SHARED_DIR")
+            yield environment | folders | tracked | private
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         job = Job.objects.get(workload=workload)
@@ -46,6 +55,7 @@ class ScriptJob(Kind):
             mount.path: str(mounts.stage(mount, inputs / DATASETS_FOLDER / str(number)).relative_to(inputs))
             for number, mount in enumerate(job.mounts.select_related("version__dataset"))
         }
+        links |= {SHARED: self._shared} if self._shared else {}
         Plan(job.filename, job.module, job.arguments, job.variables, list(job.secrets), links).write(inputs)
 
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:

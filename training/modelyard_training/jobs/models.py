@@ -66,6 +66,7 @@ class Job(models.Model):
     variables = models.JSONField(default=dict)
     secrets = models.JSONField(default=dict, help_text="The name of a secret for each variable that holds one.")
     keep = models.JSONField(default=list, help_text="Patterns for what is kept of its working folder.")
+    shared = models.BooleanField(default=False, help_text="It mounts its project's shared folder.")
     lock = models.ForeignKey(Lock, models.PROTECT, null=True, related_name="+")
     repeats = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 

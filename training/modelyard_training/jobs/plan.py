@@ -11,6 +11,8 @@ _PLAN_FILE = "plan.json"
 # In the work folder: the job's own copy of its code, in which it runs. And in that, the folder that is always kept.
 WORKING_FOLDER = "run"
 OUTPUTS = "outputs"
+# A link to the project's shared folder, for a job that mounts it.
+SHARED = "shared"
 # The name of the checkpoint folder in the work folder, and of a link to it that the working folder may have.
 CHECKPOINTS = "checkpoints"
 
@@ -26,7 +28,7 @@ class Plan(NamedTuple):
     secret_variables: list[str]
     """Their values are never written down: the process has them from the start."""
     links: dict[str, str]
-    """For each path in the working folder, the path in the inputs that it leads to."""
+    """For each path in the working folder, the path that it leads to: one in the inputs, or a full one."""
 
     def write(self, inputs: Path) -> None:
         (inputs / _PLAN_FILE).write_text(json.dumps(self._asdict()), encoding="utf-8")

@@ -80,6 +80,7 @@ class JobIn(HardwareIn):
         {}, max_length=30, description="For each of these variables, the name of the project's secret that it holds."
     )
     datasets: list[MountIn] = Field([], max_length=30)
+    shared: bool = Field(False, description="Mount the project's shared folder, to read and write, at shared/.")
     keep: list[Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_quick_to_match)]] = Field(
         [],
         max_length=30,
@@ -144,6 +145,7 @@ class JobOut(WorkloadOut):
     variables: dict[str, str]
     secrets: dict[str, str] = Field(description="For each of these variables, the name of its secret.")
     datasets: list[MountOut]
+    shared: bool = Field(description="It mounts its project's shared folder.")
     keep: list[str]
     lock: LockOut | None = Field(description="Null if it runs in the node's own Python.")
     repeats_id: str | None = Field(description="The job that this one runs again.")
@@ -175,6 +177,10 @@ class JobOut(WorkloadOut):
     @staticmethod
     def resolve_datasets(workload: Workload) -> Any:
         return workload.job.mounts.select_related("version")
+
+    @staticmethod
+    def resolve_shared(workload: Workload) -> bool:
+        return workload.job.shared
 
     @staticmethod
     def resolve_keep(workload: Workload) -> Any:

@@ -15,6 +15,7 @@ export interface Draft {
   packages: "code" | "node" | "lock" | "environment";
   environment: string | null;
   datasets: { id: string | null; version: number | string; path: string }[];
+  shared: boolean;
   variables: { name: string; value: string }[];
   secrets: { variable: string; name: string | null }[];
   hardware: Choice;
@@ -29,6 +30,7 @@ export const BLANK: Draft = {
   packages: "code",
   environment: null,
   datasets: [],
+  shared: false,
   variables: [],
   secrets: [],
   hardware: USUAL,
@@ -44,6 +46,7 @@ export function draftOf(job: Job): Draft {
     packages: job.lock ? "lock" : "node",
     environment: null,
     datasets: job.datasets.map(({ dataset_id, number, path }) => ({ id: dataset_id, version: number, path })),
+    shared: job.shared,
     variables: Object.entries(job.variables).map(([name, value]) => ({ name, value })),
     secrets: Object.entries(job.secrets).map(([variable, name]) => ({ variable, name })),
     hardware: { ...fromRequest(job.hardware), memoryGb: job.hardware.memory_gb },
@@ -81,6 +84,7 @@ export function requestOf(draft: Draft, lockId: string | undefined) {
     datasets: draft.datasets.flatMap(({ id, version, path }) =>
       id ? [{ dataset: id, version: Number(version) || null, path: path.trim() || null }] : [],
     ),
+    shared: draft.shared,
     environment: draft.packages === "environment" ? draft.environment : null,
     requirements: draft.packages === "node" ? [] : null,
     lock_id: draft.packages === "lock" ? lockId : null,

@@ -5,6 +5,7 @@ import connections from "./connections.json";
 import datasets from "./datasets.json";
 import editor from "./editor.json";
 import environments from "./environments.json";
+import folders from "./folders.json";
 import images from "./images.json";
 import jobs from "./jobs.json";
 import learners from "./learners.json";
@@ -32,6 +33,7 @@ export default {
   ...datasets,
   ...editor,
   ...environments,
+  ...folders,
   ...images,
   ...jobs,
   ...learners,

@@ -1,6 +1,6 @@
 from ninja import Router
 
-from modelyard_notebooks.notebooks.api import git, internal, notebooks, openings, policy, tickets
+from modelyard_notebooks.notebooks.api import files, git, internal, notebooks, openings, policy, tickets
 
 router = Router(tags=["notebooks"])
 router.add_router("", notebooks.router)
@@ -9,3 +9,4 @@ router.add_router("", git.router)
 router.add_router("", openings.router)
 router.add_router("", tickets.router)
 router.add_router("", internal.router)
+router.add_router("", files.router)

@@ -31,6 +31,7 @@ from modelyard.client.cli import (
     tokens,
     usage,
     users,
+    volumes,
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -41,8 +42,11 @@ app.command()(models.train)
 app.add_typer(pipelines.app, name="pipeline")
 app.add_typer(schedules.app, name="schedule")
 app.add_typer(jobs.app, name="job")
+notebooks.app.command("files")(volumes.home_files)
+notebooks.app.command("download")(volumes.home_download)
 app.add_typer(notebooks.app, name="notebook")
 app.add_typer(git.app, name="git")
+app.add_typer(volumes.app, name="shared")
 app.add_typer(secrets.app, name="secret")
 app.add_typer(environments.app, name="env")
 app.add_typer(experiments.app, name="experiment")

@@ -57,6 +57,9 @@ Datasets = Annotated[
         rich_help_panel=_INPUTS,
     ),
 ]
+Shared = Annotated[
+    bool, typer.Option("--shared", help="Mount the project's shared folder at shared/.", rich_help_panel=_INPUTS)
+]
 Keep = Annotated[
     list[str] | None,
     typer.Option(
@@ -83,6 +86,7 @@ def options_of(
     variables: list[str] | None,
     secrets: list[str] | None,
     datasets: list[str] | None,
+    shared: bool,
     keep: list[str] | None,
 ) -> JobOptions:
     if no_requirements and requirements:
@@ -95,6 +99,7 @@ def options_of(
         "variables": dict(map(_variable, variables or ())),
         "secrets": {each.partition("=")[0]: each.rpartition("=")[2] for each in secrets or ()},
         "datasets": datasets,
+        "shared": shared,
         "keep": keep,
     }
 

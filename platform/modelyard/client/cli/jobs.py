@@ -36,6 +36,7 @@ def submit(
     variables: job_options.Variables = None,
     secrets: job_options.Secrets = None,
     datasets: job_options.Datasets = None,
+    shared: job_options.Shared = False,
     keep: job_options.Keep = None,
     cpus: hardware.Cpus = None,
     memory: hardware.Memory = None,
@@ -60,6 +61,7 @@ def submit(
         variables=variables,
         secrets=secrets,
         datasets=datasets,
+        shared=shared,
         keep=keep,
     )
     options |= {
@@ -202,6 +204,7 @@ def _describe_given(job: ScriptJob) -> Json:
         "code": job.snapshot,
         "environment": job.lock and job.lock.name,
         "datasets": ", ".join(f"{each.name}@{each.number} at {each.path}" for each in job.datasets),
+        "shared": "mounted at shared/" if job.shared else None,
         "variables": shlex.join(f"{name}={value}" for name, value in job.variables.items()),
         "secrets": ", ".join(job.secrets),
         "repeats": job.repeats_id,

@@ -53,11 +53,17 @@ def uncordon(node: Node, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def remove(node: Node, as_json: AsJson = False) -> None:
+def remove(
+    node: Node,
+    abandon_files: Annotated[
+        bool, typer.Option("--abandon-files", help="Even if it holds home or shared folders.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Forget a node that is offline, so that its hardware no longer counts."""
     api = connect()
     found = api.find("/nodes", "node", node)
-    api.delete(f"/nodes/{found['id']}")
+    api.request("DELETE", f"/nodes/{found['id']}", params={"abandon_files": abandon_files})
     output.show({"id": found["id"], "name": found["name"], "removed": True}, as_json=as_json)
 
 
@@ -82,6 +88,8 @@ def _row(node: Json) -> list[object]:
         states.append("draining" if node["workloads"] else "drained")
     elif node["cordoned"]:
         states.append("cordoned")
+    if node.get("volume_problem") and node["online"]:
+        states = [*(states or ["online"]), "volume missing"]
     models = ", ".join(dict.fromkeys(device["model"] for device in node["devices"]))
     return [
         node["name"],

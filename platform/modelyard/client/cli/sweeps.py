@@ -49,6 +49,7 @@ def start(
     variables: job_options.Variables = None,
     secrets: job_options.Secrets = None,
     datasets: job_options.Datasets = None,
+    shared: job_options.Shared = False,
     keep: job_options.Keep = None,
     cpus: hardware.Cpus = None,
     memory: hardware.Memory = None,
@@ -79,6 +80,7 @@ def start(
         variables=variables,
         secrets=secrets,
         datasets=datasets,
+        shared=shared,
         keep=keep,
     )
     if source is None and (any(code.values()) or no_requirements or ref or git_secret):

@@ -75,9 +75,12 @@ def uncordon_node(request: UserRequest, node_id: str) -> dict[str, Any]:
 
 
 @router.delete("/nodes/{node_id}", response={204: None})
-def remove_node(request: UserRequest, node_id: str) -> Status[None]:
-    """For a node that is offline for good. Its past attempts keep its name."""
-    maintenance.remove(_find(request, node_id), by=request.auth)
+def remove_node(request: UserRequest, node_id: str, abandon_files: bool = False) -> Status[None]:
+    """For a node that is offline for good. Its past attempts keep its name.
+
+    One that holds home or shared folders is removed only with `abandon_files`.
+    """
+    maintenance.remove(_find(request, node_id), by=request.auth, abandon_files=abandon_files)
     return Status(204, None)
 
 

@@ -70,6 +70,8 @@ class NodeOut(Schema):
     )
     gpu_problem: str = Field(description="Why a node that has NVIDIA's driver could check no GPU.")
     sandbox_problem: str = Field(description="Why its workloads run without a sandbox.")
+    has_volume: bool = Field(description="The site's volume, for home and shared folders, is mounted on it.")
+    volume_problem: str = Field(description="Why the volume that it was given is not used.")
     workloads: int
     devices: list[DeviceOut]
     holders: list[HolderOut] = Field(description="With or without GPUs.")

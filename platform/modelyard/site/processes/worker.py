@@ -18,15 +18,19 @@ def main() -> None:
     from modelyard.cluster import tasks
     from modelyard.cluster.agent import bytecode
     from modelyard.cluster.agent.agent import Agent
+    from modelyard.volumes.steward import Steward
 
     _allow_many_connections()
     signal.signal(signal.SIGTERM, _leave)
-    with Agent(
-        settings.NODE_NAME,
-        settings.NODE_DIR / "work",
-        identity=environment.node_identity(settings.NODE_DIR),
-        on_replaced=lambda: os.kill(os.getpid(), signal.SIGTERM),
-    ) as agent:
+    with (
+        Agent(
+            settings.NODE_NAME,
+            settings.NODE_DIR / "work",
+            identity=environment.node_identity(settings.NODE_DIR),
+            on_replaced=lambda: os.kill(os.getpid(), signal.SIGTERM),
+        ) as agent,
+        Steward(agent.node, agent.relay),
+    ):
         threading.Thread(target=bytecode.prepare, name="bytecode", daemon=True).start()
         # The solo pool runs the task in this process, beside the agent. Launching only starts a thread.
         # A WorkController is Celery's worker without its command line, which would take over signals and logging.

@@ -67,6 +67,7 @@ HOOKS = {
     ],
     "member_removed": ["modelyard.projects.departures.unlist"],
     "team_deleting": ["modelyard.cluster.departures.require_idle", "modelyard.projects.departures.leave_team"],
+    "node_removing": ["modelyard.volumes.services.require_no_folders"],
     "project_moving": ["modelyard.storage.moves.require_room"],
     "notebook_stopped": ["modelyard_training.tracking.services.runs.end_with"],
 }

@@ -21,6 +21,8 @@ def prepare(world):
     }
     world.queries["GET /jobs/{job_id}/output"] = {"path": "answer.txt"}
     world.queries["GET /snapshots/{snapshot_id}/file"] = {"path": "main.py"}
+    world.queries["GET /jobs/{job_id}/output/view"] = {"path": "answer.txt"}
+    world.queries["GET /snapshots/{snapshot_id}/file/view"] = {"path": "main.py"}
     world.bodies |= {
         "POST /projects/{project_id}/jobs": {"script": "pass"},
         "POST /projects/{project_id}/snapshots": code,

@@ -15,7 +15,7 @@ from modelyard.storage import files, limits
 from modelyard_training.jobs import folder
 from modelyard_training.jobs.folder import Found, Skipped
 from modelyard_training.jobs.models import Job, Output
-from modelyard_training.jobs.plan import CHECKPOINTS, OUTPUTS, WORKING_FOLDER
+from modelyard_training.jobs.plan import CHECKPOINTS, OUTPUTS, SHARED, WORKING_FOLDER
 from modelyard_training.jobs.services.specs import encode
 from modelyard_training.tracking.models import TrackedRun
 from modelyard_training.tracking.services import artifacts
@@ -76,7 +76,7 @@ def _written(workload: Workload, working: Path, rank: int) -> Iterator[Found | S
     """What is new or changed in the working folder, named as outputs. The outputs folder comes first."""
     job = Job.objects.get(workload=workload)
     original = _digests(job)
-    links = {mount.path for mount in job.mounts.all()}
+    links = {mount.path for mount in job.mounts.all()} | ({SHARED} if job.shared else set())
     saved: Iterable[Found | Skipped] = ()
     if CHECKPOINTS not in links and os.path.islink(working / CHECKPOINTS):  # noqa: PTH114 - it never raises
         links.add(CHECKPOINTS)

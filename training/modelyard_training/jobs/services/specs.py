@@ -18,7 +18,7 @@ from modelyard.environments.models import Lock
 from modelyard.projects.models import Project
 from modelyard.secrets import services as secrets
 from modelyard_training.jobs.models import Job, Snapshot
-from modelyard_training.jobs.plan import is_notebook
+from modelyard_training.jobs.plan import SHARED, is_notebook
 from modelyard_training.jobs.schemas import JobIn
 from modelyard_training.jobs.services import delegation, mounts
 from modelyard_training.jobs.services.mounts import MountSpec
@@ -45,6 +45,7 @@ class Spec(BaseModel):
     variables: dict[str, str] = {}
     secrets: dict[str, str] = {}
     keep: list[str] = []
+    shared: bool = False
     lock_id: str | None = None
     datasets: list[MountSpec] = []
     needs: Needs
@@ -69,15 +70,22 @@ def spec_from(project: Project, user: User, body: JobIn) -> Spec:
     taken = list(snapshot.files.values_list("path", flat=True)) if snapshot else [filename]
     lock = _lock(project, body, snapshot, _KERNEL if is_notebook(filename) else ())
     memory_gb = defaults.memory_gb(with_gpus=body.gpus > 0) if body.memory_gb is None else body.memory_gb
+    datasets = mounts.pin(project, body.datasets, taken)
+    if body.shared and (
+        path := next((p for p in [*taken, *(each.path for each in datasets)] if p.split("/")[0] == SHARED), None)
+    ):
+        raise Invalid(
+            f"The shared folder appears at {SHARED}/, and this job has {path} there. Rename that, or move it."
+        )
     return Spec(
         snapshot_id=body.snapshot_id,
         script=body.script or "",
         filename=filename,
         module=body.module or "",
         lock_id=lock.pk if lock else None,
-        datasets=mounts.pin(project, body.datasets, taken),
+        datasets=datasets,
         needs=body.model_copy(update={"memory_gb": memory_gb}).to_needs(),
-        **body.model_dump(include={"arguments", "variables", "secrets", "keep"}),
+        **body.model_dump(include={"arguments", "variables", "secrets", "keep", "shared"}),
     )
 
 
@@ -85,8 +93,8 @@ def spec_of(job: Job) -> Spec:
     needs = Needs(**{field.name: getattr(job.workload, field.name) for field in fields(Needs)})
     return Spec(
         datasets=[MountSpec.model_validate(mount, from_attributes=True) for mount in job.mounts.all()],
-        # Whether it needs a sandbox depends on who submits it.
-        needs=replace(needs, needs_sandbox=False, waiver=""),
+        # Whether it needs a sandbox depends on who submits it, and its pin on where the shared folder is by then.
+        needs=replace(needs, needs_sandbox=False, waiver="", pin="", near="", folder_id=""),
         **{name: getattr(job, name) for name in Spec.model_fields.keys() - {"datasets", "needs"}},
     )
 

@@ -6,6 +6,7 @@ from modelyard.projects import services as projects
 from modelyard.projects.models import Project
 from modelyard.secrets import services as secrets
 from modelyard.storage import limits
+from modelyard.volumes import services as volumes
 from modelyard_training.jobs.models import Job
 from modelyard_training.jobs.services import delegation, mounts
 from modelyard_training.jobs.services.specs import Spec, spec_of
@@ -24,7 +25,8 @@ def submit_spec(project: Project, user: User, spec: Spec, *, name: str, repeats:
         snapshots.use(project, spec.snapshot_id)
     delegation.check_may_use(user, spec.secrets.values())
     secrets.require(project.pk, spec.secrets.values())
-    workload = workloads.submit(project, user, kind=KIND, name=name, needs=spec.needs)
+    needs = volumes.pinned(spec.needs, volumes.shared_of(project)) if spec.shared else spec.needs
+    workload = workloads.submit(project, user, kind=KIND, name=name, needs=needs)
     job = Job.objects.create(workload=workload, repeats=repeats, **spec.model_dump(exclude={"datasets", "needs"}))
     mounts.attach(job, spec.datasets)
     return job

@@ -11,7 +11,9 @@ from modelyard.core.schemas import Listing, Page
 from modelyard.datasets.access import find_upload
 from modelyard.projects import access
 from modelyard.storage import files, responses, zips
-from modelyard_training.jobs.models import Snapshot
+from modelyard.viewing import FileView
+from modelyard.volumes.browsing import view_of
+from modelyard_training.jobs.models import Snapshot, SnapshotFile
 from modelyard_training.jobs.services import delegation
 from modelyard_training.jobs.snapshots import contents, schemas, services
 
@@ -70,10 +72,14 @@ def list_snapshot_files(request: UserRequest, snapshot_id: str, listing: Query[L
 
 @router.get("/snapshots/{snapshot_id}/file")
 def download_snapshot_file(request: UserRequest, snapshot_id: str, path: str) -> StreamingHttpResponse:
-    file = _ready(request, snapshot_id).files.filter(path=path).first()
-    if file is None:
-        raise NotFound(f'This snapshot has no file "{path}".')
+    file = _file(request, snapshot_id, path)
     return responses.download(request, responses.stored_blocks([file.key]), PurePosixPath(path).name, size=file.size)
+
+
+@router.get("/snapshots/{snapshot_id}/file/view", response=FileView)
+def view_snapshot_file(request: UserRequest, snapshot_id: str, path: str) -> FileView:
+    file = _file(request, snapshot_id, path)
+    return view_of(path, responses.stored_blocks([file.key]), file.size)
 
 
 @router.get("/snapshots/{snapshot_id}/download")
@@ -94,3 +100,9 @@ def delete_snapshot(request: UserRequest, snapshot_id: str) -> Status[None]:
 
 def _ready(request: UserRequest, snapshot_id: str) -> Snapshot:
     return services.ready(access.find(request, _SNAPSHOTS, snapshot_id).project_id, snapshot_id)
+
+
+def _file(request: UserRequest, snapshot_id: str, path: str) -> SnapshotFile:
+    if (file := _ready(request, snapshot_id).files.filter(path=path).first()) is None:
+        raise NotFound(f'This snapshot has no file "{path}".')
+    return file

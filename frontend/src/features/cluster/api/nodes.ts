@@ -42,9 +42,20 @@ export function useAllNodes() {
   });
 }
 
+/** The home and shared folders that are on its own disk, and nowhere else. */
+export function useNodeFolders(node_id: string, enabled = true) {
+  const { data } = useQuery({
+    queryKey: ["node-folders", node_id],
+    queryFn: () => unwrap(api.GET("/api/v1/nodes/{node_id}/folders", { params: { path: { node_id } } })),
+    enabled,
+  });
+  return data && data.homes + data.shared > 0 ? data : null;
+}
+
 export function useRemoveNode(node_id: string) {
   return useMutation({
-    mutationFn: () => unwrap(api.DELETE("/api/v1/nodes/{node_id}", { params: { path: { node_id } } })),
+    mutationFn: (abandon_files: boolean) =>
+      unwrap(api.DELETE("/api/v1/nodes/{node_id}", { params: { path: { node_id }, query: { abandon_files } } })),
     meta: { invalidates: ALLOCATION },
   });
 }

@@ -2,13 +2,17 @@ import { Button, Group } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import { confirm } from "@/components/confirm";
-import { type Node, useMaintenance, useRemoveNode } from "@/features/cluster/api/nodes";
+import { type Node, useMaintenance, useNodeFolders, useRemoveNode } from "@/features/cluster/api/nodes";
+import { useFormat } from "@/lib/useFormat";
 
 /** Cordons a node, drains it, gives it work again, or removes one that is offline. */
 export function Maintenance({ node }: { node: Node }) {
   const { t } = useTranslation();
   const { mutate, isPending } = useMaintenance(node.id);
   const removal = useRemoveNode(node.id);
+  const folders = useNodeFolders(node.id, !node.online);
+  const format = useFormat();
+  const abandoned = folders ? ` ${t("folders.node.abandon", { ...folders, size: format.bytes(folders.size) })}` : "";
   const toggle = node.cordoned ? "uncordon" : "cordon";
   const drain = () =>
     confirm({
@@ -20,9 +24,9 @@ export function Maintenance({ node }: { node: Node }) {
   const remove = () =>
     confirm({
       title: t("nodes.removeQuestion", { name: node.name }),
-      text: t("nodes.removeText"),
+      text: t("nodes.removeText") + abandoned,
       action: t("nodes.remove"),
-      onConfirm: () => removal.mutate(),
+      onConfirm: () => removal.mutate(folders !== null),
     });
   const button = { variant: "default", size: "compact-sm", fz: "xs", disabled: isPending || removal.isPending };
   return (

@@ -17,6 +17,7 @@ import { useNow } from "@/lib/useNow";
 import { GpuChecks } from "./GpuChecks";
 import { Maintenance } from "./Maintenance";
 import { CpuMeter, MemoryMeter } from "./NodeMeters";
+import { NodeFiles } from "./NodeFiles";
 import { NodeState } from "./NodeState";
 
 interface Props {
@@ -56,6 +57,7 @@ export function NodeDrawer({ node, idle, onClose }: Props) {
             {node.sandbox_problem} {t("nodes.noSandboxText")}
           </Alert>
         )}
+        <NodeFiles node={node} />
         <Holders node={node} idle={idle} />
         {node.devices.length > 0 && <Devices node={node} />}
         {(node.gpu_checks.length > 0 || node.gpu_problem) && (

@@ -96,7 +96,7 @@ function Gpus({ node, look }: { node: Node; look: Look }) {
   );
 }
 
-/** One line for the GPUs' self-check and one for the sandbox. A fault opens the node, which says more. */
+/** A line each for the GPUs' self-check, the sandbox and the volume. A fault opens the node, which says more. */
 function Checks({ node, onOpen }: { node: Node; onOpen: () => void }) {
   const { t } = useTranslation();
   const failed = node.gpu_checks.filter((check) => !check.passed);
@@ -122,6 +122,8 @@ function Checks({ node, onOpen }: { node: Node; onOpen: () => void }) {
       {failed[0] && line(t("nodes.failed", { count: failed.length }), failed[0].reason || t("nodes.gpuFailed"))}
       {node.gpu_checks.length > 0 && !failed[0] && line(t("nodes.passed", { count: node.gpu_checks.length }))}
       {line(t(node.sandbox_problem ? "nodes.noSandbox" : "nodes.sandbox"), node.sandbox_problem)}
+      {node.has_volume && line(t("folders.node.volume"))}
+      {node.volume_problem && line(t("folders.node.noVolume"), node.volume_problem)}
     </Stack>
   );
 }

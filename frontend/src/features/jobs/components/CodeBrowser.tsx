@@ -10,6 +10,7 @@ import { ForMembers } from "@/components/ForMembers";
 import { Loaded } from "@/components/Loaded";
 import { RowAction } from "@/components/RowAction";
 import { Section } from "@/components/Section";
+import { FileView } from "@/features/files/components/FileView";
 import { type Job, scriptUrl } from "@/features/jobs/api/jobs";
 import {
   type Snapshot,
@@ -19,7 +20,6 @@ import {
   useSnapshotFiles,
 } from "@/features/jobs/api/snapshots";
 
-import { FileView } from "./FileView";
 import { Commit } from "./SnapshotFacts";
 
 const MOST_LISTED = 200;
@@ -63,7 +63,7 @@ function File({ url, path }: { url: string; path: string }) {
   const { t } = useTranslation();
   return (
     <Section title={path} actions={<DownloadButton url={url} label={t("jobs.download")} />}>
-      <FileView url={url} path={path} />
+      <FileView url={url} />
     </Section>
   );
 }

@@ -57,6 +57,7 @@ export function Given({ job }: { job: Job }) {
             [t("jobs.code.commit"), snapshot?.commit && <Commit key="commit" snapshot={snapshot} />],
             [t("jobs.packages.title"), <LockFacts key="lock" lock={job.lock} />],
             [t("jobs.inputs.datasets.title"), datasets.length > 0 && datasets],
+            [t("folders.shared.title"), job.shared && t("folders.job.mounted")],
             [t("jobs.inputs.variables.title"), lines(variables)],
             [t("jobs.inputs.secrets.title"), lines(secrets)],
             [t("jobs.keeps"), lines(job.keep)],

@@ -10,6 +10,7 @@ import { SearchBox } from "@/components/PagedList";
 import { Pager } from "@/components/Pager";
 import { RowAction } from "@/components/RowAction";
 import { Section } from "@/components/Section";
+import { FileView, VIEWABLE } from "@/features/files/components/FileView";
 import { outputsUrl, outputUrl, useDeleteOutputs, useOutputs } from "@/features/jobs/api/jobs";
 import { RegisterOutputButton } from "@/features/registering/components/RegisterOutputButton";
 import { isActive, type Workload } from "@/features/workloads/api/workloads";
@@ -17,7 +18,6 @@ import { PAGE_SIZE, useListing } from "@/lib/listing";
 import { useFormat } from "@/lib/useFormat";
 
 import { DownloadButton } from "./CodeBrowser";
-import { FileView, VIEWABLE } from "./FileView";
 
 export function Outputs({ job }: { job: Workload }) {
   const { t } = useTranslation();
@@ -94,7 +94,7 @@ function ViewButton({ url, path }: { url: string; path: string }) {
       size="compact-xs"
       dialog={(close) => (
         <Modal opened size={900} title={path} onClose={close} closeButtonProps={{ "aria-label": t("common.close") }}>
-          <FileView url={url} path={path} />
+          <FileView url={url} />
         </Modal>
       )}
     >

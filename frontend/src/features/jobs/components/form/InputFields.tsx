@@ -1,4 +1,4 @@
-import { Button, CloseButton, Divider, Group, NumberInput, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Checkbox, CloseButton, Divider, Group, NumberInput, Stack, Text, TextInput } from "@mantine/core";
 import { IconPlus } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
@@ -29,6 +29,13 @@ export function InputFields({ draft, onChange }: DraftProps) {
         >
           {(row, change) => <DatasetRow row={row} change={change} />}
         </Rows>
+        <Divider color="var(--line)" />
+        <Checkbox
+          label={t("folders.job.label")}
+          description={t("folders.job.text")}
+          checked={draft.shared}
+          onChange={({ target }) => onChange({ shared: target.checked })}
+        />
         <Divider color="var(--line)" />
         <Rows
           kind="variables"
