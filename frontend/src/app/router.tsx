@@ -15,6 +15,7 @@ import { environments } from "./routes/environments";
 import { images } from "./routes/images";
 import { jobs } from "./routes/jobs";
 import { modelling } from "./routes/modelling";
+import { notebooks } from "./routes/notebooks";
 import { people } from "./routes/people";
 import type { Routes } from "./routes/routes";
 import { sweeps } from "./routes/sweeps";
@@ -32,6 +33,7 @@ function pages(reach: keyof Routes): RouteObject[] {
     images,
     jobs,
     modelling,
+    notebooks,
     people,
     sweeps,
     tracking,

@@ -9,6 +9,8 @@ interface Props {
   submit: string;
   request: { isPending: boolean; error: Error | null };
   incomplete?: boolean;
+  /** What it does cannot be undone. */
+  danger?: boolean;
   size?: number;
   onSubmit: () => void;
   onClose: () => void;
@@ -16,7 +18,7 @@ interface Props {
 }
 
 /** A form in a dialog, open while it is mounted. A refusal is shown in place, with the fields as they were. */
-export function FormDialog({ title, submit, request, incomplete, size, onSubmit, onClose, children }: Props) {
+export function FormDialog({ title, submit, request, incomplete, danger, size, onSubmit, onClose, children }: Props) {
   const { t } = useTranslation();
   return (
     <Modal opened size={size} title={title} onClose={onClose} closeButtonProps={{ "aria-label": t("common.close") }}>
@@ -33,7 +35,7 @@ export function FormDialog({ title, submit, request, incomplete, size, onSubmit,
             <Button variant="default" onClick={onClose}>
               {t("common.cancel")}
             </Button>
-            <Button type="submit" loading={request.isPending} disabled={incomplete}>
+            <Button type="submit" color={danger ? "red" : undefined} loading={request.isPending} disabled={incomplete}>
               {submit}
             </Button>
           </Group>

@@ -13,6 +13,7 @@ const LOOKS = {
   updating: { color: "blue", busy: true },
   ready: { color: "teal", busy: false },
   asleep: { color: "indigo", busy: false },
+  stopping: { color: "gray", busy: true },
   stopped: { color: "gray", busy: false },
   online: { color: "teal", busy: false },
   offline: { color: "red", busy: false },
@@ -20,10 +21,18 @@ const LOOKS = {
 
 export type State = keyof typeof LOOKS;
 
-export function StateBadge({ state, size }: { state: State; size?: "md" | "lg" }) {
+interface Props {
+  state: State;
+  size?: "md" | "lg";
+  /** Nothing is under way, whatever the state suggests, as in a notebook that waits for its user. */
+  steady?: boolean;
+}
+
+export function StateBadge({ state, size, steady }: Props) {
   const { t } = useTranslation();
   const { color, busy } = LOOKS[state];
-  const mark = busy ? <Loader size={10} color="currentColor" /> : <Box w={6} h={6} bg="currentColor" bdrs="xl" />;
+  const mark =
+    busy && !steady ? <Loader size={10} color="currentColor" /> : <Box w={6} h={6} bg="currentColor" bdrs="xl" />;
   return (
     <Badge color={color} size={size} flex="none" miw="max-content" leftSection={mark} data-state={state}>
       {t(`states.${state}`)}

@@ -4,6 +4,7 @@ import { DatasetsPage } from "@/features/datasets/pages/DatasetsPage";
 import { ImportPage } from "@/features/datasets/pages/ImportPage";
 import { NewDatasetPage } from "@/features/datasets/pages/NewDatasetPage";
 import { RereadPage } from "@/features/datasets/pages/RereadPage";
+import { OpenInNotebook } from "@/features/notebooks/components/OpenInNotebook";
 import { TrainButton } from "@/features/pipelines/templates/TrainButton";
 
 import { datasetKinds } from "./datasetKinds";
@@ -17,7 +18,13 @@ export const datasets: Routes = {
     { path: "datasets/:datasetId/reread", element: <RereadPage kinds={datasetKinds} /> },
     {
       path: "datasets/:datasetId",
-      element: <DatasetPage kinds={datasetKinds} action={(dataset) => <TrainButton datasetId={dataset} />} />,
+      element: (
+        <DatasetPage
+          kinds={datasetKinds}
+          action={(dataset) => <TrainButton datasetId={dataset} />}
+          versionAction={(id, version) => <OpenInNotebook source={{ kind: "dataset", id, version }} />}
+        />
+      ),
     },
   ],
 };

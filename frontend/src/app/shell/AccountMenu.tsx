@@ -1,5 +1,5 @@
 import { Avatar, Menu, Text, UnstyledButton } from "@mantine/core";
-import { IconKey, IconLock, IconLogout, IconUser } from "@tabler/icons-react";
+import { IconGitBranch, IconKey, IconLock, IconLogout, IconUser } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
@@ -39,6 +39,9 @@ export function AccountMenu({ compact }: { compact: boolean }) {
         </Menu.Item>
         <Menu.Item component={Link} to={paths.tokens} leftSection={<IconKey size={16} />}>
           {t("nav.tokens")}
+        </Menu.Item>
+        <Menu.Item component={Link} to={paths.git} leftSection={<IconGitBranch size={16} />}>
+          {t("git.title")}
         </Menu.Item>
         <Menu.Item component={Link} to={paths.password} leftSection={<IconLock size={16} />}>
           {t("nav.password")}

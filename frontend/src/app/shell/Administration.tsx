@@ -1,4 +1,11 @@
-import { IconAdjustments, IconHistory, IconLayoutGrid, IconServer, IconUserCog } from "@tabler/icons-react";
+import {
+  IconAdjustments,
+  IconHistory,
+  IconLayoutGrid,
+  IconNotebook,
+  IconServer,
+  IconUserCog,
+} from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { NavLink, Outlet } from "react-router";
 
@@ -10,6 +17,7 @@ const PAGES = [
   ["cluster", IconLayoutGrid, paths.cluster],
   ["nodes", IconServer, paths.nodes],
   ["quotas", IconAdjustments, paths.quotas],
+  ["notebooks", IconNotebook, paths.allNotebooks],
   ["users", IconUserCog, paths.users],
   ["audit", IconHistory, paths.audit],
 ] as const;

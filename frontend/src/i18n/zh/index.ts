@@ -13,6 +13,7 @@ import logs from "./logs.json";
 import modelling from "./modelling.json";
 import monitoring from "./monitoring.json";
 import network from "./network.json";
+import notebooks from "./notebooks.json";
 import outcomes from "./outcomes.json";
 import people from "./people.json";
 import quotas from "./quotas.json";
@@ -41,6 +42,7 @@ export default {
   ...modelling,
   ...monitoring,
   ...network,
+  ...notebooks,
   ...outcomes,
   ...people,
   ...quotas,

@@ -25,6 +25,8 @@ interface Props {
   kinds: Kinds;
   /** What a member can do with the latest version of a table. The features that offer it depend on this one. */
   action: (datasetId: string) => ReactNode;
+  /** The same for any version, of any kind. */
+  versionAction: (datasetId: string, version: number) => ReactNode;
 }
 
 const TABS = {
@@ -41,7 +43,7 @@ export function DatasetPage(props: Props) {
   return <LoadedVersion>{(found) => <Dataset {...props} {...found} />}</LoadedVersion>;
 }
 
-function Dataset({ kinds, action, ...found }: Props & VersionProps) {
+function Dataset({ kinds, action, versionAction, ...found }: Props & VersionProps) {
   const { t } = useTranslation();
   const format = useFormat();
   const to = useProjectPaths();
@@ -70,6 +72,7 @@ function Dataset({ kinds, action, ...found }: Props & VersionProps) {
           <DownloadMenu {...found}>{views?.Download && <views.Download {...found} />}</DownloadMenu>
           {views?.Actions && <views.Actions {...found} />}
           <ForMembers>
+            {versionAction(dataset.id, version.number)}
             {version.number === dataset.latest.number && action(dataset.id)}
             <ChangeMenu {...found} />
           </ForMembers>

@@ -6,7 +6,7 @@ import { useTranslation } from "react-i18next";
 import { useEnvironment, useEnvironments } from "@/features/environments/api/environments";
 import { useProjectId } from "@/lib/route";
 
-interface Props extends Pick<SelectProps, "label" | "description" | "placeholder" | "disabled"> {
+interface Props extends Pick<SelectProps, "label" | "description" | "placeholder" | "disabled" | "inputWrapperOrder"> {
   /** An environment's id or name, or a preset's name. With null, none is chosen. */
   value: string | null;
   onChange: (value: string | null) => void;

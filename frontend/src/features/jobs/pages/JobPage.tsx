@@ -68,6 +68,11 @@ function JobView({ workload }: { workload: Workload }) {
               {t("batches.openBatch")}
             </Button>
           )}
+          {kind === "notebook" && (
+            <Button component={Link} to={to.notebook(id)} variant="default">
+              {t("notebooks.openOwner")}
+            </Button>
+          )}
           {job.data && <JobActions job={job.data} />}
           <CancelButton workload={workload} label={t("jobs.cancel")} />
         </>

@@ -6,6 +6,7 @@ import { Link, useNavigate } from "react-router";
 
 import { IconButton } from "@/components/IconButton";
 import { NameDialog } from "@/components/NameDialog";
+import { OpenInNotebook } from "@/features/notebooks/components/OpenInNotebook";
 import { settableIn } from "@/features/parameters/parameters";
 import type { PipelineDraft } from "@/features/pipelines/usePipelineDraft";
 import { RunButton } from "@/features/runs/components/RunButton";
@@ -93,6 +94,7 @@ export function Toolbar({ draft, save, inside }: Props) {
         </Button>
       )}
       <PipelineMenu draft={draft} />
+      {!inside && <OpenInNotebook source={{ kind: "pipeline", id }} save={save} iconOnly />}
       {!inside && <ExportButton draft={draft} save={save} />}
       {!inside && editable && <ScheduleButton pipelineId={id} save={save} />}
       {!inside && editable && <SweepButton pipelineId={id} save={save} />}

@@ -17,7 +17,7 @@ export interface Named {
 
 function address({ id, kind }: Named, project: string): string {
   const to = projectPaths(project);
-  return { run: to.run(id), job: to.job(id), replica: to.endpoints }[kind] ?? to.home;
+  return { run: to.run(id), job: to.job(id), notebook: to.notebook(id), replica: to.endpoints }[kind] ?? to.home;
 }
 
 /** A workload's name, which is a link if the user can open its project, above its kind and its owner. */

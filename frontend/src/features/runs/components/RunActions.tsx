@@ -3,6 +3,7 @@ import { IconCube } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
+import { OpenInNotebook } from "@/features/notebooks/components/OpenInNotebook";
 import type { Run } from "@/features/runs/api/runs";
 import { CancelButton } from "@/features/workloads/components/CancelButton";
 import { useProjectPaths } from "@/lib/route";
@@ -14,6 +15,7 @@ export function RunActions({ run }: { run: Run }) {
   const to = useProjectPaths();
   return (
     <>
+      <OpenInNotebook source={{ kind: "run", id: run.id }} />
       <ExportMenu runId={run.id} />
       {run.pipeline_id && (
         <Button component={Link} to={to.pipeline(run.pipeline_id)} variant="default">

@@ -10,6 +10,7 @@ import { Page } from "@/components/Page";
 import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
+import { OpenInNotebook } from "@/features/notebooks/components/OpenInNotebook";
 import { RegisterOutputButton } from "@/features/registering/components/RegisterOutputButton";
 import {
   type TrackedRunDetail,
@@ -86,6 +87,7 @@ function RunView({ run }: { run: TrackedRunDetail }) {
       }
       actions={
         <>
+          {!run.deleted_at && <OpenInNotebook source={{ kind: "tracked_run", id: run.id }} />}
           {/* A pipeline's artifacts are tables. Its models reach the registry from the canvas. */}
           {run.artifacts > 0 && !ofPipeline && <RegisterOutputButton trackedRunId={run.id} />}
           {workload && (

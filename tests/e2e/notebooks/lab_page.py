@@ -1,0 +1,56 @@
+"""JupyterLab in a browser's page, with the gestures that its user makes."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.notebooks import PATIENCE
+
+LONG = PATIENCE * 1000
+
+
+class LabPage:
+    def __init__(self, tab, page=None):
+        """Waits for the page to arrive in JupyterLab, by whatever way it is on."""
+        self.page = page or tab.page
+        expect(self.page.locator("#modelyard-link")).to_be_visible(timeout=LONG)
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+        tab.allow(self.page.url)
+        self.notebook = self.page.locator(".jp-NotebookPanel:visible")
+
+    def launch(self, category, title):
+        """Presses a card of a new launcher."""
+        if not self.page.locator(".jp-Launcher").is_visible():
+            self.page.locator(".jp-FileBrowser-toolbar [data-command='launcher:create']").click()
+        self.page.locator(f".jp-LauncherCard[data-category='{category}']:visible", has_text=title).first.click()
+
+    def await_kernel(self):
+        status = self.notebook.locator(".jp-Notebook-ExecutionIndicator")
+        expect(status).to_have_attribute("data-status", "idle", timeout=LONG)
+
+    def run(self, code):
+        """Types into the open notebook's last cell, which is empty, runs it, and gives its output once it has ended."""
+        self.await_kernel()
+        cells = self.notebook.locator(".jp-CodeCell")
+        cell = cells.nth(cells.count() - 1)
+        cell.locator(".cm-content").click()
+        self.page.keyboard.insert_text(code.strip())
+        self.page.keyboard.press("Shift+Enter")
+        expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\[\d+\]"), timeout=LONG)
+        return cell.locator(".jp-OutputArea").first
+
+    def open(self, name):
+        """A file or a folder of those that the file browser shows."""
+        self.page.locator(".jp-DirListing-item").get_by_text(name, exact=True).dblclick()
+
+    def save(self):
+        """The first save of a new notebook asks for its name, which is left as it is."""
+        self.page.keyboard.press("ControlOrMeta+s")
+        with self.page.expect_response(lambda response: "/checkpoints" in response.url):
+            self.page.locator(".jp-Dialog .jp-mod-accept").click()
+
+    def type_in_a_terminal(self, command):
+        self.launch("Other", "Terminal")
+        self.page.locator(".jp-Terminal:visible .xterm-screen").click()
+        self.page.keyboard.insert_text(command)
+        self.page.keyboard.press("Enter")
