@@ -1,0 +1,51 @@
+import contextlib
+
+import httpx
+import pytest
+
+import modelyard
+from tests.support import notebooks
+from tests.support.site import is_alive
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_notebook_from_the_command_line_runs_through_a_restart_of_the_web_app(site, project):
+    def notebook(*arguments):
+        return site.json("notebook", *arguments, "--project", project.id)
+
+    started = notebook("start", "--cpus", "0.5", "--memory", "1G", "--idle", "2h")
+    with contextlib.closing(modelyard.Client(site.url, site.admin_token, project.id)) as client:
+        lab = notebooks.Lab(site.api, started["id"])
+        try:
+            assert (started["state"], started["idle_seconds"]) == ("running", 7200)
+            with notebooks.visitor() as browser:
+                assert browser.get(started["url"]).is_redirect
+            lab.enter().run("answer = 41")
+
+            web = site.processes("processes.web")
+            web[0].kill()
+            eventually(lambda: not any(map(is_alive, web)))
+            assert lab.run("answer += 1; answer") == "42"
+            eventually(lambda: is_up(site))
+            in_the_project = "import modelyard; print(answer, modelyard.Client().project.id)"
+            assert lab.run(in_the_project) == f"42 {project.id}"
+            assert client.notebooks.get("notebook").workload.attempt == 1
+
+            assert client.notebooks.extend("notebook", 3 * 3600).activity.stops_for == "idle"
+            resized = client.notebooks.update("notebook", cpus=1)
+            assert (resized.restart_needed, resized.hardware.memory_gb) == (True, 1)
+            assert notebook("stop", lab.id)["state"] == "stopped"
+            again = notebook("start", "--detach")
+            assert (again["id"], again["url"], again["hardware"]["cpus"]) == (lab.id, None, 1)
+        finally:
+            lab.leave()
+            eventually(lambda: is_up(site))
+            client.notebooks.delete(lab.id)
+        assert client.notebooks.list() == []
+
+
+def is_up(site):
+    with contextlib.suppress(httpx.TransportError):
+        return site.api.get("/me/project").is_success
