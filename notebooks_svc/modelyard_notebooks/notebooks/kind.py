@@ -64,6 +64,9 @@ class NotebookStay(Kind):
         Notebook.objects.filter(workload=workload).update(used_at=timezone.now())
         hooks.run("notebook_stopped", workload)
 
+    def latest_of(self, session_id: str) -> str | None:
+        return Notebook.objects.filter(pk=session_id).values_list("workload", flat=True).first()
+
     def tend(self, now: datetime) -> None:
         tending.apply_policy(now)
         if self._reviewed_at is None or now - self._reviewed_at >= _REVIEW_EVERY:

@@ -50,6 +50,10 @@ class Kind(ABC):
     def tend(self, now: datetime) -> None:  # noqa: B027 - optional
         """Called before each scheduling pass, by a kind that submits and cancels workloads of its own accord."""
 
+    def latest_of(self, session_id: str) -> str | None:
+        """For a personal kind whose sessions outlast their workloads: the id of this one's latest."""
+        return None
+
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None] | None:
         """Stores the files of a process that succeeded, and returns the step that records them.
 

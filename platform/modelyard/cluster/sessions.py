@@ -1,14 +1,29 @@
-"""What others in a project may not do with a workload that is one person's session, such as a notebook."""
+"""How the routes of workloads treat one that is a person's session, such as a notebook."""
+
+import contextlib
+from collections.abc import Callable
 
 from django.db.models import Q
 
 from modelyard.accounts.auth import UserRequest
-from modelyard.cluster.kinds import kind_of, personal_kinds
+from modelyard.cluster.kinds import kind_named, kind_of, personal_kinds
 from modelyard.cluster.models import Workload
-from modelyard.core.errors import Forbidden
+from modelyard.core.errors import Forbidden, NotFound
 from modelyard.projects import access
 from modelyard.teams.access import teams_of
 from modelyard.teams.models import Role
+
+
+def find(finder: Callable[[str], Workload], id: str) -> Workload:
+    """The id that people know is their session's, so it stands for its latest workload."""
+    try:
+        return finder(id)
+    except NotFound:
+        for name in personal_kinds():
+            if latest := kind_named(name).latest_of(id):
+                with contextlib.suppress(NotFound):
+                    return finder(latest)
+        raise
 
 
 def with_open_logs(request: UserRequest) -> Q:

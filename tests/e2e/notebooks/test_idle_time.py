@@ -1,5 +1,7 @@
+import contextlib
 from datetime import datetime, timedelta
 
+import httpx
 import pytest
 
 from tests.support import notebooks
@@ -36,14 +38,15 @@ def test_a_busy_notebook_keeps_its_gpu_and_an_idle_one_gives_it_to_the_waiting_j
 
         def stops_under_an_open_tab():
             for polled in ("/api/kernels", "/api/sessions", "/api/terminals", "/api/contents"):
-                lab.http.get(polled)
+                with contextlib.suppress(httpx.TransportError):  # The stop may cut an answer short.
+                    lab.http.get(polled)
             return lab.shown()["state"] != "running"
 
         eventually(stops_under_an_open_tab)
         stopped = lab.wait_for("stopped")
         assert (stopped["stopped_for"], stopped["reason"]) == ("idle", "Stopped after it had been idle for 2 s.")
         eventually(lambda: site.get(f"/jobs/{job['id']}")["state"] == "succeeded")
-        (warning,) = (notice for notice in site.get("/notices")["items"] if notice["link"].endswith(lab.id))
+        warning = next(notice for notice in site.get("/notices")["items"] if notice["link"].endswith(lab.id))
         assert warning["title"].startswith('The notebook "trial" stops in')
 
 

@@ -38,14 +38,16 @@ def test_a_notebook_queues_with_a_reason_and_takes_its_turn(owner, project, node
     assert [owner.get(path(each))["state"] for each in (first, second)] == ["stopped", "starting"]
 
 
-def test_each_start_is_one_new_workload(owner, running_notebook):
+def test_each_start_is_one_new_workload(owner, outsider, running_notebook):
     notebook, stay = running_notebook, running_notebook["workload"]["id"]
     assert owner.post(path(notebook, "start"))["workload"]["id"] == stay
     assert owner.post(path(notebook, "stop"))["state"] == "stopping"
     assert "still stopping" in owner.refusal("POST", path(notebook, "start"))[1]
     assert "not running" in owner.refusal("POST", path(notebook, "extend"))[1]
     attempts.finish(notebook["attempt"].pk, Outcome.CANCELLED)
-    assert owner.post(path(notebook, "start"))["workload"]["id"] != stay
+    latest = owner.post(path(notebook, "start"))["workload"]["id"]
+    assert owner.get(f"/workloads/{notebook['id']}")["id"] == latest != stay
+    assert latest not in outsider.refusal("GET", f"/workloads/{notebook['id']}")[1]
     assert owner.get(f"/notebooks/{stay}")["id"] == notebook["id"]
 
 

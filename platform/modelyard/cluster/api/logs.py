@@ -19,7 +19,7 @@ router = Router()
 
 def _find(request: UserRequest, workload_id: str) -> Workload:
     """The state is read before the log: once it is final, nothing can follow what is read next."""
-    workload = access.find(request, Workload.objects.all(), workload_id)
+    workload = sessions.find(lambda id: access.find(request, Workload.objects.all(), id), workload_id)
     sessions.require_open_log(request, workload)
     return workload
 

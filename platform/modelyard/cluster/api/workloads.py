@@ -32,13 +32,14 @@ def list_workloads(request: UserRequest, project_id: str, listing: Query[Workloa
 
 @router.get("/workloads/{workload_id}", response=WorkloadOut)
 def get_workload(request: UserRequest, workload_id: str) -> Workload:
-    return access.find_overseen(request, _shown_to(request), workload_id)
+    """A notebook's id stands for its latest workload, here and for logs and cancelling."""
+    return sessions.find(lambda id: access.find_overseen(request, _shown_to(request), id), workload_id)
 
 
 @router.post("/workloads/{workload_id}/cancel", response=WorkloadOut)
 def cancel_workload(request: UserRequest, workload_id: str) -> Workload:
     """Does nothing to work that has ended. The state becomes `cancelled` once the process is gone."""
-    workload = access.find_overseen(request, Workload.objects.all(), workload_id)
+    workload = sessions.find(lambda id: access.find_overseen(request, Workload.objects.all(), id), workload_id)
     sessions.require_may_cancel(request, workload)
     if not workloads.cancel(workload.pk, f"Cancelled by {request.auth.username}."):
         trail.needs_no_entry()
