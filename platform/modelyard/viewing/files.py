@@ -2,13 +2,13 @@
 
 import base64
 import codecs
-import json
 import subprocess
 import sys
 import threading
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from modelyard.tables.formats.encoding import guess_encoding, marked_encoding
 from modelyard.viewing.schemas import FileView, ViewPiece
 
 LARGEST_NOTEBOOK = 64 * 2**20
@@ -21,7 +21,7 @@ _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp
 _IMAGES |= {".svg": "svg+xml"}
 _DOCUMENTS = {".ipynb": "notebook", ".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 _SOURCES = {".py": "python", ".sh": "bash", ".sql": "sql", ".toml": "toml", ".yaml": "yaml", ".yml": "yaml", ".r": "r"}
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_SNIFFED = 8192
 
 _renderers = threading.BoundedSemaphore(4)
 
@@ -63,19 +63,13 @@ def _head(blocks: Iterable[bytes], most: int) -> bytes:
 
 def _decoded(content: bytes, *, whole: bool) -> str | None:
     """None if it is not text."""
-    marked = next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), None)
-    if marked != "utf-16" and b"\0" in content[:8192]:
+    marked = marked_encoding(content[:_SNIFFED])
+    if not marked and b"\0" in content[:_SNIFFED]:
         return None
-    text = codecs.getincrementaldecoder(marked or "utf-8")("replace").decode(content, final=whole)
-    # A few faults among good characters are damage, and no sign of another encoding.
-    if marked or (faults := text.count("\ufffd")) == 0 or faults * 4 < len(text) - len(text.encode("ascii", "ignore")):
-        return text
-    # Chinese has both bytes of a character above ASCII, and an accented letter stands among plain ones.
-    chinese = codecs.getincrementaldecoder("gb18030")("replace").decode(content, final=whole)
-    common = len(chinese.encode("gb2312", "ignore").decode("gb2312")) - (
-        plain := len(chinese.encode("ascii", "ignore"))
-    )
-    return chinese if common > 0.9 * (len(chinese) - plain) else content.decode("cp1252", "replace")
+    # What was cut short may end within a character.
+    lines = content if whole else content[: content.rfind(b"\n") + 1]
+    decoder = codecs.getincrementaldecoder(marked or guess_encoding([lines]))("replace")
+    return decoder.decode(content, final=whole).removeprefix("\ufeff")
 
 
 def _rendered(form: str, text: str) -> FileView:
@@ -86,4 +80,4 @@ def _rendered(form: str, text: str) -> FileView:
             done = subprocess.run(command, input=text.encode(), capture_output=True, timeout=PATIENCE, check=True)
         except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
             return FileView(kind="none", problem="It takes too much time or memory to lay out.")
-    return FileView.model_validate(json.loads(done.stdout))
+    return FileView.model_validate_json(done.stdout)

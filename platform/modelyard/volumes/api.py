@@ -3,11 +3,11 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from ninja import Query, Router, Status
 
-from modelyard import viewing
 from modelyard.accounts.auth import UserRequest, require_admin
 from modelyard.cluster.models import Node
 from modelyard.core.errors import NotFound
 from modelyard.projects import access
+from modelyard.viewing.schemas import FileView
 from modelyard.volumes import browsing, schemas, services
 from modelyard.volumes.models import Volume, VolumeKind
 
@@ -31,8 +31,8 @@ def download_shared_file(request: UserRequest, project_id: str, at: Query[schema
     return browsing.download(request, _shared(request, project_id), at.path)
 
 
-@router.get("/projects/{project_id}/shared/file/view", response=viewing.FileView)
-def view_shared_file(request: UserRequest, project_id: str, at: Query[schemas.AtPath]) -> viewing.FileView:
+@router.get("/projects/{project_id}/shared/file/view", response=FileView)
+def view_shared_file(request: UserRequest, project_id: str, at: Query[schemas.AtPath]) -> FileView:
     return browsing.view(_shared(request, project_id), at.path)
 
 

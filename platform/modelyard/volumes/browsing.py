@@ -6,10 +6,11 @@ from typing import Any
 
 from django.http import HttpRequest, StreamingHttpResponse
 
-from modelyard import viewing
 from modelyard.core import database_slots
 from modelyard.core.errors import NotFound
 from modelyard.storage import responses
+from modelyard.viewing import files
+from modelyard.viewing.schemas import FileView
 from modelyard.volumes import asking
 from modelyard.volumes.models import Volume
 from modelyard.volumes.schemas import FileListing
@@ -39,15 +40,15 @@ def zipped(
     return responses.download(request, blocks, f"{name or title}.zip", "application/zip")
 
 
-def view(volume: Volume, path: str) -> viewing.FileView:
+def view(volume: Volume, path: str) -> FileView:
     answer, blocks = _ask(volume, action="read", path=path)
     return view_of(path, blocks, answer["size"])
 
 
-def view_of(path: str, blocks: responses.Blocks, size: int) -> viewing.FileView:
+def view_of(path: str, blocks: responses.Blocks, size: int) -> FileView:
     """For any route that shows a file. `blocks` must make no query."""
     with contextlib.closing(blocks), database_slots.given_up():
-        return viewing.view(PurePosixPath(path).name, blocks, size)
+        return files.view(PurePosixPath(path).name, blocks, size)
 
 
 def _ask(volume: Volume, **asked: Any) -> tuple[dict[str, Any], responses.Blocks]:

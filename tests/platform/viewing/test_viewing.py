@@ -5,14 +5,13 @@ from html.parser import HTMLParser
 import pytest
 from nbformat import v3, v4
 
-from modelyard import viewing
 from modelyard.viewing import files, markup, process
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 
 def view(name, content):
-    return viewing.view(name, [content], len(content))
+    return files.view(name, [content], len(content))
 
 
 def pieces(*cells):
@@ -139,7 +138,7 @@ def test_text_is_read_as_it_was_saved(text, encoding):
 
 def test_only_the_start_of_a_long_file_is_read_and_a_binary_one_is_not_shown():
     endless = iter(lambda: "数".encode() * 1000, None)
-    shown = viewing.view("a.log", endless, 2**40)
+    shown = files.view("a.log", endless, 2**40)
     assert (shown.pieces[0].content, shown.clipped) == ("数" * files.LONGEST_TEXT, True)
-    assert viewing.view("a.ipynb", endless, 2**40).problem == "It is over 64 MB."
+    assert files.view("a.ipynb", endless, 2**40).problem == "It is over 64 MB."
     assert (view("model.bin", b"\x80\0\0").kind, view("empty.ipynb", b"").pieces) == ("none", [])

@@ -13,7 +13,7 @@ from modelyard.core.errors import NotFound
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
 from modelyard.storage import responses, zips
-from modelyard.viewing import FileView
+from modelyard.viewing.schemas import FileView
 from modelyard.volumes.browsing import view_of
 from modelyard_training.jobs import schemas, services
 from modelyard_training.jobs.services import outputs, specs

@@ -6,7 +6,7 @@ from django.http import StreamingHttpResponse
 from ninja import Query, Router
 
 from modelyard.accounts.auth import UserRequest
-from modelyard.viewing import FileView
+from modelyard.viewing.schemas import FileView
 from modelyard.volumes import browsing
 from modelyard.volumes.schemas import AtPath, FileListing, FolderListingOut
 from modelyard_notebooks.notebooks.access import find_own

@@ -11,7 +11,7 @@ from modelyard.core.schemas import Listing, Page
 from modelyard.datasets.access import find_upload
 from modelyard.projects import access
 from modelyard.storage import files, responses, zips
-from modelyard.viewing import FileView
+from modelyard.viewing.schemas import FileView
 from modelyard.volumes.browsing import view_of
 from modelyard_training.jobs.models import Snapshot, SnapshotFile
 from modelyard_training.jobs.services import delegation
