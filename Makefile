@@ -15,7 +15,7 @@ GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch logs memory \
-	pipelines presets scheduling serving tracking upload)
+	notebooks pipelines presets scheduling serving tracking upload)
 
 .PHONY: run test test-slow lint lint-python lint-frontend format openapi bench $(BENCHMARKS) gpu wheel lock
 

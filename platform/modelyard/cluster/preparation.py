@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -11,6 +12,8 @@ from modelyard.cluster.models import Attempt
 from modelyard.workspace import Workspace
 
 T = TypeVar("T")
+
+STEP_LIMIT = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,11 @@ class Preparer(Protocol):
     def check(self) -> None:
         """Ends the preparation if the attempt has been stopped. For loops that wait."""
 
-    def step(self, module: str, stage: Callable[[Path], None], equipment: Equipment) -> AbstractContextManager[Path]:
+    def step(
+        self, module: str, stage: Callable[[Path], None], equipment: Equipment, limit: timedelta = STEP_LIMIT
+    ) -> AbstractContextManager[Path]:
         """Runs `module.main()` to its end in a sandbox of its own, with no token and no GPU, and gives its outputs.
 
-        `stage` writes its inputs. Its output goes to the log. If it fails, so does the attempt, with its reason.
+        `stage` writes its inputs. Its output goes to the log. If it fails, or runs for longer than `limit`, so
+        does the attempt, with its reason.
         """

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -137,7 +138,9 @@ class _Builder:
                 writable={_NAME: target} if target else {},
                 gate=gate.serving,
             )
-            with self._preparer.step(_STEP, order.write, equipment) as outputs:
+            # The installer keeps to the build's own deadline, and this is for one that a build script has hung.
+            limit = timedelta(seconds=settings.BUILD_SECONDS, minutes=5)
+            with self._preparer.step(_STEP, order.write, equipment, limit) as outputs:
                 if problem := untrusted.read_text(outputs / PROBLEM_FILE, _LONGEST_PROBLEM).replace("\0", ""):
                     raise BuildFailed(f"{gate.trouble}\n{problem}".strip())
                 yield outputs

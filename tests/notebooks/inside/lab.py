@@ -13,20 +13,22 @@ from modelyard_notebooks.inside import contract
 from tests.support.waiting import eventually
 
 TOKEN = "only-the-proxy-knows"
-HEADERS = {"Authorization": f"token {TOKEN}"}
 
 
 class Lab:
-    def __init__(self, process, workspace):
+    def __init__(self, workspace, token=TOKEN, process=None):
         self.process, self.socket, self.log = process, workspace.serve_socket, ""
+        self._token, self._headers = token, {"Authorization": f"token {token}"}
         transport = httpx.HTTPTransport(uds=str(self.socket))
-        self.http = httpx.Client(transport=transport, base_url="http://notebook.test", headers=HEADERS, timeout=120)
+        self.http = httpx.Client(
+            transport=transport, base_url="http://notebook.test", headers=self._headers, timeout=120
+        )
 
     def status(self, **notice):
-        return contract.exchange(self.socket, TOKEN, contract.Notice(**notice), patience=120)
+        return contract.exchange(self.socket, self._token, contract.Notice(**notice), patience=120)
 
-    def connect(self, path, headers=HEADERS):
-        uri = f"ws://notebook.test{path}"
+    def connect(self, path, *, token=True):
+        uri, headers = f"ws://notebook.test{path}", self._headers if token else {}
         return unix_connect(str(self.socket), uri, additional_headers=headers, open_timeout=120, ping_interval=None)
 
     @contextlib.contextmanager
@@ -76,7 +78,7 @@ def running(isolation, home, plan=None, variables=None, shown=None):
         (plan or contract.Plan()).write(workspace.inputs)
         folders = {"writable": {"home": home}, "shown": shown}
         with isolation.start(workspace, contract.MODULE, given | (variables or {}), **folders) as process:
-            lab = Lab(process, workspace)
+            lab = Lab(workspace, process=process)
             listener = threading.Thread(target=lab.listen, daemon=True)
             listener.start()
             try:

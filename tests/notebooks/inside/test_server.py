@@ -70,7 +70,7 @@ def test_only_the_proxys_header_opens_it_and_no_page_or_kernel_learns_the_token(
         assert lab.http.get(path, headers={"Authorization": "no"}).status_code == 403
     assert lab.http.post("/modelyard/tending", json={}, headers={"Authorization": "no"}).status_code == 403
     with pytest.raises(InvalidStatus, match="403"):
-        lab.connect("/modelyard/page", headers={}).__enter__()
+        lab.connect("/modelyard/page", token=False).__enter__()
 
 
 def test_polling_reconnecting_and_autosave_are_no_use_but_a_person_is(lab):

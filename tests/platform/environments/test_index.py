@@ -8,7 +8,8 @@ import httpx
 import pytest
 
 from modelyard.environments import services
-from modelyard.environments.index.gate import Gate
+from modelyard.environments.index import upstream
+from modelyard.environments.index.gate import HOST, Gate
 from modelyard.environments.index.sources import Sources, parse_indexes
 from tests.platform.environments.index import AUTHORIZATION, PASSWORD, PrivateIndex
 from tests.support.site import modelyard
@@ -165,3 +166,15 @@ def test_a_site_does_not_start_with_such_a_setting(tmp_path):
     assert result.returncode == 1
     assert "MODELYARD_PACKAGE_INDEX: entry 1 must be" in result.stderr
     assert "s3cret" not in result.stderr
+
+
+def test_a_gate_remembers_only_the_latest_links_and_takes_no_endless_page(index, through, monkeypatch):
+    monkeypatch.setattr(upstream, "_MOST_LINKS", 1)
+    wheel(index.folder, "early")
+    wheel(index.folder, "late")
+    with through(index.url()) as (gate, client):
+        links = [client.get(f"/{name}/").text.split('"')[1] for name in ("early", "late")]
+        assert [client.get(f"http://{HOST}{link}").status_code for link in links] == [404, 200]
+        monkeypatch.setattr(upstream, "_LARGEST_PAGE", 10)
+        assert client.get("/late/").status_code == 502
+        assert gate.trouble.startswith("The page for late on the index at")

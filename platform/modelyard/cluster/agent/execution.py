@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,7 +26,7 @@ from modelyard.cluster.durations import spell
 from modelyard.cluster.failures import Failure
 from modelyard.cluster.kinds import Errand, Kind, kind_of
 from modelyard.cluster.models import Attempt, FailureKind, Outcome
-from modelyard.cluster.preparation import Equipment
+from modelyard.cluster.preparation import STEP_LIMIT, Equipment
 from modelyard.cluster.services import attempts
 from modelyard.core.errors import Refusal
 from modelyard.lifeline import describe_exit
@@ -154,7 +155,9 @@ class Execution(threading.Thread):
             raise _Ended(self.stopper.verdict)
 
     @contextlib.contextmanager
-    def step(self, module: str, stage: Callable[[Path], None], equipment: Equipment) -> Iterator[Path]:
+    def step(
+        self, module: str, stage: Callable[[Path], None], equipment: Equipment, limit: timedelta = STEP_LIMIT
+    ) -> Iterator[Path]:
         folders = [
             folder.with_name(f"{folder.name}-step") for folder in (self._workspace.folder, self._workspace.sockets)
         ]
@@ -170,6 +173,7 @@ class Execution(threading.Thread):
             self.persist(stage_afresh)
             self.check()
             with self._launcher.step(self.attempt, module, workspace, self.stopper, equipment) as process:
+                self._stop_after(limit, f"One of its steps did not end within {spell(limit)}, and was stopped.")
                 ending = self._see_out(process, None)
             self.check()
             if ending.status != 0:
@@ -197,9 +201,7 @@ class Execution(threading.Thread):
         workload = attempt.workload
         with self._launcher.launched(attempt, kind, self._workspace, self.stopper, equipment) as process:
             if limit := workload.time_limit:
-                reason = f"It reached its time limit of {spell(limit)}, and was stopped."
-                verdict = Verdict(Outcome.FAILED, reason, Failure(FailureKind.TIME_LIMIT))
-                self.stopper.stop_after(limit.total_seconds(), verdict, short_grace())
+                self._stop_after(limit, f"It reached its time limit of {spell(limit)}, and was stopped.")
             ending = self._see_out(process, kind)
             shm_bytes = process.shm().used
 
@@ -215,6 +217,10 @@ class Execution(threading.Thread):
         if kind.serves and self._running:
             return Verdict(Outcome.LOST, f"The process {describe_exit(ending.status)}.", verdict.failure)
         return verdict
+
+    def _stop_after(self, limit: timedelta, reason: str) -> None:
+        verdict = Verdict(Outcome.FAILED, reason, Failure(FailureKind.TIME_LIMIT))
+        self.stopper.stop_after(limit.total_seconds(), verdict, short_grace())
 
     def _see_out(self, process: Process, kind: Kind | None) -> Ending:
         output = self._witness.listen(process.output)

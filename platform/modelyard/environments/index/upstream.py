@@ -4,6 +4,8 @@ import contextlib
 import hashlib
 import os
 import tempfile
+import threading
+from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +18,9 @@ from modelyard.environments.index.sources import Index
 
 _PATIENCE = httpx.Timeout(180, connect=20, pool=None)
 _CHUNK = 2**20
+_LARGEST_PAGE = 64 * 2**20
+# A notebook keeps its gate for days. An installer asks for a file soon after the page that lists it.
+_MOST_LINKS = 200_000
 _HTML = "application/vnd.pypi.simple.v1+html, text/html;q=0.9"
 _PASSED = ("content-length", "content-range", "accept-ranges")
 
@@ -41,7 +46,8 @@ class Upstream:
 
     def __init__(self, indexes: Sequence[Index], downloads: Path) -> None:
         self._indexes, self._downloads = indexes, downloads
-        self._links: dict[str, tuple[Index, Link]] = {}
+        self._links: OrderedDict[str, tuple[Index, Link]] = OrderedDict()
+        self._lock = threading.Lock()
         self._client = httpx.Client(timeout=_PATIENCE, follow_redirects=True)
 
     def close(self) -> None:
@@ -56,19 +62,23 @@ class Upstream:
                 yield Reply(404)
                 return
             _require_success(index, response)
-            response.read()
-        links = pages.read(response.text, str(response.url))
-        self._links |= {link.key: (index, link) for link in links}
+            page = bytearray()
+            for chunk in response.iter_bytes():
+                page += chunk
+                if len(page) > _LARGEST_PAGE:
+                    raise Trouble(502, f"The page for {package} on {index.name} is over {_LARGEST_PAGE >> 20} MB.")
+        links = pages.read(page.decode(response.encoding or "utf-8", errors="replace"), str(response.url))
+        self._remember(index, links)
         body = pages.write(links).encode()
         yield Reply(200, {"content-type": "text/html; charset=utf-8", "content-length": str(len(body))}, iter([body]))
 
     @contextlib.contextmanager
     def file(self, key: str, method: str, *, metadata: bool, part: str | None) -> Iterator[Reply]:
         """`part` is a Range header, with which uv reads a wheel's metadata where the index has none beside it."""
-        if key not in self._links:
+        if not (known := self._links.get(key)):
             yield Reply(404)
             return
-        index, link = self._links[key]
+        index, link = known
         digest = None if metadata or part or method != "GET" else link.sha256
         if digest and (kept := self._downloads / digest).is_file():
             with kept.open("rb") as file:
@@ -88,6 +98,14 @@ class Upstream:
             headers = {name: reply.headers[name] for name in _PASSED if plain and name in reply.headers}
             body = reply.iter_bytes(_CHUNK)
             yield Reply(reply.status_code, headers, self._keeping(index, link, digest, body) if digest else body)
+
+    def _remember(self, index: Index, links: Sequence[Link]) -> None:
+        with self._lock:
+            for link in links:
+                self._links[key := link.key] = (index, link)
+                self._links.move_to_end(key)
+            while len(self._links) > _MOST_LINKS:
+                self._links.popitem(last=False)
 
     def _keeping(self, index: Index, link: Link, digest: str, body: Iterator[bytes]) -> Iterator[bytes]:
         """The last piece is held back until the whole has been checked, so a damaged file never arrives."""

@@ -33,7 +33,7 @@ def agent(new_agent):
 @pytest.fixture
 def run(submit, settings, tmp_path_factory):
     """Submits a program that may use the usual modules, and `workspace`."""
-    kinds = ("BuiltIn", "UsersCode", "Service", "Collector", "Salvager", "Chore", "Confidant", "Session")
+    kinds = ("BuiltIn", "UsersCode", "Service", "Collector", "Salvager", "Chore", "Confidant", "Dawdler", "Session")
     settings.WORKLOAD_KINDS |= {name: f"tests.platform.cluster.agent.kinds.{name}" for name in kinds}
     folder = tmp_path_factory.mktemp("programs")
 

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import contextmanager, nullcontext
+from datetime import timedelta
 from pathlib import Path
 
 from modelyard.cluster.kinds import Errand
@@ -59,6 +60,13 @@ class Confidant(BuiltIn):
             with preparer.step(self.module, lambda inputs: (inputs / "program.py").write_text(first), equipment):
                 preparer.say(f"Prepared with {SECRET}.")
         yield equipment
+
+
+class Dawdler(BuiltIn):
+    @contextmanager
+    def equip(self, workload, preparer):
+        with preparer.step(self.module, lambda inputs: self.stage(workload, inputs), Equipment(), timedelta(seconds=1)):
+            yield Equipment()
 
 
 KILLS = []

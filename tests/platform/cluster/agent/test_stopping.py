@@ -91,6 +91,11 @@ def test_a_program_past_its_time_limit_is_signalled_and_then_killed(agent, run, 
     assert final["log"].startswith("not yet\n")
 
 
+def test_a_step_that_hangs_ends_its_attempt(agent, run, until):
+    final = until(run("time.sleep(120)", "Dawdler"))
+    assert (final["state"], final["reason"]) == ("failed", "One of its steps did not end within 1 s, and was stopped.")
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_each_preempted_worker_resumes_from_what_it_saved_on_the_signal(agent, run, until, workers):
     workload = run(RESUMING, preemptible=True, workers=workers, millicpus=100)
