@@ -31,7 +31,7 @@ class Kind(ABC):
     """`collect` is also called for a process that failed, if it is its workload's only one."""
 
     personal: ClassVar[bool] = False
-    """It is one person's session, and is cancelled when they are deactivated."""
+    """It is one person's session, which is cancelled when they are deactivated. A cancel gives it time to save."""
 
     def equip(self, workload: Workload, preparer: Preparer) -> AbstractContextManager[Equipment]:
         """Entered before `stage`, and left once the process has ended."""

@@ -12,6 +12,11 @@ options = ["--trusted-host", "packages.invalid", "--disable-pip-version-check", 
 subprocess.run([sys.executable, "-m", "pip", "install", *sources, *options, "near", "ours", "theirs"], check=True)
 print(os.environ)
 """
+ASK = """
+import contextlib, os, urllib.request
+with contextlib.suppress(OSError):
+    urllib.request.urlopen(os.environ["MODELYARD_PIP_INDEX"] + "/ours/")
+"""
 
 
 def test_pip_gets_each_package_from_the_first_source_that_has_it_and_never_sees_a_password(
@@ -25,5 +30,8 @@ def test_pip_gets_each_package_from_the_first_source_that_has_it_and_never_sees_
             wheel(second.folder, name, "2.0")
         settings.PACKAGE_SOURCES = Sources(wheels, parse_indexes(f"{first.url()} {second.url()}"))
         log = run(services.pin_requirements(project, []), PROGRAM)
+        settings.PACKAGE_SOURCES = Sources(wheels, parse_indexes(first.url("wrong")))
+        refused = run(services.pin_requirements(project, []), ASK)
+    assert f"The node was refused by the index at {first.host} (HTTP 401)." in refused
     assert "Successfully installed near-1.0 ours-1.0 theirs-2.0" in log
     assert not any(secret in log for secret in ("s3cret", "t0ken", first.host))

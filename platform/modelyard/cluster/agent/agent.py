@@ -25,7 +25,7 @@ from modelyard.cluster.agent.launcher import Launcher
 from modelyard.cluster.agent.proxy import Proxy
 from modelyard.cluster.agent.relay import Relay
 from modelyard.cluster.agent.stopping import Verdict
-from modelyard.cluster.models import Outcome
+from modelyard.cluster.models import Attempt, Outcome
 from modelyard.cluster.services import attempts, checkpoints, nodes
 
 logger = logging.getLogger(__name__)
@@ -186,7 +186,9 @@ class Agent:
         wanted = nodes.still_wanted(executions)
         for attempt_id, execution in executions.items():
             if attempt_id not in wanted:
-                execution.stopper.stop(_UNWANTED)
+                # The hardware of one that has been given up for lost may be another's already.
+                may_save = execution.is_session and Attempt.objects.filter(pk=attempt_id, ended_at=None).exists()
+                execution.stopper.stop(_UNWANTED, short_grace() if may_save else 0)
             elif recall := wanted[attempt_id]:
                 grace = (recall.stop_by - timezone.now()).total_seconds()
                 execution.stopper.stop(Verdict(Outcome.PREEMPTED, recall.reason), grace)

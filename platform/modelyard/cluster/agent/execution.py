@@ -71,6 +71,11 @@ class Execution(threading.Thread):
         self._preparing = self._running = False
         self._witness = Witness(attempt_id, workspace.token)
 
+    @property
+    def is_session(self) -> bool:
+        """A person's, and under way: it has files to save even when it is cancelled."""
+        return self._running and kind_of(self.attempt.workload).personal
+
     def run(self) -> None:
         try:
             self._execute()

@@ -9,7 +9,7 @@ import logging
 import re
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -35,8 +35,15 @@ _MOST_CONNECTIONS = 128
 
 
 class Gate:
-    def __init__(self, indexes: Sequence[Index], downloads: Path, wheels: Path | None = None) -> None:
-        """The merged index lists no package that is in `wheels`."""
+    def __init__(
+        self,
+        indexes: Sequence[Index],
+        downloads: Path,
+        wheels: Path | None = None,
+        on_trouble: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        """The merged index lists no package that is in `wheels`. `on_trouble` hears of each new trouble."""
+        self._on_trouble = on_trouble
         self._indexes, self._downloads, self._wheels = indexes, downloads, wheels
         self.urls = [f"{_ORIGIN}/index-{number}" for number in range(1, len(indexes) + 1)]
         self.trouble = ""
@@ -51,6 +58,11 @@ class Gate:
                 yield
             finally:
                 server.shutdown()
+
+    def note(self, trouble: str) -> None:
+        if trouble != self.trouble:
+            self.trouble = trouble
+            self._on_trouble(trouble)
 
     @contextlib.contextmanager
     def merged_page(self, upstream: Upstream, package: str) -> Iterator[Reply]:
@@ -106,7 +118,7 @@ class _Handler(BaseHTTPRequestHandler):
                 for chunk in reply.body if self.command == "GET" else ():
                     self.wfile.write(chunk)
         except Trouble as trouble:
-            self.server.gate.trouble = str(trouble)
+            self.server.gate.note(str(trouble))
             if not begun:
                 self._begin(Reply(trouble.status))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from modelyard import egress
+from modelyard.cluster.services import workloads
 from tests.platform.cluster.agent.kinds import KILLS
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -30,6 +31,15 @@ def test_the_memory_limit_takes_the_largest_descendant_and_the_session_only_for_
     too_large = until(run('held = b"x" * 200 * 2**20; time.sleep(120)', "Session", memory_mb=150))
     assert too_large["reason"].startswith("Out of memory")
     assert len(KILLS) == 1
+
+
+def test_a_session_that_is_cancelled_may_save_first(agent, run, until):
+    program = "signal.signal(signal.SIGTERM, lambda *_: exit(print('saved'))); print('ready'); time.sleep(120)"
+    workload = run(program, "Session")
+    until(workload, lambda now: "ready" in now["log"])
+    workloads.cancel(workload.pk, "Enough.")
+    final = until(workload)
+    assert (final["state"], final["reason"], final["log"].split()[:2]) == ("cancelled", "Enough.", ["ready", "saved"])
 
 
 def test_switching_the_network_off_cuts_what_is_open_and_refuses_the_rest(new_agent, run, until, settings):

@@ -3,7 +3,7 @@ import { Banners } from "./banners.js";
 import { text } from "./text.js";
 
 const REPORT_EVERY_MS = 1000;
-const RECONNECT_MS = 2000;
+const RECONNECT_MS = { first: 1000, most: 20_000 };
 
 export function activate(app, Widget) {
   const style = new URL("style.css", import.meta.url);
@@ -13,6 +13,7 @@ export function activate(app, Widget) {
 
   const banners = new Banners();
   let socket;
+  let pause = RECONNECT_MS.first;
   let warned = false;
   let reportedAt = -Infinity;
 
@@ -44,7 +45,8 @@ export function activate(app, Widget) {
   const connect = () => {
     socket = new WebSocket(`${app.serviceManager.serverSettings.wsUrl.replace(/\/$/, "")}/modelyard/page`);
     socket.onmessage = (event) => receive(JSON.parse(event.data));
-    socket.onclose = () => setTimeout(connect, RECONNECT_MS);
+    socket.onopen = () => (pause = RECONNECT_MS.first);
+    socket.onclose = () => setTimeout(connect, (pause = Math.min(2 * pause, RECONNECT_MS.most)));
   };
   connect();
 
