@@ -1,7 +1,7 @@
 """A notebook's stay as a workload: what its process is given, and what the scheduler does about it."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from modelyard.cluster.preparation import Equipment, Preparer
 from modelyard.core import hooks
 from modelyard.environments.building import equipped
 from modelyard.environments.offering import packages_offered
+from modelyard.secrets import services as project_secrets
 from modelyard.volumes import services as volumes
 from modelyard.volumes.models import Volume
 from modelyard.volumes.mounting import mounted
@@ -49,8 +50,10 @@ class NotebookStay(Kind):
             preparer.persist(lambda: stays.filter(pk=stay.pk).update(shared_absent=absent))
             self._plan = _plan_of(stay, absent, preparer)
             token = jupyter_token(preparer.attempt.pk)
-            secrets = (token, *(credential.token for credential in self._plan.credentials))
-            variables = _variables(stay) | {contract.TOKEN_VARIABLE: token}
+            values = preparer.persist(lambda: project_secrets.reveal(workload.project_id, stay.secrets.values()))
+            secrets = (token, *values.values(), *(credential.token for credential in self._plan.credentials))
+            private = {variable: values[name] for variable, name in stay.secrets.items()}
+            variables = private | _variables(stay) | {contract.TOKEN_VARIABLE: token}
             with watcher.watched(preparer, secrets) as watching:
                 yield environment | packages | folders | watching | Equipment(variables, secrets)
 
@@ -63,6 +66,9 @@ class NotebookStay(Kind):
     def on_ended(self, workload: Workload) -> None:
         Notebook.objects.filter(workload=workload).update(used_at=timezone.now())
         hooks.run("notebook_stopped", workload)
+
+    def secrets_of(self, workload: Workload) -> Collection[str]:
+        return list(Stay.objects.get(pk=workload.pk).secrets.values())
 
     def latest_of(self, session_id: str) -> str | None:
         return Notebook.objects.filter(pk=session_id).values_list("workload", flat=True).first()

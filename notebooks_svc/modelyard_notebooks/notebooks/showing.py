@@ -44,6 +44,7 @@ def _settings(notebook: Notebook, policy: Policy) -> dict[str, Any]:
         "owner": notebook.owner.username,
         "hardware": notebook.size,
         "environment": notebook.environment or None,
+        "secrets": dict(sorted(notebook.secrets.items())),
         "idle_seconds": round(policy.idle_time_of(notebook).total_seconds()),
         "own_idle_seconds": round(notebook.idle_time.total_seconds()) if notebook.idle_time else None,
         "network": policy.gives_network_to(notebook),
@@ -74,7 +75,7 @@ def _latest_stay(notebook: Notebook, policy: Policy, now: datetime, *, mine: boo
 
 def _differs(notebook: Notebook, stay: Stay) -> bool:
     held = HardwareOut.of(stay.workload).model_dump(include=set(notebook.size))
-    return held != notebook.size or stay.environment != notebook.environment
+    return held != notebook.size or (stay.environment, stay.secrets) != (notebook.environment, notebook.secrets)
 
 
 def _activity(stay: Stay, attempt: Attempt, policy: Policy, now: datetime) -> dict[str, Any]:

@@ -28,6 +28,8 @@ class NotebookOptions(TypedDict, total=False):
     """An environment or a preset. An empty name stands for the node's own Python."""
     repository: str | None
     ref: str | None
+    secrets: dict[str, str] | None
+    """For each variable, the name of the project's secret that it holds."""
     idle_seconds: int | None
     """0 stands for the site's default."""
 
@@ -76,6 +78,7 @@ class Notebook(Result):
     environment: str | None
     repository: str
     ref: str
+    secrets: dict[str, str]
     restart_needed: bool
     idle_seconds: int
     network: bool

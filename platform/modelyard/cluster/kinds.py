@@ -1,7 +1,7 @@
 """What the cluster needs to know about a kind of workload. The WORKLOAD_KINDS setting lists them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from pathlib import Path
@@ -49,6 +49,10 @@ class Kind(ABC):
 
     def tend(self, now: datetime) -> None:  # noqa: B027 - optional
         """Called before each scheduling pass, by a kind that submits and cancels workloads of its own accord."""
+
+    def secrets_of(self, workload: Workload) -> Collection[str]:
+        """The names of the project's secrets that its process is given, and so may pass on."""
+        return ()
 
     def latest_of(self, session_id: str) -> str | None:
         """For a personal kind whose sessions outlast their workloads: the id of this one's latest."""

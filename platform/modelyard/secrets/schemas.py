@@ -10,6 +10,7 @@ from modelyard.secrets.models import Secret
 
 # Linux refuses a variable of more than 128 KB, and a character may take four bytes.
 LONGEST_VALUE = 30_000
+_THE_NODES = re.compile(r"MODELYARD_\w*|CUDA_VISIBLE_DEVICES|KEEL_GPU_MEMORY_LIMIT")
 
 
 def _variable_name(name: str) -> str:
@@ -18,7 +19,14 @@ def _variable_name(name: str) -> str:
     return name
 
 
+def _not_the_nodes(name: str) -> str:
+    if _THE_NODES.fullmatch(name):
+        raise ValueError(f"{name} is set by the node, so choose another name")
+    return name
+
+
 VariableName = Annotated[str, Field(max_length=100), AfterValidator(_variable_name)]
+Variable = Annotated[VariableName, AfterValidator(_not_the_nodes)]
 
 
 class SecretIn(Input):

@@ -15,14 +15,15 @@ def test_a_notebook_from_the_command_line_runs_through_a_restart_of_the_web_app(
     def notebook(*arguments):
         return site.json("notebook", *arguments, "--project", project.id)
 
-    started = notebook("start", "--cpus", "0.5", "--memory", "1G", "--idle", "2h")
+    site.post(f"{project.path}/secrets", name="NUMBER", value="forty-one")
+    started = notebook("start", "--cpus", "0.5", "--memory", "1G", "--idle", "2h", "--secret", "KEY=NUMBER")
     with contextlib.closing(modelyard.Client(site.url, site.admin_token, project.id)) as client:
         lab = notebooks.Lab(site.api, started["id"])
         try:
             assert (started["state"], started["idle_seconds"]) == ("running", 7200)
             with notebooks.visitor() as browser:
                 assert browser.get(started["url"]).is_redirect
-            lab.enter().run("answer = 41")
+            assert lab.enter().run("import os; answer = 41; print(os.environ['KEY'])") == "forty-one"
 
             web = site.processes("processes.web")
             web[0].kill()

@@ -14,7 +14,7 @@ from modelyard.teams.models import Role
 from modelyard.volumes.models import Volume
 from modelyard_notebooks.notebooks.models import Notebook
 from modelyard_notebooks.notebooks.services import lifecycle
-from tests.support.attempts import at_once
+from tests.support.attempts import at_once, start
 from tests.support.fixtures import Caller
 
 
@@ -63,6 +63,8 @@ def test_each_start_is_one_new_workload(owner, outsider, running_notebook):
         ({"repository": "git@example.com:a/b.git"}, "https://example.com/a/b.git"),
         ({"repository": "https://me:pw@example.com/b.git"}, "your account's git credentials"),
         ({"repository": "https://example.com/b.git", "ref": "--upload-pack=x"}, "branch or a tag"),
+        ({"secrets": {"KEY": "ABSENT"}}, 'no secret "ABSENT"'),
+        ({"secrets": {"MODELYARD_TOKEN": "A"}}, "set by the node"),
         ({"ref": "main"}, "needs a repository"),
         ({"idle_seconds": 86401}, "at most 24 h"),
     ],
@@ -148,6 +150,18 @@ def test_a_notebooks_token_opens_its_project_but_no_notebook_and_no_account(proj
         ("GET", f"/workloads/{anothers}/logs"),
     ]
     assert [inside.call(method, route).status_code for method, route in closed] == [403] * len(closed)
+
+
+def test_a_notebook_passes_on_only_the_secrets_that_it_started_with(owner, project, node):
+    home = f"/projects/{project.pk}"
+    for name in ("GIVEN", "LATER"):
+        owner.post(f"{home}/secrets", name=name, value="a value")
+    notebook = owner.post(f"{home}/notebooks", secrets={"KEY": "GIVEN"})
+    inside = Caller(token=start(notebook["workload"]["id"], node)[1])
+    assert owner.call("PATCH", path(notebook), {"secrets": {"KEY": "LATER"}}).json()["restart_needed"]
+    assert inside.post(f"{home}/jobs", script="pass", secrets={"A": "GIVEN"})["state"] == "queued"
+    status, detail = inside.refusal("POST", f"{home}/jobs", {"script": "pass", "secrets": {"A": "LATER"}})
+    assert (status, 'was not given "LATER"' in detail) == (403, True)
 
 
 def test_lists_are_filtered_in_a_fixed_number_of_queries(owner, teammate, site_admin, project, running_notebook):

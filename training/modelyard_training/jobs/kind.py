@@ -1,7 +1,7 @@
 """A script job as a workload: what its process is given, and what is kept of what it wrote."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from modelyard.cluster.kinds import Kind
@@ -60,6 +60,9 @@ class ScriptJob(Kind):
 
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
         return store_outputs(workload, outputs, self._rank)
+
+    def secrets_of(self, workload: Workload) -> Collection[str]:
+        return list(Job.objects.values_list("secrets", flat=True).get(pk=workload.pk).values())
 
     def on_ended(self, workload: Workload) -> None:
         tracked_runs.end_with(workload)

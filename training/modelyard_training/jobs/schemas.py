@@ -8,7 +8,7 @@ from modelyard.cluster.models import Workload
 from modelyard.cluster.schemas import HardwareIn, WorkloadOut
 from modelyard.core.schemas import Input, Name
 from modelyard.environments.schemas import LockOut, RequirementLines
-from modelyard.secrets.schemas import LONGEST_VALUE, VariableName
+from modelyard.secrets.schemas import LONGEST_VALUE, Variable, VariableName
 from modelyard_training.jobs import paths
 from modelyard_training.jobs.models import Mount
 from modelyard_training.jobs.plan import SEARCH_PATHS
@@ -17,7 +17,6 @@ from modelyard_training.jobs.snapshots.schemas import SnapshotOut
 LONGEST_SCRIPT = 2**20
 # Linux starts no program whose arguments and variables together pass 2 MB.
 _LONGEST_COMMAND = 2**20
-_THE_NODES = re.compile(r"MODELYARD_\w*|CUDA_VISIBLE_DEVICES|KEEL_GPU_MEMORY_LIMIT")
 
 
 def _file_name(name: str) -> str:
@@ -32,12 +31,6 @@ def _module_name(name: str) -> str:
     return name
 
 
-def _not_the_nodes(name: str) -> str:
-    if _THE_NODES.fullmatch(name):
-        raise ValueError(f"{name} is set by the node, so choose another name")
-    return name
-
-
 def _quick_to_match(pattern: str) -> str:
     """The node matches it by backtracking, in a time that grows as the length of a name to the power of its stars."""
     stars = [len(re.findall(r"\*+", part)) for part in pattern.split("/")]
@@ -48,7 +41,6 @@ def _quick_to_match(pattern: str) -> str:
 
 Id = Annotated[str, Field(min_length=1, max_length=100)]
 InnerPath = Annotated[str, AfterValidator(paths.typed)]
-Variable = Annotated[VariableName, AfterValidator(_not_the_nodes)]
 
 
 class MountIn(Input):

@@ -76,6 +76,10 @@ class Migration(migrations.Migration):
                 ),
                 ("repository", models.CharField(blank=True, max_length=1000)),
                 ("ref", models.CharField(blank=True, max_length=255)),
+                (
+                    "secrets",
+                    models.JSONField(default=dict, help_text="The name of a secret for each variable that holds one."),
+                ),
                 ("idle_time", models.DurationField(help_text="Empty for the site's default.", null=True)),
                 ("network", models.BooleanField(help_text="An admin's exception to the site's policy.", null=True)),
                 ("used_at", models.DateTimeField(help_text="When it was made, or last started or stopped.")),
@@ -169,6 +173,7 @@ class Migration(migrations.Migration):
                     "site_url",
                     models.CharField(blank=True, help_text="As the user saw it, for links back.", max_length=300),
                 ),
+                ("secrets", models.JSONField(default=dict)),
                 ("shared_absent", models.TextField(blank=True, help_text="Why it has no shared folder.")),
                 ("seen_at", models.DateTimeField(help_text="When its node last looked.", null=True)),
                 ("active_at", models.DateTimeField(help_text="When it was last used, as of then.", null=True)),

@@ -21,6 +21,7 @@ class Notebook(InProject):
     environment = models.CharField(max_length=100, blank=True, help_text="Its name. Empty for the node's own Python.")
     repository = models.CharField(max_length=1000, blank=True)
     ref = models.CharField(max_length=255, blank=True)
+    secrets = models.JSONField(default=dict, help_text="The name of a secret for each variable that holds one.")
     idle_time = models.DurationField(null=True, help_text="Empty for the site's default.")
     network = models.BooleanField(null=True, help_text="An admin's exception to the site's policy.")
     workload = models.OneToOneField(Workload, models.SET_NULL, null=True, related_name="+", help_text="Its latest.")
@@ -61,6 +62,7 @@ class Stay(models.Model):
     notebook = models.ForeignKey(Notebook, models.CASCADE, related_name="stays")
     environment = models.CharField(max_length=100, blank=True)
     lock = models.ForeignKey(Lock, models.PROTECT, null=True, related_name="+")
+    secrets = models.JSONField(default=dict)
     site_url = models.CharField(max_length=300, blank=True, help_text="As the user saw it, for links back.")
     shared_absent = models.TextField(blank=True, help_text="Why it has no shared folder.")
 

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from modelyard.cluster.schemas import HardwareIn, WorkloadOut
 from modelyard.core import remotes
 from modelyard.core.schemas import Input, Listing, Name
+from modelyard.secrets.schemas import Variable, VariableName
 
 NotebookStateName = Literal["stopped", "queued", "starting", "running", "stopping", "failed"]
 StopCause = Literal["idle", "lifetime"]
@@ -25,6 +26,13 @@ def _ref(text: str) -> str:
     return remotes.checked_ref(text) if text else ""
 
 
+def _not_for_starting(secrets: dict[str, str]) -> dict[str, str]:
+    if taken := sorted(secrets.keys() & {"HOME", "PATH", "PYTHONPATH"}):
+        raise ValueError(f"{taken[0]} cannot hold a secret")
+    return secrets
+
+
+Secrets = Annotated[dict[Variable, VariableName], Field(max_length=30), AfterValidator(_not_for_starting)]
 Repository = Annotated[str, Field(max_length=1000), AfterValidator(_repository)]
 Ref = Annotated[str, Field(max_length=255), AfterValidator(_ref)]
 EnvironmentName = Annotated[str, Field(max_length=100)]
@@ -61,6 +69,9 @@ class NotebookIn(Input):
     )
     repository: Repository = Field("", description="Cloned into the home, with your own git credentials.")
     ref: Ref = Field("", description="Its branch, tag or commit. By default the repository's own default.")
+    secrets: Secrets = Field(
+        {}, description="For each of these variables, the name of the project's secret that it holds."
+    )
     idle_seconds: Seconds | None = Field(None, description="It stops once idle for this long. By default the site's.")
     start: bool = Field(True, description="Starts it at once.")
 
@@ -73,6 +84,7 @@ class NotebookChangeIn(Input):
     environment: EnvironmentName | None = Field(None, description="Null or empty for the node's own Python.")
     repository: Repository | None = None
     ref: Ref | None = None
+    secrets: Secrets | None = Field(None, description="Replaces them all.")
     idle_seconds: Seconds | None = Field(None, description="Null for the site's default.")
 
 
@@ -149,7 +161,8 @@ class NotebookOut(Schema):
     environment: str | None = Field(description="Null for the node's own Python.")
     repository: str
     ref: str
-    restart_needed: bool = Field(description="Its size or environment has been changed since it started.")
+    secrets: dict[str, str] = Field(description="For each of these variables, the name of its secret.")
+    restart_needed: bool = Field(description="Its size, environment or secrets have been changed since it started.")
     idle_seconds: int = Field(description="The idle time that applies.")
     own_idle_seconds: int | None = Field(description="What its owner chose. Null follows the site's default.")
     network: bool = Field(description="It can reach the network.")

@@ -17,6 +17,7 @@ from modelyard.core.errors import Conflict, Invalid, NotFound
 from modelyard.environments import services as environments
 from modelyard.projects import services as projects
 from modelyard.projects.models import Project
+from modelyard.secrets import services as secrets
 from modelyard.volumes import services as volumes
 from modelyard_notebooks.notebooks.models import Notebook
 from modelyard_notebooks.notebooks.schemas.notebooks import (
@@ -46,7 +47,7 @@ def change(notebook: Notebook, body: NotebookChangeIn) -> None:
     notebook = locked(notebook)
     given = {name: value for name, value in body if name in body.model_fields_set}
     _apply(notebook, given)
-    notebook.save(update_fields=["name", "size", "environment", "repository", "ref", "idle_time"])
+    notebook.save(update_fields=["name", "size", "environment", "repository", "ref", "secrets", "idle_time"])
     audit.record(notebook.owner, "notebook.update", notebook, team_id=notebook.project.team_id, fields=sorted(given))
 
 
@@ -80,6 +81,9 @@ def _apply(notebook: Notebook, given: dict[str, Any]) -> None:
         notebook.size = _checked_size(notebook, size)
     if "environment" in given:
         notebook.environment = _environment_name(notebook.project, given["environment"])
+    if given.get("secrets") is not None:
+        secrets.require(notebook.project_id, given["secrets"].values())
+        notebook.secrets = given["secrets"]
     if "idle_seconds" in given:
         notebook.idle_time = given["idle_seconds"] and policies.allowed(timedelta(seconds=given["idle_seconds"]))
     if given.get("repository") not in (None, notebook.repository):

@@ -14,6 +14,7 @@ from modelyard.cluster.services import workloads
 from modelyard.core.errors import Conflict, Invalid, NotFound
 from modelyard.environments import services as environments
 from modelyard.environments.models import Lock
+from modelyard.secrets import services as secrets
 from modelyard.volumes import services as volumes
 from modelyard_notebooks.inside import contract
 from modelyard_notebooks.notebooks.models import KIND, Notebook, Policy, Stay
@@ -30,10 +31,16 @@ def start(notebook: Notebook, *, site_url: str = "") -> None:
         trail.needs_no_entry()
         return
     project, owner, lock = notebook.project, notebook.owner, _pinned_environment(notebook)
+    secrets.require(project.pk, notebook.secrets.values())
     needs = volumes.pinned(HardwareIn(**notebook.size).to_needs(), notebook.home, volumes.shared_of(project))
     workload = workloads.submit(project, owner, kind=KIND, name=notebook.name, needs=needs)
     Stay.objects.create(
-        workload=workload, notebook=notebook, environment=notebook.environment, lock=lock, site_url=site_url[:300]
+        workload=workload,
+        notebook=notebook,
+        environment=notebook.environment,
+        lock=lock,
+        secrets=notebook.secrets,
+        site_url=site_url[:300],
     )
     notebook.readings.all().delete()
     Notebook.objects.filter(pk=notebook.pk).update(workload=workload, used_at=timezone.now())

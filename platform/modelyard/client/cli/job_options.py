@@ -97,11 +97,15 @@ def options_of(
         "environment": environment,
         "requirements": [] if no_requirements else requirements,
         "variables": dict(map(_variable, variables or ())),
-        "secrets": {each.partition("=")[0]: each.rpartition("=")[2] for each in secrets or ()},
+        "secrets": secrets_of(secrets or []),
         "datasets": datasets,
         "shared": shared,
         "keep": keep,
     }
+
+
+def secrets_of(written: list[str]) -> dict[str, str]:
+    return {each.partition("=")[0]: each.rpartition("=")[2] for each in written}
 
 
 def _variable(text: str) -> tuple[str, str]:

@@ -16,6 +16,7 @@ def show(notebook: Notebook, *, as_json: bool, **more: str | None) -> None:
     facts = notebook.model_dump(include={"id", "name", "owner", "state", "reason", "environment", "node"}) | {
         "size": _size(notebook.hardware) + (" (from its next start)" if notebook.restart_needed else ""),
         "repository": " at ".join(filter(None, (notebook.repository, notebook.ref))),
+        "secrets": ", ".join(notebook.secrets),
         "idle time": span(notebook.idle_seconds),
         "network": "" if notebook.network else "off",
         "use": _use(activity) if activity else "",
@@ -51,7 +52,7 @@ def _summary(notebook: Notebook) -> Json:
 def _size(size: NotebookSize) -> str:
     parts = [f"{size.cpus:g} CPU{'s' * (size.cpus > 1)}"]
     if size.memory_gb:
-        parts.append(f"{size.memory_gb:.4g} GB")
+        parts.append(f"{size.memory_gb:.4g} GB" if size.memory_gb >= 1 else f"{size.memory_gb * 1024:.0f} MB")
     if size.gpus:
         parts.append(f"{size.gpus:g} {size.gpu_model or 'GPU' + 's' * (size.gpus > 1)}")
     return ", ".join(parts)

@@ -6,7 +6,7 @@ import typer
 
 from modelyard.client import Client, ModelyardError
 from modelyard.client.cli import hardware, notebook_output, notebook_policy, output
-from modelyard.client.cli.job_options import Ref
+from modelyard.client.cli.job_options import Ref, Secrets, secrets_of
 from modelyard.client.cli.options import AsJson, Detach, Project
 from modelyard.client.cli.watching import describe_wait
 from modelyard.client.notebooks import Notebook, NotebookOptions
@@ -38,6 +38,7 @@ def start(
     environment: Environment = None,
     repository: Repository = None,
     ref: Ref = None,
+    secrets: Secrets = None,
     idle: Idle = None,
     detach: Detach = False,
     project: Project = None,
@@ -49,6 +50,7 @@ def start(
     """
     options = NotebookOptions(cpus=cpus, memory_gb=memory, gpus=gpus, gpu_model=gpu_model, priority=priority)
     options.update({"environment": environment, "repository": repository, "ref": ref, "idle_seconds": idle})
+    options["secrets"] = _secrets(secrets)
     with Client(project=project) as client:
         if not detach:
             _check_origins(client)
@@ -117,6 +119,7 @@ def update(
     environment: Environment = None,
     repository: Repository = None,
     ref: Ref = None,
+    secrets: Secrets = None,
     idle: Idle = None,
     project: Project = None,
     as_json: AsJson = False,
@@ -124,6 +127,7 @@ def update(
     """Change a notebook. The name and the idle time hold at once, and the rest from its next start."""
     options = NotebookOptions(cpus=cpus, memory_gb=memory, gpus=gpus, gpu_model=gpu_model, priority=priority)
     options.update({"environment": environment, "repository": repository, "ref": ref, "idle_seconds": idle})
+    options["secrets"] = _secrets(secrets)
     with Client(project=project) as client:
         notebook_output.show(client.notebooks.update(notebook, name=name, **options), as_json=as_json)
 
@@ -163,6 +167,11 @@ app.command()(notebook_policy.policy)
 app.command()(notebook_policy.network)
 
 
+def _secrets(written: list[str] | None) -> dict[str, str] | None:
+    """An empty name stands for none at all."""
+    return secrets_of([each for each in written if each]) if written else None
+
+
 def _check_origins(client: Client) -> None:
     """A notebook that nobody could enter should not take hardware."""
     origins = client.api.get("/notebook-origins")
@@ -184,7 +193,7 @@ def _started(client: Client, name_or_id: str | None, options: NotebookOptions) -
         return new
     if changes and notebooks.update(old.id, **options).restart_needed and old.state != "stopping":
         raise ModelyardError(
-            f'"{old.name}" has been started with another size or environment. The new one is saved for its next '
+            f'"{old.name}" has been started with other settings. The new ones are saved for its next '
             f"start: `modelyard notebook stop {old.id}` ends its kernels."
         )
     return notebooks.start(old.id)

@@ -20,7 +20,7 @@ from modelyard.cluster.scheduler.views import NEVER, ON_VOLUME, WHOLE, Ask, Size
 PROMISED = "Waiting for work that has been told to stop. Its hardware is kept for this."
 RESERVED = "Hardware is reserved for this as it comes free."
 DEACTIVATED = "Waiting for its owner, who has been deactivated. An admin can reactivate them, or stop this."
-LASTING = "Endpoints or sessions without a time limit are in its way, so one of them has to be stopped."
+LASTING = "Endpoints or notebooks, which have no time limit, are in its way, so one of them has to be stopped."
 
 
 def no_node(cluster: Cluster, size: Size) -> str:
