@@ -89,6 +89,7 @@ async def _pass_request(request: h11.Request, browser: Peer, notebook: Peer, doo
     await pass_on(h11.Request(method=request.method, target=request.target, headers=fields))
     while isinstance(piece := await browser.receive(), h11.Data):
         await pass_on(piece)
+        await _let_others_go()
     await pass_on(h11.EndOfMessage())
     await browser.hung_up()
 
@@ -104,7 +105,13 @@ async def _pass_answer(browser: Peer, notebook: Peer, door: Door, entry: Entry) 
     await browser.send(h11.Response(status_code=head.status_code, reason=head.reason, headers=fields))
     while isinstance(piece := await notebook.receive(), h11.Data):
         await browser.send(piece)
+        await _let_others_go()
     await browser.send(h11.EndOfMessage())
+
+
+async def _let_others_go() -> None:
+    """One read can hold a hundred thousand tiny chunks, and nothing else would run until all were passed on."""
+    await asyncio.sleep(0)
 
 
 async def _read_head(notebook: Peer) -> h11.Response | h11.InformationalResponse:

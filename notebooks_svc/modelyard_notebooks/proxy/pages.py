@@ -15,6 +15,7 @@ _FIELDS = [
         b"default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'",
     ),
     (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
 ]
 _STYLE = """
 :root { color-scheme: light dark; --ground: #f7f8fb; --card: #fff; --line: #e5e8ef; --ink: #171b29; --dim: #667085; }
