@@ -40,7 +40,7 @@ Path("shared/answer.txt").write_text(str(eval(Path("shared/question.txt").read_t
 
 
 def test_files_pass_from_a_notebook_to_a_job_and_are_read_once_it_has_stopped(site, api, project, tab, tmp_path):
-    within, project_id = ["--project", project["id"]], project["id"]
+    within, project_id = ["--project", project.id], project.id
     (script := tmp_path / "answer.py").write_text(JOB)
     with notebooks.running(api, project_id, name="penguins") as lab:
         lab.run(WRITE)
@@ -75,7 +75,8 @@ def test_files_pass_from_a_notebook_to_a_job_and_are_read_once_it_has_stopped(si
         tab.link("Download").click()
     assert json.loads(one.value.path().read_bytes())["nbformat"] == 4
 
-    page.goto(f"/projects/{project_id}/notebooks?tab=sharedFolder")
+    page.goto(f"/projects/{project_id}/notebooks")
+    page.get_by_role("tab", name="Shared folder").click()
     expect(tab.link("answer.txt")).to_be_visible()
     tab.photograph("shared-folder")
     tab.button("Delete everything").click()
