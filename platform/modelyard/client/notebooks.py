@@ -160,6 +160,23 @@ class Notebooks(Resource):
         """An address that lets one browser into your running notebook, once, and soon. `path` is within Jupyter."""
         return str(self._api.post(f"{self._path_of(name_or_id)}/tickets", **({"path": path} if path else {}))["url"])
 
+    def open_in(
+        self,
+        name_or_id: str,
+        kind: Literal["dataset", "pipeline", "run", "tracked_run"],
+        subject: str,
+        *,
+        version: int | None = None,
+    ) -> str:
+        """Adds a file that loads `subject` to your running notebook, and gives its path, which `link` takes.
+
+        `subject` is an id, or the name of a dataset or a pipeline of the notebook's project.
+        """
+        notebook = self.get(name_or_id)
+        if kind in ("dataset", "pipeline"):
+            subject = self._api.find(f"/projects/{notebook.project_id}/{kind}s", kind, subject)["id"]
+        return str(self._api.post(f"{_path(notebook.id)}/openings", kind=kind, id=subject, version=version)["path"])
+
     def extend(self, name_or_id: str, seconds: int | None = None) -> Notebook:
         """It is not stopped as idle for this long from now, which is by default its idle time."""
         return Notebook.model_validate(self._api.post(f"{self._path_of(name_or_id)}/extend", seconds=seconds))

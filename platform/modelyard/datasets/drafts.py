@@ -7,12 +7,15 @@ from modelyard.datasets.models import DatasetVersion
 
 # About 400 MB as numbers, which the smallest notebook can hold.
 _MOST_VALUES = 50_000_000
-_MOST_CHARTS = 12
 
 _CHARTS = """
-figure = plt.figure(figsize=(12, 2.6 * math.ceil(len(charted) / 4)), layout="constrained")
+types = "integer", "number", "boolean", "category"
+charted = [column.name for column in dataset.columns if column.type in types][:12]
+rows = math.ceil(len(charted) / 4)
+
+figure = plt.figure(figsize=(12, 2.6 * rows), layout="constrained")
 for place, name in enumerate(charted, 1):
-    axes, values = figure.add_subplot(math.ceil(len(charted) / 4), 4, place), frame[name].drop_nulls()
+    axes, values = figure.add_subplot(rows, 4, place), frame[name].drop_nulls()
     if values.dtype.is_numeric():
         axes.hist(values.filter(values.is_finite()).cast(float), bins=30)
     else:
@@ -65,9 +68,7 @@ def _table(version: DatasetVersion) -> list[Cell]:
         ]
     cells.append(code("frame.describe()"))
     if any(column["type"] in ("integer", "number", "boolean", "category") for column in version.columns):
-        kinds = '("integer", "number", "boolean", "category")'
-        charted = f"charted = [column.name for column in dataset.columns if column.type in {kinds}][:{_MOST_CHARTS}]"
-        cells.append(code(charted, "", _CHARTS))
+        cells.append(code(_CHARTS))
     return [
         *cells,
         markdown(

@@ -41,6 +41,10 @@ def kernel(lab):
     return lab.kernel()
 
 
+def opening(lab, kind, id):
+    return checked(lab.api.post(f"{lab.path}/openings", json={"kind": kind, "id": id}))["path"]
+
+
 class Executed:
     """A notebook's cells, run in order with no variable left from another notebook."""
 
@@ -82,7 +86,8 @@ def test_the_last_starter_leads_from_data_to_an_endpoint(site, lab, kernel, clie
     assert [dataset["name"] for dataset in version.datasets] == ["wine"]
     assert [(run.name, run.workload.kind) for run in runs.values()] == [("linear baseline", "job")]
     assert f'href="{site.url}{project.path}/models/{version.model_id}?version=1"' in executed.html
-    assert client.endpoints.get("wine-network").url in executed.html
+    (endpoint,) = client.endpoints.list()
+    assert endpoint.state == "stopped" and endpoint.predict_url in executed.html
     assert kernel.run("print(deployment.key)") not in executed.text + executed.html
 
     # The version runs here, where its class does not exist, and gives what the endpoint did.
@@ -105,17 +110,13 @@ def test_a_wait_says_why_under_its_cell_and_then_takes_that_away(kernel, client)
     assert (kind, last["data"], last["transient"]) == ("update_display_data", {"text/plain": ""}, content["transient"])
 
 
-def opening(lab, kind, id, **more):
-    return checked(lab.api.post(f"{lab.path}/openings", json={"kind": kind, "id": id, **more}))["path"]
-
-
-def test_a_dataset_opens_at_its_version_and_over_no_file(lab, kernel, client, tmp_path):
+def test_a_dataset_opens_at_its_version_and_over_no_file(site, project, lab, kernel, client, tmp_path):
     for rows in (30, 50):
         frame = pl.DataFrame({"$a^$": np.arange(rows) / 7, "shop": ["$x^$", "b"] * (rows // 2)})
         frame.write_csv(tmp_path / "prices.csv")
-        dataset = client.datasets.upload(tmp_path / "prices.csv", AWKWARD)
+        client.datasets.upload(tmp_path / "prices.csv", AWKWARD)
     kernel.run("import pathlib; mine = pathlib.Path.home() / 'Prices-x-b-25.ipynb'; mine.write_text('mine')")
-    path = opening(lab, "dataset", dataset.dataset_id, version=1)
+    path = site.json("notebook", "open", lab.id, "--dataset", f"{AWKWARD}@1", "--project", project.id)["path"]
     assert (path, kernel.run("print(mine.read_text())")) == ("Prices-x-b-25-2.ipynb", "mine")
     executed = Executed(lab, kernel, path)
     assert (executed.figures, kernel.run("frame.shape")) == (1, "(30, 2)")

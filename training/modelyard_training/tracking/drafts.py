@@ -6,12 +6,14 @@ from modelyard.projects import access
 from modelyard_training.tracking.models import TrackedRun
 
 _CURVES = """
-names = [name for name, summary in run.metrics.items() if summary.count > 1 and not name.startswith("system/")][:12]
+curves = [name for name, summary in run.metrics.items() if summary.count > 1]
+names = sorted(curves, key=lambda name: name.startswith("system/"))[:12]
+rows = math.ceil(len(names) / 3)
 
-figure = plt.figure(figsize=(12, 2.6 * math.ceil(len(names) / 3) or 1), layout="constrained")
+figure = plt.figure(figsize=(12, 2.6 * rows), layout="constrained")
 for place, name in enumerate(names, 1):
     history = client.experiments.history(run.id, name)
-    axes = figure.add_subplot(math.ceil(len(names) / 3), 3, place)
+    axes = figure.add_subplot(rows, 3, place)
     axes.plot(history.steps, history.values)
     axes.set(title=name[:40], xlabel="step")
 plt.show()

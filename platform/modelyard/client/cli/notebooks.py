@@ -6,6 +6,7 @@ import typer
 
 from modelyard.client import Client, ModelyardError
 from modelyard.client.cli import hardware, notebook_output, notebook_policy, output
+from modelyard.client.cli import notebook_subjects as subjects
 from modelyard.client.cli.job_options import Ref, Secrets, secrets_of
 from modelyard.client.cli.options import AsJson, Detach, Project
 from modelyard.client.cli.watching import describe_wait
@@ -66,15 +67,21 @@ def start(
 def open_notebook(
     notebook: Name,
     browser: Annotated[bool, typer.Option(help="At a terminal, open the link and do not print it.")] = True,
+    dataset: subjects.Dataset = None,
+    pipeline: subjects.Pipeline = None,
+    run: subjects.Run = None,
+    tracked_run: subjects.TrackedRun = None,
     project: Project = None,
     as_json: AsJson = False,
 ) -> None:
     """Open a running notebook in your browser, or print a link that lets one browser in."""
+    subject = subjects.chosen(dataset, pipeline, run, tracked_run)
     with Client(project=project) as client:
         running = _watch(client, client.notebooks.get(notebook))
-        url = client.notebooks.link(running.id)
+        path = subject.open_in(client, running.id) if subject else None
+        url = client.notebooks.link(running.id, path)
     if as_json:
-        output.show({"id": running.id, "url": url}, as_json=True)
+        output.show({"id": running.id, "url": url, "path": path}, as_json=True)
     elif not (browser and sys.stdout.isatty() and webbrowser.open(url)):
         print(output.plain(url))
 
