@@ -63,7 +63,7 @@ class NotebookSizeIn(HardwareIn):
 
 class NotebookIn(Input):
     name: Name | None = Field(None, description='By default "notebook", with a number if you have one of that name.')
-    hardware: NotebookSizeIn = Field(default_factory=NotebookSizeIn)
+    hardware: NotebookSizeIn = Field(default_factory=lambda: NotebookSizeIn.model_validate({}))
     environment: EnvironmentName | None = Field(
         None, description="The name or id of an environment or a preset. By default the node's own Python."
     )

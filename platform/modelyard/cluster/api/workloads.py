@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from ninja import Body, Query, Router
 
 from modelyard.accounts.auth import UserRequest
@@ -21,7 +21,7 @@ router = Router()
 def _shown_to(request: UserRequest) -> QuerySet[Workload]:
     """Whoever only oversees a workload is not shown the lines that its failure quotes from its log."""
     in_view = Exists(access.visible(request).filter(pk=OuterRef("project")))
-    return workloads.shown().annotate(can_open=sessions.with_open_logs(request) & in_view)
+    return workloads.shown().annotate(can_open=Q(sessions.with_open_logs(request), in_view))
 
 
 @router.get("/projects/{project_id}/workloads", response=Page[WorkloadOut])
