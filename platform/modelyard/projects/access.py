@@ -85,7 +85,7 @@ def with_working_user(rows: QuerySet[M], *, user: str, project: str) -> list[M]:
     """`may_work_in`, for many rows in one query. `user` and `project` are the lookups that lead to each row's."""
     listed = Membership.objects.filter(project=OuterRef(project), user=OuterRef(user))
     in_team = TeamMember.objects.filter(team=OuterRef(f"{project}__team"), user=OuterRef(user))
-    facts = {
+    facts: dict[str, Any] = {
         "caller_id": F(user),
         "caller_is_site_admin": F(f"{user}__is_superuser"),
         "owner_id": F(f"{project}__owner"),
@@ -94,13 +94,11 @@ def with_working_user(rows: QuerySet[M], *, user: str, project: str) -> list[M]:
         "team_role": Subquery(in_team.values("role")),
     }
 
-    def works(row: M) -> bool:
-        found = SimpleNamespace(**{name: getattr(row, f"standing_{name}") for name in facts})
-        sees = found.listed_role or (found.visibility == Visibility.TEAM and found.team_role)
-        return bool(sees) and standing_in(found).role.covers(Role.MEMBER)
-
-    active = rows.filter(**{f"{user}__is_active": True})
-    return list(filter(works, active.annotate(**{f"standing_{name}": fact for name, fact in facts.items()})))
+    active: QuerySet[Any] = rows.filter(**{f"{user}__is_active": True})
+    found = active.annotate(**{f"standing_{name}": fact for name, fact in facts.items()})
+    return [
+        row for row in found if _works(SimpleNamespace(**{name: getattr(row, f"standing_{name}") for name in facts}))
+    ]
 
 
 def find_project(request: UserRequest, project_id: str, *, role: Role | None = None) -> Project:
@@ -150,8 +148,7 @@ def find_to_log(request: UserRequest, model: type[M], row_id: str) -> M:
             listed_role=row.listed_role,
             team_role=row.team_role,
         )
-        sees = project.listed_role or (project.visibility == Visibility.TEAM and project.team_role)
-        if sees and _scope(request) in (None, row.project_id) and standing_in(project).role.covers(Role.MEMBER):
+        if _scope(request) in (None, row.project_id) and _works(project):
             return cast(M, row)
     return find(request, model._default_manager.all(), row_id, role=Role.MEMBER)
 
@@ -192,6 +189,12 @@ def visible(request: UserRequest) -> QuerySet[Project]:
     projects = Project.objects.filter(listed | Q(visibility=Visibility.TEAM, team__in=_teams(user, Role.VIEWER)))
     scope = _scope(request)
     return projects if scope is None else projects.filter(pk=scope)
+
+
+def _works(project: Any) -> bool:
+    """For facts that did not come through `visible`."""
+    sees = project.listed_role or (project.visibility == Visibility.TEAM and project.team_role)
+    return bool(sees) and standing_in(project).role.covers(Role.MEMBER)
 
 
 def _teams(user: User, role: Role) -> QuerySet[TeamMember, Any]:
