@@ -23,6 +23,7 @@ BLOCK = 2**20
 MOST_EXAMINED = 200_000
 
 _DEEPEST = 100
+_SHARED_IN_A_SANDBOX = "/run/modelyard/shared"
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _TYPES = {stat.S_IFDIR: "folder", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
 _LAST_MOMENT = 4_102_444_800  # 2100. A file may claim any time, and neither a zip nor a datetime holds them all.
@@ -96,6 +97,9 @@ def pack(folder: int, sink: IO[bytes], left_out: Collection[str]) -> None:
                 continue
             try:
                 if not each.is_file(follow_symlinks=False):
+                    # A home's link to the shared folder holds nothing that anyone would miss.
+                    if each.is_symlink() and os.readlink(each.name, dir_fd=parent) == _SHARED_IN_A_SANDBOX:
+                        continue
                     raise OSError
                 file = untrusted.open_file(each.name, parent)
             except OSError:

@@ -63,7 +63,7 @@ def test_files_pass_from_a_notebook_to_a_job_and_are_read_once_it_has_stopped(si
         tab.link("Download as a zip").click()
     names = zipfile.ZipFile(whole.value.path()).namelist()
     assert "study/weights.bin" in names
-    assert not any(name.startswith(".modelyard") for name in names)
+    assert not any(name.startswith((".modelyard", "LEFT OUT")) for name in names)
     tab.link("study").click()
     tab.link("企鹅 #1.ipynb").click()
     expect(page.get_by_role("heading", name="Penguins", exact=True)).to_be_visible()
@@ -75,8 +75,8 @@ def test_files_pass_from_a_notebook_to_a_job_and_are_read_once_it_has_stopped(si
         tab.link("Download").click()
     assert json.loads(one.value.path().read_bytes())["nbformat"] == 4
 
-    page.goto(f"/projects/{project_id}/notebooks")
-    page.get_by_role("tab", name="Shared folder").click()
+    tab.link("Home", tab.section("Home")).click()
+    tab.link("shared").click()
     expect(tab.link("answer.txt")).to_be_visible()
     tab.photograph("shared-folder")
     tab.button("Delete everything").click()

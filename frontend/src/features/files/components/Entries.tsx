@@ -23,8 +23,10 @@ import { TimeAgo } from "@/components/TimeAgo";
 import { type Entry, fileUrl, type Folder, type Listed, zipUrl } from "@/features/files/api/files";
 import { usePlace } from "@/features/files/usePlace";
 import type { Listing } from "@/lib/listing";
+import { useProjectPaths } from "@/lib/route";
 import { useFormat } from "@/lib/useFormat";
 
+const SHARED_IN_A_SANDBOX = "/run/modelyard/shared";
 const BY_TYPE = { folder: IconFolderFilled, link: IconLink, other: IconFileUnknown, file: IconFile };
 const BY_NAME = [
   [/\.ipynb$/i, IconNotebook],
@@ -99,6 +101,7 @@ export function Entries({ of, listed: { entry: here, items, count, partial }, li
 
 function Name({ entry: { type, path, target }, within }: { entry: Entry; within: string }) {
   const { linkTo } = usePlace();
+  const to = useProjectPaths();
   const shown = within ? path.slice(within.length + 1) : path;
   const Picture = (type === "file" ? BY_NAME.find(([pattern]) => pattern.test(path))?.[1] : undefined) ?? BY_TYPE[type];
   return (
@@ -106,6 +109,8 @@ function Name({ entry: { type, path, target }, within }: { entry: Entry; within:
       <Picture size={17} stroke={1.6} color="var(--mantine-color-dimmed)" style={{ flex: "none" }} aria-hidden />
       {type === "file" || type === "folder" ? (
         <TextLink to={linkTo(path)}>{shown}</TextLink>
+      ) : target === SHARED_IN_A_SANDBOX ? (
+        <TextLink to={to.sharedFolder}>{shown}</TextLink>
       ) : (
         <Text span c="dimmed">
           {target === null ? shown : `${shown} → ${target}`}
