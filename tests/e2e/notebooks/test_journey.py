@@ -135,6 +135,7 @@ def work_in_a_notebook(lab):
 def commit_from_a_terminal_and_see_it_in_the_git_panel(lab):
     page = lab.page
     lab.open("journey")
+    expect(page.locator(".jp-DirListing-item", has_text="notes.txt")).to_be_visible()
     lab.type_in_a_terminal('echo two >> notes.txt && git commit -qam "Count to $((1 + 1))" && touch scratch.txt')
     expect(page.locator(".jp-DirListing-item", has_text="scratch.txt")).to_be_visible(timeout=LONG)
     page.locator(".lm-TabBar-tab[data-id='jp-git-sessions']").click()

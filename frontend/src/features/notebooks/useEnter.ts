@@ -14,6 +14,8 @@ export const CLICKED = "clicked";
 /** Goes to the page that waits for a notebook, and from there into JupyterLab. */
 export function useEnter() {
   const navigate = useNavigate();
-  return ({ id, project_id }: Notebook, source?: Source) =>
-    navigate(projectPaths(project_id).openNotebook(id, source && { from: sourceText(source) }), { state: CLICKED });
+  return ({ id, project_id }: Notebook, at?: Source | { path: string }) => {
+    const query = at && "kind" in at ? { from: sourceText(at) } : at;
+    return navigate(projectPaths(project_id).openNotebook(id, query), { state: CLICKED });
+  };
 }

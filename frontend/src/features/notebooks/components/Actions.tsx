@@ -27,13 +27,14 @@ export function EnterButton({ notebook, brief, path, ...button }: Props & { brie
   const start = useStartNotebook();
   const canStart = useCanStart();
   const enter = useEnter();
+  const file = path ? { path } : undefined;
   if (!notebook.mine) return null;
   if (isOn(notebook)) {
     return (
       <Button
         {...button}
         component={Link}
-        to={projectPaths(notebook.project_id).openNotebook(notebook.id, path ? { path } : undefined)}
+        to={projectPaths(notebook.project_id).openNotebook(notebook.id, file)}
         target="_blank"
         rel="noopener"
         rightSection={<IconExternalLink size={15} />}
@@ -51,12 +52,12 @@ export function EnterButton({ notebook, brief, path, ...button }: Props & { brie
       // The answer turns this button into the link above, and a callback of `mutate` could be lost with it.
       onClick={() =>
         void start.mutateAsync(notebook.id).then(
-          (started) => enter(started),
+          (started) => enter(started, file),
           () => {},
         )
       }
     >
-      {t("notebooks.start")}
+      {t(path ? "notebooks.opening.startAndOpen" : "notebooks.start")}
     </Button>
   );
 }

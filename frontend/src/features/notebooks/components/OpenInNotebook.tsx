@@ -81,6 +81,7 @@ function Dialog({ source, offer, onClose }: { source: Source; offer: Schemas["Of
   const enter = useEnter();
   const own = query.data?.items ?? [];
   const chosen = picked ? own.find(({ id }) => id === picked) : (own.find(isOn) ?? own.find(isOff));
+  const { error, isPending, isSuccess } = chosen ? start : create;
 
   function submit() {
     setPicked(chosen?.id ?? NEW);
@@ -95,7 +96,7 @@ function Dialog({ source, offer, onClose }: { source: Source; offer: Schemas["Of
       size={720}
       title={t("notebooks.opening.title")}
       submit={t(chosen && isOn(chosen) ? "notebooks.open" : "notebooks.opening.startAndOpen")}
-      request={chosen ? start : create}
+      request={{ error, isPending: isPending || isSuccess }}
       incomplete={!canStart || !query.data}
       onSubmit={submit}
       onClose={onClose}

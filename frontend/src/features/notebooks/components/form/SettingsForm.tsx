@@ -18,7 +18,7 @@ interface Props {
   submit: string;
   /** Where Cancel leads. */
   back: string;
-  request: { isPending: boolean; error: Error | null; reset: () => void };
+  request: { isPending: boolean; isSuccess: boolean; error: Error | null; reset: () => void };
   disabled?: boolean;
   onSubmit: (draft: Draft, size: Size) => void;
 }
@@ -51,7 +51,8 @@ function Form({ offer, initial, submit, back, request, disabled, onSubmit }: Pro
           <Button component={Link} to={back} variant="default">
             {t("common.cancel")}
           </Button>
-          <Button type="submit" disabled={disabled} loading={request.isPending}>
+          {/* The next page takes a moment to come, in which a second click would make a second notebook. */}
+          <Button type="submit" disabled={disabled} loading={request.isPending || request.isSuccess}>
             {submit}
           </Button>
         </Group>
