@@ -24,7 +24,7 @@ const FEATURES = {
   environments: ["auth", "workloads"],
   secrets: [],
   registering: ["datasets", "environments", "workloads"],
-  notebooks: ["environments", "files", "resources", "workloads"],
+  notebooks: ["environments", "files", "resources", "secrets", "workloads"],
   tracking: ["notebooks", "registering", "workloads"],
   jobs: ["datasets", "environments", "files", "registering", "secrets", "tracking", "workloads"],
   images: ["datasets"],

@@ -41,20 +41,19 @@ class Tab:
         context.add_init_script(AS_PLAIN_HTTP)
         context.set_default_timeout(PATIENCE)
         self.url = url
-        self._errors, self._requested = [], []
+        self._errors, self._requested, self._foreign = [], [], []
         # The site cannot tell whether a proxy in front of it adds TLS, so it sends this header on plain HTTP too.
         self._expected, self._origins = {"Cross-Origin-Opener-Policy header has been ignored"}, [url]
         self.page = context.new_page()
         self.page.on("console", self._on_console)
-        self.page.on("pageerror", lambda error: self._errors.append(f"Uncaught: {error}"))
+        self.page.on("pageerror", lambda error: self._errors.append((self.page.url, f"Uncaught: {error}")))
         context.on("request", self._on_request)
 
     @property
     def complaints(self):
         known = ("data:", *(f"{kind}{origin}/" for origin in self._origins for kind in ("", "blob:")))
-        return self._errors + [
-            f"A request to another host: {url}" for url in self._requested if not url.startswith(known)
-        ]
+        errors = [text for url, text in self._errors if not url.startswith(tuple(self._foreign))]
+        return errors + [f"A request to another host: {url}" for url in self._requested if not url.startswith(known)]
 
     def expect_refusal(self, status):
         """Chromium logs every 4xx as an error. The test is about to cause this one."""
@@ -63,6 +62,11 @@ class Tab:
     def allow(self, url):
         """Requests to this address's origin, a notebook's, are no complaint. That holds for earlier ones too."""
         self._origins.append("{0.scheme}://{0.netloc}".format(urlsplit(url)))
+
+    def allow_jupyterlab(self, url):
+        """As `allow`, and neither is what its pages log, such as each request that a navigation cuts off."""
+        self.allow(url)
+        self._foreign.append(f"{self._origins[-1]}/")
 
     @contextmanager
     def offline(self):
@@ -73,7 +77,7 @@ class Tab:
 
     def _on_console(self, message):
         if message.type == "error" and not any(text in message.text for text in self._expected):
-            self._errors.append(f"{message.text} ({message.location['url']})")
+            self._errors.append((self.page.url, f"{message.text} ({message.location['url']})"))
 
     def _on_request(self, request):
         self._requested.append(request.url)

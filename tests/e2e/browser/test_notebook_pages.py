@@ -21,7 +21,8 @@ def show_as(tab, notebook, **changes):
     tab.page.route(f"**/api/v1{notebook['route']}", lambda route: route.fulfill(json=notebook | changes))
 
 
-def test_its_owner_changes_a_notebook_and_deletes_it(tab, api, notebook):
+def test_its_owner_changes_a_notebook_and_deletes_it(tab, api, project, notebook):
+    api.post(f"{project.path}/secrets", json={"name": "HUB_TOKEN", "value": "not-for-the-page"})
     tab.page.goto(notebook["page"])
     expect(tab.heading).to_have_text(notebook["name"])
     tab.photograph("notebook-never-started")
@@ -30,6 +31,8 @@ def test_its_owner_changes_a_notebook_and_deletes_it(tab, api, notebook):
     tab.field("CPUs").fill("0.5")
     tab.field("Memory (GB)").fill("0.1")
     tab.choose("Stop when idle for", "2 hours")
+    tab.choose("Secrets", "HUB_TOKEN")
+    tab.page.keyboard.press("Escape")
     tab.expect_refusal(422)
     tab.button("Save").click()
     expect(tab.page.get_by_role("alert")).to_contain_text("at least 0.25 GB")
@@ -37,7 +40,8 @@ def test_its_owner_changes_a_notebook_and_deletes_it(tab, api, notebook):
     tab.field("Memory (GB)").fill("1.5")
     tab.button("Save").click()
     expect(tab.section("Settings")).to_contain_text("0.5 CPUs · 1.5 GB")
-    assert api.get(notebook["route"]).json()["own_idle_seconds"] == 7200
+    stored = api.get(notebook["route"]).json()
+    assert (stored["own_idle_seconds"], stored["secrets"]) == (7200, {"HUB_TOKEN": "HUB_TOKEN"})
 
     tab.go("Notebooks")
     expect(tab.heading).to_have_text("Notebooks")
@@ -96,7 +100,7 @@ def test_an_admin_sets_the_policy_and_an_exception_to_it(tab, api, notebook, req
     tab.go("Administration", "Notebooks")
     tab.field("Maximum lifetime").fill("36")
     tab.choose("Maximum lifetime: unit", "hours")
-    tab.page.get_by_text("Notebooks can reach the network").click()
+    tab.page.get_by_role("switch").click()
     tab.button("Save").click()
     expect(tab.page.get_by_text("The policy is saved.")).to_be_visible()
     assert api.get("/notebook-policy").json() == before | {"lifetime_seconds": 36 * 3600, "network": False}

@@ -10,12 +10,12 @@ LONG = PATIENCE * 1000
 
 
 class LabPage:
-    def __init__(self, tab, page=None):
+    def __init__(self, tab):
         """Waits for the page to arrive in JupyterLab, by whatever way it is on."""
-        self.page = page or tab.page
+        self.page = tab.page
         expect(self.page.locator("#modelyard-link")).to_be_visible(timeout=LONG)
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
-        tab.allow(self.page.url)
+        tab.allow_jupyterlab(self.page.url)
         self.notebook = self.page.locator(".jp-NotebookPanel:visible")
 
     def launch(self, category, title):
@@ -25,8 +25,8 @@ class LabPage:
         self.page.locator(f".jp-LauncherCard[data-category='{category}']:visible", has_text=title).first.click()
 
     def await_kernel(self):
-        status = self.notebook.locator(".jp-Notebook-ExecutionIndicator")
-        expect(status).to_have_attribute("data-status", "idle", timeout=LONG)
+        """Until then JupyterLab drops a cell that is run, though the notebook's own indicator already says idle."""
+        expect(self.page.locator("#jp-main-statusbar")).to_contain_text("| Idle", timeout=LONG)
 
     def run(self, code):
         """Types into the open notebook's last cell, which is empty, runs it, and gives its output once it has ended."""
@@ -42,6 +42,11 @@ class LabPage:
     def open(self, name):
         """A file or a folder of those that the file browser shows."""
         self.page.locator(".jp-DirListing-item").get_by_text(name, exact=True).dblclick()
+
+    def go_home(self):
+        """The file browser opens in the repository, if that was cloned soon enough."""
+        self.page.locator(".jp-BreadCrumbs-home").click()
+        expect(self.page.locator(".jp-DirListing-item", has_text="starters")).to_be_visible()
 
     def save(self):
         """The first save of a new notebook asks for its name, which is left as it is."""

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.notebooks.lab_page import LONG, LabPage
+from tests.e2e.notebooks.lab_page import LabPage
 from tests.support import notebooks, repositories, wheels
 from tests.support.waiting import eventually
 
@@ -36,8 +36,11 @@ button
 
 
 @pytest.fixture(autouse=True)
-def _stop_its_work(api, project):
+def _leave_the_site_as_it_was(api, project):
     yield
+    api.patch("/me/git-author", json={"email": ""})
+    for credential in api.get("/git-credentials").json()["items"]:
+        api.delete(f"/git-credentials/{credential['id']}")
     for workload in api.get(f"{project.path}/workloads").json()["items"]:
         if workload["state"] in ("queued", "starting", "running"):
             api.post(f"/workloads/{workload['id']}/cancel")
@@ -55,7 +58,8 @@ def test_a_notebook_trains_registers_and_keeps_its_work_through_a_stop(
     holder = site.json("job", "submit", "--project", project.id, "--gpus", "1", "--cpus", "0.1", "--detach", script)
     eventually(lambda: api.get(f"/workloads/{holder['id']}").json()["state"] != "queued", timeout=notebooks.PATIENCE)
     start_on_a_share_of_the_gpu(tab, project, f"{git_server.url}/private/journey")
-    expect(tab.page.get_by_role("status").filter(has_text="queue")).to_contain_text("GPU")
+    tab.expect_state("queued")
+    expect(tab.page.get_by_role("status")).to_contain_text("GPU")
     tab.photograph("notebook-waiting")
     api.post(f"/workloads/{holder['id']}/cancel")
 
@@ -72,21 +76,21 @@ def test_a_notebook_trains_registers_and_keeps_its_work_through_a_stop(
     tab.button("Stop", tab.dialog).click()
     tab.expect_state("stopped")
     tab.page.get_by_role("tab", name="Files").click()
-    tab.link("score.txt").click()
-    expect(tab.page.get_by_role("tabpanel")).to_contain_text(score)
+    tab.link("Untitled.ipynb").click()
+    expect(tab.page.get_by_role("tabpanel")).to_contain_text(f"Version 1: {score}")
     tab.photograph("notebook-stopped-file")
-    tab.go("Models")
-    expect(tab.link("larger")).to_be_visible()
 
-    tab.go("Notebooks")
-    expect(tab.link("Boundaries")).to_be_visible()
-    tab.button("Start").click()
+    tab.button("Start and open").click()
     lab = LabPage(tab)
-    lab.open("Untitled.ipynb")
-    expect(lab.notebook).to_contain_text(f"Version 1: {score}")
+    expect(lab.notebook.locator(".jp-CodeCell")).to_have_count(4)
     found = lab.run("import journey_greeter\nprint(journey_greeter.GREETING, '/', open('score.txt').read())")
     expect(found).to_have_text(f"still here / {score}")
 
+    tab.page.goto(f"{project.path}/models")
+    expect(tab.link("larger")).to_be_visible()
+    tab.go("Notebooks")
+    expect(tab.page.get_by_role("row").filter(has_text="Boundaries")).to_contain_text("¼ GPU")
+    tab.photograph("notebooks")
     open_a_dataset_in_it(tab, api, project)
 
 
@@ -101,6 +105,9 @@ def add_git_credentials(tab, git_server):
     tab.button("Save", tab.dialog).click()
     expect(tab.dialog).to_have_count(0)
     expect(tab.page.get_by_role("cell", name=git_server.url)).to_be_visible()
+    tab.field("Email address").fill("ada@example.com")
+    tab.button("Save").click()
+    expect(tab.page.get_by_text("Saved. Your notebooks have it")).to_be_visible()
     tab.photograph("notebook-git-credentials")
 
 
@@ -120,6 +127,7 @@ def start_on_a_share_of_the_gpu(tab, project, repository):
 
 def work_in_a_notebook(lab):
     """Gives what the model scored."""
+    lab.go_home()
     lab.launch("Notebook", "Python 3")
     trained = lab.run(TRAIN)
     expect(trained).to_contain_text(re.compile(r"Version 1: (5[89]|6\d) of 64 are right"))
@@ -136,12 +144,9 @@ def commit_from_a_terminal_and_see_it_in_the_git_panel(lab):
     page = lab.page
     lab.open("journey")
     expect(page.locator(".jp-DirListing-item", has_text="notes.txt")).to_be_visible()
-    lab.type_in_a_terminal('echo two >> notes.txt && git commit -qam "Count to $((1 + 1))" && touch scratch.txt')
-    expect(page.locator(".jp-DirListing-item", has_text="scratch.txt")).to_be_visible(timeout=LONG)
+    lab.type_in_a_terminal("echo two >> notes.txt && git commit -qam Two && touch by-$(git log -1 --format=%ae)")
     page.locator(".lm-TabBar-tab[data-id='jp-git-sessions']").click()
-    panel = page.locator("#jp-git-sessions")
-    expect(panel).to_contain_text("scratch.txt")
-    expect(panel).to_contain_text("main")
+    expect(page.locator("#jp-git-sessions")).to_contain_text("by-ada@example.com")
 
 
 def see_its_use_and_extend_it(tab):

@@ -9,13 +9,18 @@ export interface Draft {
   environment: string | null;
   repository: string;
   ref: string;
+  secrets: Record<string, string>;
   idleSeconds: number | null;
 }
 
-export const BLANK: Draft = { name: "", environment: null, repository: "", ref: "", idleSeconds: null };
+export const BLANK: Draft = { name: "", environment: null, repository: "", ref: "", secrets: {}, idleSeconds: null };
 
-export function draftOf({ name, hardware, environment, repository, ref, own_idle_seconds }: Notebook): Draft {
-  return { name, size: sizeOf(hardware), environment, repository, ref, idleSeconds: own_idle_seconds };
+export function draftOf({ name, hardware, environment, repository, ref, secrets, own_idle_seconds }: Notebook): Draft {
+  return { name, size: sizeOf(hardware), environment, repository, ref, secrets, idleSeconds: own_idle_seconds };
+}
+
+export function secretText([variable, name]: [string, string]): string {
+  return variable === name ? name : `${variable}=${name}`;
 }
 
 /** The request's fields, but for the size. */
@@ -26,6 +31,7 @@ function settingsOf(draft: Draft) {
     environment: draft.environment,
     repository,
     ref: repository && draft.ref.trim(),
+    secrets: draft.secrets,
     idle_seconds: draft.idleSeconds,
   };
 }
@@ -37,7 +43,9 @@ export function startRequest(draft: Draft, size: Size) {
 /** Only what differs is sent: a setting that the site would no longer accept must not stand in the way of the rest. */
 export function changesTo(notebook: Notebook, draft: Draft, size: Size) {
   const [before, after] = [settingsOf(draftOf(notebook)), settingsOf(draft)];
-  const changed = Object.entries(after).filter(([name, value]) => before[name as keyof typeof before] !== value);
+  const changed = Object.entries(after).filter(
+    ([name, value]) => JSON.stringify(before[name as keyof typeof before]) !== JSON.stringify(value),
+  );
   return {
     ...(Object.fromEntries(changed) as Partial<typeof after>),
     ...(!sameSize(size, sizeOf(notebook.hardware)) && { hardware: sizeRequest(size, notebook.hardware.priority) }),

@@ -3,6 +3,7 @@ import { IconArrowRight, IconCheck } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 
+import { Facts } from "@/components/Facts";
 import { Section } from "@/components/Section";
 import { TextLink } from "@/components/TextLink";
 import type { Overview } from "@/features/home/useOverview";
@@ -31,7 +32,12 @@ export function Guide({ overview: { datasets, pipelines, models, endpoints } }: 
     <Section
       title={t("home.guide")}
       description={t("home.guideText")}
-      actions={<TextLink to={to.newJob()}>{t("home.ownCode")}</TextLink>}
+      actions={
+        <Facts>
+          <TextLink to={to.newJob()}>{t("home.ownCode")}</TextLink>
+          <TextLink to={to.newNotebook()}>{t("notebooks.first")}</TextLink>
+        </Facts>
+      }
     >
       <SimpleGrid component="ol" cols={4} spacing="sm" m={0} p={0}>
         {steps.map(([name, things, action], index) => {

@@ -27,6 +27,7 @@ export function useGitCredentials(query: ListQuery) {
 export function useSetGitCredential() {
   return useMutation({
     mutationFn: (body: Schemas["GitCredentialIn"]) => unwrap(api.POST("/api/v1/git-credentials", { body })),
+    gcTime: 0, // The request holds the token.
     meta: { inlineError: true, invalidates: ["git-credentials"] },
   });
 }

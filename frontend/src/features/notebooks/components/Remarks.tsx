@@ -54,7 +54,7 @@ export function Remarks({ notebook }: { notebook: Notebook }) {
   );
 }
 
-/** How its latest stay ended, unless its owner simply stopped it. */
+/** How its latest stay ended. It shows nothing while the notebook is on. */
 export function WhyOff({ notebook: { state, reason, stopped_for, workload } }: { notebook: Notebook }) {
   const { t } = useTranslation();
   if (state === "failed" && workload?.failure) return <FailureNote workload={workload} />;

@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import { Section } from "@/components/Section";
 import { Terms } from "@/components/Terms";
 import type { Notebook } from "@/features/notebooks/api/notebooks";
+import { secretText } from "@/features/notebooks/draft";
 import { useWording } from "@/features/notebooks/useWording";
 import { useAmounts } from "@/features/resources/useAmounts";
 import { useProjectPaths } from "@/lib/route";
@@ -23,7 +24,7 @@ export function Settings({ notebook }: { notebook: Notebook }) {
   const { span } = useWording();
   const { bytes } = useFormat();
   const { model } = useAmounts();
-  const { id, mine, hardware, environment, repository, ref, idle_seconds, network, home } = notebook;
+  const { id, mine, hardware, environment, repository, ref, secrets, idle_seconds, network, home } = notebook;
   const place = home.on_site_volume
     ? t("notebooks.home.onVolume")
     : home.node_name && t("notebooks.home.onNode", { node: home.node_name });
@@ -39,9 +40,10 @@ export function Settings({ notebook }: { notebook: Notebook }) {
           [t("notebooks.size.title"), <SizeText hardware={hardware} />],
           [t("hardware.gpuModel"), model(hardware.gpu_model)],
           [t("environments.one"), environment ?? t("notebooks.usualEnvironment")],
-          [t("notebooks.idleTime"), span(idle_seconds)],
+          [t("notebooks.idle"), span(idle_seconds)],
           [t("jobs.code.repository"), repository],
           [t("notebooks.ref"), ref],
+          [t("secrets.title"), Object.entries(secrets).map(secretText).join(", ")],
           [t("notebooks.home.title"), [home.size !== null && bytes(home.size), place].filter(Boolean).join(" · ")],
           [t("notebooks.network.title"), t(network ? "notebooks.network.reaches" : "notebooks.network.offByAdmin")],
         ]}

@@ -84,7 +84,9 @@ function NotebookView({ notebook }: { notebook: Notebook }) {
           {tab === "files" && (
             <FileBrowser
               of={{ notebook: id }}
-              action={(path) => <EnterButton notebook={notebook} path={path} variant="light" size="compact-sm" fz="xs" />}
+              action={(path) => (
+                <EnterButton notebook={notebook} path={path} variant="light" size="compact-sm" fz="xs" />
+              )}
             />
           )}
           {tab === "log" && workload && (

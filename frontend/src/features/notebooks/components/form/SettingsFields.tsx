@@ -12,6 +12,7 @@ import { useWording } from "@/features/notebooks/useWording";
 import { AS_CODE } from "@/lib/fields";
 import { paths } from "@/lib/paths";
 
+import { SecretsSelect } from "./SecretsSelect";
 import { SizeFields } from "./SizeFields";
 
 const SITES = "site";
@@ -52,7 +53,7 @@ export function SettingsFields({ sizing, draft, onChange }: Props & { sizing: Si
       </Section>
       <Section title={t("notebooks.form.git")} description={t("notebooks.form.gitText")}>
         <Stack gap={6}>
-          <SimpleGrid cols={3} spacing="sm">
+          <SimpleGrid cols={4} spacing="sm">
             <TextInput
               {...AS_CODE}
               style={{ gridColumn: "span 2" }}
@@ -69,6 +70,7 @@ export function SettingsFields({ sizing, draft, onChange }: Props & { sizing: Si
               value={draft.ref}
               onChange={({ target }) => onChange({ ref: target.value })}
             />
+            <SecretsSelect value={draft.secrets} onChange={(secrets) => onChange({ secrets })} />
           </SimpleGrid>
           <Text size="xs" c="dimmed">
             {t("notebooks.form.private")}{" "}
