@@ -16,24 +16,21 @@ class LabPage:
         expect(self.page.locator("#modelyard-link")).to_be_visible(timeout=LONG)
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
         tab.allow_jupyterlab(self.page.url)
-        self.notebook = self.page.locator(".jp-NotebookPanel:visible")
+        # A tab in the background keeps its size, so only what is inside it counts as hidden.
+        self.notebook = self.page.locator(".jp-Notebook:visible")
 
     def launch(self, category, title):
         """Presses a card of a new launcher."""
-        if not self.page.locator(".jp-Launcher").is_visible():
-            self.page.locator(".jp-FileBrowser-toolbar [data-command='launcher:create']").click()
+        self.page.locator(".jp-FileBrowser-toolbar [data-command='launcher:create']").click()
         self.page.locator(f".jp-LauncherCard[data-category='{category}']:visible", has_text=title).first.click()
 
-    def await_kernel(self):
-        """Until then JupyterLab drops a cell that is run, though the notebook's own indicator already says idle."""
-        expect(self.page.locator("#jp-main-statusbar")).to_contain_text("| Idle", timeout=LONG)
-
-    def run(self, code):
-        """Types into the open notebook's last cell, which is empty, runs it, and gives its output once it has ended."""
-        self.await_kernel()
-        cells = self.notebook.locator(".jp-CodeCell")
-        cell = cells.nth(cells.count() - 1)
+    def run(self, place, code):
+        """Types over a code cell of the open notebook, runs it, and gives its output once it has ended."""
+        cell = self.notebook.locator(".jp-CodeCell").nth(place)
         cell.locator(".cm-content").click()
+        # Until then JupyterLab drops a cell that is run, though the notebook's own indicator already says idle.
+        expect(self.page.locator("#jp-main-statusbar")).to_contain_text("| Idle", timeout=LONG)
+        self.page.keyboard.press("ControlOrMeta+a")
         self.page.keyboard.insert_text(code.strip())
         self.page.keyboard.press("Shift+Enter")
         expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\[\d+\]"), timeout=LONG)

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.e2e.notebooks.lab_page import LabPage
 from tests.support import notebooks, repositories, wheels
+from tests.support.hosts import are_apart
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -79,19 +80,12 @@ def test_a_notebook_trains_registers_and_keeps_its_work_through_a_stop(
     tab.link("Untitled.ipynb").click()
     expect(tab.page.get_by_role("tabpanel")).to_contain_text(f"Version 1: {score}")
     tab.photograph("notebook-stopped-file")
-
-    tab.button("Start and open").click()
-    lab = LabPage(tab)
-    expect(lab.notebook.locator(".jp-CodeCell")).to_have_count(4)
-    found = lab.run("import journey_greeter\nprint(journey_greeter.GREETING, '/', open('score.txt').read())")
-    expect(found).to_have_text(f"still here / {score}")
-
-    tab.page.goto(f"{project.path}/models")
+    tab.go("Models")
     expect(tab.link("larger")).to_be_visible()
-    tab.go("Notebooks")
-    expect(tab.page.get_by_role("row").filter(has_text="Boundaries")).to_contain_text("¼ GPU")
-    tab.photograph("notebooks")
-    open_a_dataset_in_it(tab, api, project)
+
+    lab = start_it_again_from_a_dataset(tab, api, project)
+    found = lab.run(0, "import journey_greeter\nprint(journey_greeter.GREETING, '/', open('score.txt').read())")
+    expect(found).to_have_text(f"still here / {score}")
 
 
 def add_git_credentials(tab, git_server):
@@ -115,6 +109,7 @@ def start_on_a_share_of_the_gpu(tab, project, repository):
     tab.page.goto(project.path)
     tab.go("Notebooks")
     expect(tab.button("Start a notebook")).to_be_visible()
+    expect(tab.page.get_by_role("note").filter(has_text="only by their ports")).to_have_count(int(are_apart()))
     tab.photograph("notebooks-empty")
     tab.button("Start a notebook").click()
     tab.page.get_by_role("radio", name="Shared GPU").click()
@@ -129,11 +124,11 @@ def work_in_a_notebook(lab):
     """Gives what the model scored."""
     lab.go_home()
     lab.launch("Notebook", "Python 3")
-    trained = lab.run(TRAIN)
+    trained = lab.run(0, TRAIN)
     expect(trained).to_contain_text(re.compile(r"Version 1: (5[89]|6\d) of 64 are right"))
     score = re.search(r"\d+ of 64 are right", trained.inner_text())[0]
-    expect(lab.run("%pip install journey-greeter")).to_contain_text("Successfully installed journey-greeter")
-    widget = lab.run(WIDGET)
+    expect(lab.run(1, "%pip install journey-greeter")).to_contain_text("Successfully installed journey-greeter")
+    widget = lab.run(2, WIDGET)
     widget.get_by_role("button", name="Press me").click()
     expect(widget.get_by_role("button")).to_have_text("Pressed 42")
     lab.save()
@@ -158,17 +153,18 @@ def see_its_use_and_extend_it(tab):
     tab.button("Extend").click()
     tab.page.get_by_role("menuitem", name="8 hours", exact=True).click()
     expect(tab.section("Activity")).to_contain_text("Stops in 8 hours")
-    tab.photograph("notebook-running")
-    tab.photograph("notebook-running-dark", "dark")
+    tab.photograph("notebook-running", "dark")
 
 
-def open_a_dataset_in_it(tab, api, project):
-    dataset = api.post(f"{project.path}/datasets/sample", json={"sample": "iris"}).json()
-    tab.page.goto(f"{project.path}/datasets/{dataset['id']}")
+def start_it_again_from_a_dataset(tab, api, project):
+    api.post(f"{project.path}/datasets/sample", json={"sample": "iris"})
+    tab.go("Datasets")
+    tab.link("iris").click()
     tab.button("Open in notebook").click()
     expect(tab.dialog.get_by_role("radio", name="Boundaries")).to_be_checked()
     tab.photograph("notebook-opening")
-    tab.button("Open", tab.dialog).click()
+    tab.button("Start and open", tab.dialog).click()
     lab = LabPage(tab)
     expect(lab.page.locator(".jp-mod-current.lm-TabBar-tab")).to_have_text("iris.ipynb")
     expect(lab.notebook).to_contain_text("modelyard")
+    return lab

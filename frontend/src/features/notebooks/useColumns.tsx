@@ -15,7 +15,7 @@ export function useColumns(): Record<"state" | "owner" | "size" | "used", Column
   return {
     state: {
       title: t("common.state"),
-      width: 230,
+      width: 270,
       cell: ({ state, reason, activity }) => (
         <Stack gap={3} align="flex-start">
           <StateBadge state={state} steady={state === "running" && !activity?.busy} />

@@ -105,10 +105,10 @@ function Curve({ gauge, readings, live, shade }: { gauge: Gauge; readings: Readi
   const text = (value: number | null | undefined) => (value == null ? t("resources.noReading") : write(value));
   const peak = Math.max(...values.map((value) => value ?? 0));
   const top = Math.max(limit, peak) || 1;
-  const end = times.at(-1)!;
+  const [start, end] = [times[0]!, times.at(-1)!];
   const option: ChartOption = {
     // The charts stand one above another, so their margins are fixed for their times to line up.
-    grid: { top: 8, right: 12, bottom: 22, left: 58, outerBoundsMode: "none" },
+    grid: { top: 8, right: 28, bottom: 22, left: 58, outerBoundsMode: "none" },
     tooltip: listTooltip(
       (index) => ({
         title: clock("medium").format(times[index]),
@@ -118,8 +118,8 @@ function Curve({ gauge, readings, live, shade }: { gauge: Gauge; readings: Readi
     ),
     xAxis: {
       type: "time",
-      min: Math.min(times[0]!, end - SHORTEST_SPAN),
-      max: end,
+      min: start,
+      max: Math.max(end, start + SHORTEST_SPAN),
       minInterval: 60_000,
       splitLine: { show: false },
       axisLabel: { formatter: (time) => clock("short").format(time) },
