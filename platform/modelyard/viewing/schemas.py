@@ -8,11 +8,11 @@ class ViewPiece(BaseModel):
     content: str = Field(
         description="Sanitised HTML for `code`, `markdown` and `html`; a data URL for `image`; otherwise plain text."
     )
-    count: int | None = Field(None, description="A code cell's execution count.")
+    count: int | None = Field(default=None, description="A code cell's execution count.")
 
 
 class FileView(BaseModel):
     kind: Literal["notebook", "document", "image", "text", "none"]
     pieces: list[ViewPiece] = []
-    clipped: bool = Field(False, description="Some of it is left out for its length.")
-    problem: str = Field("", description="Why it is not shown, or is shown only as text.")
+    clipped: bool = Field(default=False, description="Some of it is left out for its length.")
+    problem: str = Field(default="", description="Why it is not shown, or is shown only as text.")

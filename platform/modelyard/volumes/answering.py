@@ -49,7 +49,7 @@ def _answer(caller: socket.socket, question: wire.Question) -> None:
     else:
         with tree.open_folder(root, question.path) as folder:
             wire.send_json(caller, {})
-            with io.BufferedWriter(_Frames(caller), tree.BLOCK) as sink:
+            with io.BufferedWriter(cast(io.RawIOBase, _Frames(caller)), tree.BLOCK) as sink:
                 tree.pack(folder, cast(IO[bytes], sink), question.left_out)
 
 

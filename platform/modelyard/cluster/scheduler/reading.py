@@ -76,9 +76,8 @@ def nodes() -> list[NodeView]:
     models = defaultdict(list)
     for node, model in Gpu.objects.order_by("index").values_list("node", "model"):
         models[node].append(model)
-    standing = ("lease_expires_at", "cordoned", "draining", "sandbox_problem", "has_volume")
-    rows = Node.objects.values_list("pk", "name", "millicpus", "memory_mb", *standing)
-    return [NodeView(*row[:4], models[row[0]], *row[4:]) for row in rows]
+    names = [field.name for field in fields(NodeView) if field.name != "gpus"]
+    return [NodeView(gpus=models[row["id"]], **row) for row in Node.objects.values(*names)]
 
 
 def teams() -> dict[str, TeamView]:

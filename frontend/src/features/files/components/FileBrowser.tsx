@@ -103,7 +103,7 @@ export function FileBrowser({ of, action, footer }: Props) {
           <FileView url={fileUrl(of, path)} version={listed.entry.modified_at} />
         </Box>
       )}
-      {!parts.length && (listed?.folder.size != null || (files.error && footer)) && (
+      {!parts.length && (listed ? listed.folder.node || listed.folder.on_site_volume : files.error && footer) && (
         <Group justify="space-between" wrap="nowrap" px="md" py="xs" style={{ borderTop: "1px solid var(--line)" }}>
           <Text size="xs" c="dimmed">
             {listed && <Whereabouts folder={listed.folder} />}
@@ -117,6 +117,8 @@ export function FileBrowser({ of, action, footer }: Props) {
 
 function Whereabouts({ folder }: Pick<Listed, "folder">) {
   const { t } = useTranslation();
-  const size = useFormat().bytes(folder.size ?? 0);
+  const format = useFormat();
+  if (folder.size === null) return null;
+  const size = format.bytes(folder.size);
   return folder.node ? t("folders.onNode", { size, node: folder.node }) : t("folders.onVolume", { size });
 }

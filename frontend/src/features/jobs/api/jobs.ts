@@ -12,7 +12,7 @@ export function useSubmitJob(project_id: string, resent?: Job) {
   const upload = useUploadCode(project_id);
   async function snapshotOf({ id, filename }: Job) {
     const response = await fetch(scriptUrl(id));
-    if (!response.ok) throw new Error(t("jobs.viewer.gone"));
+    if (!response.ok) throw new Error(t("folders.view.gone"));
     return (await upload.mutateAsync([{ path: filename, file: new File([await response.blob()], filename) }])).snapshot
       .id;
   }
