@@ -35,7 +35,9 @@ def configure(plan: Plan, layout: Layout) -> dict[str, str]:
         ("init", "defaultBranch", "main"),
         # A volume's files may belong to another node's user.
         ("safe", "directory", "*"),
-        *(("user", key, value) for key, value in (("name", plan.git_name), ("email", plan.git_email)) if value),
+        # git makes no commit without both.
+        ("user", "name", plan.git_name or "Modelyard user"),
+        ("user", "email", plan.git_email or "unknown@notebook.invalid"),
     ]
     for credential in plan.credentials:
         server = urlsplit(credential.host if "://" in credential.host else f"https://{credential.host}")

@@ -91,7 +91,7 @@ def _sources(layout: Layout) -> dict[str, str]:
     """As the system's settings of pip and uv, which the user's own override."""
     index, wheels = os.environ.pop(INDEX_VARIABLE, ""), os.environ.pop(WHEELS_VARIABLE, "")
     pip = ["[global]", "disable-pip-version-check = true", "no-cache-dir = true"]
-    uv = ["no-cache = true"]
+    uv = ["no-cache = true", 'link-mode = "copy"']
     if index:
         pip += [f"index-url = {index}", f"trusted-host = {urlsplit(index).netloc}"]
         uv += [f"index-url = {json.dumps(index)}"]

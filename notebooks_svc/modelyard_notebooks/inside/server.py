@@ -11,15 +11,16 @@ from typing import Any
 
 from jupyter_core.paths import jupyter_path
 from jupyter_server.auth import IdentityProvider, User
+from jupyter_server.services.contents.largefilemanager import AsyncLargeFileManager
 from jupyter_server.services.kernels.kernelmanager import ServerKernelManager
 from jupyterlab.handlers.announcements import NeverCheckForUpdate
 from jupyterlab.labapp import LabApp
-from tornado.web import RequestHandler
+from tornado.web import HTTPError, RequestHandler
 from traitlets import Unicode, default
 from traitlets.config import Config
 
 from modelyard.workspace import Workspace
-from modelyard_notebooks.inside import activity
+from modelyard_notebooks.inside import activity, contract
 from modelyard_notebooks.inside.board import Board
 from modelyard_notebooks.inside.layout import Layout
 from modelyard_notebooks.inside.tending import Tender
@@ -51,6 +52,20 @@ class IpcKernel(ServerKernelManager):
     @default("ip")
     def _ip_default(self) -> str:
         return f"{self.sockets}/k{next(_kernel_numbers)}"
+
+
+class Files(AsyncLargeFileManager):
+    async def delete_file(self, path: str) -> None:
+        """Jupyter fails on a link to a folder."""
+        file = Path(self.root_dir, path.strip("/"))
+        if ".." in file.parts or not file.is_symlink():
+            await super().delete_file(path)
+        elif path.strip("/") == contract.SHARED_LINK:
+            raise HTTPError(
+                400, "This is the project's shared folder. You can delete what is in it, but not the folder."
+            )
+        else:
+            file.unlink()
 
 
 def serve(workspace: Workspace, layout: Layout, board: Board, token: str, *, shell: list[str], opens_in: str) -> None:
@@ -96,6 +111,7 @@ def _settings(workspace: Workspace, layout: Layout, token: str, shell: list[str]
             "log_level": "WARN",
             "identity_provider_class": ProxyIdentity,
             "kernel_manager_class": activity.Kernels,
+            "contents_manager_class": Files,
             "terminado_settings": {"shell_command": shell},
             "tornado_settings": {"websocket_max_message_size": _LARGEST_MESSAGE},
         },
@@ -106,6 +122,8 @@ def _settings(workspace: Workspace, layout: Layout, token: str, shell: list[str]
         "ContentsManager": {"allow_hidden": True},
         # Nobody would find a trash folder, and it would count against the home.
         "FileContentsManager": {"delete_to_trash": False, "always_delete_dir": True},
+        # Looking for language servers runs npm, where the node has it.
+        "LanguageServerManager": {"autodetect": False},
         "JupyterLabGit": {"git_command_timeout": 600.0},
         "LabApp": {
             "open_browser": False,

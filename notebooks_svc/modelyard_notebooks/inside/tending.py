@@ -70,7 +70,7 @@ class _Node(APIHandler):
         self.finish(self._tender.status().model_dump_json())
 
 
-class _Page(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):  # type: ignore[misc]
+class _Page(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):
     """Each message from a page means that a person has used it."""
 
     def initialize(self, tender: Tender) -> None:

@@ -72,8 +72,8 @@ def test_jupyterlab_warns_explains_a_memory_kill_and_saves_what_was_typed_before
         lab.stop()
         expect(banners).to_contain_text("This notebook has stopped.")
         tab.save_picture("notebook-stopped")
-        page.close()
+        page.goto("about:blank")
         # JupyterLab logs errors once it has lost its kernel, and then its server.
         tab._errors.clear()
-    (saved,) = site.node_dir.glob("volumes/folders/*/unsaved.ipynb")
+    (saved,) = site.node_dir.rglob("unsaved.ipynb")
     assert json.loads(saved.read_text())["cells"][-1]["source"] == ["typed_last = 1"]

@@ -81,6 +81,8 @@ def test_another_notebooks_home_and_processes_are_out_of_reach_but_the_shared_fo
         assert value(lab, f"attempt(open, {str(diary)!r})").startswith("FileNotFoundError")
         assert lab.run("!find /run /tmp /dev -maxdepth 6 -name diary-of-the-other 2>/dev/null") == ""
         assert lab.run("!cat shared/for-all") == "ours"
+        assert "project's shared folder" in lab.http.delete("/api/contents/shared").json()["message"]
+        assert lab.http.get("/api/contents/shared/for-all").json()["content"] == "ours\n"
 
         commands = "[path.read_text() for path in Path('/proc').glob('[0-9]*/cmdline')]"
         assert "sleep\x0031415\x00" in value(other, commands)
