@@ -113,7 +113,7 @@ def test_a_folder_and_a_repositorys_notebook_are_submitted_read_and_run_again(si
     tab.button("Submit").click()
     tab.expect_state("succeeded")
     tab.button("View").click()
-    expect(tab.dialog).to_contain_text(re.compile("A study of irises.*42"))
+    expect(tab.dialog).to_contain_text(re.compile("A study of irises.*42", re.DOTALL))
     expect(tab.dialog.get_by_role("img", name="A picture")).to_have_js_property("naturalWidth", 240)
     tab.photograph("job-notebook")
     tab.button("Close").click()
