@@ -42,14 +42,14 @@ class LabPage:
 
     def go_home(self):
         """The file browser opens in the repository, if that was cloned soon enough."""
-        self.page.locator(".jp-BreadCrumbs-home").click()
+        self.page.locator("#filebrowser:not(.jp-mod-restoring) .jp-BreadCrumbs-home").click()
         expect(self.page.locator(".jp-DirListing-item", has_text="starters")).to_be_visible()
 
     def save(self):
         """The first save of a new notebook asks for its name, which is left as it is."""
         self.page.keyboard.press("ControlOrMeta+s")
-        with self.page.expect_response(lambda response: "/checkpoints" in response.url):
-            self.page.locator(".jp-Dialog .jp-mod-accept").click()
+        self.page.locator(".jp-Dialog .jp-mod-accept").click()
+        expect(self.page.locator(".jp-Dialog, .lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
 
     def type_in_a_terminal(self, command):
         self.launch("Other", "Terminal")

@@ -9,8 +9,10 @@ import { listTooltip } from "@/components/chart/tooltip";
 import { Empty } from "@/components/Empty";
 import { Loaded } from "@/components/Loaded";
 import { Section } from "@/components/Section";
+import { TextLink } from "@/components/TextLink";
 import { isOn, type Notebook, useReadings } from "@/features/notebooks/api/notebooks";
 import { useAmounts } from "@/features/resources/useAmounts";
+import { useProjectPaths } from "@/lib/route";
 import { useFormat } from "@/lib/useFormat";
 
 type Reading = Schemas["NotebookReadingOut"];
@@ -30,12 +32,18 @@ interface Gauge {
 /** CPU, memory and GPU use over the last hour of its latest stay. */
 export function Use({ notebook }: { notebook: Notebook }) {
   const { t } = useTranslation();
+  const to = useProjectPaths();
+  const { mine, workload } = notebook;
   const query = useReadings(notebook);
   const gauges = useGauges(notebook, query.data?.readings.at(-1));
   const live = notebook.state === "running";
   const waiting = isOn(notebook) ? "first" : "none";
   return (
-    <Section title={t("notebooks.use.title")} description={t(live ? "notebooks.use.live" : "notebooks.use.past")}>
+    <Section
+      title={t("notebooks.use.title")}
+      description={t(live ? "notebooks.use.live" : "notebooks.use.past")}
+      actions={mine && workload && <TextLink to={to.job(workload.id)}>{t("jobs.details")}</TextLink>}
+    >
       <Loaded query={query}>
         {({ readings }) =>
           readings.length === 0 ? (

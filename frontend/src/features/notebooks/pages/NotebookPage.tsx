@@ -6,7 +6,6 @@ import { Facts } from "@/components/Facts";
 import { Loaded } from "@/components/Loaded";
 import { Page } from "@/components/Page";
 import { StateBadge } from "@/components/StateBadge";
-import { TextLink } from "@/components/TextLink";
 import { FileBrowser } from "@/features/files/components/FileBrowser";
 import { type Notebook, useNotebook } from "@/features/notebooks/api/notebooks";
 import { EnterButton, NotebookMenu, StopButton } from "@/features/notebooks/components/Actions";
@@ -58,7 +57,6 @@ function NotebookView({ notebook }: { notebook: Notebook }) {
           {node && t("notebooks.onNode", { node })}
           {running && <Duration from={workload.started_at} to={null} />}
           {running && workload.gpus > 0 && <Gpus workload={workload} />}
-          {mine && workload && <TextLink to={to.job(workload.id)}>{t("jobs.details")}</TextLink>}
           {id}
         </Facts>
       }
