@@ -52,7 +52,7 @@ def list_running(request: UserRequest, query: Query[schemas.RunningQuery]) -> di
     stays = running.stays(page["items"], timezone.now())
     items = [workload for workload in page["items"] if workload.pk in stays]
     for workload in items:
-        workload.stay = stays[workload.pk]
+        workload.current_stay = stays[workload.pk]
     return page | {"items": items}
 
 

@@ -3,6 +3,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from modelyard.cluster.models import Workload
 from modelyard.cluster.schemas.workloads import EntryOut
 from modelyard.core.schemas import Listing
 
@@ -157,3 +158,8 @@ class Stay(BaseModel):
 
 class RunningOut(EntryOut):
     stay: Stay
+
+    @staticmethod
+    def resolve_stay(workload: Workload) -> Stay:
+        """`Workload.stay` is taken by the notebooks' relation of that name."""
+        return workload.current_stay  # type: ignore[attr-defined,no-any-return]
