@@ -68,6 +68,7 @@ def test_a_waiting_job_says_why_and_a_failed_one_where(site, client, tmp_path):
     result = site.cli("job", "wait", job.id)
     assert (result.returncode, "simulated GPU" in result.stdout) == (1, True)
     assert "Error: faulty.py failed. faulty.py, line 2: ZeroDivisionError: division by zero" in result.stderr
+    assert "division by zero" not in result.stdout
     assert [output.path for output in client.jobs.outputs(job.id)] == ["so-far"]
 
 

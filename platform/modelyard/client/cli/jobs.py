@@ -178,7 +178,9 @@ def _follow(client: Client, job: ScriptJob, detach: bool, as_json: bool) -> None
 
 def _see_out(client: Client, id: str, as_json: bool) -> None:
     job = watch(client, id)
-    _show(_in_full(client, job), as_json)
+    shown = _in_full(client, job)
+    # The error that follows gives the reason.
+    _show(shown if as_json or job.state == "succeeded" else shown.model_copy(update={"reason": ""}), as_json)
     job.require_success()
 
 
