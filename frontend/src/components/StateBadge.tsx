@@ -10,6 +10,7 @@ const LOOKS = {
   succeeded: { color: "teal", busy: false },
   failed: { color: "red", busy: false },
   cancelled: { color: "gray", busy: false },
+  pruned: { color: "violet", busy: false },
   updating: { color: "blue", busy: true },
   ready: { color: "teal", busy: false },
   asleep: { color: "indigo", busy: false },

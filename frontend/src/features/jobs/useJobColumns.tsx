@@ -5,6 +5,7 @@ import type { Column } from "@/components/DataTable";
 import { StateBadge } from "@/components/StateBadge";
 import { TextLink } from "@/components/TextLink";
 import { TimeAgo } from "@/components/TimeAgo";
+import { shownState } from "@/features/jobs/shownState";
 import { useKindName } from "@/features/jobs/useKindName";
 import type { Workload } from "@/features/workloads/api/workloads";
 import { FailureBadge } from "@/features/workloads/components/FailureBadge";
@@ -36,7 +37,7 @@ export function useJobColumns(): Column<Workload>[] {
       title: t("common.state"),
       cell: (workload) => (
         <Group gap={4}>
-          <StateBadge state={workload.state} />
+          <StateBadge state={shownState(workload)} />
           {workload.state === "failed" && workload.failure?.kind !== "exit" && (
             <FailureBadge kind={workload.failure?.kind} />
           )}

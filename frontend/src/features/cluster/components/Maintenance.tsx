@@ -2,17 +2,16 @@ import { Button, Group } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 
 import { confirm } from "@/components/confirm";
-import { type Node, useMaintenance, useNodeFolders, useRemoveNode } from "@/features/cluster/api/nodes";
-import { useFormat } from "@/lib/useFormat";
+import { type Node, useMaintenance, useRemoveNode } from "@/features/cluster/api/nodes";
+import { useFolderWords } from "@/features/cluster/useFolderWords";
 
 /** Cordons a node, drains it, gives it work again, or removes one that is offline. */
 export function Maintenance({ node }: { node: Node }) {
   const { t } = useTranslation();
   const { mutate, isPending } = useMaintenance(node.id);
   const removal = useRemoveNode(node.id);
-  const folders = useNodeFolders(node.id, !node.online);
-  const format = useFormat();
-  const abandoned = folders ? ` ${t("folders.node.abandon", { ...folders, size: format.bytes(folders.size) })}` : "";
+  const folders = useFolderWords(node.id, !node.online);
+  const abandoned = folders ? ` ${t("folders.node.abandon", folders)}` : "";
   const toggle = node.cordoned ? "uncordon" : "cordon";
   const drain = () =>
     confirm({

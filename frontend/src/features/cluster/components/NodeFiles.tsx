@@ -2,14 +2,13 @@ import { Alert, Text } from "@mantine/core";
 import { IconDatabaseOff } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 
-import { type Node, useNodeFolders } from "@/features/cluster/api/nodes";
-import { useFormat } from "@/lib/useFormat";
+import type { Node } from "@/features/cluster/api/nodes";
+import { useFolderWords } from "@/features/cluster/useFolderWords";
 
 /** The lasting folders that are tied to a node, and any trouble that it has with the site's volume. */
 export function NodeFiles({ node }: { node: Node }) {
   const { t } = useTranslation();
-  const format = useFormat();
-  const folders = useNodeFolders(node.id);
+  const folders = useFolderWords(node.id);
   return (
     <>
       {node.volume_problem && (
@@ -19,7 +18,7 @@ export function NodeFiles({ node }: { node: Node }) {
       )}
       {folders && (
         <Text size="xs" c="dimmed">
-          {t("folders.node.holds", { ...folders, size: format.bytes(folders.size) })}
+          {t("folders.node.holds", folders)}
         </Text>
       )}
     </>

@@ -15,6 +15,7 @@ import { JobActions } from "@/features/jobs/components/JobActions";
 import { Outputs } from "@/features/jobs/components/Outputs";
 import { Remark } from "@/features/jobs/components/Remark";
 import { Request } from "@/features/jobs/components/Request";
+import { shownState } from "@/features/jobs/shownState";
 import { useKindName } from "@/features/jobs/useKindName";
 import { TrackedRunPanel } from "@/features/tracking/components/TrackedRunPanel";
 import { useWorkload, type Workload } from "@/features/workloads/api/workloads";
@@ -45,7 +46,7 @@ function JobView({ workload }: { workload: Workload }) {
   return (
     <Page
       title={workload.name}
-      badge={<StateBadge state={state} size="lg" />}
+      badge={<StateBadge state={shownState(workload)} size="lg" />}
       parent={{ label: t("nav.jobs"), to: to.jobs }}
       description={
         <Facts>

@@ -129,18 +129,7 @@ function Outcome({ trial: { state, reason }, isBest }: { trial: Trial; isBest: b
   const { t } = useTranslation();
   return (
     <Box display="flex" maw={400} style={{ gap: 8, alignItems: "center" }}>
-      {state === "pruned" ? (
-        <Badge
-          color="violet"
-          flex="none"
-          data-state={state}
-          leftSection={<Box w={6} h={6} bg="currentColor" bdrs="xl" />}
-        >
-          {t("sweeps.pruned")}
-        </Badge>
-      ) : (
-        <StateBadge state={state} />
-      )}
+      <StateBadge state={state} />
       {isBest && <Badge color="orange">{t("sweeps.best")}</Badge>}
       <Text size="xs" c="dimmed" lineClamp={2} title={reason} style={{ overflowWrap: "anywhere" }}>
         {reason.replace(/^Pruned: /, "")}
