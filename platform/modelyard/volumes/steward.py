@@ -89,8 +89,10 @@ class Steward:
             for id in _ids(deleted.filter(on_site_volume=True)):
                 if site.remove(id):
                     deleted.filter(pk=id).update(on_site_volume=False)
-        # The old copy of one that has moved goes too.
-        for id in _ids(Volume.objects.filter(Q(on_site_volume=True) | ~Q(deleted_at=None), node=self._node)):
+        # The old copy of one that has moved goes too, but only while the new one is in sight.
+        moved = services.kept().filter(on_site_volume=True, node=self._node)
+        spare = [id for id in _ids(moved) if site and site.folder(id).is_dir()]
+        for id in [*_ids(deleted.filter(node=self._node)), *spare]:
             if self._own.remove(id):
                 Volume.objects.filter(pk=id).update(node=None)
         for id in _ids(deleted.filter(node=None, on_site_volume=False)):
@@ -108,22 +110,28 @@ class Steward:
     def _move(self, volume: Volume, site: stores.Store) -> None:
         """The old copy stays until the row names the new one. A workload that wants the folder comes first."""
         id = volume.pk
-        if id in mounting.wanted_here() or not self._own.folder(id).is_dir():
+        if id in mounting.wanted_here():
             return
         with self._own.locked(id, alone=True) as got:
-            if not got:
+            # One that is only on the volume has moved already, and the database is from before that.
+            if not got or not (self._copy(id, site) if self._own.folder(id).is_dir() else site.has_files(id)):
                 return
-            for leftover in (site.arriving(id), site.folder(id)):
-                untrusted.remove(leftover)
-            copy = ["cp", "-a", str(self._own.folder(id)), str(site.arriving(id))]
-            if not (self._completes(copy, id) and self._completes(["sync", "-f", str(site.arriving(id))], id)):
-                untrusted.remove(site.arriving(id))
-                return
-            site.create(id)
-            site.arriving(id).replace(site.folder(id))
             Volume.objects.filter(pk=id).update(on_site_volume=True)
         volume.on_site_volume = True
         services.repin(volume)
+
+    def _copy(self, id: str, site: stores.Store) -> bool:
+        untrusted.remove(site.arriving(id))
+        copy = ["cp", "-a", str(self._own.folder(id)), str(site.arriving(id))]
+        if not (self._completes(copy, id) and self._completes(["sync", "-f", str(site.arriving(id))], id)):
+            untrusted.remove(site.arriving(id))
+            return False
+        if site.has_files(id):
+            aside = site.set_aside(id)
+            logger.warning("The volume had another copy of the folder %s, which may be newer. It is in %s.", id, aside)
+        site.create(id)
+        site.arriving(id).replace(site.folder(id))
+        return True
 
     def _completes(self, command: list[str], volume_id: str) -> bool:
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace") as process:

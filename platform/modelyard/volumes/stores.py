@@ -36,6 +36,16 @@ class Store:
     def create(self, volume_id: str) -> None:
         (self._made("folders") / volume_id).mkdir(exist_ok=True)
 
+    def has_files(self, volume_id: str) -> bool:
+        try:
+            return any(self.folder(volume_id).iterdir())
+        except OSError as error:
+            return isinstance(error, PermissionError)
+
+    def set_aside(self, volume_id: str) -> Path:
+        """Frees the folder's name, and keeps its files for an admin to look at."""
+        return self.folder(volume_id).rename(self._made("set-aside") / f"{volume_id}-{secrets.token_hex(4)}")
+
     @contextlib.contextmanager
     def locked(self, volume_id: str, *, alone: bool) -> Iterator[bool]:
         """Says at once whether it got the lock. That holds across nodes, and ends with the agent that has it."""

@@ -130,6 +130,34 @@ def test_a_home_moves_to_a_new_volume_once_nothing_has_it(machine, submit, use, 
     assert workload.pin == "volume"
 
 
+@pytest.fixture
+def moved(machine, use, home, volume):
+    """A machine whose home has just been copied to the volume, and the old and the new copy."""
+    (old := use(a := machine("a"), home)).joinpath("work.txt").write_text("old")
+    a.volume = volume
+    a.tend()
+    return a, old, stores.Store(volume).folder(home.pk)
+
+
+def test_the_old_copy_stays_while_the_volume_lacks_the_new_one(moved):
+    a, old, new = moved
+    shutil.rmtree(new)
+    a.tend()
+    assert (old / "work.txt").read_text() == "old"
+
+
+@pytest.mark.parametrize("disk_too", [False, True])
+def test_a_backup_from_before_a_move_costs_no_later_work(moved, use, home, volume, disk_too):
+    a, old, new = moved
+    (new / "work.txt").write_text("later")
+    if not disk_too:
+        shutil.rmtree(old)
+    Volume.objects.update(on_site_volume=False, node=a.node)
+    a.tend()
+    assert (use(a, home) / "work.txt").read_text() == ("old" if disk_too else "later")
+    assert [file.read_text() for file in volume.glob("set-aside/*/work.txt")] == ["later"] * disk_too
+
+
 @pytest.mark.parametrize("on_volume", [False, True])
 def test_a_deleted_home_goes_once_nothing_has_it_and_takes_nothing_else(
     machine, submit, home, volume, tmp_path, on_volume
