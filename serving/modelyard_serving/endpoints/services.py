@@ -162,7 +162,8 @@ def _spell(value: bool | float | str) -> str:
 
 def _take_over(endpoint: Endpoint, user: User) -> None:
     """New replicas are this user's. Refuses hardware that no amount of waiting would give them."""
-    if obstacle := workloads.obstacle_to(endpoint.project, user, Needs(**reading.hardware_of(endpoint)._asdict())):
+    needs = Needs(**reading.hardware_of(endpoint)._asdict())
+    if obstacle := workloads.obstacle_to(endpoint.project, user, needs, serves=True):
         raise Invalid(obstacle)
     endpoint.owner = user
     endpoint.save(update_fields=["owner"])

@@ -54,7 +54,7 @@ def test_each_start_is_one_new_workload(owner, outsider, running_notebook):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ({"hardware": {"gpus": 3}}, "no node has more than 2"),
+        ({"hardware": {"gpus": 3}}, "no node has more than 2. Ask for fewer."),
         ({"hardware": {"gpus": 0.3}}, "0.25, 0.5"),
         ({"hardware": {"workers": 2}}, "one worker"),
         ({"hardware": {"preemptible": True}}, "cannot be preemptible"),

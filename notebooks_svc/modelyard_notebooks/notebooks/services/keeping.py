@@ -100,7 +100,7 @@ def _checked_size(notebook: Notebook, size: NotebookSizeIn) -> dict[str, Any]:
         usual_mb = round(defaults.memory_gb(with_gpus=size.gpus > 0) * 1024)
         size = size.model_copy(update={"memory_gb": workloads.memory_within_reach(notebook.project, usual_mb) / 1024})
     needs = size.to_needs()
-    if obstacle := workloads.obstacle_to(notebook.project, notebook.owner, needs):
+    if obstacle := workloads.obstacle_to(notebook.project, notebook.owner, needs, serves=True):
         raise Invalid(obstacle)
     return HardwareOut.of(Workload(**vars(needs))).model_dump(include=set(NotebookSizeOut.model_fields))
 

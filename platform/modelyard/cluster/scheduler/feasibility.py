@@ -62,15 +62,18 @@ class Feasibility:
             return []
         return [model for model in self.fitting(ask.size) if not model or ask.size.cards <= self._most(ask, model)]
 
-    def obstacle(self, ask: Ask) -> str:
-        """Why this could never start, and the remedy. Empty if it could."""
+    def obstacle(self, ask: Ask, *, serves: bool = False) -> str:
+        """Why this could never start, and the remedy. Empty if it could.
+
+        What `serves` can be neither preemptible nor spread over workers, and is not advised to be.
+        """
         if (limit := self._over_a_limit(ask)) or not self._nodes or self.models(ask):
             return limit
         if fitting := self.fitting(ask.size):
-            return self._over_the_quota(ask, max(fitting, key=lambda model: self._most(ask, model)))
+            return self._over_the_quota(ask, max(fitting, key=lambda model: self._most(ask, model)), serves)
         if ask.size.pin and self.fitting(ask.size._replace(pin="")):
             return self._far_from_its_files(ask.size)
-        return self._too_large(ask.size)
+        return self._too_large(ask.size, serves)
 
     def quota(self, team: str, model: str) -> Quota:
         if (team, model) not in self._quotas:
@@ -117,11 +120,16 @@ class Feasibility:
                 )
         return ""
 
-    def _over_the_quota(self, ask: Ask, model: str) -> str:
+    def _over_the_quota(self, ask: Ask, model: str, serves: bool) -> str:
         asked = f"This asks for {wording.gpus(ask.size.quarters / WHOLE, model)}, and team {self._teams[ask.team].name}"
         if self.quota(ask.team, model).monthly_hours == 0:
             return f"{asked} has a monthly budget of 0 GPU-hours. Ask a site admin to raise it."
         guaranteed = self.quota(ask.team, model).guaranteed
+        if serves:
+            return (
+                f"{asked} is guaranteed {guaranteed or 'none'}. Endpoints and notebooks cannot borrow. "
+                f"{'Ask for fewer, or ask' if guaranteed else 'Ask'} a site admin to raise the guarantee."
+            )
         most = self._most(ask._replace(preemptible=True), model)
         if ask.size.cards > most:
             return (
@@ -152,7 +160,7 @@ class Feasibility:
             "ask a site admin for a volume that all nodes share."
         )
 
-    def _too_large(self, size: Size) -> str:
+    def _too_large(self, size: Size, serves: bool) -> str:
         if size.needs_sandbox and all(node.sandbox_problem for node in self._nodes):
             return (
                 f"No node has a sandbox, so only site admins may run their own code. {self._nodes[0].sandbox_problem}"
@@ -164,7 +172,8 @@ class Feasibility:
         node = "node with a sandbox" if size.needs_sandbox and any(n.sandbox_problem for n in self._nodes) else "node"
         if size.gpus > (most := max((build.gpus for build in builds), default=0)):
             asked = f"{wording.number(size.gpus * size.gpu_quarters / WHOLE)} of one node's {size.gpu_model}".rstrip()
-            remedy = "Ask for fewer, or spread them over several workers." if most else "Ask for none."
+            fewer = "Ask for fewer." if serves else "Ask for fewer, or spread them over several workers."
+            remedy = fewer if most else "Ask for none."
             return f"This asks for {asked} GPUs, and no {node} has more than {most}. {remedy}"
         if seats := max(self._seats(size, model) for model in models):
             return (

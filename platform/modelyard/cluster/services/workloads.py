@@ -34,17 +34,17 @@ def submit(project: Project, owner: User, *, kind: str, name: str, needs: Needs)
     if kind_named(kind).serves and needs.preemptible:
         raise Invalid("Endpoints and sessions cannot be preemptible, so they use only their team's guaranteed GPUs.")
     workload = Workload(project=project, owner=owner, kind=kind, name=name, team_id=project.team_id, **asdict(needs))
-    if obstacle := obstacle_to(project, owner, needs):
+    if obstacle := obstacle_to(project, owner, needs, serves=kind_named(kind).serves):
         raise Invalid(obstacle)
     workload.save()
     doorbell.ring()
     return workload
 
 
-def obstacle_to(project: Project, owner: User, needs: Needs) -> str | None:
+def obstacle_to(project: Project, owner: User, needs: Needs, *, serves: bool = False) -> str | None:
     """Why no amount of waiting would start such work."""
     workload = Workload(project=project, owner=owner, team_id=project.team_id, **asdict(needs))
-    return Feasibility(reading.nodes(), reading.teams()).obstacle(reading.ask_of(workload))
+    return Feasibility(reading.nodes(), reading.teams()).obstacle(reading.ask_of(workload), serves=serves)
 
 
 def memory_within_reach(project: Project, wanted_mb: int) -> int:

@@ -86,6 +86,11 @@ def test_why_work_could_never_start(sentence, asking):
     assert obstacle(asking).startswith(sentence)
 
 
+def test_what_serves_is_not_advised_to_be_preemptible():
+    said = Feasibility([node(gpus=2)], {"a": team("a", 1)}).obstacle(work("w", 2, of="a").ask, serves=True)
+    assert said.endswith("notebooks cannot borrow. Ask for fewer, or ask a site admin to raise the guarantee.")
+
+
 def test_nodes_that_are_away_or_have_not_joined_are_no_obstacle():
     assert [obstacle(work("w", 3)), obstacle(work("w", 2, model="B")), obstacle(work("w", 99), nodes=[])] == [""] * 3
 
