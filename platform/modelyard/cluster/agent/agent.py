@@ -142,7 +142,7 @@ class Agent:
         executions = self._unfinished().values()
         verdict = Verdict(Outcome.LOST, f'The node "{self._name}" was shut down.')
         for execution in executions:
-            execution.stopper.stop(verdict, short_grace() if execution.preemptible else 0)
+            execution.stopper.stop(verdict, short_grace() if execution.preemptible or execution.is_session else 0)
         deadline = time.monotonic() + short_grace() + _STOP_PATIENCE
         for execution in executions:
             execution.join(max(0.0, deadline - time.monotonic()))
@@ -188,7 +188,7 @@ class Agent:
             if attempt_id not in wanted:
                 # The hardware of one that has been given up for lost may be another's already.
                 may_save = execution.is_session and Attempt.objects.filter(pk=attempt_id, ended_at=None).exists()
-                execution.stopper.stop(_UNWANTED, short_grace() if may_save else 0)
+                execution.stopper.stop(_UNWANTED, settings.GRACE.total_seconds() if may_save else 0)
             elif recall := wanted[attempt_id]:
                 grace = (recall.stop_by - timezone.now()).total_seconds()
                 execution.stopper.stop(Verdict(Outcome.PREEMPTED, recall.reason), grace)

@@ -38,8 +38,9 @@ class Launcher:
         workload = attempt.workload
         offers = [] if attempt.node.gpus_simulated else [self.offered[index] for index in attempt.gpu_indices]
         users_code = kind.users_code or equipment.users_code
-        # Nothing that a member's script wrote is run by the project's built-in replicas.
-        owner = f"{workload.project_id}-{'scripts' if users_code else 'built-in'}"
+        # Nothing that a member's script wrote is run by the project's built-in replicas, or beside someone's home.
+        writers = workload.owner_id if kind.personal else "scripts" if users_code else "built-in"
+        owner = f"{workload.project_id}-{writers}"
         given = self._variables(attempt, users_code, self.isolation.seen(workspace), offers)
         with (
             socket.create_server(str(workspace.api_socket), family=socket.AF_UNIX) as api_socket,

@@ -77,12 +77,15 @@ class Proxy:
         return replace(self._rules, own=egress.own_addresses(), platform=platform)
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, terms: Terms = USUAL) -> None:
-        cutting = asyncio.ensure_future(_cut_once(terms.offline, writer)) if terms.offline else None
-        try:
-            await streams.join((reader, writer), self._open(reader, writer, terms))
-        finally:
-            if cutting:
-                cutting.cancel()
+        async def opening() -> Streams:
+            far = await self._open(reader, writer, terms)
+            # Not sooner, so that a new connection is told why it is refused, however slowly it asks.
+            if terms.offline:
+                undo.callback(asyncio.ensure_future(_cut_once(terms.offline, writer)).cancel)
+            return far
+
+        with contextlib.ExitStack() as undo:
+            await streams.join((reader, writer), opening())
 
     async def _open(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, terms: Terms) -> Streams:
         try:
@@ -127,12 +130,11 @@ class Proxy:
 
 
 async def _cut_once(offline: Callable[[], str], writer: asyncio.StreamWriter) -> None:
-    """It waits first, so that a new connection is told why it is refused."""
     while True:
-        await asyncio.sleep(_OFFLINE_INTERVAL)
         if offline():
             writer.transport.abort()
             return
+        await asyncio.sleep(_OFFLINE_INTERVAL)
 
 
 def _answer(status: int, reason: str) -> bytes:

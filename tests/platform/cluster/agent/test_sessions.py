@@ -11,6 +11,8 @@ from tests.platform.cluster.agent.kinds import KILLS
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
+SAVES = "signal.signal(signal.SIGTERM, lambda *_: exit(print('saved'))); print('ready'); time.sleep(120)"
+
 
 def test_the_memory_limit_takes_the_largest_descendant_and_the_session_only_for_its_own_size(agent, run, until):
     program = """
@@ -34,12 +36,23 @@ def test_the_memory_limit_takes_the_largest_descendant_and_the_session_only_for_
 
 
 def test_a_session_that_is_cancelled_may_save_first(agent, run, until):
-    program = "signal.signal(signal.SIGTERM, lambda *_: exit(print('saved'))); print('ready'); time.sleep(120)"
-    workload = run(program, "Session")
+    workload = run(SAVES, "Session")
     until(workload, lambda now: "ready" in now["log"])
     workloads.cancel(workload.pk, "Enough.")
     final = until(workload)
     assert (final["state"], final["reason"], final["log"].split()[:2]) == ("cancelled", "Enough.", ["ready", "saved"])
+
+
+def test_a_session_may_save_when_its_node_shuts_down(new_agent, run, until, view):
+    with new_agent:
+        until(workload := run(SAVES, "Session"), lambda now: "ready" in now["log"])
+    assert view(workload)["log"].split()[:2] == ["ready", "saved"]
+
+
+def test_a_session_has_compiled_code_that_only_its_owners_sessions_wrote(agent, run, until):
+    program = "cache = Path(os.environ['CUDA_CACHE_PATH']); print(cache.exists()); cache.mkdir(exist_ok=True)"
+    found = [until(run(program, kind))["log"].strip() for kind in ("UsersCode", "Session", "Session")]
+    assert found == ["False", "False", "True"]
 
 
 def test_switching_the_network_off_cuts_what_is_open_and_refuses_the_rest(new_agent, run, until, settings):
