@@ -14,7 +14,7 @@ class Board:
         self.stopping = False
         self.cloning = False
         self.messages: dict[str, str] = {}
-        self._plan = plan
+        self.plan = plan
         self._start = uuid.uuid4().hex
 
     def post(self, subject: str, text: str) -> None:
@@ -25,8 +25,8 @@ class Board:
     def for_pages(self) -> dict[str, Any]:
         return self.notice.model_dump() | {
             "start": self._start,
-            "name": self._plan.name,
-            "link": self._plan.link,
+            "name": self.plan.name,
+            "link": self.plan.link,
             "memory_mb": int(os.environ.get(MEMORY_VARIABLE, 0)),
             "messages": self.messages,
             "cloning": self.cloning,

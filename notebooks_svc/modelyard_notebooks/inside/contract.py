@@ -57,6 +57,9 @@ class Plan(BaseModel):
     shared_absent: str = ""
     """Why it has no shared folder this time."""
 
+    saving_seconds: float = 20.0
+    """How long a stop waits for open pages to save."""
+
     def write(self, inputs: Path) -> None:
         (inputs / _PLAN_FILE).write_text(self.model_dump_json(), encoding="utf-8")
 

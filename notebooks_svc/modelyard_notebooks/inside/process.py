@@ -1,7 +1,9 @@
 """The entry point of a notebook's sandbox: it makes the home ready, and becomes JupyterLab."""
 
+import contextlib
 import os
 import shutil
+import stat
 import sys
 import threading
 from pathlib import Path
@@ -32,6 +34,9 @@ def main() -> None:
     # With these, a cell that is run again would resume the training of the last.
     for name in ("KEEL_CHECKPOINT_DIR", "MODELYARD_CHECKPOINT_DIR"):
         os.environ.pop(name, None)
+    # After a careless `chmod -R`, it could never be entered again.
+    with contextlib.suppress(OSError):
+        layout.home.chmod(layout.home.stat().st_mode | stat.S_IRWXU)
     os.chdir(layout.home)
     os.environ.update({"HOME": str(layout.home), "PWD": str(layout.home)} | git.configure(plan, layout))
     os.environ.update(_furnish(plan, layout, board) | layout.jupyter_variables())
@@ -55,7 +60,7 @@ def _furnish(plan: contract.Plan, layout: Layout, board: Board) -> dict[str, str
             layout.private.mkdir()
         _link_shared(plan, layout, board)
         return packages.layer(plan.environment, layout, board)
-    except OSError as error:
+    except (OSError, ValueError) as error:
         board.post(
             "home", f"The home could not be made ready, so what pip installed is missing until a restart: {error}"
         )

@@ -14,8 +14,6 @@ from modelyard_notebooks.inside import contract, git
 from modelyard_notebooks.inside.activity import Kernels, Processors, Terminals
 from modelyard_notebooks.inside.board import Board
 
-_SAVING_PATIENCE = 5.0
-
 
 class Tender:
     def __init__(self, board: Board, kernels: Kernels, terminals: Terminals) -> None:
@@ -53,7 +51,7 @@ class Tender:
         self.board.stopping = True
         self.tell_pages()
         if self.pages:
-            await asyncio.wait([page.gone for page in self.pages], timeout=_SAVING_PATIENCE)
+            await asyncio.wait([page.gone for page in self.pages], timeout=self.board.plan.saving_seconds)
 
 
 class _Node(APIHandler):

@@ -24,6 +24,7 @@ from modelyard_notebooks.notebooks.models import Notebook, Stay
 from modelyard_notebooks.notebooks.services import git, observing, tending
 from modelyard_notebooks.notebooks.tokens import jupyter_token
 
+_JUDGE_EVERY = timedelta(seconds=1)
 _REVIEW_EVERY = timedelta(seconds=10)
 
 
@@ -34,6 +35,7 @@ class NotebookStay(Kind):
     serves = users_code = personal = True
 
     _plan: contract.Plan
+    _judged_at: datetime | None = None
     _reviewed_at: datetime | None = None
 
     @contextlib.contextmanager
@@ -74,11 +76,20 @@ class NotebookStay(Kind):
         return Notebook.objects.filter(pk=session_id).values_list("workload", flat=True).first()
 
     def tend(self, now: datetime) -> None:
-        tending.apply_policy(now)
-        if self._reviewed_at is None or now - self._reviewed_at >= _REVIEW_EVERY:
+        """A busy queue has many passes in a second, and each should not read every notebook."""
+        if _is_due(self._judged_at, _JUDGE_EVERY, now):
+            self._judged_at = now
+            tending.apply_policy(now)
+        if _is_due(self._reviewed_at, _REVIEW_EVERY, now):
             self._reviewed_at = now
             tending.stop_those_of_outsiders()
+            tending.stop_those_that_never_start(now)
             tending.stop_those_that_keep_dying(now)
+
+
+def _is_due(last: datetime | None, every: timedelta, now: datetime) -> bool:
+    """The clock may have been set back."""
+    return last is None or abs(now - last) >= every
 
 
 def _plan_of(stay: Stay, shared_absent: str, preparer: Preparer) -> contract.Plan:
@@ -97,6 +108,8 @@ def _plan_of(stay: Stay, shared_absent: str, preparer: Preparer) -> contract.Pla
         git_email=author.email,
         credentials=credentials,
         shared_absent=shared_absent,
+        # The rest of the grace is for its kernels to end in.
+        saving_seconds=settings.GRACE.total_seconds() * 2 / 3,
     )
 
 

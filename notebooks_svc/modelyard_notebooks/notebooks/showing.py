@@ -11,8 +11,11 @@ from modelyard.accounts.auth import UserRequest
 from modelyard.cluster.models import Attempt
 from modelyard.cluster.schemas import HardwareOut
 from modelyard.cluster.services import workloads
+from modelyard.core.errors import NotFound
 from modelyard_notebooks.notebooks import access, idleness
 from modelyard_notebooks.notebooks.models import Notebook, Policy, Stay
+
+_POROUS = "Its network is switched off, but its node has no sandbox, so code that ignores the proxy still reaches out."
 
 
 def rows() -> QuerySet[Notebook]:
@@ -22,7 +25,9 @@ def rows() -> QuerySet[Notebook]:
 
 def one(request: UserRequest, notebook: Notebook) -> dict[str, Any]:
     """As it is now, after whatever the request has changed."""
-    return several(request, [rows().get(pk=notebook.pk)])[0]
+    if (fresh := rows().filter(pk=notebook.pk).first()) is None:
+        raise NotFound(f'"{notebook.name}" has just been deleted.')
+    return several(request, [fresh])[0]
 
 
 def several(request: UserRequest, notebooks: Sequence[Notebook]) -> list[dict[str, Any]]:
@@ -54,12 +59,15 @@ def _settings(notebook: Notebook, policy: Policy) -> dict[str, Any]:
 
 def _latest_stay(notebook: Notebook, policy: Policy, now: datetime, *, mine: bool) -> dict[str, Any]:
     workload = notebook.workload
-    stay = workload.stay if workload else Stay()
+    # The workload is read after the notebook, which may have been deleted in between.
+    stay = getattr(workload, "stay", None) or Stay()
     stay.notebook, live = notebook, None
     if workload:
         # A failure quotes the log, which only its owner may read.
         workload.can_open = mine  # type: ignore[attr-defined]
         live = next((attempt for attempt in workload.attempts.all() if attempt.ended_at is None), None)
+    is_porous = live is not None and live.node.sandbox_problem and not policy.gives_network_to(notebook)
+    problems = (stay.problem, stay.shared_absent, _POROUS if is_porous else "")
     return {
         "reason": workload.reason if workload else "",
         "stopped_for": stay.stopped_for or None,
@@ -69,7 +77,7 @@ def _latest_stay(notebook: Notebook, policy: Policy, now: datetime, *, mine: boo
         "activity": _activity(stay, live, policy, now) if live and notebook.state == "running" else None,
         "memory_kills": stay.memory_kills,
         "memory_killed_at": stay.memory_killed_at,
-        "problems": [text for text in (stay.problem, stay.shared_absent) if text and mine and notebook.is_active],
+        "problems": [text for text in problems if text and mine and notebook.is_active],
     }
 
 

@@ -63,7 +63,7 @@ class _Watcher(threading.Thread):
         while not self._closed:
             try:
                 self._look()
-            except attempts.StaleAttempt:
+            except (attempts.StaleAttempt, Stay.DoesNotExist):
                 return
             except (OperationalError, InterfaceError):
                 pass  # What is not recorded stops no notebook, and the next turn records it.

@@ -3,11 +3,13 @@
 from datetime import datetime, timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from modelyard.cluster.failures import Failure
 from modelyard.cluster.kinds import kind_named
-from modelyard.cluster.models import Attempt, FailureKind, Outcome
+from modelyard.cluster.models import Attempt, FailureKind, Node, Outcome
 from modelyard.cluster.services import attempts
 from modelyard.projects import services as projects
 from modelyard_notebooks.inside.contract import Status
@@ -122,6 +124,38 @@ def test_a_jupyter_that_keeps_dying_gives_its_hardware_back(owner, node, running
         states.append(shown["state"])
     assert states == ["queued", "queued", "queued", "stopped"]
     assert "JupyterLab ended 3 times" in shown["reason"]
+
+
+def test_a_notebook_that_never_gets_going_gives_its_hardware_back(owner, node, notebook, running_notebook, project):
+    stuck = owner.post(f"/projects/{project.pk}/notebooks", hardware={"cpus": 0.25, "memory_gb": 0.25})
+    attempts.claim(attempts.place(stuck["workload"]["id"], node.pk, [], timezone.now()).pk, node.pk)
+    states = []
+    for minutes in (115, 125):
+        kind_named("notebook").tend(timezone.now() + timedelta(minutes=minutes))
+        states.append([owner.get(f"/notebooks/{each['id']}")["state"] for each in (stuck, notebook)])
+    assert states == [["starting", "running"], ["stopping", "running"]]
+    assert "had not started after 2 h" in owner.get(f"/notebooks/{stuck['id']}")["reason"]
+
+
+def test_tending_takes_no_more_queries_for_more_notebooks_and_none_right_after(owner, project, node, running_notebook):
+    def queries(kind):
+        with CaptureQueriesContext(connection) as made:
+            kind.tend(now)
+        return len(made)
+
+    now = timezone.now()
+    for_one = queries(kind_named("notebook"))
+    another = owner.post(f"/projects/{project.pk}/notebooks", hardware={"cpus": 0.25, "memory_gb": 0.25})
+    start(another["workload"]["id"], node)
+    kind = kind_named("notebook")
+    assert [queries(kind), queries(kind)] == [for_one, 0]
+
+
+def test_the_page_says_that_a_node_with_no_sandbox_cannot_keep_the_network_off(owner, site_admin, running_notebook):
+    site_admin.call("PATCH", "/notebook-policy", {"network": False})
+    assert owner.get(f"/notebooks/{running_notebook['id']}")["problems"] == []
+    Node.objects.update(sandbox_problem="There is no bwrap.")
+    assert "has no sandbox" in owner.get(f"/notebooks/{running_notebook['id']}")["problems"][0]
 
 
 def test_memory_kills_are_counted_and_told_once(following, owner):

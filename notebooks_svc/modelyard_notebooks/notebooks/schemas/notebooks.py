@@ -173,6 +173,6 @@ class NotebookOut(Schema):
     activity: NotebookActivityOut | None = Field(description="Null unless it is running.")
     memory_kills: int = Field(description="The processes that the memory limit ended in its latest stay.")
     memory_killed_at: datetime | None
-    problems: list[str] = Field(description="What it had to start without: its repository, or the shared folder.")
+    problems: list[str] = Field(description="What it lacks: its repository, the shared folder or a sandbox.")
     created_at: datetime
     used_at: datetime = Field(description="When it was made, or last started or stopped.")

@@ -2,10 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import F, Sum
 
-from modelyard.cluster.models import Attempt, Gpu
+from modelyard.cluster.models import Gpu
 from modelyard.cluster.services import attempts
 from modelyard.cluster.services.nodes import IDLE_BELOW
 from modelyard_notebooks.inside import contract
@@ -48,20 +47,19 @@ def note_memory_kill(attempt_id: str, what: str, now: datetime) -> None:
         alerts.out_of_memory(stays.select_related("notebook").get(), what)
 
 
-@transaction.atomic
 def note_use(attempt_id: str, notebook_id: str, now: datetime) -> bool:
     """False until the node has measured the attempt."""
-    attempt = Attempt.objects.get(pk=attempt_id)
-    if attempt.ended_at or attempt.cores_busy is None or attempt.memory_used_mb is None:
-        return False
-    cards = Gpu.objects.filter(node=attempt.node_id, index__in=attempt.gpu_indices)
-    Reading.objects.create(
-        notebook_id=notebook_id,
-        at=now,
-        cpus=attempt.cores_busy,
-        memory_mb=attempt.memory_used_mb,
-        gpu_utilisation=attempt.gpu_utilisation,
-        gpu_memory_mb=cards.aggregate(used=Sum("memory_used_mb"))["used"],
-    )
-    Reading.objects.filter(notebook=notebook_id, at__lt=now - Reading.KEPT_FOR).delete()
+    with attempts.writing(attempt_id) as attempt:
+        if attempt.cores_busy is None or attempt.memory_used_mb is None:
+            return False
+        cards = Gpu.objects.filter(node=attempt.node_id, index__in=attempt.gpu_indices)
+        Reading.objects.create(
+            notebook_id=notebook_id,
+            at=now,
+            cpus=attempt.cores_busy,
+            memory_mb=attempt.memory_used_mb,
+            gpu_utilisation=attempt.gpu_utilisation,
+            gpu_memory_mb=cards.aggregate(used=Sum("memory_used_mb"))["used"],
+        )
+        Reading.objects.filter(notebook=notebook_id, at__lt=now - Reading.KEPT_FOR).delete()
     return True

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
@@ -17,11 +18,16 @@ from modelyard_notebooks.notebooks.services import alerts
 
 _MOST_EXITS = 3
 _EXITS_WITHIN = timedelta(minutes=10)
+_BEYOND_A_BUILD = timedelta(hours=1)
+_FOR_THE_FACTS = (
+    *("seen_at", "active_at", "busy", "silent_since", "kept_until", "warned_at"),
+    *("workload__started_at", "workload__created_at", "notebook__idle_time"),
+)
 
 
 def apply_policy(now: datetime) -> None:
     running = _live().filter(workload__state=State.RUNNING)
-    if not (stays := list(running)):
+    if not (stays := list(running.only(*_FOR_THE_FACTS))):
         return
     policy = Policy.current()
     for seen in stays:
@@ -36,10 +42,22 @@ def apply_policy(now: datetime) -> None:
 
 def stop_those_of_outsiders() -> None:
     """A notebook's owner may have left its project, or become a viewer there."""
-    for stay in _live().select_related("notebook__owner"):
-        owner = stay.notebook.owner
-        if not access.may_work_in(owner, stay.notebook.project_id):
-            _stop(stay, f"Stopped, because {owner.username} can no longer work in this project.")
+    live = _live().select_related(None).only("pk")
+    # Read first, so that one that starts just now is not taken for an outsider's.
+    ids = set(live.values_list("pk", flat=True))
+    welcome = access.with_working_user(live, user="notebook__owner", project="notebook__project")
+    for stay in _live().filter(pk__in=ids - {stay.pk for stay in welcome}):
+        _stop(stay, f"Stopped, because {stay.notebook.owner.username} can no longer work in this project.")
+
+
+def stop_those_that_never_start(now: datetime) -> None:
+    """One that waits for its home's lock, or on a volume that hangs, holds its hardware and is never idle."""
+    patience = timedelta(seconds=settings.BUILD_SECONDS) + _BEYOND_A_BUILD
+    stuck = Attempt.objects.filter(ended_at=None, running_at=None, claimed_at__lt=now - patience)
+    for stay in _live().filter(pk__in=stuck.values("workload")):
+        reason = f"Stopped, because JupyterLab had not started after {spell(patience)}. Its log may say why."
+        if _stop(stay, reason):
+            alerts.stopped(stay, reason)
 
 
 def stop_those_that_keep_dying(now: datetime) -> None:
