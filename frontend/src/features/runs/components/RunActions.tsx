@@ -15,7 +15,7 @@ export function RunActions({ run }: { run: Run }) {
   const to = useProjectPaths();
   return (
     <>
-      <OpenInNotebook source={{ kind: "run", id: run.id }} />
+      <OpenInNotebook source={{ kind: "run", id: run.id }} iconOnly={run.models.length > 1} />
       <ExportMenu runId={run.id} />
       {run.pipeline_id && (
         <Button component={Link} to={to.pipeline(run.pipeline_id)} variant="default">
