@@ -45,6 +45,11 @@ class LabPage:
         self.page.locator("#filebrowser:not(.jp-mod-restoring) .jp-BreadCrumbs-home").click()
         expect(self.page.locator(".jp-DirListing-item", has_text="starters")).to_be_visible()
 
+    def switch_autosave_off(self):
+        """Of two saves at once, JupyterLab takes the first for someone else's, and asks what to do."""
+        self.page.get_by_role("menuitem", name="Settings", exact=True).click()
+        self.page.locator(".lm-Menu .lm-mod-toggled[data-command='docmanager:toggle-autosave']").click()
+
     def save(self):
         """The first save of a new notebook asks for its name, which is left as it is."""
         self.page.keyboard.press("ControlOrMeta+s")

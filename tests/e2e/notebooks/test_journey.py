@@ -129,6 +129,7 @@ def start_on_a_share_of_the_gpu(tab, project, repository):
 
 def work_in_a_notebook(lab):
     """Gives what the model scored."""
+    lab.switch_autosave_off()
     lab.go_home()
     lab.launch("Notebook", "Python 3")
     trained = lab.run(0, TRAIN)

@@ -77,7 +77,7 @@ def test_another_notebooks_home_and_processes_are_out_of_reach_but_the_shared_fo
     with notebooks.running(site.api, project.id, hardware=SMALL | {"gpus": 1}) as other:
         other.run("!echo mine >diary-of-the-other; echo ours >shared/for-all")
         other.run("import subprocess; subprocess.Popen(['sleep', '31415'])")
-        (diary,) = site.node_dir.rglob("diary-of-the-other")
+        (diary,) = site.node_dir.glob("volumes/folders/*/diary-of-the-other")
         assert value(lab, f"attempt(open, {str(diary)!r})").startswith("FileNotFoundError")
         assert lab.run("!find /run /tmp /dev -maxdepth 6 -name diary-of-the-other 2>/dev/null") == ""
         assert lab.run("!cat shared/for-all") == "ours"

@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import sys
 import time
 
 import pytest
 from websockets.exceptions import InvalidStatus
 
+from modelyard_notebooks.inside.contract import Plan
 from tests.notebooks.inside.lab import TOKEN, running
 from tests.support.waiting import eventually
 
@@ -122,9 +124,12 @@ def test_a_terminal_is_busy_with_a_command_or_with_work_but_not_with_a_program_t
         type_in("kill $(cat pid); echo $((9*9))\r", until="81")
 
 
-def test_a_stop_lets_a_page_save_first(isolation, tmp_path):
-    with running(isolation, tmp_path / "home") as lab, lab.connect("/modelyard/page") as page:
-        page.recv(120)
+def test_a_mangled_home_still_opens_and_a_stop_lets_a_page_save_first(isolation, tmp_path):
+    (tmp_path / "home" / ".modelyard").mkdir(parents=True)
+    (tmp_path / "home" / ".modelyard" / "python{}.{}".format(*sys.version_info)).touch()
+    (tmp_path / "home").chmod(0o600)
+    with running(isolation, tmp_path / "home", Plan(saving_seconds=600)) as lab, lab.connect("/modelyard/page") as page:
+        assert "could not be made ready" in json.loads(page.recv(120))["messages"]["home"]
         lab.process.terminate()
         assert json.loads(page.recv(120))["stopping"]
         lab.http.put("/api/contents/last.ipynb", json=NOTEBOOK).raise_for_status()
