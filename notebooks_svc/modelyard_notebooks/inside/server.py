@@ -1,6 +1,5 @@
 """JupyterLab, set up to stand behind the platform's proxy."""
 
-import asyncio
 import hmac
 import itertools
 import logging
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_core.paths import jupyter_path
+from jupyter_core.utils import ensure_event_loop
 from jupyter_server.auth import IdentityProvider, User
 from jupyter_server.services.contents.largefilemanager import AsyncLargeFileManager
 from jupyter_server.services.kernels.kernelmanager import ServerKernelManager
@@ -71,6 +71,8 @@ class Files(AsyncLargeFileManager):
 def serve(workspace: Workspace, layout: Layout, board: Board, token: str, *, shell: list[str], opens_in: str) -> None:
     settings = _settings(workspace, layout, token, shell)
     settings["ContentsManager"]["preferred_dir"] = opens_in
+    # Or checking `preferred_dir` would make a second loop this thread's, and that one never runs.
+    loop = ensure_event_loop()
     server = LabApp.initialize_server(argv=[], config=Config(settings))
     tender = Tender(board, server.kernel_manager, server.web_app.settings["terminal_manager"])
     server.web_app.add_handlers(".*", tender.routes())
@@ -84,11 +86,12 @@ def serve(workspace: Workspace, layout: Layout, board: Board, token: str, *, she
             server.log.warning("%s %s was answered with %d.", method, path, status)
 
     async def stop() -> None:
+        print("JupyterLab is stopping.", flush=True)
         await tender.let_pages_save()
         server.stop()
 
     server.web_app.settings["log_function"] = on_answered
-    asyncio.get_event_loop().add_signal_handler(signal.SIGTERM, server.io_loop.add_callback, stop)
+    loop.add_signal_handler(signal.SIGTERM, server.io_loop.add_callback, stop)
     # Tornado takes Jupyter's milliseconds for seconds, and says so at the first WebSocket.
     logging.getLogger("tornado.general").addFilter(lambda record: "websocket_ping_timeout" not in str(record.msg))
     print("JupyterLab is starting.", flush=True)

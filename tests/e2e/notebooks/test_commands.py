@@ -1,4 +1,5 @@
 import contextlib
+from datetime import timedelta
 
 import httpx
 import pytest
@@ -34,7 +35,10 @@ def test_a_notebook_from_the_command_line_runs_through_a_restart_of_the_web_app(
             assert lab.run(in_the_project) == f"42 {project.id}"
             assert client.notebooks.get("notebook").workload.attempt == 1
 
-            assert client.notebooks.extend("notebook", 3 * 3600).activity.stops_for == "idle"
+            client.notebooks.extend("notebook", 3 * 3600)
+            # The node's last look may have found the kernel busy, and then no stop is in sight.
+            activity = eventually(lambda: (seen := client.notebooks.get("notebook").activity).stops_for and seen)
+            assert (activity.stops_for, activity.stops_at - activity.active_at > timedelta(hours=2)) == ("idle", True)
             resized = client.notebooks.update("notebook", cpus=1)
             assert (resized.restart_needed, resized.hardware.memory_gb) == (True, 1)
             assert notebook("stop", lab.id)["state"] == "stopped"

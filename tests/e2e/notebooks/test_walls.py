@@ -48,6 +48,8 @@ def lab(site, project, git_server):
     with notebooks.running(site.api, project.id, hardware=SMALL, repository=repository) as lab:
         yield lab
     site.api.delete(f"/git-credentials/{credential['id']}")
+    # One that opens in a fresh clone hears of its stop too, and so lets its pages save.
+    assert "JupyterLab is stopping." in lab.log()
 
 
 def test_the_data_folder_the_secret_key_and_the_broker_are_out_of_reach(site, lab):
