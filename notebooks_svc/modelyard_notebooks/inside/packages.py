@@ -13,8 +13,10 @@ from urllib.parse import urlsplit
 from modelyard.environments.installer.order import INDEX_VARIABLE, WHEELS_VARIABLE
 from modelyard_notebooks.inside.board import Board
 from modelyard_notebooks.inside.layout import Layout
+from modelyard_notebooks.starters import advice
 
 _MOST_NAMED = 12
+_ADVICE = "modelyard_advice"
 _CLI = "from modelyard.site.command import main; main()"
 
 
@@ -31,6 +33,7 @@ def layer(environment: str, layout: Layout, board: Board) -> dict[str, str]:
 
     tools = layout.session / "tools"
     tools.mkdir()
+    (tools / f"{_ADVICE}.py").symlink_to(advice.__file__)
     if (pip := importlib.util.find_spec("pip")) and pip.origin:
         (tools / "pip").symlink_to(Path(pip.origin).parent)
     # Last by name, so that the user's editable installs come first. A folder stands on a line by itself too, because
@@ -47,7 +50,7 @@ def layer(environment: str, layout: Layout, board: Board) -> dict[str, str]:
 
 def register_kernel(python: Path, environment: str, layout: Layout) -> None:
     spec = {
-        "argv": [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        "argv": [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}", f"--ext={_ADVICE}"],
         "display_name": f"Python 3 ({environment})" if environment else "Python 3",
         "language": "python",
         "env": {"PYDEVD_DISABLE_FILE_VALIDATION": "1"},
