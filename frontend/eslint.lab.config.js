@@ -1,7 +1,17 @@
 // For the scripts that JupyterLab loads as they are. No type checker sees them, so each global has to be named here.
 import js from "@eslint/js";
 
-const GLOBALS = ["document", "navigator", "performance", "sessionStorage", "setTimeout", "URL", "WebSocket", "window"];
+const GLOBALS = [
+  "document",
+  "MutationObserver",
+  "navigator",
+  "performance",
+  "sessionStorage",
+  "setTimeout",
+  "URL",
+  "WebSocket",
+  "window",
+];
 
 export default [
   js.configs.recommended,

@@ -23,6 +23,9 @@ window.WebSocket = class extends WebSocket {
     }
 };
 """
+NOTE_DIALOGS = """() => new MutationObserver((changes) => {
+    window.raised ||= changes.some(({ addedNodes }) => [...addedNodes].some((node) => node.matches?.(".jp-Dialog")));
+}).observe(document.body, { childList: true })"""
 CELL = {"id": "a", "cell_type": "code", "source": "", "metadata": {}, "outputs": [], "execution_count": None}
 DOCUMENTS = "/lab/api/settings/@jupyterlab/docmanager-extension:plugin"
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
@@ -53,6 +56,9 @@ def test_jupyterlab_warns_explains_a_memory_kill_and_saves_what_was_typed_before
         type_in("import of_the_team, modelyard, importlib.util as u; of_the_team.__version__, u.find_spec('django')")
         page.keyboard.press("Shift+Enter")
         expect(page.locator(".jp-OutputArea-output")).to_have_text("('2.0', None)")
+        type_in("import matplotlib.pyplot")
+        page.keyboard.press("Shift+Enter")
+        expect(page.locator(".jp-Notebook")).to_contain_text("has no matplotlib. Run `%pip install matplotlib`")
 
         title = page.locator("#jp-main-dock-panel .lm-TabBar-tab", has_text="unsaved.ipynb")
         # The cell's number is the last thing that its run changes.
@@ -84,6 +90,14 @@ def test_jupyterlab_warns_explains_a_memory_kill_and_saves_what_was_typed_before
         expect(page.locator(".jp-Notebook .jp-CodeCell .cm-content").last).to_have_text("typed_last = 1")
         lab.stop()
         expect(banners).to_contain_text("This notebook has stopped.")
+        page.evaluate(NOTE_DIALOGS)
+
+        def a_failed_save_has_raised_a_dialog():
+            page.keyboard.press("ControlOrMeta+s")
+            return page.evaluate("window.raised")
+
+        eventually(a_failed_save_has_raised_a_dialog)
+        expect(page.locator(".jp-Dialog")).to_have_count(0)
         tab.save_picture("notebook-stopped")
     assert saved_cells(site, lab)[-1] == "typed_last = 1"
 

@@ -10,11 +10,12 @@
       libraries = shared;
     },
     async get() {
-      const [{ activate }, { Widget }] = await Promise.all([
+      const [{ activate }, { Widget }, { Dialog }] = await Promise.all([
         import(new URL("plugin.js", folder)),
         library("@lumino/widgets"),
+        library("@jupyterlab/apputils"),
       ]);
-      const plugin = { id: "modelyard:notices", autoStart: true, activate: (app) => activate(app, Widget) };
+      const plugin = { id: "modelyard:notices", autoStart: true, activate: (app) => activate(app, { Widget, Dialog }) };
       return () => ({ __esModule: true, default: plugin });
     },
   };

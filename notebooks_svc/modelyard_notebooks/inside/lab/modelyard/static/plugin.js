@@ -5,7 +5,7 @@ import { text } from "./text.js";
 const REPORT_EVERY_MS = 1000;
 const RECONNECT_MS = { first: 1000, most: 20_000 };
 
-export function activate(app, Widget) {
+export function activate(app, { Widget, Dialog }) {
   const style = new URL("style.css", import.meta.url);
   document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href: style }));
   const link = Object.assign(document.createElement("a"), { id: "modelyard-link", target: "_blank", rel: "noopener" });
@@ -15,6 +15,7 @@ export function activate(app, Widget) {
   let socket;
   let pause = RECONNECT_MS.first;
   let warned = false;
+  let stopped = false;
   let reportedAt = -Infinity;
 
   const report = () => {
@@ -22,11 +23,14 @@ export function activate(app, Widget) {
     if (socket.readyState === WebSocket.OPEN) socket.send("used");
   };
 
-  const save = () => {
+  const saveChanged = () => {
     const contexts = new Set(Array.from(app.shell.widgets("main"), (widget) => widget.context));
     const changed = [...contexts].filter((context) => context?.model.dirty && context.contentsModel?.writable);
     return Promise.allSettled(changed.map((context) => context.save()));
   };
+  // One at a time: JupyterLab would take an overlapping save for a change on disk, and ask what to do.
+  let saving = Promise.resolve();
+  const save = () => (saving = saving.then(saveChanged, saveChanged));
 
   const receive = async (news) => {
     if (/^https?:/.test(news.link)) {
@@ -36,11 +40,17 @@ export function activate(app, Widget) {
     const warns = news.stops_in !== null;
     if (warns && !warned) void save();
     warned = warns;
+    stopped = false;
     if (news.stopping) {
       await save();
+      stopped = true;
       socket.close();
     }
   };
+
+  // JupyterLab takes a stop for a dead kernel and a broken network, and would say so again and again.
+  const dismiss = () => stopped && Dialog.tracker.forEach((dialog) => dialog.reject());
+  new MutationObserver(dismiss).observe(document.body, { childList: true });
 
   const connect = () => {
     socket = new WebSocket(`${app.serviceManager.serverSettings.wsUrl.replace(/\/$/, "")}/modelyard/page`);
@@ -62,7 +72,7 @@ export function activate(app, Widget) {
 
 function bannersFor(news, keepRunning, page) {
   const open = page ? { label: text.open, href: page } : undefined;
-  if (news.stopping) return [{ id: "stopped", level: "warning", text: text.stopped, action: open }];
+  if (news.stopping) return [{ id: "stopped", level: "warning", text: text.stopped, action: open, stays: true }];
   const banners = [];
   if (news.stops_in !== null) {
     const action = news.cause === "idle" ? { label: text.keep, run: keepRunning } : undefined;

@@ -20,22 +20,22 @@ const en = {
     "process was ended. Use less, or give the notebook more.",
   offline: "An admin has switched this notebook's network off. The SDK still works.",
   cloning: "The repository is still being cloned. Its folder appears when it is whole.",
-  stopped: "This notebook has stopped. Its files are kept, and you can start it again.",
+  stopped: "This notebook has stopped. Its files are kept, but nothing more is saved until you start it again.",
 };
 
 const zh = {
-  back: "此笔记本在 Modelyard 上的页面",
+  back: "此 Notebook 在 Modelyard 上的页面",
   open: "打开其页面",
   close: "关闭",
-  keep: "继续运行",
-  idle: (seconds) => `此笔记本处于空闲状态，将在${span(seconds)}后停止。文件会保留，变量不会。`,
+  keep: "保持运行",
+  idle: (seconds) => `此 Notebook 处于空闲状态，将在${span(seconds)}后停止。文件会保留，变量不会。`,
   lifetime: (seconds) =>
-    `此笔记本将在${span(seconds)}后达到最长运行时间，届时即使繁忙也会停止。请把需要的内容写入文件，之后可以再次启动。`,
+    `此 Notebook 将在${span(seconds)}后达到最长运行时间，届时即使繁忙也会停止。请把需要的内容写入文件，之后可以再次启动。`,
   memory: (mb) =>
-    `内存不足：此笔记本超过了 ${mb.toLocaleString(locale)} MB 的上限，占用最多的内核或进程已被终止。请减少用量，或为它分配更多内存。`,
-  offline: "管理员已关闭此笔记本的网络。SDK 仍然可用。",
+    `内存不足：此 Notebook 超过了 ${mb.toLocaleString(locale)} MB 的上限，占用最多的内核或进程已被终止。请减少用量，或为它分配更多内存。`,
+  offline: "管理员已关闭此 Notebook 的网络。SDK 仍然可用。",
   cloning: "仓库仍在克隆，完成后其文件夹才会出现。",
-  stopped: "此笔记本已停止。文件已保留，可以再次启动。",
+  stopped: "此 Notebook 已停止。文件已保留，但在再次启动之前，新的修改不会保存。",
 };
 
 export const text = chinese ? zh : en;
