@@ -42,6 +42,7 @@ def test_a_notebook_from_the_command_line_runs_through_a_restart_of_the_web_app(
             resized = client.notebooks.update("notebook", cpus=1)
             assert (resized.restart_needed, resized.hardware.memory_gb) == (True, 1)
             assert notebook("stop", lab.id)["state"] == "stopped"
+            assert f"`modelyard notebook start {lab.id}` starts it" in site.cli("notebook", "open", lab.id).stderr
             again = notebook("start", "--detach")
             assert (again["id"], again["url"], again["hardware"]["cpus"]) == (lab.id, None, 1)
         finally:

@@ -35,7 +35,7 @@ def show_all(notebooks: Sequence[Notebook], *, as_json: bool, with_projects: boo
         [each.id, each.name, each.owner, *[each.project] * with_projects, each.state, _size(each.hardware), _note(each)]
         for each in notebooks
     )
-    output.show_table(["id", "name", "owner", *["project"] * with_projects, "state", "size", ""], rows)
+    output.show_table(["id", "name", "owner", *["project"] * with_projects, "state", "size", "note"], rows)
 
 
 def span(seconds: int) -> str:
@@ -73,4 +73,6 @@ def _stops(activity: NotebookActivity) -> str:
 
 
 def _note(notebook: Notebook) -> str:
-    return f"Stops {_stops(notebook.activity)}." if notebook.activity else notebook.reason
+    if notebook.activity is None:
+        return notebook.reason.partition("\n")[0]
+    return f"Stops {_stops(notebook.activity)}." if notebook.activity.stops_at else "Busy, so it keeps running."

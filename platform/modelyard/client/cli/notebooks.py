@@ -77,7 +77,12 @@ def open_notebook(
     """Open a running notebook in your browser, or print a link that lets one browser in."""
     subject = subjects.chosen(dataset, pipeline, run, tracked_run)
     with Client(project=project) as client:
-        running = _watch(client, client.notebooks.get(notebook))
+        found = client.notebooks.get(notebook)
+        if found.mine and found.state in ("stopping", "stopped"):
+            raise ModelyardError(
+                f'The notebook "{found.name}" is not running. `modelyard notebook start {found.id}` starts it.'
+            )
+        running = _watch(client, found)
         path = subject.open_in(client, running.id) if subject else None
         url = client.notebooks.link(running.id, path)
     if as_json:
