@@ -91,7 +91,10 @@ function SpanInput({ name, span, onChange }: Props) {
         <Select<Unit>
           aria-label={t("notebooks.policy.unitOf", { label })}
           allowDeselect={false}
-          data={(Object.keys(UNITS) as Unit[]).map((value) => ({ value, label: t(`notebooks.policy.units.${value}`) }))}
+          data={(Object.keys(UNITS) as Unit[]).map((value) => ({
+            value,
+            label: t(`notebooks.policy.units.${value}`, { count: Number(span.amount) }),
+          }))}
           value={span.unit}
           onChange={(unit) => unit && onChange({ ...span, unit })}
         />

@@ -41,7 +41,7 @@ export function Use({ notebook }: { notebook: Notebook }) {
   return (
     <Section
       title={t("notebooks.use.title")}
-      description={t(live ? "notebooks.use.live" : "notebooks.use.past")}
+      description={live ? t("notebooks.use.live") : query.data?.readings[0] && t("notebooks.use.past")}
       actions={mine && workload && <TextLink to={to.job(workload.id)}>{t("jobs.details")}</TextLink>}
     >
       <Loaded query={query}>

@@ -53,7 +53,7 @@ function NotebookView({ notebook }: { notebook: Notebook }) {
       parent={{ label: t("nav.notebooks"), to: to.notebooks }}
       description={
         <Facts>
-          {t("notebooks.ownedBy", { owner })}
+          {t(mine ? "notebooks.ownedBy" : "notebooks.ownedByOther", { owner })}
           {node && t("notebooks.onNode", { node })}
           {running && <Duration from={workload.started_at} to={null} />}
           {running && workload.gpus > 0 && <Gpus workload={workload} />}
