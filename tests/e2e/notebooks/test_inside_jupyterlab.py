@@ -43,6 +43,7 @@ def test_jupyterlab_warns_explains_a_memory_kill_and_saves_what_was_typed_before
         notebooks.checked(lab.http.put("/api/contents/unsaved.ipynb", json={"type": "notebook", "content": content}))
         # So that only a warning and a stop save it, and never two things at once.
         notebooks.checked(lab.http.put(DOCUMENTS, json={"raw": json.dumps({"autosave": False})}))
+        assert lab.http.get("/lab/extensions/modelyard/scripts/plugin.js").headers["Cache-Control"] == "no-cache"
         page, banners = tab.page, tab.page.locator("#modelyard-banners")
         page.add_init_script(LISTEN_IN)
         tab.allow(lab.origin)
@@ -56,13 +57,14 @@ def test_jupyterlab_warns_explains_a_memory_kill_and_saves_what_was_typed_before
         type_in("import of_the_team, modelyard, importlib.util as u; of_the_team.__version__, u.find_spec('django')")
         page.keyboard.press("Shift+Enter")
         expect(page.locator(".jp-OutputArea-output")).to_have_text("('2.0', None)")
+        expect(page.locator(".jp-Notebook .jp-CodeCell")).to_have_count(2)
         type_in("import matplotlib.pyplot")
         page.keyboard.press("Shift+Enter")
         expect(page.locator(".jp-Notebook")).to_contain_text("has no matplotlib. Run `%pip install matplotlib`")
 
         title = page.locator("#jp-main-dock-panel .lm-TabBar-tab", has_text="unsaved.ipynb")
         # The cell's number is the last thing that its run changes.
-        expect(page.locator(".jp-InputPrompt").first).to_have_text("[1]:")
+        expect(page.locator(".jp-InputPrompt").nth(1)).to_have_text("[2]:")
         expect(title).to_contain_class("jp-mod-dirty")
         before = lab.shown()["activity"]["active_at"]
         page.evaluate("tell({ stops_in: 290 })")

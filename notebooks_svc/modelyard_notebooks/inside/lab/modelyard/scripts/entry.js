@@ -1,4 +1,5 @@
 // What JupyterLab expects of a prebuilt extension: a container with `init` and `get`. This one needs no bundler.
+// The folder is not called static/, since Jupyter lets browsers keep that for a year, and these names have no hash.
 (() => {
   const folder = new URL(".", document.currentScript.src);
   let libraries;
