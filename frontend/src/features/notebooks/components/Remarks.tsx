@@ -69,7 +69,8 @@ export function WhyOff({ notebook: { state, reason, stopped_for, workload } }: {
   return (
     <Alert
       role="status"
-      color={stopped_for ? "indigo" : "gray"}
+      color="indigo"
+      variant={stopped_for ? "light" : "default"}
       icon={stopped_for ? <IconZzz /> : <IconInfoCircle />}
       title={stopped_for && t(`notebooks.remarks.stoppedFor.${stopped_for}`)}
       style={WRAPPED}
