@@ -104,6 +104,8 @@ async def _pass_answer(browser: Peer, notebook: Peer, door: Door, entry: Entry) 
         fields.append((b"connection", b"close"))
     await browser.send(h11.Response(status_code=head.status_code, reason=head.reason, headers=fields))
     while isinstance(piece := await notebook.receive(), h11.Data):
+        if head.status_code in headers.EMPTY_STATUSES:
+            break
         await browser.send(piece)
         await _let_others_go()
     await browser.send(h11.EndOfMessage())

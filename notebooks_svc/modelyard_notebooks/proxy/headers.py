@@ -10,6 +10,8 @@ from modelyard_notebooks.proxy.contract import Entry
 from modelyard_notebooks.proxy.wire import Fields, field, wants_websocket
 
 UPGRADE = [(b"connection", b"Upgrade"), (b"upgrade", b"websocket")]
+# Browsers read no body after these, whatever the head says, and would take one for the answer to their next request.
+EMPTY_STATUSES = (204, 205)
 
 _OF_ONE_HOP = rb"connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|content-length|upgrade|http2-settings"
 # The caller's credentials, and what a proxy in front says about the caller.
@@ -62,6 +64,8 @@ def for_browser(answer: h11.Response | h11.InformationalResponse, door: Door, en
     trusted = door.is_secure or door.origin.split(":")[1].endswith(".localhost")
     if trusted and "sandbox" not in field(given, b"content-security-policy"):
         fields.append((b"cross-origin-opener-policy", b"same-origin"))
+    if answer.status_code in EMPTY_STATUSES:
+        return fields + _CONFINING + [(b"content-length", b"0")] * (answer.status_code != 204)
     return fields + _CONFINING + _framing(given)
 
 

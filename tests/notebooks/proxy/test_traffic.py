@@ -126,6 +126,16 @@ def test_a_server_cannot_slip_a_second_answer_to_the_browser(stage):
     assert owner.exchange(owner.head_of("GET /raw HTTP/1.1", connection="close")).endswith(b"\r\n\r\nok")
 
 
+@pytest.mark.parametrize(("status", "lengths"), [(204, []), (205, ["0"])])
+@pytest.mark.parametrize("framing", [b"Content-Length: 19\r\n\r\n", b"Transfer-Encoding: chunked\r\n\r\n13\r\n"])
+def test_no_body_follows_a_status_for_which_browsers_read_none(stage, status, lengths, framing):
+    owner, stage.raw = stage.owner(), b"HTTP/1.1 %d Empty\r\n%bHTTP/1.1 200 OK\r\n\r\n" % (status, framing)
+    answer = owner.call("GET", "/raw", connection="close")
+    assert (answer.status_code, answer.headers.get_list("content-length")) == (status, lengths)
+    assert "transfer-encoding" not in answer.headers
+    assert owner.exchange(owner.head_of("GET /raw HTTP/1.1", connection="close")).partition(b"\r\n\r\n")[2] == b""
+
+
 def test_a_node_that_is_away_is_explained(stage):
     answer = stage.owner(relay_port=free_ports(1)[0]).call("GET", "/lab", accept="text/html")
     assert answer.status_code == 502
