@@ -28,6 +28,8 @@ class Proxy:
     def __init__(self, config: Config) -> None:
         self._config, self._entries = config, Entries(config)
         self._visits: set[asyncio.Task[None]] = set()
+        # Those that wait for a request, the longest first.
+        self._idle: dict[Peer, None] = {}
         self._connections: Counter[str] = Counter()
 
     async def serve(self) -> None:
@@ -43,8 +45,12 @@ class Proxy:
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if len(self._visits) >= MOST_CONNECTIONS:
-            writer.close()
-            return
+            if not self._idle:
+                writer.close()
+                return
+            # Or anyone could lock every owner out, by connecting and saying nothing.
+            del self._idle[longest := next(iter(self._idle))]
+            longest.abort()
         visit = asyncio.create_task(self._visit(Peer(h11.SERVER, (reader, writer))))
         self._visits.add(visit)
         visit.add_done_callback(self._visits.discard)
@@ -68,8 +74,7 @@ class Proxy:
     async def _serve_one(self, browser: Peer, link: Link) -> bool:
         """False once there is nothing more to serve."""
         try:
-            async with asyncio.timeout(_PATIENCE):
-                request = await browser.receive()
+            request = await self._await_request(browser)
         except TimeoutError:
             return False
         except h11.RemoteProtocolError as error:
@@ -86,6 +91,14 @@ class Proxy:
         except Away:
             await self._refuse(request, door, browser, refusals.SITE_AWAY)
         return True
+
+    async def _await_request(self, browser: Peer) -> object:
+        self._idle[browser] = None
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                return await browser.receive()
+        finally:
+            self._idle.pop(browser, None)
 
     async def _route(self, request: h11.Request, door: Door | None, browser: Peer, link: Link) -> None:
         guards.require_plain(request)

@@ -1,3 +1,4 @@
+import contextlib
 import hashlib
 import random
 
@@ -5,7 +6,7 @@ import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from modelyard_notebooks.proxy import forwarding
+from modelyard_notebooks.proxy import forwarding, server
 from tests.notebooks.proxy.stage import MEGABYTE, SUBPROTOCOL
 from tests.support.waiting import eventually, free_ports
 
@@ -149,6 +150,22 @@ def test_one_notebook_cannot_take_every_connection(stage, monkeypatch):
         assert owner.call("GET").status_code == 503
         assert stage.owner("second").call("GET").is_success
     eventually(lambda: owner.call("GET").is_success)
+
+
+def test_connections_that_say_nothing_make_way(stage, monkeypatch):
+    owner = stage.owner()
+
+    def is_served():
+        with contextlib.suppress(httpx.TransportError):
+            return owner.call("GET").is_success
+
+    with owner.websocket() as channel, contextlib.ExitStack() as silent:
+        monkeypatch.setattr(server, "MOST_CONNECTIONS", 8)
+        for _ in range(16):
+            silent.enter_context(owner.connection())
+        eventually(is_served)
+        channel.send("still here")
+        assert [channel.recv(), channel.recv()] == ["token jupyter-first", "still here"]
 
 
 @pytest.mark.parametrize(
