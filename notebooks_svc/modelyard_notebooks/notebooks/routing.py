@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
@@ -14,7 +13,6 @@ from ninja.security import HttpBearer
 from modelyard.cluster.auth import relay_ticket
 from modelyard.core.credentials import derive, matches
 from modelyard.projects import access
-from modelyard_notebooks.notebooks import origins
 from modelyard_notebooks.notebooks.models import Notebook, Ticket
 from modelyard_notebooks.notebooks.tickets import password_mark
 from modelyard_notebooks.notebooks.tokens import jupyter_token
@@ -79,7 +77,6 @@ def _entry(ticket: Ticket) -> Entry | None:
         digest=ticket.cookie_digest,
         door=str(port.number) if port and settings.NOTEBOOK_ORIGINS.ports else ticket.notebook_id,
         notebook=ticket.notebook_id,
-        shares_cookies=bool(origins.seen_from(urlsplit(ticket.site_url).hostname or "").warning),
         relay=ticket.attempt.node.relay,
         attempt=ticket.attempt.pk,
         relay_ticket=relay_ticket(ticket.attempt.pk),

@@ -50,8 +50,6 @@ class Entry:
     """Of the browser's cookie."""
     door: str
     notebook: str
-    shares_cookies: bool
-    """The browser sends this origin the cookies of other applications too."""
     relay: str
     attempt: str
     relay_ticket: str

@@ -1,8 +1,7 @@
 """The cookie that admits a browser, and which others may pass between it and a notebook.
 
-Cookies do not follow origins: they ignore ports, and `Domain` carries them to sibling subdomains. Where a notebook
-shares a jar with other applications, its own cookies are stored under a prefix. It then gets only those, and can
-replace no other.
+Cookies do not follow origins: they ignore ports, and `Domain` carries them to sibling subdomains. So a notebook's own
+cookies are stored under a prefix. Its server gets only those, and can replace no other.
 """
 
 import re
@@ -62,4 +61,4 @@ def _is_free(name: str) -> bool:
 
 
 def _prefix(entry: Entry) -> str:
-    return f"notebook_{entry.notebook}_" if entry.shares_cookies else ""
+    return f"notebook_{entry.notebook}_"

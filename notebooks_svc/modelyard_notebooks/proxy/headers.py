@@ -16,7 +16,9 @@ EMPTY_STATUSES = (204, 205)
 _OF_ONE_HOP = rb"connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|content-length|upgrade|http2-settings"
 # The caller's credentials, and what a proxy in front says about the caller.
 _KEPT_FROM_NOTEBOOK = re.compile(
-    _OF_ONE_HOP + rb"|expect|cookie|authorization|x-csrftoken|forwarded|x-forwarded-.*|x-real-ip|x-auth-request-.*"
+    _OF_ONE_HOP
+    + rb"|expect|cookie|authorization|x-csrftoken|forwarded|x-forwarded-.*|x-real-ip"
+    + rb"|(x-auth-request|cf-access|x-amzn-oidc|x-goog-iap|x-ms-token|x-pomerium)-.*"
 )
 _KEPT_FROM_BROWSER = re.compile(
     _OF_ONE_HOP

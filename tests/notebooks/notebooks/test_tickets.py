@@ -180,7 +180,7 @@ def test_the_origins_depend_on_how_the_site_is_reached(owner, running_notebook, 
     elif mode == "domain":
         url = link(owner, running_notebook, host)
         assert (url.scheme, url.netloc) == ("https", f"{running_notebook['id']}.{domain}")
-        assert redeem(url)["entry"]["shares_cookies"] == bool(warning)
+        assert redeem(url)["entry"]["door"] == running_notebook["id"]
 
 
 def test_a_port_passes_on_only_from_a_notebook_that_has_stopped(owner, start, settings):
@@ -191,7 +191,7 @@ def test_a_port_passes_on_only_from_a_notebook_that_has_stopped(owner, start, se
     assert [url.netloc for url in urls] == ["10.0.0.5:9000", "10.0.0.5:9001", "10.0.0.5:9000"]
     assert redeem(urls[0], "9001") == {"entry": None}
     entry = redeem(urls[0])["entry"]
-    assert (entry["door"], entry["shares_cookies"]) == ("9000", True)
+    assert entry["door"] == "9000"
 
     refused = ask(owner, third)
     assert refused.status_code == 409 and "MODELYARD_NOTEBOOK_PORTS" in refused.json()["detail"]

@@ -180,7 +180,6 @@ class Stage:
         self.tickets[secret, door] = {
             "door": door,
             "notebook": notebook,
-            "shares_cookies": bool(self.origins.ports),
             "relay": f"127.0.0.1:{relay_port or self._relay_port}",
             "attempt": f"{notebook}-stay",
             "relay_ticket": f"relay-{notebook}-stay",

@@ -50,11 +50,11 @@ def test_only_a_notebooks_own_pages_may_use_it(stage):
 
 
 def test_the_callers_credentials_never_reach_the_notebook(stage):
-    cookie = "modelyard_session=s; csrftoken=c; __Host-modelyard_entry=e; own=1; _xsrf=x"
+    cookie = "modelyard_session=s; csrftoken=c; __Host-modelyard_entry=e; sso=s; notebook_first_own=1; _xsrf=x"
     fields = {"authorization": "Bearer myt_x", "proxy_authorization": "Basic x", "x_forwarded_access_token": "t"}
-    seen = stage.owner().call("GET", cookie=cookie, x_csrftoken="c", **fields).json()["fields"]
+    seen = stage.owner().call("GET", cookie=cookie, x_csrftoken="c", cf_access_jwt_assertion="j", **fields).json()["fields"]
     assert (seen["cookie"], seen["authorization"]) == ("own=1; _xsrf=x", "token jupyter-first")
-    assert not {"proxy-authorization", "x-forwarded-access-token", "x-csrftoken"} & set(seen)
+    assert not {"proxy-authorization", "x-forwarded-access-token", "x-csrftoken", "cf-access-jwt-assertion"} & set(seen)
 
 
 def test_a_notebook_sets_cookies_only_for_itself(stage):
@@ -72,7 +72,7 @@ def test_a_notebook_sets_cookies_only_for_itself(stage):
         "__Host-modelyard_entry=x; Secure",
     ]
     answer = answer_with(stage, stage.owner(), *(f"Set-Cookie: {line}" for line in lines))
-    assert answer.headers.get_list("set-cookie") == lines[:1]
+    assert answer.headers.get_list("set-cookie") == [f"notebook_first_{lines[0]}"]
 
 
 def test_on_a_shared_host_a_notebook_has_a_jar_of_its_own(port_stage):
