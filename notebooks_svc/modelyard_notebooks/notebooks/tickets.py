@@ -1,11 +1,14 @@
 """Tickets: how a notebook's owner gets from the platform to the notebook's origin, with no second login."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from urllib.parse import quote, urlencode
 
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.db.models import Q
 from django.utils import timezone
 
@@ -63,6 +66,16 @@ def redeem(secret: str, notebook_id: str, cookie_digest: str) -> Ticket | None:
     ticket = Ticket.objects.filter(digest=digest(secret), notebook=notebook_id)
     unused = ticket.filter(cookie_digest="", expires_at__gt=timezone.now())
     return ticket.first() if unused.update(cookie_digest=cookie_digest) else None
+
+
+def are_others(logins: Collection[str], notebook: Notebook) -> bool:
+    """Whether a browser with these sessions is logged in, and not as the owner.
+
+    A ticket would otherwise put its owner's pages next to the cookies of anyone who follows the link.
+    """
+    sessions = Session.objects.filter(session_key__in=logins, expire_date__gt=timezone.now())
+    users = {session.get_decoded().get(SESSION_KEY) for session in sessions} - {None}
+    return bool(users) and str(notebook.owner_id) not in users
 
 
 def password_mark(user: User) -> str:

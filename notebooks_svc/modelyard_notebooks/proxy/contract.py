@@ -18,6 +18,7 @@ ENTER_PATH = f"{OWN_PATHS}enter"
 REDEMPTIONS_PATH = "/notebook-proxy/redemptions"
 ENTRIES_PATH = "/notebook-proxy/entries"
 DOORS_PATH = "/notebook-proxy/doors"
+SESSION_COOKIE = "modelyard_session"
 
 _VARIABLE = "MODELYARD_NOTEBOOK_PROXY_CONFIG"
 

@@ -7,7 +7,7 @@ cookies are stored under a prefix. Its server gets only those, and can replace n
 import re
 
 from modelyard_notebooks.proxy.addressing import Door
-from modelyard_notebooks.proxy.contract import Entry
+from modelyard_notebooks.proxy.contract import SESSION_COOKIE, Entry
 from modelyard_notebooks.proxy.wire import Fields
 
 # JupyterLab's script looks for this name. The value is no secret from any page that shares the jar.
@@ -16,6 +16,8 @@ XSRF = "_xsrf"
 _TOKEN = r"[\w!#$%&'*+.^`|~-]+"
 _NAME = re.compile(_TOKEN, re.ASCII)
 _PLATFORMS = re.compile(r"(__host-|__secure-)?(modelyard_.*|csrftoken)", re.IGNORECASE)
+_SESSION = re.compile(r"[a-z0-9]{32}")
+_MOST_LOGINS = 20
 # Some clients and proxies take a comma for the start of another cookie.
 _FOLDED = re.compile(rf",\s*{_TOKEN}\s*=")
 
@@ -24,6 +26,11 @@ def sent(fields: Fields) -> list[tuple[str, str]]:
     """With repeats, since a neighbour can plant a cookie of any name."""
     pairs = (pair for name, line in fields if name == b"cookie" for pair in line.decode("latin-1").split(";"))
     return [(name.strip(), value.strip()) for name, _, value in (pair.partition("=") for pair in pairs)]
+
+
+def logins(fields: Fields) -> list[str]:
+    """The browser's sessions on the platform, which come along where notebooks are ports of its host."""
+    return [value for name, value in sent(fields) if name == SESSION_COOKIE and _SESSION.fullmatch(value)][:_MOST_LOGINS]
 
 
 def entry_name(door: Door) -> str:

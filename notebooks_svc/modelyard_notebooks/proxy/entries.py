@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from modelyard.core.credentials import digest, new_secret
 from modelyard_notebooks.proxy.addressing import Door
 from modelyard_notebooks.proxy.contract import Config, Entry
+from modelyard_notebooks.proxy.refusals import SPENT_TICKET, Refused
 from modelyard_notebooks.proxy.web import Away, Web
 
 CHECK_INTERVAL = 2.0
@@ -25,12 +26,12 @@ class Entries:
         self._known: dict[str, Entry] = {}
         self._users: defaultdict[str, set[asyncio.Task[Any]]] = defaultdict(set)
 
-    async def redeem(self, ticket: str, door: Door) -> tuple[str, str] | None:
+    async def redeem(self, ticket: str, door: Door, logins: list[str]) -> tuple[str, str]:
         """The secret for the browser's cookie, and the path that the ticket leads to."""
+        if not _SECRET.fullmatch(ticket):
+            raise Refused(SPENT_TICKET)
         secret = new_secret("mye")
-        if not _SECRET.fullmatch(ticket) or not (found := await self.web.redeem(ticket, door.name, digest(secret))):
-            return None
-        entry, path = found
+        entry, path = await self.web.redeem(ticket, door.name, digest(secret), logins)
         self._known[entry.digest] = entry
         return secret, path
 

@@ -32,6 +32,12 @@ SPENT_TICKET = Reason(
     ("此链接已失效", "进入笔记本的链接只能使用一次，且很快过期。Modelyard 可以为你生成新的链接。"),
     leads_back=True,
 )
+OTHER_USER = Reason(
+    403,
+    "This link leads into someone else's notebook",
+    "This browser is logged in to Modelyard as another user. If both accounts are yours, use a private window.",
+    ("此链接通向他人的笔记本", "此浏览器已以另一位用户的身份登录 Modelyard。如果两个账号都是你的，请使用无痕窗口。"),
+)
 UNREACHABLE = Reason(
     502,
     "The notebook does not answer",

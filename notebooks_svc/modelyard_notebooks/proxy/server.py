@@ -122,9 +122,8 @@ class Proxy:
             raise Refused(refusals.METHOD)
         if "prefetch" in field(request.headers, b"sec-purpose"):
             raise Refused(refusals.PREFETCH)
-        if not (redeemed := await self._entries.redeem(parse_qs(query).get("ticket", [""])[0], door)):
-            raise Refused(refusals.SPENT_TICKET)
-        secret, destination = redeemed
+        ticket = parse_qs(query).get("ticket", [""])[0]
+        secret, destination = await self._entries.redeem(ticket, door, cookies.logins(list(request.headers)))
         fields = [(b"location", destination.encode()), (b"set-cookie", cookies.entry_cookie(door, secret))]
         await _answer(browser, 303, fields + pages.UNCACHED, b"")
 

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
-from modelyard_notebooks.proxy import contract
+from modelyard_notebooks.proxy import contract, refusals
 from modelyard_notebooks.proxy.contract import Config, Entry
+from modelyard_notebooks.proxy.refusals import Refused
 
 _PATIENCE = 20.0
 
@@ -23,10 +24,14 @@ class Web:
         self._config = config
         self._threads = ThreadPoolExecutor(most_at_once, "web")
 
-    async def redeem(self, ticket: str, door: str, cookie_digest: str) -> tuple[Entry, str] | None:
-        """The entry and the path that it leads to, unless the ticket is no good at this door."""
-        found = await self._ask(contract.REDEMPTIONS_PATH, ticket=ticket, door=door, cookie_digest=cookie_digest)
-        return (Entry(**found["entry"]), found["path"]) if found["entry"] else None
+    async def redeem(self, ticket: str, door: str, cookie_digest: str, logins: list[str]) -> tuple[Entry, str]:
+        """The entry, and the path that it leads to."""
+        found = await self._ask(
+            contract.REDEMPTIONS_PATH, ticket=ticket, door=door, cookie_digest=cookie_digest, logins=logins
+        )
+        if not found["entry"]:
+            raise Refused(refusals.OTHER_USER if found.get("other_user") else refusals.SPENT_TICKET)
+        return Entry(**found["entry"]), found["path"]
 
     async def entries(self, digests: Iterable[str]) -> list[Entry]:
         """Those that still hold."""

@@ -49,10 +49,10 @@ def as_proxy(question, **body):
     return Caller(token=routing.proxy_secret()).post(f"/notebook-proxy/{question}", **body)
 
 
-def redeem(url, door=None):
+def redeem(url, door=None, **more):
     door = door or (url.hostname.partition(".")[0] if url.hostname != "10.0.0.5" else str(url.port))
     ticket = parse_qs(url.query)["ticket"][0]
-    return as_proxy("redemptions", ticket=ticket, door=door, cookie_digest=digest(new_secret("mye")))
+    return as_proxy("redemptions", ticket=ticket, door=door, cookie_digest=digest(new_secret("mye")), **more)
 
 
 def holds(entry):
@@ -101,6 +101,18 @@ def test_only_the_owner_gets_a_ticket_and_only_while_it_runs(owner, teammate, si
     refused = ask(owner, running_notebook)
     assert refused.status_code == 409 and "is not running" in refused.json()["detail"]
     assert not Ticket.objects.exists()
+
+
+def test_a_ticket_is_no_good_in_a_browser_that_is_logged_in_as_someone_else(owner, teammate, running_notebook):
+    def login(caller):
+        (browser := Browser()).log_in(caller.user.username)
+        return browser.http.cookies["modelyard_session"].value
+
+    own, other, ended = login(owner), login(teammate), "e" * 32
+    url = link(owner, running_notebook)
+    assert redeem(url, logins=[other, ended]) == {"entry": None, "other_user": True}
+    assert redeem(url, logins=[other, own])["entry"], "a planted session does not lock the owner out"
+    assert redeem(link(owner, running_notebook), logins=[ended])["entry"]
 
 
 def test_a_ticket_cannot_lead_out_of_the_notebook(owner, running_notebook):

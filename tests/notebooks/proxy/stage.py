@@ -124,6 +124,8 @@ class WebApp(Handler):
             self.write({"url": f"http://platform.test/open/{body['door']}"})
         elif question == "entries":
             self.write(json.dumps([asdict(stage.entries[one]) for one in body["digests"] if one in stage.entries]))
+        elif stage.foreign_login in body["logins"]:
+            self.write({"entry": None, "other_user": True})
         elif fields := stage.tickets.pop((body["ticket"], body["door"]), None):
             entry = stage.entries[body["cookie_digest"]] = contract.Entry(digest=body["cookie_digest"], **fields)
             self.write({"entry": asdict(entry), "path": "/lab"})
@@ -132,6 +134,8 @@ class WebApp(Handler):
 
 
 class Stage:
+    foreign_login = "f" * 32
+
     def __init__(self, *, domain="", ports=0, scheme="http"):
         self.tickets, self.entries, self._clients = {}, {}, []
         self.web_is_away, self.waiting, self.raw = False, False, b""

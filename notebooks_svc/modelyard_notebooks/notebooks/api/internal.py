@@ -23,6 +23,7 @@ class DoorIn(Input):
 class RedemptionIn(DoorIn):
     ticket: str
     cookie_digest: Digest
+    logins: list[str] = []
 
 
 class EntriesIn(Input):
@@ -33,6 +34,8 @@ class EntriesIn(Input):
 def redeem_ticket(request: HttpRequest, body: RedemptionIn) -> dict[str, Any]:
     """For the notebooks' proxy."""
     notebook = routing.notebook_at(body.door)
+    if notebook and tickets.are_others(body.logins, notebook):
+        return {"entry": None, "other_user": True}
     ticket = tickets.redeem(body.ticket, notebook.pk, body.cookie_digest) if notebook else None
     if ticket and (found := routing.entries([body.cookie_digest])):
         return {"entry": asdict(found[0]), "path": ticket.path}
