@@ -5,8 +5,8 @@ browser sends the session with its requests, and lets it read the CSRF cookie an
 """
 
 import ipaddress
-from collections import Counter
 from collections.abc import Iterator
+from http.cookies import Morsel
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -14,8 +14,8 @@ from django.http.request import split_domain_port
 
 from modelyard.site.middleware import Handler
 
-_EXPIRED = "Thu, 01 Jan 1970 00:00:00 GMT"
-_MOST_PLACES = 64
+# In bytes. By default nginx answers 502 for a head of over 4 KB.
+_LONGEST_SWEEP = 2500
 
 
 def keep_out(get_response: Handler) -> Handler:
@@ -24,17 +24,24 @@ def keep_out(get_response: Handler) -> Handler:
         if session in request.COOKIES and _is_from_another_origin(request):
             detail = "The request's origin is wrong: a page of another origin cannot use this browser's session."
             return JsonResponse({"detail": detail}, status=403)
-        names = Counter(pair.partition("=")[0].strip() for pair in request.headers.get("Cookie", "").split(";"))
-        planted = [name for name in (session, settings.CSRF_COOKIE_NAME) if names[name] > 1]
-        if session in planted:
-            # Nothing tells the real one from someone else's, in whose account the user would then work unawares.
-            del request.COOKIES[session]
+        # Of two CSRF cookies, Django takes the last and a page the first. The other may be another application's.
+        if (token := request.headers.get("X-CSRFToken", "")) in _values(settings.CSRF_COOKIE_NAME, request):
+            request.COOKIES[settings.CSRF_COOKIE_NAME] = token
+        if len(_values(session, request)) < 2:
+            return get_response(request)
+        # Nothing tells the real one from someone else's, in whose account the user would then work unawares.
+        request.COOKIES.pop(session, None)
         response = get_response(request)
-        for name in planted:
-            _expire_copies(name, request, response)
+        _expire_copies(session, request, response)
         return response
 
     return middleware
+
+
+def _values(name: str, request: HttpRequest) -> list[str]:
+    """With the repeats that `request.COOKIES` lacks."""
+    pairs = (pair.partition("=") for pair in request.headers.get("Cookie", "").split(";"))
+    return [value.strip() for key, _, value in pairs if key.strip() == name]
 
 
 def _is_from_another_origin(request: HttpRequest) -> bool:
@@ -48,12 +55,16 @@ def _is_from_another_origin(request: HttpRequest) -> bool:
 def _expire_copies(name: str, request: HttpRequest, response: HttpResponse) -> None:
     """The platform's own cookie has no domain and the path `/`. A copy that came with this request has another."""
     host = split_domain_port(request.get_host())[0]
-    places = [(domain, path) for path in _paths(request.path) for domain in (None, *_domains(host))]
-    for domain, path in places[1:_MOST_PLACES]:
+    places = [(domain, path) for path in _paths(request.path) for domain in ("", *_domains(host))]
+    room = _LONGEST_SWEEP
+    for domain, path in places[1:]:
+        cookie: Morsel[str] = Morsel()
+        cookie.set(name, "", "")
+        cookie.update({"max-age": "0", "domain": domain, "path": path})
+        if (room := room - len(cookie.output())) < 0:
+            return
         # A response holds one cookie for each key, but writes the name that each was given.
-        key = f"{name}.{len(response.cookies)}"
-        response.set_cookie(key, max_age=0, expires=_EXPIRED, path=path, domain=domain)
-        response.cookies[key].set(name, "", "")
+        response.cookies[f"{name}.{len(response.cookies)}"] = cookie
 
 
 def _paths(path: str) -> Iterator[str]:

@@ -49,4 +49,21 @@ def test_a_second_session_cookie_logs_nobody_in_and_is_swept_away(browser, outsi
     swept = {(cookie.key, cookie["domain"], cookie["path"], cookie["max-age"]) for cookie in response.cookies.values()}
     paths = ("/", "/api", "/api/", "/api/v1", "/api/v1/", "/api/v1/me")
     places = {(domain, path) for domain in ("", "ml.example.com", "example.com") for path in paths} - {("", "/")}
-    assert swept == {("modelyard_session", domain, path, 0) for domain, path in places}
+    assert swept == {("modelyard_session", domain, path, "0") for domain, path in places}
+
+
+def test_the_sweep_fits_the_buffer_of_a_proxy_in_front(browser, settings):
+    settings.ALLOWED_HOSTS = ["*"]
+    cookies = "modelyard_session=a; modelyard_session=b"
+    response = browser.http.get("/projects" + "/0123456789" * 20, HTTP_COOKIE=cookies, HTTP_HOST="ml.lab.example.com")
+    assert response.cookies and len(response.serialize_headers()) + len(response.cookies.output()) < 4096
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_another_applications_csrf_cookie_is_left_alone_and_blocks_nothing(browser, order):
+    session, token = (browser.http.cookies[name].value for name in ("modelyard_session", "csrftoken"))
+    cookies = "; ".join([f"csrftoken={token}", f"modelyard_session={session}", f"csrftoken={'x' * 32}"][::order])
+    for shown, status in ((token, 201), ("y" * 32, 403)):
+        fields = {"X-CSRFToken": shown, "Origin": "http://testserver", "Cookie": cookies}
+        response = browser.http.post("/api/v1/projects", {"name": "n"}, "application/json", headers=fields)
+        assert (response.status_code, len(response.cookies)) == (status, 0)
