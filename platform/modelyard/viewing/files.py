@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from modelyard.core.errors import Unavailable
 from modelyard.tables.formats.encoding import guess_encoding, marked_encoding
 from modelyard.viewing.schemas import FileView, ViewPiece
 
@@ -22,11 +23,22 @@ _IMAGES |= {".svg": "svg+xml"}
 _DOCUMENTS = {".ipynb": "notebook", ".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 _SOURCES = {".py": "python", ".sh": "bash", ".sql": "sql", ".toml": "toml", ".yaml": "yaml", ".yml": "yaml", ".r": "r"}
 _SNIFFED = 8192
+_TURN_PATIENCE = 60.0
 
-_renderers = threading.BoundedSemaphore(4)
+# A file in hand takes several times its size, so those that wait for a turn have read nothing yet.
+_turns = threading.BoundedSemaphore(4)
 
 
 def view(name: str, blocks: Iterable[bytes], size: int) -> FileView:
+    if not _turns.acquire(timeout=_TURN_PATIENCE):
+        raise Unavailable("Too many files are being laid out just now. Try again shortly, or download this one.")
+    try:
+        return _view(name, blocks, size)
+    finally:
+        _turns.release()
+
+
+def _view(name: str, blocks: Iterable[bytes], size: int) -> FileView:
     ending = PurePosixPath(name).suffix.lower()
     form = _DOCUMENTS.get(ending)
     most = LARGEST_IMAGE if ending in _IMAGES else LARGEST_NOTEBOOK if form == "notebook" else LARGEST_DOCUMENT
@@ -75,9 +87,8 @@ def _decoded(content: bytes, *, whole: bool) -> str | None:
 def _rendered(form: str, text: str) -> FileView:
     """In a process of its own, since a small file can keep a parser busy for hours, or fill the memory."""
     command = [sys.executable, "-P", "-m", "modelyard.viewing.process", form]
-    with _renderers:
-        try:
-            done = subprocess.run(command, input=text.encode(), capture_output=True, timeout=PATIENCE, check=True)
-        except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
-            return FileView(kind="none", problem="It takes too much time or memory to lay out.")
+    try:
+        done = subprocess.run(command, input=text.encode(), capture_output=True, timeout=PATIENCE, check=True)
+    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        return FileView(kind="none", problem="It takes too much time or memory to lay out.")
     return FileView.model_validate_json(done.stdout)

@@ -11,9 +11,9 @@ from modelyard.viewing import markup
 
 MOST_PIECES = 3000
 LONGEST_TEXT = 100_000
+MOST_SHOWN = 48 * 2**20
 
 _LONGEST_MARKUP = 4 * 2**20
-_MOST_SHOWN = 48 * 2**20
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 _ESCAPE = re.compile(r"\x1b(\[[0-9;?]*[A-Za-z]|\][^\x07\x1b]*(\x07|\x1b\\))")
 _SHOWS_SOMETHING = re.compile(r"<img [^>]*src=|(^|>)\s*[^<\s]")
@@ -39,7 +39,7 @@ def laid_out(text: str) -> dict[str, Any]:
     about = _object(document.get("metadata"))
     language = _object(about.get("language_info")).get("name") or _object(about.get("kernelspec")).get("language")
     pieces: list[Piece] = []
-    room, clipped = _MOST_SHOWN, False
+    room, clipped = MOST_SHOWN, False
     for piece in (each for cell in _objects(document["cells"]) for each in _cell(cell, _text(language) or "python")):
         if (room := room - len(piece["content"])) < 0 or len(pieces) == MOST_PIECES:
             clipped = True

@@ -18,6 +18,9 @@ def render(form: str, text: str) -> dict[str, Any]:
         return notebook.laid_out(text)
     if form in ("markdown", "html"):
         content = markup.of_markdown(text) if form == "markdown" else markup.sanitised(text)
+        # Markdown can refer to one large picture any number of times.
+        if len(content) > notebook.MOST_SHOWN:
+            return {"kind": "none", "problem": "It is too long once it is laid out."}
         return {"kind": "document", "pieces": [{"kind": form, "content": content}]}
     return {"kind": "text", "pieces": [{"kind": "code", "content": markup.of_code(text, form)}]}
 

@@ -1,11 +1,13 @@
 import base64
 import json
+import threading
 from html.parser import HTMLParser
 
 import pytest
 from nbformat import v3, v4
 
-from modelyard.viewing import files, markup, process
+from modelyard.core.errors import Unavailable
+from modelyard.viewing import files, markup, notebook, process
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
@@ -142,3 +144,24 @@ def test_only_the_start_of_a_long_file_is_read_and_a_binary_one_is_not_shown():
     assert (shown.pieces[0].content, shown.clipped) == ("数" * files.LONGEST_TEXT, True)
     assert files.view("a.ipynb", endless, 2**40).problem == "It is over 64 MB."
     assert (view("model.bin", b"\x80\0\0").kind, view("empty.ipynb", b"").pieces) == ("none", [])
+
+
+def test_a_file_is_not_read_until_it_has_its_turn(monkeypatch):
+    monkeypatch.setattr(files, "_turns", threading.BoundedSemaphore(1))
+    monkeypatch.setattr(files, "_TURN_PATIENCE", 0)
+    second = iter([b"second"])
+
+    def first():
+        with pytest.raises(Unavailable, match="Too many files"):
+            files.view("b.txt", second, 6)
+        yield b"first"
+
+    assert files.view("a.txt", first(), 5).pieces[0].content == "first"
+    assert files.view("b.txt", second, 6).pieces[0].content == "second"
+
+
+def test_a_small_document_cannot_become_a_huge_answer(monkeypatch):
+    monkeypatch.setattr(notebook, "MOST_SHOWN", 5000)
+    text = f"[p]: data:image/png;base64,{PIXEL}\n\n"
+    assert process.render("markdown", text + "![][p]")["kind"] == "document"
+    assert "too long" in process.render("markdown", text + "![][p]" * 100)["problem"]
