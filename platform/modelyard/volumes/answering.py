@@ -5,6 +5,8 @@ import io
 import os
 import secrets
 import socket
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
@@ -17,6 +19,10 @@ from modelyard.volumes import stores, tree, wire
 _QUESTION_PATIENCE = 10.0
 # A download goes at the pace of whoever asked for it.
 _READER_PATIENCE = 600.0
+_TURN_PATIENCE = 20.0
+
+# Each answer takes memory of the agent, on which all of the node's workloads depend.
+_turns = {action: threading.BoundedSemaphore(most) for action, most in (("list", 4), ("read", 128), ("zip", 8))}
 
 
 def answer(caller: socket.socket) -> None:
@@ -28,10 +34,22 @@ def answer(caller: socket.socket) -> None:
             return
         caller.settimeout(_READER_PATIENCE)
         try:
-            _answer(caller, wire.Question.model_validate_json(asked))
+            question = wire.Question.model_validate_json(asked)
+            with _turn(question.action):
+                _answer(caller, question)
         except Refusal as refusal:
             wire.send_json(caller, {"refusal": str(refusal), "status": refusal.status})
         wire.send(caller, b"")
+
+
+@contextlib.contextmanager
+def _turn(action: str) -> Iterator[None]:
+    if not _turns[action].acquire(timeout=_TURN_PATIENCE):
+        raise Unavailable(f'The node "{settings.NODE_NAME}" is busy sending other files. Try again shortly.')
+    try:
+        yield
+    finally:
+        _turns[action].release()
 
 
 def _answer(caller: socket.socket, question: wire.Question) -> None:
@@ -48,6 +66,7 @@ def _answer(caller: socket.socket, question: wire.Question) -> None:
                 raise ConnectionAbortedError("the file became shorter while it was read")
     else:
         with tree.open_folder(root, question.path) as folder:
+            tree.require_packable(folder, question.left_out)
             wire.send_json(caller, {})
             with io.BufferedWriter(cast(io.RawIOBase, _Frames(caller)), tree.BLOCK) as sink:
                 tree.pack(folder, cast(IO[bytes], sink), question.left_out)

@@ -7,7 +7,6 @@ however late it appears.
 import contextlib
 import errno
 import heapq
-import itertools
 import os
 import stat
 import time
@@ -21,6 +20,9 @@ from modelyard.sandbox import untrusted
 
 BLOCK = 2**20
 MOST_EXAMINED = 200_000
+MOST_PACKED = 500_000
+# In all the paths of one listing or zip, which are held in the agent's memory.
+MOST_CHARACTERS = 2**26
 
 _DEEPEST = 100
 _SHARED_IN_A_SANDBOX = "/run/modelyard/shared"
@@ -30,6 +32,11 @@ _LAST_MOMENT = 4_102_444_800  # 2100. A file may claim any time, and neither a z
 _FIRST_MOMENT = 315_619_200  # 1980.
 
 Parts = tuple[str, ...]
+Walk = Iterator[tuple[Parts, int, os.DirEntry[str]]]
+
+
+class _TooMany(OSError):
+    """If a folder grows past the limits while it is packed, the download breaks off."""
 
 
 def listing(root: Path, path: str, *, search: str, hidden: bool, offset: int, limit: int) -> dict[str, Any]:
@@ -40,13 +47,13 @@ def listing(root: Path, path: str, *, search: str, hidden: bool, offset: int, li
         if entry["type"] != "folder":
             return {"entry": entry, "items": [], "count": 0, "partial": False}
         with _opened(name, parent) as folder:
-            seen = _walk(folder, (), hidden=hidden, deep=bool(search))
-            found = [
-                (not each.is_dir(follow_symlinks=False), _text("/".join(below)).casefold(), below)
-                for below, _, each in itertools.islice(seen, MOST_EXAMINED)
-                if wanted in _text(each.name).casefold()
-            ]
-            partial = next(seen, None) is not None
+            found, partial = [], False
+            try:
+                for below, _, each in _at_most(MOST_EXAMINED, _walk(folder, (), hidden=hidden, deep=bool(search))):
+                    if wanted in _text(each.name).casefold():
+                        found.append((not each.is_dir(follow_symlinks=False), _text("/".join(below)).casefold(), below))
+            except _TooMany:
+                partial = True
     items = []
     for *_, below in heapq.nsmallest(offset + limit, found)[offset:]:
         with contextlib.suppress(NotFound, Conflict), _parent(root, (*parts, *below)) as (parent, name):
@@ -86,11 +93,22 @@ def blocks(file: IO[bytes], size: int) -> Iterator[bytes]:
         yield block
 
 
+def require_packable(folder: int, left_out: Collection[str]) -> None:
+    try:
+        for _ in _at_most(MOST_PACKED, _walk(folder, (), hidden=True, deep=True, left_out=left_out)):
+            pass
+    except _TooMany:
+        raise Invalid(
+            f"One zip cannot hold over {MOST_PACKED:,} names, or paths of such length. Download a folder further down."
+        ) from None
+
+
 def pack(folder: int, sink: IO[bytes], left_out: Collection[str]) -> None:
     """Writes a zip. Whatever cannot go in, such as a link, is named in a last file."""
     missing: list[str] = []
     with zipfile.ZipFile(sink, "w") as archive:
-        for parts, parent, each in _walk(folder, (), hidden=True, deep=True, left_out=left_out, closed=missing):
+        seen = _walk(folder, (), hidden=True, deep=True, left_out=left_out, closed=missing)
+        for parts, parent, each in _at_most(MOST_PACKED, seen):
             name = _text("/".join(parts))
             if each.is_dir(follow_symlinks=False):
                 archive.mkdir(name, 0o755)
@@ -184,7 +202,7 @@ def _walk(
     deep: bool,
     left_out: Collection[str] = (),
     closed: list[str] | None = None,
-) -> Iterator[tuple[Parts, int, os.DirEntry[str]]]:
+) -> Walk:
     """Folders that cannot be entered are added to `closed`."""
     with os.scandir(folder) as entries:
         for each in entries:
@@ -203,6 +221,15 @@ def _walk(
                     yield from _walk(inner, parts, hidden=hidden, deep=True, closed=closed)
                 elif closed is not None:
                     closed.append(_text("/".join(parts)) + "/")
+
+
+def _at_most(names: int, walk: Walk) -> Walk:
+    characters = 0
+    for count, step in enumerate(walk, 1):
+        characters += sum(map(len, step[0]))
+        if count > names or characters > MOST_CHARACTERS:
+            raise _TooMany
+        yield step
 
 
 def _describe(parts: Parts, parent: int, name: str) -> dict[str, Any]:

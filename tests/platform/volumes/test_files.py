@@ -3,13 +3,14 @@
 import io
 import os
 import socket
+import threading
 import zipfile
 from urllib.parse import urlencode
 
 import pytest
 
 from modelyard.cluster.services import nodes
-from modelyard.volumes import tree, wire
+from modelyard.volumes import answering, tree, wire
 
 
 @pytest.fixture
@@ -51,12 +52,39 @@ def test_a_folder_is_listed_in_pages_and_searched_to_the_bottom(folder, holder, 
     assert get("file/view", path="zoo/Notes b.md").json()["pieces"][0]["content"] == "<p>12345</p>\n"
 
 
-def test_a_search_that_is_cut_short_says_so(folder, get, monkeypatch):
-    monkeypatch.setattr(tree, "MOST_EXAMINED", 2)
+@pytest.mark.parametrize("limit", ["MOST_EXAMINED", "MOST_CHARACTERS"])
+def test_a_search_that_is_cut_short_says_so(folder, get, monkeypatch, limit):
+    monkeypatch.setattr(tree, limit, 2)
     for name in "abc":
         (folder / name).touch()
     found = get("files").json()
     assert (found["count"], found["partial"]) == (2, True)
+
+
+def test_a_zip_of_too_many_names_is_refused_before_it_starts(folder, get, monkeypatch):
+    monkeypatch.setattr(tree, "MOST_PACKED", 2)
+    (folder / "sub").mkdir()
+    for name in "ab":
+        (folder / "sub" / name).touch()
+    refused = get("files/download")
+    assert (refused.status_code, "over 2 names" in refused.json()["detail"]) == (422, True)
+    with zipfile.ZipFile(io.BytesIO(get("files/download", path="sub").getvalue())) as archive:
+        assert sorted(archive.namelist()) == ["a", "b"]
+
+
+def test_a_node_sends_only_so_many_files_at_once(folder, get, monkeypatch):
+    monkeypatch.setitem(answering._turns, "read", threading.BoundedSemaphore(1))
+    with (folder / "big").open("wb") as file:
+        file.truncate(2**30)
+        sending = get("file", path="big")
+        with monkeypatch.context() as impatient:
+            impatient.setattr(answering, "_TURN_PATIENCE", 0)
+            refused = get("file", path="big")
+        assert (refused.status_code, "is busy" in refused.json()["detail"], paths(get("files"))) == (503, True, ["big"])
+        file.truncate(0)
+    with pytest.raises(ConnectionError):
+        sending.getvalue()
+    assert get("file", path="big").getvalue() == b""
 
 
 def test_files_and_zips_arrive_whole_and_never_as_a_page(folder, get):
