@@ -30,7 +30,9 @@ def sent(fields: Fields) -> list[tuple[str, str]]:
 
 def logins(fields: Fields) -> list[str]:
     """The browser's sessions on the platform, which come along where notebooks are ports of its host."""
-    return [value for name, value in sent(fields) if name == SESSION_COOKIE and _SESSION.fullmatch(value)][:_MOST_LOGINS]
+    return [value for name, value in sent(fields) if name == SESSION_COOKIE and _SESSION.fullmatch(value)][
+        :_MOST_LOGINS
+    ]
 
 
 def entry_name(door: Door) -> str:

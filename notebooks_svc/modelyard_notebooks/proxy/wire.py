@@ -74,7 +74,11 @@ def field(fields: Iterable[tuple[bytes, bytes]], name: bytes) -> str:
 
 
 def wants_websocket(request: h11.Request) -> bool:
-    return request.method == b"GET" and field(request.headers, b"upgrade").lower() == "websocket"
+    """Only if it says so in full, or a proxy in front might go on sending others' requests down the connection."""
+    options = [option.strip() for option in field(request.headers, b"connection").lower().split(",")]
+    return (
+        request.method == b"GET" and "upgrade" in options and field(request.headers, b"upgrade").lower() == "websocket"
+    )
 
 
 def _notice_silence(writer: asyncio.StreamWriter) -> None:

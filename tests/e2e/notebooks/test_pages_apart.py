@@ -43,6 +43,8 @@ def test_another_user_a_reused_ticket_and_a_foreign_origin_are_refused(site, tab
         assert stranger.get(f"{lab.origin}/api/contents", headers=mallory).status_code == 403
         assert stranger.get(f"{lab.origin}/api/contents", headers={"Cookie": other.cookie}).status_code == 403
         assert stranger.get(ticket.replace(lab.origin, other.origin)).status_code == 403
+        as_mallory = {"Cookie": f"modelyard_session={new_session(site.url, 'mallory', PASSWORD)}"}
+        assert "as another user" in stranger.get(ticket, headers=as_mallory).json()["detail"]
         assert [stranger.get(ticket).status_code for _ in range(2)] == [303, 403]
 
     for origin in (other.origin, site.url):

@@ -49,10 +49,10 @@ def as_proxy(question, **body):
     return Caller(token=routing.proxy_secret()).post(f"/notebook-proxy/{question}", **body)
 
 
-def redeem(url, door=None, **more):
+def redeem(url, door=None, logins=()):
     door = door or (url.hostname.partition(".")[0] if url.hostname != "10.0.0.5" else str(url.port))
     ticket = parse_qs(url.query)["ticket"][0]
-    return as_proxy("redemptions", ticket=ticket, door=door, cookie_digest=digest(new_secret("mye")), **more)
+    return as_proxy("redemptions", ticket=ticket, door=door, cookie_digest=digest(new_secret("mye")), logins=logins)
 
 
 def holds(entry):

@@ -35,7 +35,11 @@ def test_a_ticket_is_not_spent_by_a_preview_and_works_once(stage):
 def test_a_browser_that_is_logged_in_as_someone_else_is_told_so(port_stage, settings):
     cookie = f"{settings.SESSION_COOKIE_NAME}={port_stage.foreign_login}"
     refused = port_stage.visitor().call("GET", port_stage.ticket(), cookie=cookie, accept="text/html")
-    assert (refused.status_code, "set-cookie" in refused.headers, "as another user" in refused.text) == (403, False, True)
+    assert (refused.status_code, "set-cookie" in refused.headers, "as another user" in refused.text) == (
+        403,
+        False,
+        True,
+    )
 
 
 def test_someone_with_no_cookie_is_led_to_the_platform_in_their_language(stage):

@@ -113,6 +113,13 @@ def test_a_broken_answer_becomes_a_502(stage, raw):
     assert owner.call("GET").is_success
 
 
+def test_half_a_request_for_a_websocket_opens_no_tunnel(stage):
+    owner, stage.raw = stage.owner(), b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n\r\n"
+    for connection, status in (("keep-alive", b"502"), ("keep-alive, Upgrade", b"101")):
+        head = owner.head_of("GET /raw HTTP/1.1", upgrade="websocket", connection=connection)
+        assert owner.exchange(head).split()[1] == status
+
+
 def test_an_answer_that_is_cut_short_does_not_look_whole(stage):
     stage.raw = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n"
     with pytest.raises(httpx.TransportError):

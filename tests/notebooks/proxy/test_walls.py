@@ -52,7 +52,11 @@ def test_only_a_notebooks_own_pages_may_use_it(stage):
 def test_the_callers_credentials_never_reach_the_notebook(stage):
     cookie = "modelyard_session=s; csrftoken=c; __Host-modelyard_entry=e; sso=s; notebook_first_own=1; _xsrf=x"
     fields = {"authorization": "Bearer myt_x", "proxy_authorization": "Basic x", "x_forwarded_access_token": "t"}
-    seen = stage.owner().call("GET", cookie=cookie, x_csrftoken="c", cf_access_jwt_assertion="j", **fields).json()["fields"]
+    seen = (
+        stage.owner()
+        .call("GET", cookie=cookie, x_csrftoken="c", cf_access_jwt_assertion="j", **fields)
+        .json()["fields"]
+    )
     assert (seen["cookie"], seen["authorization"]) == ("own=1; _xsrf=x", "token jupyter-first")
     assert not {"proxy-authorization", "x-forwarded-access-token", "x-csrftoken", "cf-access-jwt-assertion"} & set(seen)
 

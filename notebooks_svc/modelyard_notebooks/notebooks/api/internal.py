@@ -23,7 +23,7 @@ class DoorIn(Input):
 class RedemptionIn(DoorIn):
     ticket: str
     cookie_digest: Digest
-    logins: list[str] = []
+    logins: list[str]
 
 
 class EntriesIn(Input):
