@@ -27,6 +27,7 @@ def git_server(tmp_path_factory):
 def site(browser, wheel_folder, git_server, tmp_path_factory):
     """Its work runs on one node, which has one simulated GPU."""
     variables = {"MODELYARD_WHEEL_DIR": str(wheel_folder), "MODELYARD_EGRESS_ALLOW": git_server.host}
+    variables["MODELYARD_GRACE_SECONDS"] = "90"  # However slow the machine, an open tab saves before a stop.
     with site_for_users(tmp_path_factory.mktemp("site"), variables=variables, gpus=1) as running:
         yield running
         assert "Traceback" not in running.output

@@ -68,13 +68,13 @@ class Execution(threading.Thread):
         self._attempt_id = attempt_id
         self._workspace = workspace
         self._launcher = launcher
-        self._preparing = self._running = False
+        self._preparing = self._running = self._personal = False
         self._witness = Witness(attempt_id, workspace.token)
 
     @property
     def is_session(self) -> bool:
         """A person's, and under way: it has files to save even when it is cancelled."""
-        return self._running and kind_of(self.attempt.workload).personal
+        return self._running and self._personal
 
     def run(self) -> None:
         try:
@@ -102,7 +102,7 @@ class Execution(threading.Thread):
             return
         workload, kind = attempt.workload, kind_of(attempt.workload)
         self.attempt, self._log = attempt, Log(attempt, settings.LOG_BYTES)
-        self.preemptible = workload.preemptible
+        self.preemptible, self._personal = workload.preemptible, kind.personal
         if workload.needs_sandbox and (problem := self._launcher.isolation.problem):
             reason = f'The node "{attempt.node.name}" has no sandbox, so it runs only site admins\' code. {problem}'
             self._finish(Verdict(Outcome.FAILED, reason))
