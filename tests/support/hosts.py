@@ -35,7 +35,7 @@ def own_address():
 
 
 def site_for_users(folder, *, variables=None, gpus=0, fresh=False):
-    """`node_dir` is the data folder of the one node that takes work."""
+    """`node_dir` is the folder of the one node that takes work."""
     if are_apart():
         return _site_on_two_machines(folder, variables or {}, gpus)
     site = Site(folder, variables=variables, arguments=[f"--simulate-gpus={gpus}"], fresh=fresh)
@@ -86,7 +86,7 @@ def _site_on_two_machines(folder, variables, gpus):
         variables = variables | {"MODELYARD_DATABASE_URL": database.url, "MODELYARD_BROKER_URL": broker.url}
         ports = {"MODELYARD_NOTEBOOK_PORTS": NOTEBOOK_PORTS}
         with Site(folder / "first", variables=variables | ports, machine=first) as site:
-            site.node_dir = folder / "second"
+            site.node_dir = folder / "second" / "nodes" / "second"
             with _worker(site, second, variables, gpus), psycopg.connect(database.url, autocommit=True) as sql:
                 # The site has no admin yet, who could do this through the API.
                 cordon = "UPDATE cluster_node SET cordoned = true WHERE name = 'local'"
@@ -102,7 +102,8 @@ def _worker(site, machine, variables, gpus):
         "MODELYARD_SECRET_KEY": (site.data_dir / "secret_key").read_text(),
         "MODELYARD_FILES_DIR": str(site.data_dir / "files"),
     }
-    flags = [f"--web-url={site.url}", "--name=second", f"--data-dir={site.node_dir}", f"--simulate-gpus={gpus}"]
+    flags = [f"--web-url={site.url}", "--name=second", f"--simulate-gpus={gpus}"]
+    flags.append(f"--data-dir={site.node_dir.parents[1]}")
     log = site.data_dir.with_name("second.log")
     with log.open("w") as output:
         options = {"env": clean_environment(**variables), "stdout": output, "stderr": output}

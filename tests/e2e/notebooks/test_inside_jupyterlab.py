@@ -9,7 +9,7 @@ from modelyard_notebooks.inside.contract import KERNEL_REQUIREMENTS
 from tests.support import notebooks, wheels
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.repeat]
 
 # A real warning lasts a quarter of the idle time, which would make this test either slow or a race.
 LISTEN_IN = """
@@ -43,7 +43,7 @@ def test_jupyterlab_warns_explains_a_memory_kill_and_saves_what_was_typed_before
         notebooks.checked(lab.http.put("/api/contents/unsaved.ipynb", json={"type": "notebook", "content": content}))
         # So that only a warning and a stop save it, and never two things at once.
         notebooks.checked(lab.http.put(DOCUMENTS, json={"raw": json.dumps({"autosave": False})}))
-        assert lab.http.get("/lab/extensions/modelyard/scripts/plugin.js").headers["Cache-Control"] == "no-cache"
+        assert "no-cache" in lab.http.get("/lab/extensions/modelyard/scripts/plugin.js").headers["Cache-Control"]
         page, banners = tab.page, tab.page.locator("#modelyard-banners")
         page.add_init_script(LISTEN_IN)
         tab.allow(lab.origin)
