@@ -29,7 +29,7 @@ test: .venv/dev.stamp $(PAGES)
 	$(NPM) test
 	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-# The engine's sweeps come last and spread over the cores. Other tests stay with their file (tests/conftest.py).
+# Repeats and the engine's sweeps come last, and the sweeps spread over the cores. Other tests stay with their file (tests/conftest.py).
 test-slow: .venv/dev.stamp $(PAGES)
 	@$(GPU_PACKAGES)
 	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)

@@ -62,7 +62,7 @@ def pytest_addoption(parser):
         "--sweep-until",
         type=float,
         metavar="UNIX_TIME",
-        help="skip those of the engine's slow tests that have not started by then",
+        help="skip the repeats, and those of the engine's slow tests, that have not started by then",
     )
 
 
@@ -74,17 +74,31 @@ def _is_sweep(item):
     return _is_engines(item) and item.get_closest_marker("slow") is not None
 
 
+def _turn(item):
+    """With `--sweep-until`, only the first turn is sure to run."""
+    return 2 if _is_sweep(item) else 1 if item.get_closest_marker("repeat") else 0
+
+
+def _commits(item):
+    marker = item.get_closest_marker("django_db")
+    return "transactional_db" in item.fixturenames or bool(marker and marker.kwargs.get("transaction"))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=_is_sweep)
     for item in items:
-        if not _is_engines(item):
-            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}"))
         if "db" in item.fixturenames:
             item.add_marker("database")
+        if _commits(item):
+            item.add_marker("commits")
+        elif os.environ.get("MODELYARD_TEST_DATABASE_URL"):
+            item.add_marker("repeat")
+        if not _is_engines(item):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}.{_turn(item)}"))
+    items.sort(key=_turn)
 
 
 def pytest_runtest_setup(item):
     until = item.config.getoption("sweep_until")
-    if until and time.time() > until and _is_sweep(item):
-        pytest.skip("Out of time for the engine's sweeps. `make test-slow` runs them all.")
+    if until and time.time() > until and _turn(item):
+        pytest.skip("Out of time for repeats and the engine's sweeps. `make test-slow` runs them all.")

@@ -1,8 +1,5 @@
 """The same site on Redis and PostgreSQL."""
 
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -11,7 +8,6 @@ import pytest
 import redis
 
 from tests.e2e.cli import steps
-from tests.support import databases
 from tests.support.servers import Postgres, Redis
 from tests.support.site import Site
 from tests.support.waiting import eventually
@@ -76,18 +72,3 @@ def test_a_burst_of_requests_does_not_exhaust_postgresqls_connections(site, depl
     with httpx.Client(limits=httpx.Limits(max_connections=None), **options) as api, ThreadPoolExecutor(150) as pool:
         statuses = set(pool.map(lambda _: api.post(path, json={"rows": [steps.SETOSA]}).status_code, range(300)))
     assert statuses == {200}
-
-
-@pytest.mark.timeout(1200)
-def test_the_api_and_its_races_hold_on_postgresql(database, request):
-    """SQLite runs one writer at a time, so only here do the row locks matter."""
-    databases.migrate_postgres(database, "template1")
-    suites = ["tests/platform", "tests/serving", "tests/training", "tests/notebooks", "tests/formats"]
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "database and not once", *suites],
-        cwd=request.config.rootpath,
-        env=os.environ | {"MODELYARD_TEST_DATABASE_URL": database.url},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support import notebooks
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.repeat]
 
 WRITE = r"""
 import base64, io, nbformat, polars as pl

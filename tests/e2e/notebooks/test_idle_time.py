@@ -7,7 +7,7 @@ import pytest
 from tests.support import notebooks
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.repeat]
 
 IDLE_SECONDS = 2
 

@@ -14,7 +14,7 @@ from tests.e2e.browser.project import Project
 from tests.support import images, notebooks
 from tests.support.notebooks import checked
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.repeat]
 
 AWKWARD = "Prices $x^$ <b>'25"
 
