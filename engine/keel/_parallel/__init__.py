@@ -1,0 +1,1 @@
+"""Running one program on several devices or processes at once, and what passes between them."""
