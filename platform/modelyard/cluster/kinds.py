@@ -30,6 +30,9 @@ class Kind(ABC):
     collects_failures: ClassVar[bool] = False
     """`collect` is also called for a process that failed, if it is its workload's only one."""
 
+    any_size: ClassVar[bool] = False
+    """Any number of workers can resume what another number began."""
+
     personal: ClassVar[bool] = False
     """It is one person's session, which is cancelled when they are deactivated. A cancel gives it time to save."""
 

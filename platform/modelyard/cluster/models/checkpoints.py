@@ -10,6 +10,7 @@ class Checkpoint(models.Model):
     rank = models.PositiveIntegerField()
     key = models.CharField(max_length=200, help_text="Of a tar file.")
     size = models.PositiveBigIntegerField(help_text="In bytes.")
+    any_size = models.BooleanField(default=False, help_text="It says that any number of workers can resume from it.")
     saved_at = models.DateTimeField()
 
     class Meta:

@@ -1,25 +1,49 @@
-"""A workload's log: UTF-8 that only grows. Each of its bytes is in exactly one chunk or one segment."""
+"""A log: UTF-8 that only grows. Each of its bytes is in exactly one chunk or one segment.
+
+A workload has one for all of its workers. If it has several, each also has one of its own.
+"""
 
 from django.db import models
 
 from modelyard.cluster.models.workloads import Workload
 
+ALL_RANKS = -1
+"""The rank of the log that all workers share."""
 
-class LogExtent(models.Model):
-    """Where the log ends. It changes only under its workload's lock."""
 
-    workload = models.OneToOneField(Workload, models.CASCADE, primary_key=True, related_name="+")
+class Extent(models.Model):
+    """Where a log ends. It changes only under its workload's lock."""
+
     size = models.PositiveBigIntegerField(default=0, help_text="In bytes.")
     breaks = models.PositiveBigIntegerField(default=0, help_text="The line feeds in it.")
     is_open = models.BooleanField(default=False, help_text="Its last line has no line feed yet.")
+
+    class Meta:
+        abstract = True
+
+
+class LogExtent(Extent):
+    workload = models.OneToOneField(Workload, models.CASCADE, primary_key=True, related_name="+")
 
     def __str__(self) -> str:
         return f"log of {self.workload_id}"
 
 
+class WorkerLogExtent(Extent):
+    workload = models.ForeignKey(Workload, models.CASCADE, related_name="+")
+    rank = models.PositiveSmallIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workload", "rank"], name="one_log_for_a_worker")]
+
+    def __str__(self) -> str:
+        return f"log of worker {self.rank} of {self.workload_id}"
+
+
 class LogSpan(models.Model):
     """The bytes from `start` up to `end`. No character lies across either."""
 
+    rank = models.SmallIntegerField(default=ALL_RANKS, db_default=ALL_RANKS)
     start = models.PositiveBigIntegerField()
     end = models.PositiveBigIntegerField()
     breaks_before = models.PositiveBigIntegerField(help_text="The line feeds before `start`.")
@@ -28,8 +52,8 @@ class LogSpan(models.Model):
     class Meta:
         abstract = True
         indexes = [
-            models.Index(fields=["workload", "end"], name="%(class)s_by_byte"),
-            models.Index(fields=["workload", "breaks_after", "end"], name="%(class)s_by_line"),
+            models.Index(fields=["workload", "rank", "end"], name="%(class)s_by_byte"),
+            models.Index(fields=["workload", "rank", "breaks_after", "end"], name="%(class)s_by_line"),
         ]
 
 

@@ -39,8 +39,19 @@ class FailureKind(models.TextChoices):
     TIME_LIMIT = "time_limit"
     LOST_NODE = "lost_node"
     SIGNAL = "signal"
+    HANG = "hang"  # Its gang made no progress, and was stopped.
+    LOST_PEER = "lost_peer"  # Its connection to another of the workers broke.
     ENVIRONMENT = "environment"  # What its kind prepares before the process starts.
     OTHER = "other"  # No process was at fault: its inputs could not be staged, say, or its results were refused.
+
+
+class Stall(models.TextChoices):
+    """What a worker does that is connected to the others, and has printed nothing for a while."""
+
+    WORKING = "working"  # It computes, and would be asleep if it were waiting.
+    POLLING = "polling"  # It is busy, as MPI and NCCL are also while they wait.
+    ASLEEP = "asleep"
+    FROZEN = "frozen"  # A signal or a debugger has stopped it.
 
 
 class Workload(InProject):
@@ -51,6 +62,10 @@ class Workload(InProject):
     name = models.CharField(max_length=200)
     team = models.ForeignKey(Team, models.PROTECT, related_name="+", help_text="Its project's, when it was submitted.")
     workers = models.PositiveIntegerField(default=1, help_text="Processes that start together, on one node or several.")
+    min_workers = models.PositiveIntegerField(null=True, help_text="The fewest to resume with, if its owner chose.")
+    shrink_to = models.PositiveIntegerField(null=True, help_text="The fewest that its next attempt may have.")
+    shrink_at = models.DateTimeField(null=True, help_text="Until then it waits for all of its workers.")
+    hang_timeout = models.DurationField(null=True, help_text="By default the site's. 0 is none.")
     # What each worker asks for.
     millicpus = models.PositiveIntegerField()
     memory_mb = models.PositiveIntegerField(default=0, help_text="0 reserves none and sets no limit.")
@@ -104,6 +119,8 @@ class Attempt(Record):
     workload = models.ForeignKey(Workload, models.CASCADE, related_name="attempts")
     number = models.PositiveIntegerField()
     rank = models.PositiveIntegerField(default=0, help_text="Workers that were placed together share a number.")
+    workers = models.PositiveIntegerField(default=1, help_text="How many were placed together.")
+    size_reason = models.TextField(blank=True, default="", help_text="Why that is fewer than its workload asks for.")
     node = models.ForeignKey(Node, models.PROTECT, related_name="attempts")
     gpu_indices = models.JSONField(default=list)
     gpu_model = models.CharField(max_length=100, blank=True)
@@ -124,6 +141,8 @@ class Attempt(Record):
     gpu_utilisation = models.FloatField(null=True, help_text="The mean over its GPUs, from 0 to 1.")
     gpu_idle_since = models.DateTimeField(null=True, help_text="Empty while its GPUs are in use.")
     still_since = models.DateTimeField(null=True, help_text="Set once it has printed and computed nothing for long.")
+    stall = models.CharField(max_length=10, choices=Stall, blank=True, default="")
+    stalled_since = models.DateTimeField(null=True, help_text="It has not printed since, nor computed unless busy.")
     ended_at = models.DateTimeField(null=True)
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
     reason = models.TextField(blank=True, help_text="Why it ended, unless it succeeded.")

@@ -7,7 +7,9 @@ from pydantic import Field
 from modelyard.cluster import failures
 from modelyard.cluster.models import State, Workload
 
-FailureName = Literal["exit", "out_of_memory", "time_limit", "lost_node", "signal", "environment", "other"]
+FailureName = Literal[
+    "exit", "out_of_memory", "time_limit", "lost_node", "signal", "hang", "lost_peer", "environment", "other"
+]
 
 
 class FailureOut(Schema):

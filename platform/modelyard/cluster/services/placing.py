@@ -31,6 +31,7 @@ def start(starts: Sequence[Start], now: datetime) -> list[Attempt]:
                         workload_id=id,
                         number=numbers[id] + 1,
                         rank=rank,
+                        workers=len(seats),
                         node_id=seat.node,
                         gpu_indices=list(seat.gpu_indices),
                         gpu_model=tenant.model,
