@@ -36,6 +36,9 @@ class Kind(ABC):
     personal: ClassVar[bool] = False
     """It is one person's session, which is cancelled when they are deactivated. A cancel gives it time to save."""
 
+    led: ClassVar[bool] = False
+    """Of several workers, the first does the work and the others wait until it needs them. Its success is theirs."""
+
     def equip(self, workload: Workload, preparer: Preparer) -> AbstractContextManager[Equipment]:
         """Entered before `stage`, and left once the process has ended."""
         return nullcontext(Equipment())
