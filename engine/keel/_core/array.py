@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
@@ -107,7 +108,7 @@ class Array(ArrayMethods):
 
     @property
     def committed(self) -> bool:
-        """Whether work on this array must run on its device. Without a GPU there is no choice, and none is."""
+        """Whether work on this array must run on its device. With one device there is no choice, and none is."""
         return False
 
     def devices(self) -> set[Device]:
@@ -232,8 +233,9 @@ class HostArray(ConcreteArray):
 
     @property
     def device(self) -> Device:
-        """A scalar stays on the host until a kernel needs it, but counts as being on the default device."""
-        return CPU if self.type.shape or self.committed else devices.default()
+        """The default one if that is a part of the CPU. So for a scalar, which stays here until a kernel needs it."""
+        default = devices.default()
+        return default if default.is_cpu or not self.type.shape else CPU
 
     def unsafe_buffer_pointer(self) -> int:
         return self.data.ctypes.data
@@ -257,6 +259,15 @@ class CommittedHostArray(HostArray):
     __slots__ = ()
 
     committed = True
+    device = CPU
+
+
+@functools.cache
+def committed_to(device: Device) -> type[HostArray]:
+    """The class of the arrays of one of the CPU's devices. They share its memory, so nothing else tells them apart."""
+    if device is CPU:
+        return CommittedHostArray
+    return type(CommittedHostArray.__name__, (CommittedHostArray,), {"__slots__": (), "device": device})
 
 
 def deleted_error(array: Array) -> RuntimeError:

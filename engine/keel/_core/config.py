@@ -32,6 +32,9 @@ class Config(threading.local):
     cpu_threads: int = 0
     """How many threads compiled code uses. With 0, as many as the processors that the process was given."""
 
+    num_cpu_devices: int = 1
+    """How many devices the CPU is split into. Under `pmap` they share those threads equally."""
+
     enable_compilation_cache: bool = True
     """Keep machine code on disk for later processes."""
 
@@ -104,12 +107,14 @@ _CHOICES: dict[str, tuple[str | None, ...]] = {
     "default_matmul_precision": ("highest", "float32", "high", "tensorfloat32", "default", "bfloat16", None),
 }
 _SETTINGS: dict[str, Any] = dict(Config.__annotations__)
+_MOST_CPU_DEVICES = 1024
 _UNLIMITED_AT_MINUS_ONE = ("compilation_cache_max_size", "persistent_cache_min_entry_size_bytes")
 _FROM_THE_ENVIRONMENT = (
     "checkpoint_dir",
     "checkpoint_seconds",
     "fit_callbacks",
     "cpu_threads",
+    "num_cpu_devices",
     "platforms",
     "gpu_memory_limit",
     "default_matmul_precision",
@@ -136,9 +141,13 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
             return key, value
         raise ValueError(f"keel cannot set {name} to {value!r}. It accepts {', '.join(map(repr, _CHOICES[key]))}.")
     if key == "default_device":
-        if hasattr(value, "device_kind") or value in (None, "cpu", "gpu", "cuda"):
+        if getattr(value, "is_local", False) or value in (None, "cpu", "gpu", "cuda"):
             return key, value
-        wanted = "one of keel.devices(), 'cpu', 'gpu' or None"
+        wanted = "one of keel.local_devices(), 'cpu', 'gpu' or None"
+    elif key == "num_cpu_devices":
+        if type(value) is int and 1 <= value <= _MOST_CPU_DEVICES:
+            return key, value
+        wanted = f"a whole number from 1 to {_MOST_CPU_DEVICES}"
     elif key in ("checkpoint_dir", "compilation_cache_dir"):
         if value is None or isinstance(value, str | os.PathLike):
             return key, os.fsdecode(value) if value else None

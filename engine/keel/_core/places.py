@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from keel._core import devices
-from keel._core.array import Array, CommittedHostArray, HostArray
+from keel._core.array import Array, HostArray, committed_to
 from keel._core.blocks import aligned_copy
 from keel._core.device_array import DeviceArray
-from keel._core.devices import CPU, Device
+from keel._core.devices import Device
 from keel._core.primitive import Tracer, host_data, user_line
 from keel._core.types import ArrayType
 from keel._cuda import runtime
@@ -23,8 +23,8 @@ class Place(NamedTuple):
 
     def arrays(self, values: Iterable[Any], types: Sequence[ArrayType]) -> list[Array]:
         """Wrap what was computed here: NumPy's arrays on the CPU, and memory on a GPU."""
-        if self.device is CPU:
-            return list(map(CommittedHostArray if self.committed else HostArray, values, types))
+        if self.device.is_cpu:
+            return list(map(committed_to(self.device) if self.committed else HostArray, values, types))
         return [DeviceArray(memory, type, *self) for memory, type in zip(values, types, strict=True)]
 
 
@@ -62,8 +62,10 @@ def memory_on(array: Array, device: Device) -> runtime.Memory:
 
 def moved(array: Array, place: Place) -> Array:
     """The same values at `place`. A scalar that is not committed stays on the host, where the compiler can read it."""
-    if place.device is CPU or not runtime.gpus():
-        kind = CommittedHostArray if place.committed and runtime.gpus() else HostArray
+    if place.device.is_cpu or not runtime.gpus():
+        kind = (
+            committed_to(place.device) if place.committed and place.device.is_cpu and devices.several() else HostArray
+        )
         return array if type(array) is kind else kind(host_data(array), array.type)
     if isinstance(array, DeviceArray) and (array.device, array.committed) == place and not array.is_deleted():
         return array
@@ -94,4 +96,4 @@ def duplicate(array: Array) -> Array:
     if isinstance(array, DeviceArray):
         return DeviceArray(array.device.gpu.copy_from(array.memory), array.type, array.device, array.committed)
     data = aligned_copy(array.concrete("array"), array.dtype)
-    return CommittedHostArray(data, array.type) if array.committed else HostArray(data, array.type)
+    return committed_to(array.device)(data, array.type) if array.committed else HostArray(data, array.type)

@@ -11,6 +11,7 @@ import numpy as np
 
 from keel import errors
 from keel._core.array import Array, ConcreteArray, HostArray
+from keel._core.config import config
 from keel._core.dtypes import NDArray
 from keel._core.source import MISTAKES, locate
 from keel._core.source import user_line as user_line
@@ -70,6 +71,8 @@ class Primitive:
     """(*arrays, **params) → result, eagerly, while its GPU is the default device. Without it, it is compiled alone."""
     gpu_kernel: Rule | None = None
     """(gpu, memories, types, params) → a list of memories. On a GPU it takes the place of `evaluate`."""
+    across_devices: Rule | None = None
+    """(*arrays, **params) → results, eagerly, for a primitive that chooses its own devices where there are several."""
 
     multiple_results: bool = False
     has_effects: bool = False
@@ -217,7 +220,7 @@ class _Eager(Trace):
     """The outermost trace: it runs each primitive at once."""
 
     def process(self, primitive: Primitive, operands: Sequence[Array], params: Params) -> Any:
-        if runtime._found != [] and runtime.gpus():  # The first test saves a machine without GPUs a call.
+        if (runtime._found != [] and runtime.gpus()) or config.num_cpu_devices > 1:  # `devices.several`, less a call.
             from keel._transforms import placed  # It is built on the primitives.
 
             return primitive.unlisted(placed.process(primitive, operands, params))

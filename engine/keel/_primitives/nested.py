@@ -35,7 +35,7 @@ def executable(
     program: Program, donated: tuple[int, ...] = (), *, name: str | None = None, device: Device = CPU
 ) -> Any:
     """The program's machine code. `name` is for the log, where `jit` has not explained the compilation already."""
-    key = donated, device, config.cpu_threads if device is CPU else 0
+    key = (donated, CPU, config.cpu_threads) if device.is_cpu else (donated, device, 0)
     if name is not None and config.log_compiles and not program.has_derived(_compile, *key):
         types = ", ".join(map(str, program.input_types))
         logger.warning("%s: compiling %s, because it has not run in this form on (%s).", user_line(), name, types)

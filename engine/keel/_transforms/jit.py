@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack, overload
 from keel._core.array import HostArray
 from keel._core.cache import Cache
 from keel._core.config import config
-from keel._core.devices import Device, devices
+from keel._core.devices import Device, local_devices
 from keel._core.places import uncommitted
 from keel._core.primitive import EAGER, Tracer, current_trace, user_line
 from keel._core.program import prune
@@ -84,7 +84,7 @@ class Jitted:
         self._donated_leaves: weakref.WeakKeyDictionary[object, tuple[int, ...]] = weakref.WeakKeyDictionary()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if config.disable_jit:
+        if config.disable_jit and self._options.axis is None:
             return self._fun(*args, **kwargs)
         shortcut = self._cache.shortcut
         if shortcut is not None and (result := shortcut(self._options, self._static, args, kwargs)) is not DECLINED:
@@ -99,7 +99,7 @@ class Jitted:
         return self if instance is None else types.MethodType(self, instance)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Jitted, (self._fun, *self._options)
+        return Jitted, (self._fun, *self._options[:-1])
 
     def lower(self, *args: Any, **kwargs: Any) -> Lowered:
         """Trace for these arguments, which may be `ShapeDtypeStruct`s, without running."""
@@ -220,9 +220,9 @@ def jit(
     """
     check_device(device)
     if backend is not None:
-        if device is not None and device not in devices(backend):
+        if device is not None and device not in local_devices(None, backend):
             raise ValueError(f"{user_line()}: jit cannot run both on {device} and on {backend!r}. Give one of them.")
-        device = device or devices(backend)[0]
+        device = device or local_devices(None, backend)[0]
 
     def decorate(function: Callable[..., Any]) -> Jitted:
         return Jitted(function, static_argnums, static_argnames, donate_argnums, donate_argnames, device)

@@ -1,10 +1,9 @@
-"""Running a primitive at once, in a process that has GPUs."""
+"""Running a primitive at once, in a process that has several devices."""
 
 from collections.abc import Hashable, Sequence
 
 from keel._core import devices
 from keel._core.array import Array, HostArray
-from keel._core.devices import CPU
 from keel._core.places import Place, memory_on, moved, place_of
 from keel._core.primitive import Params, Primitive, evaluate_checked, host_data, result_types
 from keel._core.types import ArrayType
@@ -47,10 +46,12 @@ def process(primitive: Primitive, operands: Sequence[Array], params: Params) -> 
     if primitive is transfer_p:
         target = params["device"]
         return [moved(operands[0], Place(target or devices.default(), target is not None))]
+    if primitive.across_devices is not None:
+        return primitive.listed(primitive.across_devices(*operands, **params))
     place = place_of(operands, params.get("name", primitive))
     given = [operand.type for operand in operands]
     types = result_types(primitive, given, params)
-    if place.device is CPU:
+    if place.device.is_cpu:
         return _through_the_host(primitive, operands, params, types, place)
     if primitive.on_gpu is not None:
         results = devices.with_default(place.device, primitive.on_gpu, *operands, **params)

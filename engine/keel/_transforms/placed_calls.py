@@ -88,7 +88,7 @@ def call_placed(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dic
     take_apart((args, list(kwargs.values())), leaves)
     arrays = [leaf for leaf in leaves if isinstance(leaf, ConcreteArray)]
     place = place_of(arrays, function.__name__)
-    if place.device is CPU:
+    if place.device.is_cpu:
         return _each_array(lambda x: moved(x, place), devices.with_default(CPU, function, *args, **kwargs))
     call: _Call | None = EAGER_ROUTINES.get(key)
     if call is None:

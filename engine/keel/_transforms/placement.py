@@ -6,21 +6,22 @@ import numpy as np
 
 from keel._core import devices
 from keel._core.array import Array, ConcreteArray, as_array
-from keel._core.devices import CPU, Device
+from keel._core.devices import Device
 from keel._core.places import Place, moved, settled
 from keel._core.primitive import user_line
 from keel._core.pytree import broadcast_prefix, tree_flatten, tree_leaves, tree_map
-from keel._cuda import runtime
 from keel._primitives.transfer import transfer_p
 
 
 def check_device(device: object) -> None:
     if device is not None and not isinstance(device, Device):
         raise ValueError(f"{user_line()}: {device!r} is not a device. Take one from keel.devices().")
+    if device is not None and not device.is_local:
+        raise ValueError(f"{user_line()}: {device} is not this process's own. Take one from keel.local_devices().")
 
 
 def _put(leaf: Any, device: Device | None, may_alias: bool) -> Array:
-    is_uploaded = (device or devices.default()) is not CPU and isinstance(leaf, np.ndarray) and leaf.ndim > 0
+    is_uploaded = not (device or devices.default()).is_cpu and isinstance(leaf, np.ndarray) and leaf.ndim > 0
     array = as_array(leaf, copy=not (may_alias or is_uploaded))
     if device is None:
         found: Array = settled(array)
@@ -39,7 +40,7 @@ def device_put(x: Any, device: Any = None, *, donate: bool = False, may_alias: b
     for target in targets:
         check_device(target)
     shares = bool(donate or may_alias)
-    if not runtime.gpus():
+    if not devices.several():
         return tree.unflatten(as_array(leaf, copy=not shares) for leaf in leaves)
     return tree.unflatten(_put(leaf, target, shares) for leaf, target in zip(leaves, targets, strict=True))
 

@@ -107,7 +107,7 @@ def replayed(function: Callable[..., Any]) -> Callable[..., Any]:
         if CURRENT.trace is not EAGER:
             return plain(args, kwargs)
         # The first test saves a machine without GPUs a call.
-        if runtime._found != [] and runtime.gpus() and devices.default() is not devices.CPU:
+        if runtime._found != [] and runtime.gpus() and not devices.default().is_cpu:
             from keel._transforms.placed_calls import call_placed  # Only a process with a GPU needs it.
 
             return call_placed(function, args, kwargs)

@@ -13,10 +13,10 @@ from keel._core import devices
 from keel._core.array import Array, HostArray, as_array, delete_each, type_of
 from keel._core.config import config
 from keel._core.device_array import DeviceArray, run_donating
-from keel._core.devices import CPU, Device
+from keel._core.devices import Device
 from keel._core.dtypes import NDArray
 from keel._core.places import Place, memory_on
-from keel._core.primitive import CURRENT, EAGER, host_data
+from keel._core.primitive import CURRENT, EAGER, MappedAxis, host_data
 from keel._core.pytree import PyTreeDef
 from keel._core.types import ArrayType
 from keel._core.unrolled import Source
@@ -32,6 +32,8 @@ class Options(NamedTuple):
     donated_numbers: tuple[int, ...]
     donated_names: frozenset[str]
     device: Device | None
+    axis: MappedAxis | None = None
+    """The named axis that the function is traced under, if it runs on several devices."""
 
 
 Shortcut: TypeAlias = Callable[[Options, StaticArguments, tuple[Any, ...], dict[str, Any]], Any]
@@ -69,12 +71,13 @@ def anchor_of(leaves: Sequence[Any]) -> int | None:
 def _is_still_there(source: Source, place: Place, options: Options, leaves: list[str], examples: Sequence[Any]) -> str:
     """A condition under which the call runs at `place`, given that no leaf is committed elsewhere."""
     name = source.constant
-    is_default = f"{name(devices.default)}() is {name(place.device)}"
-    if place.device is CPU:
+    if place.device.is_cpu:
+        if options.device is not None:
+            return f"not {name(devices.several)}()"
         has_no_gpu = f"{name(runtime)}._found == {name([])} or not {name(runtime)}.gpus()"
-        return f"{has_no_gpu} or ({is_default} and {options.device is None})"
+        return f"{has_no_gpu} or {name(devices.default)}().is_cpu"
     if not place.committed:
-        return is_default
+        return f"{name(devices.default)}() is {name(place.device)}"
     anchor = anchor_of(examples)
     return "True" if anchor is None or options.device is not None else f"{leaves[anchor]}.committed"
 
@@ -122,9 +125,9 @@ def make_shortcut(
     place: Place,
 ) -> Shortcut | None:
     """For calls outside any transformation and with the present settings. `examples` are the leaves of one."""
-    if place.device is CPU and place.committed:
+    if place.device.is_cpu and place.committed:
         return None
-    device, on_gpu = place.device, place.device is not CPU
+    device, on_gpu = place.device, not place.device.is_cpu
     positions = tuple(len(traced.captured) + n for n in donated)
     compiled = executable(traced.program, positions, device=device)
     source = Source()

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from keel._core.array import Array, HostArray, as_array, delete_each
 from keel._core.device_array import delete_anywhere, run_donating
-from keel._core.devices import CPU, Device
+from keel._core.devices import CPU, Device, several
 from keel._core.places import Place, memory_on, place_of
 from keel._core.primitive import EAGER, current_trace, host_data, user_line
 from keel._core.pytree import put_together, take_apart
-from keel._cuda import runtime
 from keel._primitives.call import call_p
 from keel._primitives.nested import executable
 from keel._transforms.placement import device_put
@@ -20,7 +19,7 @@ from keel._transforms.shapes import Traced, argument_type
 
 def place_for(leaves: list[Any], name: str, device: Device | None) -> Place:
     """Where a jitted function runs. Its own `device` overrules its arguments."""
-    if not runtime.gpus():
+    if not several():
         return Place(CPU)
     return place_of(leaves, name) if device is None else Place(device, True)
 
@@ -30,7 +29,7 @@ def _run_at(place: Place, traced: Traced, leaves: list[Any], donated: tuple[int,
     positions, given_up = tuple([offset + n for n in donated]), [leaves[n] for n in donated]
     compiled = executable(traced.program, positions, device=device)
     arrays = (as_array(x, copy=False) for x in traced.captured + leaves)
-    if device is not CPU:
+    if not device.is_cpu:
         memories = [memory_on(x, device) for x in arrays]
         return place.arrays(run_donating(compiled.run, memories, given_up, positions), compiled.result_types)
     data = [host_data(x) for x in arrays]
@@ -48,7 +47,7 @@ def run(
         operands = map(as_array, leaves) if device is None else device_put(leaves, device)
         results = call_p.bind(*captured, *operands, program=program, name=name)
         return put_together(result_tree.structure, iter(results if device is None else device_put(results, device)))
-    if runtime.gpus():
+    if several():
         results = _run_at(place_for(leaves, name, device), traced, leaves, donated)
         return put_together(result_tree.structure, iter(results))
     # What `bind` would do, less the checks already made, and without copying NumPy arguments.

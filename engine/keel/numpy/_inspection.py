@@ -31,7 +31,7 @@ class NamespaceInfo:
         """None, which stands for the default device wherever a `device` is taken."""
 
     def devices(self) -> list[Any]:
-        return [None, *keel.devices()]
+        return [None, *keel.local_devices()]
 
     def default_dtypes(self, *, device: Any = None) -> dict[str, DType]:
         return {

@@ -68,4 +68,4 @@ class Lookahead:
 def ahead_of(model: Any, epoch: Epoch) -> Epoch | Lookahead:
     """The epoch, for a model on whichever device."""
     device = place_of(tree_leaves(model), "The model").device if runtime.gpus() else CPU
-    return epoch if device is CPU else Lookahead(epoch, device)
+    return epoch if device.is_cpu else Lookahead(epoch, device)
