@@ -59,6 +59,9 @@ class Config(threading.local):
     fit_callbacks: str | None = None
     """As "module:function". Every `fit` calls it with its own callbacks, and adds those that it returns."""
 
+    strategy: str | None = None
+    """How every `fit` that is given no strategy shares its work among devices and processes. With None, it does not."""
+
     platforms: str | None = None
     """With "cpu", keel does not look for GPUs."""
 
@@ -103,6 +106,7 @@ _ALREADY_SO: dict[str, tuple[Any, ...]] = {
     "debug_infs": (False,),
 }
 _CHOICES: dict[str, tuple[str | None, ...]] = {
+    "strategy": ("data_parallel", "parameter_server", None),
     "platforms": ("cpu", "gpu", "cuda", "gpu,cpu", "cuda,cpu", "", None),
     "default_matmul_precision": ("highest", "float32", "high", "tensorfloat32", "default", "bfloat16", None),
 }
@@ -113,6 +117,7 @@ _FROM_THE_ENVIRONMENT = (
     "checkpoint_dir",
     "checkpoint_seconds",
     "fit_callbacks",
+    "strategy",
     "cpu_threads",
     "num_cpu_devices",
     "platforms",

@@ -2,6 +2,7 @@
 
 from keel.train._callbacks import Callback, EarlyStopping, TimeLimit
 from keel.train._checkpoints import Checkpoints
+from keel.train._data_parallel import DataParallel
 from keel.train._fit import fit
 from keel.train._inference import evaluate, predict
 from keel.train._loop import DivergedError
@@ -12,6 +13,6 @@ from keel.train._saving import CheckpointError, load, save
 from keel.train._tensorboard import TensorBoard
 
 __all__ = [
-    "Callback", "CheckpointError", "Checkpoints", "DivergedError", "EarlyStopping", "LossScale", "ProgressBar", "Run",
-    "TensorBoard", "TimeLimit", "evaluate", "fit", "load", "predict", "save",
+    "Callback", "CheckpointError", "Checkpoints", "DataParallel", "DivergedError", "EarlyStopping", "LossScale",
+    "ProgressBar", "Run", "TensorBoard", "TimeLimit", "evaluate", "fit", "load", "predict", "save",
 ]  # fmt: skip
