@@ -12,7 +12,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from keel._compiler.cpu import bridge as bridging
-from keel._compiler.cpu import codegen, threads, timing
+from keel._compiler.cpu import codegen, own_pool, threads, timing
 from keel._compiler.cpu import host as callbacks
 from keel._compiler.cpu.module import ENTRY, Module
 from keel._compiler.machine import Machine
@@ -119,7 +119,8 @@ def _link_runtime(module: Module, exports: Sequence[str]) -> dict[str, int]:
 @functools.cache
 def _thread_pool() -> int:
     module = Module(threads.source(host().triple), threads.EXTERNALS)
-    addresses = _link_runtime(module, [threads.SYMBOL, threads.STATE])
+    addresses = _link_runtime(module, [threads.SYMBOL, threads.STATE, threads.KEY])
+    ctypes.c_uint64.from_address(addresses[threads.KEY]).value = own_pool.key()
     os.register_at_fork(after_in_child=lambda: ctypes.memset(addresses[threads.STATE], 0, threads.STATE_BYTES))
     return addresses[threads.SYMBOL]
 

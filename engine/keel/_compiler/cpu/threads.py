@@ -8,6 +8,9 @@ the same time with one slot. The caller is slot 0, and worker n is always slot n
 Each slot is dealt one contiguous run of tasks, so a thread meets the same rows in consecutive calls. A run is a single
 atomic word: `slots`, `next` and `end`. Its owner takes tasks from the front and the others from the back. A thread
 reads `fn` and `args` only after it has taken a task, when the call cannot end, so one that is late needs no handshake.
+
+Threads share one pool, and a caller that finds it busy works alone. A device's thread has a pool of its own instead,
+whose address it keeps under the pthread key in `KEY`.
 """
 
 import functools
@@ -19,7 +22,8 @@ from keel._core.config import config
 
 SYMBOL = "keel_parallel"
 STATE = "keel_pool"
-"""All that the pool knows. Zeros mean that it has no workers yet."""
+"""All that the shared pool knows. Zeros mean that it has no workers yet."""
+KEY = "keel_pool_key"
 
 MOST = 256
 SPIN_NANOSECONDS = 200_000
@@ -32,11 +36,13 @@ _STACK_BYTES = 8 << 20
 # Byte offsets. What different threads write lies 128 bytes apart, since processors fetch cache lines in pairs.
 _BUSY, _WORKERS, _AWAITED, _DONE = 0, 8, 16, 128
 _FUNCTION, _ARGUMENTS, _ASLEEP, _MUTEX, _CONDITION = 8, 16, 128, 256, 384  # In a slot, which starts with its run.
+_POOL, _NUMBER = 136, 144  # In a slot too: what its worker reads when it starts.
 _SLOT_BYTES = 512
 STATE_BYTES = _SLOT_BYTES * (1 + MOST)
 
 _DECLARATIONS = {
     "pthread_create": "i32 @pthread_create(ptr, ptr, ptr, ptr)",
+    "pthread_getspecific": "ptr @pthread_getspecific(i64)",
     "pthread_detach": "i32 @pthread_detach(i64)",
     "pthread_attr_init": "i32 @pthread_attr_init(ptr)",
     "pthread_attr_setstacksize": "i32 @pthread_attr_setstacksize(ptr, i64)",
@@ -65,11 +71,11 @@ _automatic = functools.cache(available)
 
 
 def _slot(name: str, number: str) -> str:
-    return f"{name} = getelementptr [{_SLOT_BYTES} x i8], {_field(_SLOT_BYTES)}, i64 {number}"
+    return f"{name} = getelementptr [{_SLOT_BYTES} x i8], ptr %pool, i64 {number}, i64 {_SLOT_BYTES}"
 
 
-def _field(offset: int) -> str:
-    return f"ptr getelementptr (i8, ptr @{STATE}, i64 {offset})"
+def _field(name: str, offset: int, of: str = "%pool") -> str:
+    return f"{name} = getelementptr i8, ptr {of}, i64 {offset}"
 
 
 def _unpack(word: str) -> str:
@@ -82,7 +88,7 @@ def _unpack(word: str) -> str:
 
 # Runs what is left of one slot's run, and returns how many tasks that was.
 _DRAIN = f"""
-define internal i64 @drain(i64 %owner, i64 %me) noinline nounwind {{
+define internal i64 @drain(ptr %pool, i64 %owner, i64 %me) noinline nounwind {{
 entry:
   {_slot("%run", "%owner")}
   %mine = icmp eq i64 %owner, %me
@@ -116,7 +122,7 @@ leave:
 
 # Slot n wakes slots 2n + 1 and 2n + 2, so that no thread makes more than two system calls before it starts to work.
 _WAKE = f"""
-define internal void @wake(i64 %me, i64 %slots) noinline nounwind {{
+define internal void @wake(ptr %pool, i64 %me, i64 %slots) noinline nounwind {{
 entry:
   %twice = shl i64 %me, 1
   %last = add i64 %twice, 2
@@ -150,11 +156,14 @@ leave:
 def _worker(pause: str, clock: int) -> str:
     """A worker raises its flag and then looks at its run, and a caller does the reverse, so one sees the other."""
     return f"""
-define internal ptr @worker(ptr %number) nounwind {{
+define internal ptr @worker(ptr %run) nounwind {{
 entry:
   %time = alloca [2 x i64]
-  %me = ptrtoint ptr %number to i64
-  {_slot("%run", "%me")}
+  {_field("%pool.field", _POOL, "%run")}
+  {_field("%me.field", _NUMBER, "%run")}
+  %pool = load ptr, ptr %pool.field
+  %me = load i64, ptr %me.field
+  {_field("%done.field", _DONE)}
   %flag = getelementptr i8, ptr %run, i64 {_ASLEEP}
   %mutex = getelementptr i8, ptr %run, i64 {_MUTEX}
   %condition = getelementptr i8, ptr %run, i64 {_CONDITION}
@@ -202,15 +211,15 @@ woken:
   br i1 %dealt, label %work, label %spin
 work:
   %slots = phi i64 [%word.slots, %spin], [%latest.slots, %woken]
-  call void @wake(i64 %me, i64 %slots)
+  call void @wake(ptr %pool, i64 %me, i64 %slots)
   br label %visit
 visit:
   %owner = phi i64 [%me, %work], [%neighbour, %onward]
-  %count = call i64 @drain(i64 %owner, i64 %me)
+  %count = call i64 @drain(ptr %pool, i64 %owner, i64 %me)
   %none = icmp eq i64 %count, 0
   br i1 %none, label %onward, label %report
 report:
-  atomicrmw add {_field(_DONE)}, i64 %count release
+  atomicrmw add ptr %done.field, i64 %count release
   br label %onward
 onward:
   %beyond = add i64 %owner, 1
@@ -227,13 +236,14 @@ onward:
 def _hire(set_mask: int) -> str:
     """A thread inherits the signals that its creator blocks. If it cannot start, the others take its tasks."""
     return f"""
-define internal void @hire(i64 %known, i64 %wanted) noinline nounwind {{
+define internal void @hire(ptr %pool, i64 %known, i64 %wanted) noinline nounwind {{
 entry:
   %all = alloca [16 x i64]
   %usual = alloca [16 x i64]
   %attributes = alloca [16 x i64]
   %thread = alloca i64
-  store i64 %wanted, {_field(_WORKERS)}
+  {_field("%workers.field", _WORKERS)}
+  store i64 %wanted, ptr %workers.field
   call i32 @sigfillset(ptr %all)
   call i32 @pthread_sigmask(i32 {set_mask}, ptr %all, ptr %usual)
   call i32 @pthread_attr_init(ptr %attributes)
@@ -250,8 +260,11 @@ start:
   %condition = getelementptr i8, ptr %slot, i64 {_CONDITION}
   call i32 @pthread_mutex_init(ptr %mutex, ptr null)
   call i32 @pthread_cond_init(ptr %condition, ptr null)
-  %argument = inttoptr i64 %number to ptr
-  %error = call i32 @pthread_create(ptr %thread, ptr %attributes, ptr @worker, ptr %argument)
+  {_field("%pool.field", _POOL, "%slot")}
+  {_field("%number.field", _NUMBER, "%slot")}
+  store ptr %pool, ptr %pool.field
+  store i64 %number, ptr %number.field
+  %error = call i32 @pthread_create(ptr %thread, ptr %attributes, ptr @worker, ptr %slot)
   %failed = icmp ne i32 %error, 0
   br i1 %failed, label %next, label %started
 started:
@@ -277,7 +290,15 @@ entry:
   %shared = and i1 %several, %fits
   br i1 %shared, label %ask, label %alone
 ask:
-  %busy = atomicrmw xchg {_field(_BUSY)}, i64 1 acquire
+  %key = load i64, ptr @{KEY}
+  %private = call ptr @pthread_getspecific(i64 %key)
+  %has.none = icmp eq ptr %private, null
+  %pool = select i1 %has.none, ptr @{STATE}, ptr %private
+  {_field("%busy.field", _BUSY)}
+  {_field("%workers.field", _WORKERS)}
+  {_field("%awaited.field", _AWAITED)}
+  {_field("%done.field", _DONE)}
+  %busy = atomicrmw xchg ptr %busy.field, i64 1 acquire
   %free = icmp eq i64 %busy, 0
   br i1 %free, label %muster, label %alone
 alone:
@@ -289,13 +310,13 @@ perform:
   %following = add i64 %task, 1
   br label %alone
 muster:
-  %known = load i64, {_field(_WORKERS)}
+  %known = load i64, ptr %workers.field
   %wanted = sub i64 %slots, 1
   %heading = shl i64 %slots, {2 * _BITS}
   %short = icmp ult i64 %known, %wanted
   br i1 %short, label %grow, label %deal
 grow:
-  call void @hire(i64 %known, i64 %wanted)
+  call void @hire(ptr %pool, i64 %known, i64 %wanted)
   br label %deal
 deal:
   %number = phi i64 [0, %muster], [0, %grow], [%dealt, %deal]
@@ -317,21 +338,21 @@ deal:
   br i1 %all, label %announce, label %deal
 announce:
   fence seq_cst
-  call void @wake(i64 0, i64 %slots)
-  %earlier = load i64, {_field(_AWAITED)}
+  call void @wake(ptr %pool, i64 0, i64 %slots)
+  %earlier = load i64, ptr %awaited.field
   %total = add i64 %earlier, %tasks
   br label %visit
 visit:
   %owner = phi i64 [0, %announce], [%neighbour, %visit]
   %owed = phi i64 [%total, %announce], [%awaited, %visit]
-  %count = call i64 @drain(i64 %owner, i64 0)
+  %count = call i64 @drain(ptr %pool, i64 %owner, i64 0)
   %awaited = sub i64 %owed, %count
   %neighbour = add i64 %owner, 1
   %round = icmp eq i64 %neighbour, %slots
   br i1 %round, label %join, label %visit
 join:
   %turn = phi i64 [0, %visit], [%turns, %wait], [%turns, %rest]
-  %done = load atomic i64, {_field(_DONE)} acquire, align 8
+  %done = load atomic i64, ptr %done.field acquire, align 8
   %complete = icmp eq i64 %done, %awaited
   br i1 %complete, label %release, label %wait
 wait:
@@ -344,8 +365,8 @@ rest:
   call i32 @sched_yield()
   br label %join
 release:
-  store i64 %awaited, {_field(_AWAITED)}
-  store atomic i64 0, {_field(_BUSY)} release, align 8
+  store i64 %awaited, ptr %awaited.field
+  store atomic i64 0, ptr %busy.field release, align 8
   br label %leave
 leave:
   ret void
@@ -353,7 +374,7 @@ leave:
 
 
 def source(triple: str) -> str:
-    """The module that defines `SYMBOL` and `STATE`."""
+    """The module that defines `SYMBOL`, `STATE` and `KEY`."""
     declarations = ["i64 @llvm.smin.i64(i64, i64)", *_DECLARATIONS.values()]
     pause = ""
     if triple.startswith("x86_64"):
@@ -365,6 +386,7 @@ def source(triple: str) -> str:
     return "\n".join(
         [
             f"@{STATE} = global [{STATE_BYTES} x i8] zeroinitializer, align 128",
+            f"@{KEY} = global i64 0",
             *[_DRAIN, _WAKE, _worker(pause, time.CLOCK_MONOTONIC), _hire(int(signal.SIG_SETMASK)), _parallel(pause)],
             *(f"declare {declaration}" for declaration in declarations),
         ]
