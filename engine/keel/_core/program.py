@@ -67,9 +67,10 @@ def programs_in(params: Params) -> Iterator[Program]:
 
 
 def axis_names_in(params: Params) -> frozenset[Hashable]:
-    """The named axes that an equation uses, itself or in the programs that it holds."""
+    """The named axes that an equation uses, itself or in the programs that it holds. A `pmap` supplies its own."""
     own = frozenset([params["axis_name"]] if "axis_name" in params else [])
-    return own.union(*(program.axis_names for program in programs_in(params)))
+    used = own.union(*(program.axis_names for program in programs_in(params)))
+    return used - {params["device_group"].axis_name} if "device_group" in params else used
 
 
 @dataclass(frozen=True, eq=False, repr=False)

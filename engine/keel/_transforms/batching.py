@@ -93,15 +93,15 @@ def batch_program(
     return stage_closed(batched, types, "vmap"), found
 
 
-def _axes_for(prefix: Any, tree: Any, role: str) -> list[int | None]:
+def axes_for(prefix: Any, tree: Any, role: str) -> list[int | None]:
     try:
         axes = broadcast_prefix(prefix, tree)
     except ValueError as error:
         raise ValueError(
-            f"{user_line()}: vmap's {role}={prefix!r} does not match the values that it describes. {error}"
+            f"{user_line()}: {role}={prefix!r} does not match the values that it describes. {error}"
         ) from None
     if not all(axis is None or type(axis) is int for axis in axes):
-        raise TypeError(f"vmap's {role} must hold integers and None, but is {prefix!r}.")
+        raise TypeError(f"{role} must hold integers and None, but is {prefix!r}.")
     return axes
 
 
@@ -138,7 +138,7 @@ def vmap(
     @functools.wraps(fun, updated=())
     def mapped(*args: Any, **kwargs: Any) -> Any:
         leaves, tree = tree_flatten((args, kwargs))
-        given = _axes_for(in_axes, args, "in_axes") + _axes_for(0, kwargs, "in_axes")
+        given = axes_for(in_axes, args, "vmap's in_axes") + axes_for(0, kwargs, "vmap's in_axes")
         wanted = {position: axis for position, axis in enumerate(given) if axis is not None}
         hidden, wholes, axes = hidden_axes((args, kwargs)), [], []
         for position, axis in wanted.items():
@@ -172,7 +172,7 @@ def vmap(
             return result
 
         returned = flat.result_tree.unflatten(results)
-        destinations = _axes_for(out_axes, returned, "out_axes")
+        destinations = axes_for(out_axes, returned, "vmap's out_axes")
         stacks = zip(empty, map(placed, results, found, destinations, hidden_axes(returned)), strict=True)
         return flat.result_tree.unflatten(np.zeros(y.shape, FLOAT0) if is_empty else y for is_empty, y in stacks)
 

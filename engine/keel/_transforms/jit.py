@@ -50,6 +50,13 @@ def _cache_of(fun: Callable[..., Any]) -> Cache[_Entry]:
     return cache
 
 
+def new_cache() -> Cache[Any]:
+    """One that `clear_caches` empties too."""
+    cache: Cache[Any] = Cache()
+    _EVERY_CACHE[id(cache)] = cache
+    return cache
+
+
 def clear_caches() -> None:
     """Forget every trace and all machine code."""
     LOOPS.clear()

@@ -1,5 +1,6 @@
 """What a traced program depends on: the static arguments, and the structure and types of the others."""
 
+import functools
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -26,6 +27,11 @@ def _parameters(fun: Callable[..., Any]) -> list[inspect.Parameter] | None:
 
 def _positional(parameters: Sequence[inspect.Parameter] | None) -> list[str]:
     return [p.name for p in parameters or () if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+
+
+def argument_name(fun: Callable[..., Any], where: Where) -> str:
+    names = _positional(_parameters(fun))
+    return where if isinstance(where, str) else names[where] if where < len(names) else f"argument {where}"
 
 
 class Selection:
@@ -112,11 +118,7 @@ class Signature(NamedTuple):
 
     def facts(self, fun: Callable[..., Any]) -> dict[str, str]:
         """A description of each part, by its name in the user's terms."""
-        names = _positional(_parameters(fun))
-
-        def called(where: Where) -> str:
-            return where if isinstance(where, str) else names[where] if where < len(names) else f"argument {where}"
-
+        called = functools.partial(argument_name, fun)
         tree = self.structure if isinstance(self.structure, PyTreeDef) else PyTreeDef(self.structure, len(self.types))
         described = tree.unflatten(f"{'a Python scalar or weak ' * type.weak}{type}" for type in self.types)
         args, kwargs = described if self.has_keywords else (described, {})
