@@ -32,7 +32,7 @@ def modules_in(tree: Any) -> list[Module]:
     return found
 
 
-def _roles(tree: Any, role: str = "weight") -> list[str]:
+def roles(tree: Any, role: str = "weight") -> list[str]:
     """For each leaf: "weight", "frozen" or "state"."""
     found = []
     for node in tree_leaves(tree, is_module):
@@ -41,7 +41,7 @@ def _roles(tree: Any, role: str = "weight") -> list[str]:
             continue
         own = "frozen" if marks_of(node).frozen else "weight"
         for name in node._child_fields:
-            found += _roles(stored(node, name), "state" if role == "state" or name in node._state_fields else own)
+            found += roles(stored(node, name), "state" if role == "state" or name in node._state_fields else own)
     return found
 
 
@@ -57,7 +57,7 @@ def partition(model: T) -> tuple[T, T]:
     leaves, tree = tree_flatten(model)
     pairs = [
         (leaf, None) if role == "weight" and (isinstance(leaf, float) or _holds(leaf, knp.inexact)) else (None, leaf)
-        for leaf, role in zip(leaves, _roles(model), strict=True)
+        for leaf, role in zip(leaves, roles(model), strict=True)
     ]
     return tree.unflatten(pair[0] for pair in pairs), tree.unflatten(pair[1] for pair in pairs)
 
@@ -76,7 +76,7 @@ def cast(model: T, dtype: DTypeLike) -> T:
     leaves, tree = tree_flatten(model)
     result: T = tree.unflatten(
         knp.astype(leaf, wanted) if role != "state" and _holds(leaf, knp.floating) else leaf
-        for leaf, role in zip(leaves, _roles(model), strict=True)
+        for leaf, role in zip(leaves, roles(model), strict=True)
     )
     return result
 

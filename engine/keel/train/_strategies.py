@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from keel._core.config import config
 from keel.train._data_parallel import DataParallel
+from keel.train._parameter_server import ParameterServer
 from keel.train._strategy import Strategy
 
-_NAMED: dict[str, Callable[[], Strategy]] = {"data_parallel": DataParallel}
+_NAMED: dict[str, Callable[[], Strategy]] = {"data_parallel": DataParallel, "parameter_server": ParameterServer}
 
 
 def strategy_of(given: Strategy | str | None) -> Strategy | None:
