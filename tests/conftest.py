@@ -12,6 +12,9 @@ _COMPILED_CODE = tempfile.TemporaryDirectory(prefix="keel-", ignore_cleanup_erro
 os.environ["KEEL_COMPILATION_CACHE_DIR"] = _COMPILED_CODE.name
 # JAX is only an oracle here, for thousands of tiny programs, which its older code generator compiles twice as fast.
 os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1")
+# Otherwise OpenBLAS's idle threads spin for a tenth of a second in each process that imports NumPy or SciPy.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+gc.set_threshold(30_000)
 
 _HIDDEN_GPUS = []
 _EMULATION = "tests.engine.gpu.emulate"

@@ -14,6 +14,8 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
+from modelyard import garbage
+
 
 class Child:
     """A fresh interpreter that runs `module.main()`, in a process group of its own."""
@@ -52,4 +54,5 @@ def _die_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_die_with_parent, name="lifeline", daemon=True).start()
+    garbage.collect_rarely()
     importlib.import_module(sys.argv[1]).main()

@@ -3,11 +3,12 @@ import time
 
 
 def eventually(check, *, timeout=90, what=None):
-    """Gives the first true result of `check`."""
-    deadline = time.monotonic() + timeout
+    """Gives the first true result of `check`. Asking slows what is awaited, so a long wait asks less often."""
+    started = time.monotonic()
     while not (result := check()):
-        assert time.monotonic() < deadline, f"Gave up waiting for {what or check}."
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < timeout, f"Gave up waiting for {what or check}."
+        time.sleep(min(max(waited / 15, 0.05), 0.25))
     return result
 
 

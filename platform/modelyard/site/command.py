@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from modelyard import garbage
 from modelyard.client import ModelyardError
 from modelyard.client.cli import app
 from modelyard.client.cli.output import fail
@@ -120,6 +121,7 @@ def manage(context: typer.Context) -> None:
 
 
 def main() -> None:
+    garbage.collect_rarely()
     try:
         app(prog_name="modelyard")
     except (ModelyardError, environment.StartupError) as error:

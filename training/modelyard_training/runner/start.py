@@ -2,6 +2,8 @@
 
 import gc
 
+from modelyard import garbage
+
 
 def main() -> None:
     # What the imports make lives until the exit. Frozen, it is searched for garbage neither now, nor later, nor then.
@@ -12,4 +14,5 @@ def main() -> None:
     components()
     gc.freeze()
     gc.enable()
+    garbage.collect_rarely()
     process.main()
