@@ -12,6 +12,8 @@ PAGE_SOURCES := $(shell find frontend -mindepth 1 \( -name node_modules -o -name
 DJANGO := env -u MODELYARD_DATABASE_URL MODELYARD_DATA_DIR=.venv/scratch
 # It runs after every install, since the development packages hold a CuPy that may not suit the driver.
 GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
+# pip would use one core, and compile the packages' own tests too. Like pip, this passes over a file that is not valid.
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' engine .venv/lib || true
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch logs memory \
@@ -84,10 +86,11 @@ gpu: .venv/dev.stamp
 	@$(GPU_PACKAGES)
 	@$(BIN)/python -m benchmarks.gpu $(ARGS)
 
-# PyTorch is large and only benchmarks use it, so it stays out of the lock files. Their pins still hold.
+# PyTorch is large and only benchmarks and the test of a DDP script use it, so it stays out of the lock files. Their pins still hold.
 .venv/bench.stamp: .venv/dev.stamp
 	@echo "Installing PyTorch. The first time takes a few minutes."
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt torch==2.13.0
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --constraint requirements/dev.txt torch==2.13.0
+	@$(COMPILE)
 	@touch $@
 
 wheel: .venv/dev.stamp
@@ -108,9 +111,9 @@ $(BIN)/pip:
 
 .venv/%.stamp: requirements/%.txt pyproject.toml | $(BIN)/pip
 	@echo "Installing the Python packages. The first time takes a few minutes."
-	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --requirement $<
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps --requirement $<
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
-	@$(BIN)/python -m compileall -q engine
+	@$(COMPILE)
 	@touch $@
 
 $(PACKAGES): frontend/package-lock.json
