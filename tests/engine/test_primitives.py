@@ -38,7 +38,10 @@ DIFFERENTIABLE = [case for case in CASES if case.order and any(x.dtype in ("floa
 
 
 # These exist only inside a transformation, or hold Python code.
-UNSTORED = {"psum", "all_gather", "axis_index", "custom_backward", "pure_callback", "debug_callback"}
+UNSTORED = {
+    *("psum", "joint_psum", "pmax", "pmin", "all_gather", "psum_scatter", "all_to_all", "ragged_all_to_all"),
+    *("ppermute", "axis_index", "custom_backward", "pure_callback", "debug_callback"),
+}
 INLINED_WHEN_STORED = {"jit", "checkpoint", "recompute", "custom_derivative"}
 
 

@@ -62,6 +62,9 @@ class Config(threading.local):
     strategy: str | None = None
     """How every `fit` that is given no strategy shares its work among devices and processes. With None, it does not."""
 
+    collective_timeout: float = 600.0
+    """A process that waits this many seconds at a collective ends, with status 75. With 0, it waits for ever."""
+
     platforms: str | None = None
     """With "cpu", keel does not look for GPUs."""
 
@@ -118,6 +121,7 @@ _FROM_THE_ENVIRONMENT = (
     "checkpoint_seconds",
     "fit_callbacks",
     "strategy",
+    "collective_timeout",
     "cpu_threads",
     "num_cpu_devices",
     "platforms",

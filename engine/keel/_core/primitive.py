@@ -66,6 +66,8 @@ class Primitive:
     """(site, *operands, **params) → the loop IR steps of a primitive that runs other programs."""
     on_host: Rule | None = None
     """(*types, **params) → whether compiled code must call `evaluate` for these operands all the same."""
+    exchange: Rule | None = None
+    """(member, *operands, *results, **params but axis_name). A collective, on the very buffers of compiled code."""
 
     on_gpu: Rule | None = None
     """(*arrays, **params) → result, eagerly, while its GPU is the default device. Without it, it is compiled alone."""

@@ -159,12 +159,12 @@ def verify(program: Program) -> Program:
     return program
 
 
-def prune(program: Program) -> Program:
-    """Drop the equations on which no output and no effect depends."""
+def prune(program: Program, *, effects: bool = True) -> Program:
+    """Drop the equations on which no output depends, nor, with `effects`, any effect."""
     needed: set[Atom] = set(program.outputs)
     kept = []
     for equation in reversed(program.equations):
-        if not needed.isdisjoint(equation.results) or equation.has_effects():
+        if not needed.isdisjoint(equation.results) or (effects and equation.has_effects()):
             if equation.primitive.trim is not None:
                 equation = equation.primitive.trim(equation, [result in needed for result in equation.results])
             kept.append(equation)

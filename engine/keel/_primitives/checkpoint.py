@@ -36,9 +36,8 @@ def _halves(program: Program, unknown: Mask, policy: Policy) -> _Halves:
 
     repeated, once = partition(list(map(is_kept, now.equations)), now.equations)
     saved = tuple(result for equation in once for result in equation.results)
-    # An effect has happened in the forward pass, and is not to happen twice.
-    pure = tuple(equation for equation in repeated if not equation.primitive.has_effects)
-    residuals = Program(now.inputs + saved, pure, now.outputs[split.ready :])
+    # An effect has happened in the forward pass. Only a collective whose result is needed happens twice.
+    residuals = prune(Program(now.inputs + saved, tuple(repeated), now.outputs[split.ready :]), effects=False)
 
     def recomputed(*values: Array) -> list[Array]:
         operands, given = groups(values, len(unknown))

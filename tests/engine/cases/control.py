@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tests.engine.cases.table import X, case, complexes, real, whole
+from keel.lax._collectives import exchange_rows
+from tests.engine.cases.table import KEEL, X, case, complexes, real, whole
 
 V, ROWS, SQUARE = real(4), real(5, 4), real(4, 4, low=-1, high=1)
 
@@ -77,6 +78,22 @@ def exchanges(m, x):
     return m.vmap(each, axis_name="i")(x)
 
 
+def tree_of_sums(m, x, y):
+    def each(row):
+        return m.lax.psum({"row": row, "first": row[0] ** 2, "shared": y, "count": 1}, "i")
+
+    return m.vmap(each, axis_name="i")(x)
+
+
+def counted_rows(m, x):
+    counts = np.array([[1, 0, 2], [0, 0, 1], [2, 1, 1]])
+    if m is KEEL:
+        return m.vmap(lambda rows, sent: exchange_rows(rows, sent, "i", capacity=5)[0], axis_name="i")(x, counts)
+    # JAX has this on no CPU, so here is who gets which row, worked out on paper.
+    arrivals = [[(0, 0), (2, 0), (2, 1)], [(2, 2)], [(0, 1), (0, 2), (1, 0), (2, 3)]]
+    return m.np.stack([m.np.stack([x[at] for at in rows] + [0 * x[0, 0]] * (5 - len(rows))) for rows in arrivals])
+
+
 def cube_root(m, a):
     def newton(f, x):
         return m.lax.while_loop(lambda c: c[0] < 9, lambda c: (c[0] + 1, c[1] - f(c[1]) / (3 * c[1] ** 2)), (0, x))[1]
@@ -140,6 +157,8 @@ CASES = [
         lambda m, x: m.vmap(lambda r: (m.lax.pmax(r, "i"), m.lax.pmin(r, "i")), axis_name="i")(x),
         ROWS,
     ),
+    case("a tree of sums along an axis", tree_of_sums, ROWS, V),
+    case("counted rows along an axis", counted_rows, real(3, 4, 2)),
     case("exchanges along an axis", exchanges, real(3, 3, 2)),
     case("custom_root", cube_root, real(4, low=1, high=2)),
     case("callbacks", callbacks, V),

@@ -1,6 +1,7 @@
 """The way from native code back into Python, for the primitives that have no kernel."""
 
 import ctypes
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from keel._core.dtypes import NDArray
 from keel._core.plans import Host
 from keel._core.primitive import evaluate_checked
 from keel._core.types import ArrayType
+from keel._primitives.collectives import exchange
 
 SYMBOL = "keel_host"
 
@@ -38,11 +40,28 @@ def _memory(address: int | None, type: ArrayType) -> NDArray:
     return np.frombuffer(memoryview(raw), type.dtype).reshape(type.shape)
 
 
+def _exchange(call: Host, addresses: Any) -> None:
+    """A collective works on the program's own buffers, and keeps none of them."""
+    try:
+        exchange(call, [_memory(addresses[n], type) for n, type in enumerate(call.operands + call.results, 1)])
+    except BaseException as error:
+        # A debugger or a test runner would read the frames' views after the workspace has gone.
+        cause: BaseException | None = error
+        while cause is not None:
+            traceback.clear_frames(cause.__traceback__)
+            cause = cause.__context__
+        raise
+
+
 def _enter(arrays: tuple[Any, ...], number: int, addresses: Any) -> None:
     """`addresses` holds a flag to set on success, then the operands, then the results."""
     frame = arrays[-1]
     try:
         primitive, params, operands, results = frame.calls[number]
+        if primitive.exchange is not None:
+            _exchange(frame.calls[number], addresses)
+            addresses[0] = 1
+            return
         # Copies, since the callee or a traceback may keep them after the workspace has gone.
         data = [_memory(addresses[1 + n], type).copy() for n, type in enumerate(operands)]
         for n, value in enumerate(evaluate_checked(primitive, data, params, results)):

@@ -1,0 +1,101 @@
+"""This process's communicator: agreeing with the others on each collective, and waiting for it without blocking.
+
+A blocking MPI call would spin, never time out and keep Python's signal handlers from running. So every call is a
+nonblocking one, which is polled.
+"""
+
+import contextlib
+import functools
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from keel._parallel.member import Aborted, Request, disagreement
+from keel._parallel.waiting import Patience
+
+_REQUEST_BYTES = 192
+_LEAVING = Request("the end of its program")
+
+_SPIN_SECONDS = 0.01
+"""Processes in step come within this time of each other, and a sleep would delay them all."""
+_TRANSFER_SPIN_SECONDS = 2.0
+"""Data moves only while both sides poll."""
+_LONGEST_SLEEP = 0.02
+
+
+@functools.lru_cache(1024)
+def _encoded(request: Request, devices: int) -> bytes:
+    text = f"{request} on {devices} devices" if devices > 1 else str(request)
+    return text.encode()[:_REQUEST_BYTES].ljust(_REQUEST_BYTES)
+
+
+def _never() -> bool:
+    return False
+
+
+class Link:
+    def __init__(self, mpi: Any) -> None:
+        self.mpi = mpi
+        self.comm = mpi.COMM_WORLD.Dup()  # The program may use MPI too.
+        self.comm.Set_errhandler(mpi.ERRORS_RETURN)
+        self.index: int = self.comm.Get_rank()
+        self.size: int = self.comm.Get_size()
+        self.broken: str | None = None
+        """Why there can be no more collectives. MPI cannot cancel one, and its buffers may have been freed."""
+        self._turn = threading.RLock()
+        self._requests = bytearray(_REQUEST_BYTES * self.size)
+
+    @contextlib.contextmanager
+    def agreed(self, request: Request, devices: int = 1, aborted: Callable[[], bool] = _never) -> Iterator[Any]:
+        """Wait until every process asks for the same. Yields a function that waits for MPI's requests."""
+        with self._turn:
+            if self.broken is not None:
+                raise RuntimeError(f"The processes can exchange nothing more, because {self.broken}. Start them again.")
+            if aborted():
+                raise Aborted(f"Process {self.index} gave up {request}, because one of its devices failed.")
+            patience = Patience(f"process {self.index}", request, "the other processes")
+            mine = _encoded(request, devices)
+            self.broken = f"process {self.index} was interrupted in a collective"
+            try:
+                self._wait(patience, aborted, _SPIN_SECONDS, self.comm.Iallgather(mine, self._requests))
+                if self._requests != mine * self.size:
+                    raise self._disagreement()
+                yield functools.partial(self._wait, patience, aborted, patience.waited() + _TRANSFER_SPIN_SECONDS)
+            except self.mpi.Exception as error:
+                self.broken = "MPI has failed"
+                raise RuntimeError(
+                    f"Process {self.index} lost the other processes at {request}: one has probably died. {error}"
+                ) from None
+            self.broken = None
+
+    def leave(self) -> None:
+        """Wait until every process is at its end. One that is at a collective gets an error, and so does this one."""
+        with self.agreed(_LEAVING):
+            pass
+        self.broken = "keel.distributed.shutdown() has been called"
+
+    def _disagreement(self) -> RuntimeError:
+        texts = [self._requests[n * _REQUEST_BYTES : (n + 1) * _REQUEST_BYTES] for n in range(self.size)]
+        doing = {n: text.decode(errors="replace").rstrip() for n, text in enumerate(texts)}
+        # All have seen the same list, and none has begun to send, so they are still in step.
+        self.broken = "a process has ended" if _LEAVING.name in doing.values() else None
+        return disagreement("process", doing)
+
+    def _wait(self, patience: Patience, aborted: Callable[[], bool], spin_seconds: float, *requests: Any) -> None:
+        for request in requests:
+            while not request.Test():
+                if aborted():
+                    raise Aborted(f"Process {self.index} gave up a collective, because one of its devices failed.")
+                if (waited := patience.waited()) < spin_seconds:
+                    os.sched_yield()
+                    continue
+                patience.check_timeout()
+                patience.check_termination()
+                # In proportion, so that sleeping adds a few percent to a wait of any length.
+                time.sleep(min((waited - spin_seconds) / 50, _LONGEST_SLEEP))
+
+
+current: Link | None = None
+"""It is None in a world of one process."""
