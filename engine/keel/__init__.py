@@ -28,6 +28,8 @@ from keel._transforms.implicit import custom_gradient
 from keel._transforms.jacobians import hessian, jacfwd, jacrev
 from keel._transforms.jit import clear_caches, jit
 from keel._transforms.placement import block_until_ready, device_get, device_put, effects_barrier
+from keel._transforms.pmap import pmap
+from keel._transforms.pmap_devices import device_put_replicated, device_put_sharded
 from keel._transforms.scopes import (
     default_device,
     default_matmul_precision,
@@ -78,10 +80,11 @@ __all__ = [
     "Array", "Device", "ShapeDtypeStruct", "ad_checkpoint", "block_until_ready", "checkpoint", "checkpoint_policies",
     "clear_caches", "closure_convert", "config", "custom_gradient", "custom_jvp", "custom_vjp", "data", "debug",
     "default_backend", "default_device", "default_matmul_precision", "device_count", "device_get", "device_put",
-    "devices", "disable_jit", "distributed", "dlpack", "dtypes", "effects_barrier", "enable_x64",
-    "ensure_compile_time_eval", "errors", "eval_shape", "evaluate", "export", "extend", "fit", "flatten_util", "float0",
-    "grad", "hessian", "jacfwd", "jacobian", "jacrev", "jit", "jvp", "lax", "linear_transpose", "linearize",
-    "local_device_count", "local_devices", "log_compiles", "make_jaxpr", "named_call", "named_scope", "nn", "numpy",
-    "ops", "optim", "predict", "process_count", "process_index", "profiler", "pure_callback", "random", "remat",
-    "scipy", "train", "tree", "tree_util", "typeof", "typing", "value_and_grad", "vjp", "vmap",
+    "device_put_replicated", "device_put_sharded", "devices", "disable_jit", "distributed", "dlpack", "dtypes",
+    "effects_barrier", "enable_x64", "ensure_compile_time_eval", "errors", "eval_shape", "evaluate", "export", "extend",
+    "fit", "flatten_util", "float0", "grad", "hessian", "jacfwd", "jacobian", "jacrev", "jit", "jvp", "lax",
+    "linear_transpose", "linearize", "local_device_count", "local_devices", "log_compiles", "make_jaxpr", "named_call",
+    "named_scope", "nn", "numpy", "ops", "optim", "pmap", "predict", "process_count", "process_index", "profiler",
+    "pure_callback", "random", "remat", "scipy", "train", "tree", "tree_util", "typeof", "typing", "value_and_grad",
+    "vjp", "vmap",
 ]  # fmt: skip

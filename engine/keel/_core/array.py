@@ -201,6 +201,10 @@ class ConcreteArray(Array):
             copies[device] = transfer()
         return copies[device]
 
+    def joined_on(self, device: Device) -> Any:
+        """The values as memory on a GPU, if they are in parts that can get there without passing through the host."""
+        return None
+
     def delete(self) -> None:
         """Give up the values. Any later use of this array is an error."""
         raise NotImplementedError

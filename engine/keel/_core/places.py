@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from keel._core import devices
-from keel._core.array import Array, HostArray, committed_to
+from keel._core.array import Array, ConcreteArray, HostArray, committed_to
 from keel._core.blocks import aligned_copy
 from keel._core.device_array import DeviceArray
 from keel._core.devices import Device
@@ -46,7 +46,8 @@ def place_of(values: Iterable[Any], operation: object) -> Place:
 
 def _sent(array: Array, device: Device) -> runtime.Memory:
     if not isinstance(array, DeviceArray):
-        return device.gpu.upload(host_data(array))
+        joined = array.joined_on(device) if isinstance(array, ConcreteArray) else None
+        return device.gpu.upload(host_data(array)) if joined is None else joined
     return array.memory if array.device is device else device.gpu.copy_from(array.memory)
 
 
@@ -54,7 +55,7 @@ def memory_on(array: Array, device: Device) -> runtime.Memory:
     """The values on a GPU. An array from elsewhere keeps its copy, so that using it again costs no transfer."""
     if isinstance(array, DeviceArray) and array.device is device:
         return array.memory
-    if not isinstance(array, DeviceArray | HostArray):
+    if not isinstance(array, ConcreteArray):
         return _sent(array, device)
     memory: runtime.Memory = array.copy_on(device, lambda: _sent(array, device))
     return memory

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
+import keel
 from keel._core.array import Array, ConcreteArray, HostArray, deleted_error
 from keel._core.device_array import DeviceArray
 from keel._core.devices import CPU, Device, several
 from keel._core.dtypes import NDArray
-from keel._core.places import Place, memory_on
-from keel._core.primitive import host_data
+from keel._core.places import Place, memory_on, moved
+from keel._core.primitive import EAGER, host_data
 from keel._core.types import ArrayType
 
 Part: TypeAlias = Any
@@ -64,6 +65,12 @@ class ShardedArray(ConcreteArray):
     def concrete(self, use: str) -> NDArray:
         data: NDArray = self.copy_on(CPU, self._gather)
         return data
+
+    def joined_on(self, device: Device) -> Any:
+        if self.holders[0].is_cpu:
+            return None
+        slices = [moved(self.slice_at(position), Place(device, True)) for position in range(len(self.holders))]
+        return memory_on(EAGER.run(keel.numpy.stack, slices, self.axis), device)
 
     @property
     def addressable_shards(self) -> list[Shard]:

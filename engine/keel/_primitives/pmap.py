@@ -9,12 +9,14 @@ from typing import Any, TypeAlias, TypeVar
 
 from keel._core.array import Array, as_array, from_numpy
 from keel._core.device_array import DeviceArray, delete_anywhere
-from keel._core.devices import Device
+from keel._core.devices import Device, device_of
 from keel._core.dtypes import NDArray
-from keel._core.primitive import EAGER, MappedAxis, Primitive, host_data
+from keel._core.places import Place, memory_on
+from keel._core.primitive import EAGER, MappedAxis, Params, Primitive, host_data
 from keel._core.program import Equation, Program, programs_in, prune, without_unused_inputs
 from keel._core.sharded_array import Part, ShardedArray, part_on, with_axis
 from keel._core.types import ArrayType
+from keel._cuda.runtime import Gpu, Memory
 from keel._parallel.axes import AxisScope
 from keel._parallel.launch import Group
 from keel._primitives import reductions
@@ -80,6 +82,13 @@ def run_on_devices(
 
 def _evaluate(*data: NDArray, **params: Any) -> list[NDArray]:
     return list(map(host_data, EAGER.run(run_on_devices, list(map(from_numpy, data)), **params)))
+
+
+def _on_gpu(gpu: Gpu, memories: Sequence[Memory], types: Sequence[ArrayType], params: Params) -> list[Memory]:
+    """Inside `jit`, slices go from its GPU to the others and back, and not through the host."""
+    home = Place(device_of(gpu), True)
+    results = EAGER.run(run_on_devices, home.arrays(memories, types), **params)
+    return [memory_on(result, home.device) for result in results]
 
 
 def holds_pmap(program: Program) -> bool:
@@ -221,6 +230,7 @@ pmap_p: Primitive = Primitive(
     infer=_infer,
     evaluate=_evaluate,
     across_devices=lambda *operands, **params: run_on_devices(operands, **params),
+    gpu_kernel=_on_gpu,
     jvp=_jvp,
     split=_split,
     transpose=_transpose,
