@@ -141,7 +141,8 @@ def test_the_reporter_keeps_what_the_web_app_missed():
 def test_a_run_takes_hardware_and_is_preemptible_unless_it_says_otherwise(owner, pipeline, run, node):
     path = f"/pipelines/{pipeline['id']}/runs"
     asked = {"cpus": 0.5, "memory_gb": 1, "gpus": 0.5, "priority": 3, "preemptible": False, "time_limit_seconds": 60}
-    assert owner.post(path, **asked)["hardware"] == asked | {"gpu_model": "", "workers": 1, "retries": 0}
+    usual = {"gpu_model": "", "workers": 1, "retries": 0, "min_workers": None, "hang_timeout_seconds": None}
+    assert owner.post(path, **asked)["hardware"] == asked | usual
     assert run["hardware"]["preemptible"]
     assert owner.refusal("POST", path, {"workers": 2}) == (
         422,

@@ -6,13 +6,15 @@ _TITLES = {
     "out_of_memory": "out of memory",
     "time_limit": "time limit",
     "lost_node": "lost node",
+    "hang": "hang",
+    "lost_peer": "lost another worker",
     "environment": "environment",
 }
 
 
 class Failure(Result):
     kind: str
-    """exit, out_of_memory, time_limit, lost_node, signal, environment or other."""
+    """exit, out_of_memory, time_limit, lost_node, signal, hang, lost_peer, environment or other."""
 
     exit_code: int | None
     signal: str | None

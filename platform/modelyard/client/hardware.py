@@ -16,6 +16,8 @@ class HardwareOptions(TypedDict, total=False):
     gpus: float | None
     gpu_model: str | None
     workers: int | None
+    min_workers: int | None
+    hang_timeout_seconds: int | None
     priority: int | None
     preemptible: bool | None
     time_limit_seconds: int | None
@@ -32,6 +34,8 @@ class Hardware(Result):
     preemptible: bool
     time_limit_seconds: int | None
     retries: int = 0
+    min_workers: int | None = None
+    hang_timeout_seconds: int | None = None
 
 
 def to_fields(options: HardwareOptions) -> Json:

@@ -28,12 +28,24 @@ class Attempt(Result):
 
     number: int
     rank: int
+    workers: int = 1
+    size_reason: str = ""
+    """Why it has fewer workers than were asked for."""
+
     node: str
+    gpu_indices: list[int]
     gpu_model: str
     outcome: str | None
     failure: str | None = None
     reason: str
+    cores_busy: float | None = None
+    memory_used_mb: int | None = None
+    gpu_utilisation: float | None = None
+    stall: str | None = None
+    """working, polling, waiting, asleep or frozen, if a worker of a gang has printed nothing for a while."""
+
     created_at: datetime
+    running_at: datetime | None = None
     ended_at: datetime | None
 
 
@@ -140,9 +152,9 @@ class Jobs(Resource):
         """The workload once it has ended, however it did. After `timeout` seconds comes `TimeoutError`."""
         return Job.model_validate(waiting.wait(self._api, _path(id), lambda job: job["state"] in ENDED, timeout))
 
-    def logs(self, id: str, *, follow: bool = False) -> Iterator[str]:
-        """The log in pieces: what there is, or with `follow` everything up to the workload's end."""
-        return filter(None, waiting.read_log(self._api, id, follow=follow))
+    def logs(self, id: str, *, follow: bool = False, rank: int | None = None) -> Iterator[str]:
+        """The log in pieces, or one worker's: what there is, or with `follow` everything up to the workload's end."""
+        return filter(None, waiting.read_log(self._api, id, follow=follow, rank=rank))
 
     def watch(self, id: str) -> Iterator[str | Job]:
         """The log's pieces up to the end, and the workload's state whenever the log is quiet, and last of all."""

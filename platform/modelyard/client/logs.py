@@ -33,27 +33,38 @@ class Match(Result):
 
 
 class Logs(Resource):
-    def read(self, id: str, *, follow: bool = False, tail: int | None = None) -> Iterator[str]:
+    """With `rank`, each method reads the log of that worker alone, whose lines have numbers of their own."""
+
+    def read(self, id: str, *, follow: bool = False, tail: int | None = None, rank: int | None = None) -> Iterator[str]:
         """The text as it was written, in pieces: what there is, or with `follow` all up to the workload's end.
 
         With `tail`, it starts that many lines before the present end.
         """
-        return filter(None, waiting.read_log(self._api, id, follow=follow, tail=tail))
+        return filter(None, waiting.read_log(self._api, id, follow=follow, tail=tail, rank=rank))
 
-    def lines(self, id: str, first: int = 1, count: int | None = None) -> Iterator[Line]:
+    def lines(self, id: str, first: int = 1, count: int | None = None, *, rank: int | None = None) -> Iterator[Line]:
         """From the line with this number: `count` of them, or all that follow."""
         while count is None or count > 0:
-            found = self._api.get(f"{_path(id)}/lines", first=first, count=min(count or _MOST_AT_ONCE, _MOST_AT_ONCE))
+            found = self._api.get(
+                f"{_path(id)}/lines", first=first, count=min(count or _MOST_AT_ONCE, _MOST_AT_ONCE), rank=rank
+            )
             if not (lines := found["lines"]):
                 return
             yield from map(Line.model_validate, lines)
             first, count = first + len(lines), count and count - len(lines)
 
     def search(
-        self, id: str, query: str, *, regex: bool = False, match_case: bool = False, backwards: bool = False
+        self,
+        id: str,
+        query: str,
+        *,
+        regex: bool = False,
+        match_case: bool = False,
+        backwards: bool = False,
+        rank: int | None = None,
     ) -> Iterator[Match]:
         """The lines that hold the text, as they are found. The site searches only as far as they are asked for."""
-        options = {"query": query, "regex": regex, "match_case": match_case, "backwards": backwards}
+        options = {"query": query, "regex": regex, "match_case": match_case, "backwards": backwards, "rank": rank}
         cursor = None
         while True:
             found = self._api.get(f"{_path(id)}/search", **options, cursor=cursor, limit=_MOST_AT_ONCE)
@@ -61,10 +72,11 @@ class Logs(Resource):
             if (cursor := found["cursor"]) is None:
                 return
 
-    def download(self, id: str, path: str | os.PathLike[str]) -> Path:
+    def download(self, id: str, path: str | os.PathLike[str], *, rank: int | None = None) -> Path:
         """Saves all that there is so far. A name that ends in `.gz` gets it compressed, which is much quicker."""
-        file = Path(path, f"{segment(id)}.log") if Path(path).is_dir() else Path(path)
-        return self._api.download(f"{_path(id)}/download", file, gzip=file.suffix == ".gz")
+        worker = "" if rank is None else f"-worker-{rank}"
+        file = Path(path, f"{segment(id)}{worker}.log") if Path(path).is_dir() else Path(path)
+        return self._api.download(f"{_path(id)}/download", file, gzip=file.suffix == ".gz", rank=rank)
 
     def delete(self, id: str) -> None:
         """Frees the storage of the log of a workload that has ended."""

@@ -35,17 +35,19 @@ def wait(api: Api, path: str, until: Callable[[Json], bool], timeout: float | No
     return reading
 
 
-def read_log(api: Api, workload_id: str, *, follow: bool, tail: int | None = None) -> Iterator[str]:
+def read_log(
+    api: Api, workload_id: str, *, follow: bool, tail: int | None = None, rank: int | None = None
+) -> Iterator[str]:
     """The log so far, or with `follow` up to the workload's end. A quiet spell gives empty pieces."""
     path = f"/workloads/{segment(workload_id)}/logs"
-    piece = api.get(path, tail=tail)
+    piece = api.get(path, tail=tail, rank=rank)
     while True:
         yield piece["text"]
         if not piece["more"]:
             if piece["finished"] or not follow:
                 return
             time.sleep(_INTERVAL)
-        piece = _get_patiently(api, path, after=piece["cursor"])
+        piece = _get_patiently(api, path, after=piece["cursor"], rank=rank)
 
 
 def read_workload(api: Api, workload_id: str) -> Json:

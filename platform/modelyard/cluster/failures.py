@@ -1,5 +1,7 @@
 """What kind of failure ended an attempt, and which attempt speaks for its workload."""
 
+import re
+import signal
 from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
@@ -7,6 +9,18 @@ from typing import NamedTuple
 from modelyard.cluster.models import Attempt, FailureKind, Outcome
 
 FAULTS = (Outcome.LOST, Outcome.CRASHED, Outcome.FAILED)
+
+HANG_STATUS = 75
+"""What keel exits with when a collective has waited for longer than its timeout."""
+
+# A script's own "connection reset", from a download say, is an error like any other. These name the library.
+_COLLECTIVES = re.compile(r"gloo|NCCL|c10d|TCPStore|torch\.distributed\.Dist|MPI[_ .]|MPID|OFI ", re.IGNORECASE)
+_BROKEN = re.compile(
+    r"connection (?:reset|closed|was likely closed)|broken pipe|remote process exited|failed to recv"
+    r"|(?:read|write) error|OFI \w+ (?:\w+ )?failed|process failed",
+    re.IGNORECASE,
+)
+_TIMED_OUT = re.compile(r"timed out (?:waiting|after)|collective operation timeout|wait timeout", re.IGNORECASE)
 
 
 class Failure(NamedTuple):
@@ -22,11 +36,34 @@ def implied_by(outcome: Outcome) -> Failure:
     return Failure(kinds.get(outcome, FailureKind.OTHER))
 
 
+def among_peers(outcome: Outcome, reason: str, failure: Failure) -> tuple[Outcome, str, Failure]:
+    """A worker that ended for want of another is not at fault, so its gang resumes as after a crash."""
+    if failure.kind not in (FailureKind.EXIT, FailureKind.SIGNAL) or failure.exit_status == -signal.SIGKILL:
+        return outcome, reason, failure
+    # What aborts in native code leaves no reason, and its message comes before a stack trace.
+    aborted = failure.kind == FailureKind.SIGNAL or reason.startswith("The process ")
+    said = [
+        line for line in (reason, *(failure.last_lines.split("\n") if aborted else ())) if _COLLECTIVES.search(line)
+    ]
+    if failure.exit_status == HANG_STATUS or any(map(_TIMED_OUT.search, said)):
+        kind, summary = FailureKind.HANG, "It waited too long for the other workers."
+    elif any(map(_BROKEN.search, said)):
+        kind, summary = FailureKind.LOST_PEER, "It lost its connection to another worker."
+    else:
+        return outcome, reason, failure
+    return Outcome.CRASHED, f"{summary} {reason}", failure._replace(kind=kind)
+
+
 def cause_among(workers: Iterable[Attempt]) -> Attempt:
-    """A worker whose peer dies tends to fail, and may be heard of first, so deaths come before failures."""
-    order = (*FAULTS, Outcome.PREEMPTED, Outcome.CANCELLED, Outcome.SUCCEEDED)
+    """A worker whose peer dies tends to fail, and may be heard of first, so deaths come before failures.
+
+    One that gave up waiting comes after the one that it waited for, and one that only lost a peer after every fault.
+    """
+    order: list[str] = [Outcome.LOST, Outcome.CRASHED, FailureKind.HANG, Outcome.FAILED, FailureKind.LOST_PEER]
+    order += [Outcome.PREEMPTED, Outcome.CANCELLED, Outcome.SUCCEEDED]
 
     def blame(attempt: Attempt) -> tuple[int, datetime | None]:
-        return order.index(Outcome(attempt.outcome)), attempt.ended_at
+        gave_up = attempt.exit_status is not None and attempt.failure in order
+        return order.index(attempt.failure if gave_up else attempt.outcome), attempt.ended_at
 
     return min(workers, key=blame)

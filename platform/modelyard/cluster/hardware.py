@@ -25,3 +25,5 @@ class Needs:
     pin: str = ""
     near: str = ""
     folder_id: str = ""
+    min_workers: int | None = None
+    hang_timeout: timedelta | None = None

@@ -5,7 +5,7 @@ from datetime import datetime
 from statistics import fmean
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from modelyard.cluster.models import WHOLE, Attempt, Workload
 from modelyard.usage.schemas import Stay
@@ -15,8 +15,9 @@ _LIVE = Attempt.objects.filter(ended_at=None)
 
 def among(workloads: QuerySet[Any]) -> QuerySet[Any]:
     """Those with the most GPUs first, and then the oldest."""
-    holding = workloads.filter(Exists(_LIVE.filter(workload=OuterRef("pk"))))
-    return holding.order_by((F("gpus") * F("gpu_quarters") * F("workers")).desc(), "created_at", "pk")
+    live = _LIVE.filter(workload=OuterRef("pk"))
+    holding, workers = workloads.filter(Exists(live)), Subquery(live.values("workers")[:1])
+    return holding.order_by((F("gpus") * F("gpu_quarters") * workers).desc(), "created_at", "pk")
 
 
 def stays(workloads: list[Workload], now: datetime) -> dict[str, Stay]:
@@ -36,6 +37,7 @@ def _stay(workload: Workload, attempts: list[Attempt], now: datetime) -> Stay:
     if workload.time_limit is not None:
         deadlines += [(attempt.running_at or now) + workload.time_limit for attempt in attempts]
     return Stay(
+        workers=len(attempts),
         nodes=sorted({attempt.node.name for attempt in attempts}),
         gpus=sum(len(attempt.gpu_indices) for attempt in attempts) * workload.gpu_quarters / WHOLE,
         gpu_model=attempts[0].gpu_model,

@@ -146,6 +146,7 @@ class IdleOut(BaseModel):
 class Stay(BaseModel):
     """What all of a workload's workers hold together."""
 
+    workers: int
     nodes: list[str]
     gpus: float
     gpu_model: str

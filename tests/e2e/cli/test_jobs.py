@@ -34,11 +34,13 @@ def client(site):
 def test_a_script_runs_signed_in_on_each_worker_and_its_outputs_come_back(site, flowers, tmp_path):
     (script := tmp_path / "inside.py").write_text(_INSIDE)
     hardware = ["--workers", 2, "--cpus", 0.5, "--memory", "512M", "--time-limit", "1h30m", "--priority", -5]
+    hardware += ["--min-workers", 1, "--hang-timeout", "20m"]
     result = site.cli("job", "submit", "--json", "--name", "a pair", *hardware, script, "--", "--json", "a b")
     assert result.returncode == 0, result.stderr
     job = json.loads(result.stdout)
     assert sorted(re.findall(r"rank (\d) says hello", result.stderr)) == ["0", "1"]
     asked = {"cpus": 0.5, "memory_gb": 0.5, "workers": 2, "priority": -5, "time_limit_seconds": 5400, "retries": 0}
+    asked |= {"min_workers": 1, "hang_timeout_seconds": 1200}
     assert (job["state"], job["hardware"]) == ("succeeded", asked | {"gpus": 0, "gpu_model": "", "preemptible": False})
 
     assert "0.5 CPU, 512 MB" in site.cli("job", "show", job["id"]).stdout

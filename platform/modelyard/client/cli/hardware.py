@@ -36,6 +36,21 @@ GpuModel = Annotated[str | None, typer.Option(help="By default any.", rich_help_
 Workers = Annotated[
     int | None, typer.Option(min=1, help="Processes that start together, each with this.", rich_help_panel=_PANEL)
 ]
+MinWorkers = Annotated[
+    int | None,
+    typer.Option(
+        min=1, help="The fewest to resume with. By default 1 with keel's fit, else all.", rich_help_panel=_PANEL
+    ),
+]
+HangTimeout = Annotated[
+    int | None,
+    typer.Option(
+        parser=seconds,
+        metavar="TIME",
+        help="Workers that wait for one another this long are stopped and resumed. By default 10m; 0 is never.",
+        rich_help_panel=_PANEL,
+    ),
+]
 Priority = Annotated[int | None, typer.Option(help="From -100 to 100. Higher goes first.", rich_help_panel=_PANEL)]
 TimeLimit = Annotated[
     int | None,

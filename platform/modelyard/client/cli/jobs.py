@@ -7,7 +7,7 @@ import typer
 
 from modelyard.client import Client
 from modelyard.client.api import Json
-from modelyard.client.cli import hardware, job_options, logs, output
+from modelyard.client.cli import hardware, job_options, logs, output, ranks
 from modelyard.client.cli.options import AsJson, Detach, Project
 from modelyard.client.cli.watching import local_time, summary, trouble, watch
 from modelyard.client.errors import ModelyardError
@@ -43,6 +43,8 @@ def submit(
     gpus: hardware.Gpus = None,
     gpu_model: hardware.GpuModel = None,
     workers: hardware.Workers = None,
+    min_workers: hardware.MinWorkers = None,
+    hang_timeout: hardware.HangTimeout = None,
     priority: hardware.Priority = None,
     time_limit: hardware.TimeLimit = None,
     retries: hardware.Retries = None,
@@ -70,6 +72,8 @@ def submit(
         "gpus": gpus,
         "gpu_model": gpu_model,
         "workers": workers,
+        "min_workers": min_workers,
+        "hang_timeout_seconds": hang_timeout,
         "priority": priority,
         "time_limit_seconds": time_limit,
         "retries": retries,
@@ -106,9 +110,13 @@ def list_jobs(project: Project = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def show(id: Id, as_json: AsJson = False) -> None:
-    """Show a workload's state, and why it waits."""
+    """Show a workload's state, why it waits, and each of its workers if it has several."""
     client = Client()
-    _show(_in_full(client, client.jobs.get(id)), as_json)
+    job = _in_full(client, client.jobs.get(id))
+    _show(job, as_json)
+    if not as_json and job.hardware.workers > 1 and job.attempts:
+        print()
+        ranks.show(job)
 
 
 @app.command()

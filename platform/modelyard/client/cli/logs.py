@@ -14,6 +14,7 @@ from modelyard.client.cli.relaying import Relay
 from modelyard.client.cli.watching import summary
 
 Id = Annotated[str, typer.Argument(metavar="ID")]
+Rank = Annotated[int | None, typer.Option(min=0, help="Only the output of this worker, from 0.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -29,6 +30,7 @@ def logs(
     to: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save it exactly as it was written; compressed, for *.gz.")
     ] = None,
+    rank: Rank = None,
     as_json: AsJson = False,
 ) -> None:
     """Print or save a workload's log."""
@@ -36,10 +38,10 @@ def logs(
         raise typer.BadParameter("--to saves the whole log as it is now, so it goes with neither --follow nor --tail.")
     client = Client()
     if to:
-        saved = client.logs.download(id, to)
+        saved = client.logs.download(id, to, rank=rank)
         output.show({"file": str(saved), "bytes": saved.stat().st_size}, as_json=as_json)
         return
-    pieces = client.logs.read(id, follow=follow, tail=tail)
+    pieces = client.logs.read(id, follow=follow, tail=tail, rank=rank)
     if as_json:
         log = "".join(pieces)
         output.show(summary(client.jobs.get(id)) | {"log": log}, as_json=True)
@@ -56,10 +58,11 @@ def grep(
     match_case: Annotated[bool, typer.Option("--match-case", help="Tell capitals from small letters.")] = False,
     backwards: Annotated[bool, typer.Option("--backwards", help="The latest first.")] = False,
     limit: Annotated[int | None, typer.Option("--limit", "-m", min=1, help="Stop after this many lines.")] = None,
+    rank: Rank = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the lines of a workload's log that hold a text. The site searches. Exits with 1 if there are none."""
-    found = Client().logs.search(id, query, regex=regex, match_case=match_case, backwards=backwards)
+    found = Client().logs.search(id, query, regex=regex, match_case=match_case, backwards=backwards, rank=rank)
     matches = islice(found, limit)
     count = 0
     if as_json:

@@ -20,6 +20,7 @@ from modelyard.cluster.agent.launcher import Launcher
 from modelyard.cluster.agent.log import Log
 from modelyard.cluster.agent.monitor import out_of_memory
 from modelyard.cluster.agent.output import Output
+from modelyard.cluster.agent.stalls import Sentry
 from modelyard.cluster.agent.stopping import Stopper, Verdict
 from modelyard.cluster.agent.witness import Witness
 from modelyard.cluster.durations import spell
@@ -241,6 +242,8 @@ class Execution(threading.Thread):
         """Without a kind, the process is a step, during which the workload is still starting."""
         # It is the job of a server, and of a person's session, to wait.
         may_hang = not (kind and (kind.serves or kind.personal))
+        # The others wait asleep for a leader, which may well be busy in the kernel, reading files.
+        sentry = Sentry(self.attempt, polls=not kind.led) if kind and may_hang else None
         while True:
             # Should the database be away, the output keeps, and the writes are tried again on the next turn.
             with contextlib.suppress(OperationalError, InterfaceError):
@@ -251,6 +254,8 @@ class Execution(threading.Thread):
                 if may_hang:
                     computed_at = self._launcher.monitor.active_at(self._attempt_id)
                     self._witness.look_for_life(max(output.written_at, computed_at))
+                    if sentry:
+                        sentry.look(process.pid, output.written_at, computed_at)
             # A replica runs for months, and should not hold one of the database's connections meanwhile.
             connection.close()
             self._witness.count_kills()

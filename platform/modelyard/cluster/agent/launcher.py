@@ -18,6 +18,7 @@ from modelyard.cluster.auth import relay_ticket
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import WHOLE, Attempt
 from modelyard.cluster.preparation import Equipment
+from modelyard.cluster.services import hangs
 from modelyard.sandbox.process import Process
 from modelyard.workspace import MEMORY_VARIABLE, Workspace
 
@@ -109,6 +110,7 @@ class Launcher:
             "MODELYARD_RANK": str(attempt.rank),
             "MODELYARD_WORKERS": str(workload.workers),
             MEMORY_VARIABLE: str(workload.memory_mb),
+            **hangs.variables(attempt),
         }
         # A built-in run asks for one CPU so that it is easy to place, and may use whatever else is idle.
         if users_code:

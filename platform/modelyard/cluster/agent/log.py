@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django.db import InterfaceError, OperationalError
 
@@ -33,6 +34,7 @@ class Log:
 
     def __init__(self, attempt: Attempt, most_bytes: int) -> None:
         self._attempt, self._most_bytes = attempt, most_bytes
+        self._ranks = writing.ranks_of(attempt)
         self._room = most_bytes
         self._unsealed = 0
         self._storage_due = 0.0
@@ -99,15 +101,15 @@ class Log:
         if not data or (len(data) >= segments.SMALLEST and self._try_storage(lambda: self._write_segment(data))):
             return
         with attempts.writing(self._attempt.pk):
-            writing.append(self._attempt.workload_id, data)
+            writing.append(self._attempt.workload_id, data, self._ranks)
         self._unsealed += len(data)
 
     def _write_segment(self, data: bytes) -> None:
         with segments.prepared(self._attempt.workload, data) as record, attempts.writing(self._attempt.pk):
-            record(writing.extend(self._attempt.workload_id, data))
+            record({rank: writing.extend(self._attempt.workload_id, data, rank) for rank in self._ranks})
 
     def _seal(self) -> None:
-        if self._try_storage(lambda: segments.seal(self._attempt.workload)):
+        if all(self._try_storage(partial(segments.seal, self._attempt.workload, rank)) for rank in self._ranks):
             self._unsealed = 0
 
     def _try_storage(self, action: Callable[[], None]) -> bool:

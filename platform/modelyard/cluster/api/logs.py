@@ -7,9 +7,17 @@ from modelyard.accounts.auth import UserRequest
 from modelyard.cluster import sessions
 from modelyard.cluster.log import download, following, lines, search
 from modelyard.cluster.log.patterns import Pattern
-from modelyard.cluster.log.reader import Reader
+from modelyard.cluster.log.reader import open_log, workers_with_logs
 from modelyard.cluster.models import ACTIVE, Workload
-from modelyard.cluster.schemas.logs import LogLinesOut, LogLinesQuery, LogOut, LogQuery, LogSearchOut, LogSearchQuery
+from modelyard.cluster.schemas.logs import (
+    LogDownloadQuery,
+    LogLinesOut,
+    LogLinesQuery,
+    LogOut,
+    LogQuery,
+    LogSearchOut,
+    LogSearchQuery,
+)
 from modelyard.cluster.services import workloads
 from modelyard.projects import access
 from modelyard.storage import responses
@@ -28,7 +36,7 @@ def _find(request: UserRequest, workload_id: str) -> Workload:
 def read_log(request: UserRequest, workload_id: str, asked: Query[LogQuery]) -> dict[str, Any]:
     """The text as it was written, a megabyte at a time."""
     workload = _find(request, workload_id)
-    stretch = following.read(workload.pk, asked.after, asked.tail)
+    stretch = following.read(open_log(workload, asked.rank), asked.after, asked.tail)
     return stretch._asdict() | {"finished": workload.state not in ACTIVE and not stretch.more}
 
 
@@ -36,12 +44,13 @@ def read_log(request: UserRequest, workload_id: str, asked: Query[LogQuery]) -> 
 def read_log_lines(request: UserRequest, workload_id: str, asked: Query[LogLinesQuery]) -> dict[str, Any]:
     """Numbered lines from anywhere in the log, for showing."""
     workload = _find(request, workload_id)
-    reader = Reader(workload.pk)
+    reader = open_log(workload, asked.rank)
     first = asked.first or max(1, reader.lines - asked.count + 1)
     return {
         "lines": lines.read(reader, first, asked.count) if asked.count else [],
         "line_count": reader.lines,
         "size": reader.size,
+        "workers": workers_with_logs(workload),
         "finished": workload.state not in ACTIVE,
     }
 
@@ -51,16 +60,18 @@ def search_log(request: UserRequest, workload_id: str, asked: Query[LogSearchQue
     """The lines that hold the text. Ask again with the answer's `cursor` until that is null."""
     workload = _find(request, workload_id)
     pattern = Pattern(asked.query, regex=asked.regex, match_case=asked.match_case)
-    return search.search(workload.pk, pattern, cursor=asked.cursor, limit=asked.limit, backwards=asked.backwards)
+    reader = open_log(workload, asked.rank)
+    return search.search(reader, pattern, cursor=asked.cursor, limit=asked.limit, backwards=asked.backwards)
 
 
 @router.get("/workloads/{workload_id}/logs/download")
-def download_log(request: UserRequest, workload_id: str, gzip: bool = False) -> StreamingHttpResponse:
+def download_log(request: UserRequest, workload_id: str, asked: Query[LogDownloadQuery]) -> StreamingHttpResponse:
     """All that there is so far, as one file."""
     workload = _find(request, workload_id)
-    blocks, size = download.blocks(workload.pk, compressed=gzip)
-    suffix, content_type = (".log.gz", "application/gzip") if gzip else (".log", "text/plain; charset=utf-8")
-    return responses.download(request, blocks, f"{workload.name}-{workload.pk}{suffix}", content_type, size)
+    blocks, size = download.blocks(open_log(workload, asked.rank), compressed=asked.gzip)
+    suffix, content_type = (".log.gz", "application/gzip") if asked.gzip else (".log", "text/plain; charset=utf-8")
+    worker = "" if asked.rank is None else f"-worker-{asked.rank}"
+    return responses.download(request, blocks, f"{workload.name}-{workload.pk}{worker}{suffix}", content_type, size)
 
 
 @router.delete("/workloads/{workload_id}/logs", response={204: None})

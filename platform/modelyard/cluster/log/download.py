@@ -14,14 +14,16 @@ from modelyard.storage.responses import Blocks
 _BLOCK = 2**20
 
 
-def blocks(workload_id: str, *, compressed: bool) -> tuple[Blocks, int | None]:
+def blocks(reader: Reader, *, compressed: bool) -> tuple[Blocks, int | None]:
     """With their size, if that is known. The stream makes no query, so what the database holds is copied aside now."""
-    reader = Reader(workload_id)
-    sealed = LogSegment.objects.filter(workload=workload_id, end__lte=reader.size).order_by("end")
+    sealed = LogSegment.objects.filter(workload=reader.workload_id, rank=reader.rank, end__lte=reader.size)
     plan: list[str | int] = []  # A segment's key, or so many bytes of the copy.
     with ExitStack() as cleanup:
         copy, at = cleanup.enter_context(tempfile.SpooledTemporaryFile(2 * _BLOCK)), 0
-        for start, end, key in [*sealed.values_list("start", "end", "key"), (reader.size, reader.size, "")]:
+        for start, end, key in [
+            *sealed.order_by("end").values_list("start", "end", "key"),
+            (reader.size, reader.size, ""),
+        ]:
             for offset in range(at, start, _BLOCK):
                 plan.append(copy.write(reader.read(offset, min(offset + _BLOCK, start))))
             plan += [key] if key else []

@@ -18,17 +18,16 @@ class Stretch(NamedTuple):
     more: bool
 
 
-def read(workload_id: str, after: int, tail: int | None) -> Stretch:
+def read(reader: Reader, after: int, tail: int | None) -> Stretch:
     """What follows the cursor, and with `tail` nothing before the last so many lines."""
-    reader = Reader(workload_id)
-    start = max(_offset(workload_id, after), 0 if tail is None else reader.start_of(reader.lines - tail))
+    start = max(_offset(reader, after), 0 if tail is None else reader.start_of(reader.lines - tail))
     data = reader.read(start, start + PAGE + 1)
     end = text.boundary(data, PAGE)
     return Stretch(data[:end].decode(errors="replace"), _ORIGIN + start + end, start + end < reader.size)
 
 
-def _offset(workload_id: str, cursor: int) -> int:
+def _offset(reader: Reader, cursor: int) -> int:
     if cursor >= _ORIGIN or not cursor:
         return max(cursor - _ORIGIN, 0)
-    seen = LogChunk.objects.filter(workload=workload_id, is_cursor=True, pk__lte=cursor).order_by("-pk")
-    return seen.values_list("end", flat=True).first() or 0
+    seen = LogChunk.objects.filter(workload=reader.workload_id, rank=reader.rank, is_cursor=True, pk__lte=cursor)
+    return seen.order_by("-pk").values_list("end", flat=True).first() or 0

@@ -3,9 +3,9 @@
 from collections import deque
 from typing import NamedTuple
 
-from modelyard.cluster.log import segments
-from modelyard.cluster.models import LogChunk, LogExtent, LogSegment
-from modelyard.core.errors import NotFound, Unavailable
+from modelyard.cluster.log import segments, writing
+from modelyard.cluster.models import ALL_RANKS, LogChunk, LogSegment, WorkerLogExtent, Workload
+from modelyard.core.errors import Invalid, NotFound, Unavailable
 
 _CHUNK_BYTES_AT_ONCE = 2**20
 _STRIDE = 16 * 1024
@@ -23,13 +23,14 @@ class Reader:
     Text moves from chunks to segments at any time, and never back. So it is always looked for in that order.
     """
 
-    def __init__(self, workload_id: str) -> None:
-        extent = LogExtent.objects.filter(pk=workload_id).first() or LogExtent()
+    def __init__(self, workload_id: str, rank: int = ALL_RANKS) -> None:
+        self.workload_id, self.rank = workload_id, rank
+        extent = writing.extent_of(workload_id, rank)
         self.size, self._breaks = extent.size, extent.breaks
         self.lines = extent.breaks + extent.is_open
         self.bytes_loaded = 0
-        self._chunks = LogChunk.objects.filter(workload=workload_id)
-        self._segments = LogSegment.objects.filter(workload=workload_id)
+        self._chunks = LogChunk.objects.filter(workload=workload_id, rank=rank)
+        self._segments = LogSegment.objects.filter(workload=workload_id, rank=rank)
         self._held: deque[_Piece] = deque(maxlen=3)
 
     def read(self, start: int, end: int) -> bytes:
@@ -92,6 +93,27 @@ class Reader:
                 f"Lines {segment.breaks_before + 1:,} to {segment.breaks_after + 1:,} of this log cannot be read from "
                 f"the site's storage ({type(error).__name__})."
             ) from error
+
+
+def workers_with_logs(workload: Workload) -> int:
+    """How many workers have a log of their own. Text from before those were kept is only in the one that all share."""
+    if workload.workers == 1:
+        return 0
+    # In this order, since both are first written at once.
+    is_empty = not writing.extent_of(workload.pk, ALL_RANKS).size
+    return workload.workers if is_empty or WorkerLogExtent.objects.filter(workload=workload).exists() else 0
+
+
+def open_log(workload: Workload, rank: int | None) -> Reader:
+    """One worker's, or without a rank that of all."""
+    if rank is not None and rank >= workload.workers:
+        has = "only worker 0" if workload.workers == 1 else f"workers 0 to {workload.workers - 1}"
+        raise Invalid(f"There is no worker {rank}: {workload.name} has {has}.")
+    if rank is None or workload.workers == 1:
+        return Reader(workload.pk)
+    if not workers_with_logs(workload):
+        raise Invalid("This log is from a release that kept all workers' output together. Read it without a rank.")
+    return Reader(workload.pk, rank)
 
 
 def _after_break(data: bytes, count: int) -> int:

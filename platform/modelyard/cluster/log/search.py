@@ -31,9 +31,9 @@ class Found:
     size: int
 
 
-def search(workload_id: str, pattern: Pattern, *, cursor: int | None, limit: int, backwards: bool) -> Found:
+def search(reader: Reader, pattern: Pattern, *, cursor: int | None, limit: int, backwards: bool) -> Found:
     with _turn():
-        reader, deadline = Reader(workload_id), time.monotonic() + SECONDS
+        deadline = time.monotonic() + SECONDS
         size, goal = min(WINDOW, _STEPS_IN_A_WINDOW // pattern.states), 0 if backwards else reader.size
         at = reader.size - goal if cursor is None else min(cursor, reader.size)
         matches: list[Hit] = []

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -11,7 +11,7 @@ from django.db.models import F, Sum
 
 from modelyard.cluster.log import writing
 from modelyard.cluster.log.writing import Span
-from modelyard.cluster.models import LogChunk, LogSegment, Workload
+from modelyard.cluster.models import ALL_RANKS, LogChunk, LogSegment, Workload
 from modelyard.storage import files
 
 SMALLEST = 2**20
@@ -34,14 +34,15 @@ def unpacked(key: str) -> bytes:
 
 
 @contextmanager
-def prepared(workload: Workload, data: bytes) -> Iterator[Callable[[Span], None]]:
-    """Stores the text, and gives the step that makes it a span of the log, for a transaction under the lock."""
+def prepared(workload: Workload, data: bytes) -> Iterator[Callable[[Mapping[int, Span]], None]]:
+    """Stores the text, and gives the step that makes it a span of each rank's log, for a transaction under the lock."""
     scratch = files.scratch()
     # Past the team's limit too: a log is most needed when something has gone wrong.
     key = files.store(workload.project_id, io.BytesIO(pack(data)), holder=scratch, past_limit=True)
 
-    def record(span: Span) -> None:
-        LogSegment.objects.create(workload=workload, key=key, **span._asdict())
+    def record(spans: Mapping[int, Span]) -> None:
+        for rank, span in spans.items():
+            LogSegment.objects.create(workload=workload, rank=rank, key=key, **span._asdict())
         files.transfer(workload.project_id, scratch, writing.holder(workload.pk))
 
     try:
@@ -55,10 +56,10 @@ class _Overtaken(Exception):
     """Another of the workload's workers has sealed these chunks."""
 
 
-def seal(workload: Workload) -> None:
+def seal(workload: Workload, rank: int = ALL_RANKS) -> None:
     """Turns the chunks into segments. Readers and other writers may go on meanwhile."""
-    for run in _runs(workload):
-        chunks = LogChunk.objects.filter(workload=workload, end__gt=run.start, end__lte=run.end)
+    for run in _runs(workload, rank):
+        chunks = LogChunk.objects.filter(workload=workload, rank=rank, end__gt=run.start, end__lte=run.end)
         data = "".join(chunks.order_by("end").values_list("text", flat=True)).encode()
         if len(data) != run.end - run.start:
             return
@@ -68,14 +69,14 @@ def seal(workload: Workload) -> None:
                 if chunks.aggregate(size=Sum(F("end") - F("start")))["size"] != len(data):
                     raise _Overtaken
                 chunks.delete()
-                record(run)
+                record({rank: run})
         except _Overtaken:
             return
 
 
-def _runs(workload: Workload) -> list[Span]:
+def _runs(workload: Workload, rank: int) -> list[Span]:
     """The spans of chunks that adjoin, without a last chunk that may still grow."""
-    chunks = LogChunk.objects.filter(workload=workload, is_cursor=False).order_by("end")
+    chunks = LogChunk.objects.filter(workload=workload, rank=rank, is_cursor=False).order_by("end")
     spans = [Span(*row) for row in chunks.values_list(*Span._fields)]
     if spans and spans[-1].end - spans[-1].start < writing.SMALL_CHUNK:
         spans.pop()

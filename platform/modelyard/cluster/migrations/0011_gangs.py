@@ -44,6 +44,13 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="attempt",
+            name="rendezvous",
+            field=models.JSONField(
+                help_text="What its node tells the gang's other nodes, once it is ready to start.", null=True
+            ),
+        ),
+        migrations.AddField(
+            model_name="attempt",
             name="size_reason",
             field=models.TextField(blank=True, default="", help_text="Why that is fewer than its workload asks for."),
         ),
@@ -52,7 +59,13 @@ class Migration(migrations.Migration):
             name="stall",
             field=models.CharField(
                 blank=True,
-                choices=[("working", "Working"), ("polling", "Polling"), ("asleep", "Asleep"), ("frozen", "Frozen")],
+                choices=[
+                    ("working", "Working"),
+                    ("polling", "Polling"),
+                    ("waiting", "Waiting"),
+                    ("asleep", "Asleep"),
+                    ("frozen", "Frozen"),
+                ],
                 default="",
                 max_length=10,
             ),

@@ -46,11 +46,12 @@ class FailureKind(models.TextChoices):
 
 
 class Stall(models.TextChoices):
-    """What a worker does that is connected to the others, and has printed nothing for a while."""
+    """What a worker of a gang does that has printed nothing for a while. The first three have joined the others."""
 
-    WORKING = "working"  # It computes, and would be asleep if it were waiting.
-    POLLING = "polling"  # It is busy, as MPI and NCCL are also while they wait.
-    ASLEEP = "asleep"
+    WORKING = "working"
+    POLLING = "polling"  # It is busy in the way that MPI is while it waits.
+    WAITING = "waiting"  # It sleeps, perhaps until another worker answers.
+    ASLEEP = "asleep"  # It sleeps, and for no other worker.
     FROZEN = "frozen"  # A signal or a debugger has stopped it.
 
 
@@ -125,6 +126,9 @@ class Attempt(Record):
     gpu_indices = models.JSONField(default=list)
     gpu_model = models.CharField(max_length=100, blank=True)
     ahead_of = models.JSONField(default=list, help_text="The workloads whose reservations it uses, and gives way to.")
+    rendezvous = models.JSONField(
+        null=True, help_text="What its node tells the gang's other nodes, once it is ready to start."
+    )
     nudged_at = models.DateTimeField()
     claimed_at = models.DateTimeField(null=True)
     running_at = models.DateTimeField(null=True)

@@ -6,7 +6,7 @@ A workload comes with an `ask` that stands for all that are treated alike, and t
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from modelyard.cluster.scheduler import order, reasons
+from modelyard.cluster.scheduler import order, reasons, shrinking
 from modelyard.cluster.scheduler.placement import Terms, find, fits, reach_of
 from modelyard.cluster.scheduler.plan import Plan, Reclaim, Start, Stop
 from modelyard.cluster.scheduler.preemption import Preemptor
@@ -85,6 +85,8 @@ class Admission:
     def _already_answered(self, work: Work, ask: Ask, models: Sequence[str], refusals: Refusals) -> bool:
         if work.senior_since or work.reclaimed_at or ask.waiver or work.id in self._preemptor.backfill:
             return False
+        if work.shrink_to:
+            return False
         if reason := refusals.answer(work, ask, models):
             self._plan.waiting[work.id] = reason
         return bool(reason)
@@ -95,6 +97,7 @@ class Admission:
             self._start(work, choices)
             or self._await_departures(work, choices)
             or self._reclaim(work, ask, choices, entitled)
+            or self._start_smaller(work, choices)
         ):
             return ""
         reason = reasons.blocked(self._cluster, work, [terms.model for terms in choices])
@@ -141,6 +144,15 @@ class Admission:
                     self._plan.starts.append(Start(work.id, tuple(berth.seat for berth in berths), tuple(overtaken)))
                     return True
         return False
+
+    def _start_smaller(self, work: Work, choices: Sequence[Terms]) -> bool:
+        cluster = self._cluster
+        if (least := shrinking.fewest(work, cluster.now)) == work.ask.size.workers:
+            return False
+        ends = None if work.ask.preemptible else end_of(work, cluster.now)
+        now = [Terms(terms.model, True, terms.within_guarantee, ends) for terms in choices]
+        smaller = shrinking.largest(work, least, lambda each: any(fits(cluster, each.ask, terms) for terms in now))
+        return smaller is not None and self._start(smaller, choices)
 
     def _await_departures(self, work: Work, choices: Sequence[Terms]) -> bool:
         for terms in choices if self._cluster.clear_by else ():

@@ -1,12 +1,12 @@
 """From a snapshot of the cluster and a time to a plan. Nothing here reads or writes anything."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from modelyard.cluster.scheduler import borrowing, estimates, order, reasons
+from modelyard.cluster.scheduler import borrowing, estimates, order, reasons, shrinking
 from modelyard.cluster.scheduler.admission import Admission
 from modelyard.cluster.scheduler.feasibility import Feasibility
 from modelyard.cluster.scheduler.placement import Terms
@@ -34,16 +34,29 @@ def decide(snapshot: Snapshot, now: datetime, most_reclaims: int = 16) -> Plan:
     on_hold = {work.id: None for work in snapshot.queue if work.ask.user in snapshot.deactivated and not work.serves}
     if on_hold:
         snapshot = replace(snapshot, queue=[work for work in snapshot.queue if work.id not in on_hold])
+    ever, today = _feasibilities(snapshot, now)
+    asked = {work.id: work for work in snapshot.queue if work.shrink_to}
+    cut = {id: shrinking.within_reach(work, shrinking.fewest(work, now), ever, today) for id, work in asked.items()}
+    if cut:
+        snapshot = replace(snapshot, queue=[cut.get(work.id) or work for work in snapshot.queue])
     plan, cluster = Plan(), Cluster(snapshot, now)
     _repair(snapshot, now, plan)
     _take_back(cluster, plan)
-    prospects = _screen(cluster)
+    prospects = _screen(cluster, ever, today)
     admission = Admission(cluster, plan, most_reclaims)
     hopeful = [work for work in snapshot.queue if prospects[work.ask].models]
     _offer_idle_hardware(cluster, admission, _honour_guarantees(cluster, admission, hopeful, prospects), prospects)
     _look_ahead(cluster, admission.reservations, plan, prospects)
+    _explain_sizes(plan, asked, ever, today)
     plan.waiting |= dict.fromkeys(on_hold, reasons.DEACTIVATED)
     return plan
+
+
+def _feasibilities(snapshot: Snapshot, now: datetime) -> tuple[Feasibility, Feasibility]:
+    """With all nodes, and with those that are in service."""
+    ever = Feasibility(snapshot.nodes, snapshot.teams)
+    in_use = [node for node in snapshot.nodes if node.is_open(now)]
+    return ever, ever if len(in_use) == len(snapshot.nodes) else Feasibility(in_use, snapshot.teams)
 
 
 def _repair(snapshot: Snapshot, now: datetime, plan: Plan) -> None:
@@ -72,12 +85,9 @@ def _take_back(cluster: Cluster, plan: Plan) -> None:
         stop(tenant, f"Preempted: team {team} holds more {tenant.model} GPUs than its quota now allows.")
 
 
-def _screen(cluster: Cluster) -> dict[Ask, _Prospect]:
+def _screen(cluster: Cluster, ever: Feasibility, today: Feasibility) -> dict[Ask, _Prospect]:
     """Phase 3: set aside the work that no other work's ending would help."""
     snapshot = cluster.snapshot
-    ever = Feasibility(snapshot.nodes, snapshot.teams)
-    in_use = [room.node for room in cluster.open_rooms]
-    today = ever if len(in_use) == len(snapshot.nodes) else Feasibility(in_use, snapshot.teams)
 
     def prospect(ask: Ask) -> _Prospect:
         if not (possible := ever.models(ask)) and (obstacle := ever.obstacle(ask)):
@@ -139,3 +149,19 @@ def _look_ahead(cluster: Cluster, reservations: Reservations, plan: Plan, prospe
             plan.waiting[work.id] = prospect.obstacle
             if prospect.stranded:
                 plan.stranded.add(work.id)
+
+
+def _explain_sizes(plan: Plan, asked: Mapping[str, Work], ever: Feasibility, today: Feasibility) -> None:
+    """Phase 7: say why a gang resumes with fewer workers than it asked for, or that it may."""
+    for id, seats, _ in plan.starts:
+        if id in asked and len(seats) < asked[id].ask.size.workers:
+            one_more = asked[id].with_workers(len(seats) + 1).ask
+            plan.shrunk[id] = reasons.shrunk(asked[id].ask.size.workers, one_more, ever, today)
+    for id, work in asked.items():
+        if work.shrink_to and id in plan.waiting and id not in plan.promised:
+            if not ever.models(work.with_workers(work.shrink_to).ask):
+                continue
+            if id in plan.stranded:
+                plan.stranded.remove(id)
+                plan.waiting[id] = reasons.out_of_reach(work.ask.size.workers)
+            plan.waiting[id] += f" {reasons.may_shrink(work.shrink_to)}"

@@ -78,7 +78,7 @@ class Scheduler:
         for expiry in plan.expiries:
             attempts.expire(expiry.attempt_id, expiry.reason, now)
         preempting.preempt(plan.stops, plan.reclaims, now)
-        placed = placing.start(plan.starts, now)
+        placed = placing.start(plan.starts, now, plan.shrunk)
         attempts.note_nudges([nudge.attempt_id for nudge in plan.nudges], now)
         try:
             for nudge in [*(Nudge(attempt.pk, attempt.node_id) for attempt in placed), *plan.nudges]:

@@ -47,6 +47,7 @@ class Plan:
     reclaims: list[Reclaim] = field(default_factory=list)
     starts: list[Start] = field(default_factory=list)
     # The rest is by workload, and describes the cluster once the above has been done.
+    shrunk: dict[str, str] = field(default_factory=dict)  # Why one that starts has fewer workers than it asked for.
     waiting: dict[str, str] = field(default_factory=dict)  # Reasons, in the order of the queue.
     estimates: dict[str, datetime] = field(default_factory=dict)
     stranded: set[str] = field(default_factory=set)

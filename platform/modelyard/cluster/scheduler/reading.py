@@ -36,7 +36,7 @@ Told = tuple[str, int | None, datetime | None]
 """A waiting workload's reason, place and estimated start."""
 
 _ASK = ("team", "owner", "preemptible", "waiver", *Size._fields)
-_WORK = ("pk", "priority", "time_limit", "kind", "senior_since", "reclaimed_at", *_ASK)
+_WORK = ("pk", "priority", "time_limit", "kind", "senior_since", "reclaimed_at", "shrink_to", "shrink_at", *_ASK)
 _HALF_LIVES_REMEMBERED = 8
 
 
@@ -99,10 +99,10 @@ def _works(rows: Iterable[Sequence[Any]]) -> list[Work]:
     asks: dict[Sequence[Any], Ask] = {}
     found = []
     for row in rows:
-        columns = row[6 : len(_WORK)]
+        columns = row[8 : len(_WORK)]
         if (ask := asks.get(columns)) is None:
             ask = asks[columns] = Ask(columns[0], columns[1], Size(*columns[4:]), *columns[2:4])
-        found.append(Work(row[0], ask, row[1], row[2], row[3] in serving, row[4], row[5]))
+        found.append(Work(row[0], ask, row[1], row[2], row[3] in serving, *row[4:8]))
     return found
 
 
@@ -112,20 +112,21 @@ def _held() -> tuple[list[Holding], list[AttemptView]]:
     rows = list(
         live.values_list(
             *columns,
-            *("number", "gpu_indices", "ahead_of", "stop_by", "created_at", "running_at"),
+            *("number", "workers", "gpu_indices", "ahead_of", "stop_by", "created_at", "running_at"),
             *("pk", "node", "claimed_at", "nudged_at", "lease_expires_at"),
         )
     )
     holdings: dict[str, Holding] = {}
     attempts = []
     for work, row in zip(_works(rows), rows, strict=True):
-        cancelled, borrowing, number, indices, ahead_of, stop_by, created_at, running_at = row[len(_WORK) : -5]
+        cancelled, borrowing, number, workers, indices, ahead_of, stop_by, created_at, running_at = row[len(_WORK) : -5]
         id, node, claimed_at, nudged_at, lease = row[-5:]
         attempts.append(AttemptView(id, node, claimed_at is not None, nudged_at, lease))
         seats = [*holdings[work.id].seats] if work.id in holdings else []
         seats.append(Seat(node, tuple(indices)))
         leaving_by = created_at if cancelled else stop_by
-        holdings[work.id] = Holding(work, seats, running_at or created_at, number, leaving_by, ahead_of, borrowing)
+        sized = work.with_workers(workers)
+        holdings[work.id] = Holding(sized, seats, running_at or created_at, number, leaving_by, ahead_of, borrowing)
     return list(holdings.values()), attempts
 
 

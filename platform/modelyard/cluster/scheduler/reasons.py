@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from modelyard.cluster.scheduler import wording
 from modelyard.cluster.scheduler.accounts import Account, Measure
+from modelyard.cluster.scheduler.feasibility import Feasibility
 from modelyard.cluster.scheduler.placement import (
     Terms,
     candidates,
@@ -79,6 +80,24 @@ def preempted(cluster: Cluster, victim: Tenant, claimant: Work) -> str:
     if not victim.model:
         return f"Preempted: team {team} needs this node's CPUs or memory to use its guaranteed GPUs."
     return f"Preempted: its team was borrowing, and team {team} needs its guaranteed GPUs."
+
+
+def shrunk(asked: int, one_more: Ask, ever: Feasibility, today: Feasibility) -> str:
+    if not today.fitting(one_more.size):
+        why = "the nodes that are in service have room for no more"
+    elif not (ever.models(one_more) and today.models(one_more)):
+        why = "its team's quota allows no more"
+    else:
+        why = "other work holds the rest of the hardware, or of its team's quota"
+    return f"Resumed with {one_more.size.workers - 1} of its {asked} workers: {why}."
+
+
+def out_of_reach(workers: int) -> str:
+    return f"Waiting for {workers} workers, which the cluster or its team's quota no longer allows."
+
+
+def may_shrink(fewest: int) -> str:
+    return f"If that lasts, it resumes with as few as {fewest} {'worker' if fewest == 1 else 'workers'}."
 
 
 def _asked(size: Size) -> str:

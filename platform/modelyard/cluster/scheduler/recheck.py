@@ -8,6 +8,7 @@ from modelyard.cluster.scheduler.views import WHOLE, Ask, Holding, Seat, Work
 
 def admit(cluster: Cluster, work: Work, seats: Sequence[Seat]) -> Tenant | None:
     """Starts it on `cluster` if it does."""
+    work = work.with_workers(len(seats))
     ask = work.ask
     tenant = cluster.tenant_of(Holding(work, seats, cluster.now))
     cards = [card for berth in tenant.berths for card in berth.cards]

@@ -241,8 +241,7 @@ class Cluster:
 
 
 def _room(node: NodeView, number: int, models: Iterable[str], now: datetime) -> Room:
-    is_open = node.lease_expires_at > now and not node.cordoned
-    room = Room(node, number, is_open, node.millicpus, node.memory_mb, node.millicpus, node.memory_mb)
+    room = Room(node, number, node.is_open(now), node.millicpus, node.memory_mb, node.millicpus, node.memory_mb)
     room.free, room.idle = {model: node.gpus.count(model) for model in ("", *models)}, len(node.gpus)
     room.cards = [Card(room, index, model) for index, model in enumerate(node.gpus)]
     return room

@@ -31,6 +31,10 @@ class NodeView:
     sandbox_problem: str = ""
     has_volume: bool = False
 
+    def is_open(self, now: datetime) -> bool:
+        """Whether it takes new work."""
+        return self.lease_expires_at > now and not self.cordoned
+
     def reaches(self, pin: str) -> bool:
         """Whether the files of work with this pin are here."""
         return self.has_volume if pin == ON_VOLUME else pin in ("", self.id)
@@ -130,6 +134,13 @@ class Work(NamedTuple):
     serves: bool = False  # Without a time limit, it cannot be expected ever to end.
     senior_since: datetime | None = None
     reclaimed_at: datetime | None = None
+    shrink_to: int | None = None  # From `shrink_at` on, it would resume with as few workers as this.
+    shrink_at: datetime | None = None
+
+    def with_workers(self, workers: int) -> "Work":
+        if workers == self.ask.size.workers:
+            return self
+        return self._replace(ask=self.ask._replace(size=self.ask.size._replace(workers=workers)))
 
 
 class Seat(NamedTuple):

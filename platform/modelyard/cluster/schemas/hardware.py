@@ -21,6 +21,14 @@ def gpu_amount(quarters: int) -> int | float:
     return quarters / WHOLE if quarters % WHOLE else quarters // WHOLE
 
 
+def _span(seconds: int | None) -> timedelta | None:
+    return None if seconds is None else timedelta(seconds=seconds)
+
+
+def _seconds(span: timedelta | None) -> int | None:
+    return None if span is None else math.ceil(span.total_seconds())
+
+
 class HardwareIn(Input):
     """What each worker asks for, and on what terms."""
 
@@ -29,6 +37,18 @@ class HardwareIn(Input):
     gpus: float = Field(0, ge=0, le=MAX_GPUS, description="0, 0.25, 0.5 or a whole number, all on one node.")
     gpu_model: str = Field("", max_length=100, description="Any, if empty.")
     workers: int = Field(1, ge=1, le=256, description="They start together or not at all.")
+    min_workers: int | None = Field(
+        None,
+        ge=1,
+        le=256,
+        description="The fewest to resume with. By default 1 for a run or a script that uses keel's `fit`, else all.",
+    )
+    hang_timeout_seconds: int | None = Field(
+        None,
+        ge=0,
+        le=366 * 86400,
+        description="Workers that wait for one another this long are stopped and resumed. 0 is never.",
+    )
     priority: int = Field(0, ge=-MAX_PRIORITY, le=MAX_PRIORITY, description="Higher goes first.")
     preemptible: bool = Field(False, description="It may borrow idle GPUs, and be stopped and requeued.")
     time_limit_seconds: int | None = Field(None, ge=1, le=366 * 86400, description="For each attempt.")
@@ -57,9 +77,11 @@ class HardwareIn(Input):
             gpu_quarters=round(self.gpus * WHOLE) if 0 < self.gpus < 1 else WHOLE,
             gpu_model=self.gpu_model,
             workers=self.workers,
+            min_workers=self.min_workers,
+            hang_timeout=_span(self.hang_timeout_seconds),
             priority=self.priority,
             preemptible=self.preemptible,
-            time_limit=None if self.time_limit_seconds is None else timedelta(seconds=self.time_limit_seconds),
+            time_limit=_span(self.time_limit_seconds),
             retries=self.retries,
         )
 
@@ -76,6 +98,8 @@ class HardwareOut(Schema):
     preemptible: bool
     time_limit_seconds: int | None
     retries: int = 0
+    min_workers: int | None = None
+    hang_timeout_seconds: int | None = None
 
     @classmethod
     def of(cls, workload: Workload) -> Self:
@@ -87,8 +111,10 @@ class HardwareOut(Schema):
             workers=workload.workers,
             priority=workload.priority,
             preemptible=workload.preemptible,
-            time_limit_seconds=None if workload.time_limit is None else math.ceil(workload.time_limit.total_seconds()),
+            time_limit_seconds=_seconds(workload.time_limit),
             retries=workload.retries,
+            min_workers=workload.min_workers,
+            hang_timeout_seconds=_seconds(workload.hang_timeout),
         )
 
 

@@ -6,7 +6,15 @@ from modelyard.cluster.log import lines, patterns
 _MOST = 2**62
 
 
-class LogQuery(Schema):
+class _OfRank(Schema):
+    rank: int | None = Field(None, ge=0, description="Only this worker's output, with lines and cursors of its own.")
+
+
+class LogDownloadQuery(_OfRank):
+    gzip: bool = False
+
+
+class LogQuery(_OfRank):
     after: int = Field(0, ge=0, description="The `cursor` of the answer before.")
     tail: int | None = Field(None, ge=0, description="Starts no earlier than this many lines before the end.")
 
@@ -18,7 +26,7 @@ class LogOut(Schema):
     finished: bool = Field(description="The workload has ended, and this is the end of its log.")
 
 
-class LogLinesQuery(Schema):
+class LogLinesQuery(_OfRank):
     first: int | None = Field(None, ge=1, le=_MOST, description="From 1. Without it, the log's last lines.")
     count: int = Field(200, ge=0, le=1000, description="With 0, only the log's size.")
 
@@ -45,10 +53,11 @@ class LogLinesOut(Schema):
     lines: list[LogLineOut] = Field(description="Where lines are megabytes long, fewer than were asked for.")
     line_count: int
     size: int = Field(description="Of the whole log, in bytes.")
+    workers: int = Field(description="How many workers have a log of their own, for `rank`. 0 unless it has several.")
     finished: bool = Field(description="The workload has ended, so the log will not grow.")
 
 
-class LogSearchQuery(Schema):
+class LogSearchQuery(_OfRank):
     query: str = Field(min_length=1, max_length=patterns.LONGEST)
     regex: bool = Field(False, description="In the syntax of Rust's `regex`: no look-around and no back-references.")
     match_case: bool = False

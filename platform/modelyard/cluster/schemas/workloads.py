@@ -25,13 +25,22 @@ class AttemptOut(Schema):
 
     number: int
     rank: int
+    workers: int = Field(description="How many workers this attempt has. It may be fewer than were asked for.")
+    size_reason: str = Field(description="Why it has fewer.")
     node: str
     gpu_indices: list[int]
     gpu_model: str
     outcome: Literal["succeeded", "failed", "cancelled", "crashed", "lost", "preempted"] | None
     reason: str = Field(description="Why it ended, or why it has been told to stop.")
     failure: FailureName | None
+    cores_busy: float | None = Field(description="This and the next two are its node's latest readings.")
+    memory_used_mb: int | None
+    gpu_utilisation: float | None = Field(description="From 0 to 1.")
+    stall: Literal["working", "polling", "waiting", "asleep", "frozen"] | None = Field(
+        description="What a worker of a gang has been doing, if it has printed nothing for half of the hang timeout."
+    )
     created_at: datetime
+    running_at: datetime | None
     stop_by: datetime | None = Field(description="It has been signalled, and is killed at this time.")
     ended_at: datetime | None
 
@@ -45,7 +54,11 @@ class AttemptOut(Schema):
 
     @staticmethod
     def resolve_failure(attempt: Attempt) -> str | None:
-        return attempt.failure or None
+        return (attempt.ended_at and attempt.failure) or None
+
+    @staticmethod
+    def resolve_stall(attempt: Attempt) -> str | None:
+        return (not attempt.ended_at and attempt.stall) or None
 
     @staticmethod
     def resolve_reason(attempt: Attempt) -> str:

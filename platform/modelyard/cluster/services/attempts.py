@@ -66,13 +66,13 @@ def writing(attempt_id: str) -> Iterator[Attempt]:
 
 def append_log(attempt_id: str, text: str) -> None:
     with writing(attempt_id) as attempt:
-        log.append(attempt.workload_id, storable(text).encode())
+        log.append(attempt.workload_id, storable(text).encode(), log.ranks_of(attempt))
 
 
 def note(attempt: Attempt, text: str) -> None:
     """Adds a line of the node's own to the log."""
     with writing(attempt.pk):
-        log.note(attempt.workload_id, f"[attempt {attempt.number}] {text}")
+        log.note(attempt.workload_id, f"[attempt {attempt.number}] {text}", attempt.rank)
 
 
 def mark_running(attempt_id: str) -> None:
@@ -85,7 +85,7 @@ def mark_running(attempt_id: str) -> None:
             return
         workload.state, workload.started_at = State.RUNNING, workload.started_at or now
         if not workload.cancel_requested:
-            workload.reason = attempt.stop_reason
+            workload.reason = attempt.stop_reason or attempt.size_reason
             kind_of(workload).on_running(workload)
         workload.save()
 
@@ -96,6 +96,15 @@ def mark_still(attempt_id: str, since: datetime | None) -> None:
         attempt.still_since = since
         attempt.save(update_fields=["still_since"])
         hangs.tell_if_hung(attempt.workload)
+
+
+def mark_stalled(attempt_id: str, stall: str, since: datetime | None) -> None:
+    """Records what a silent worker of a gang has been doing, or with "" that it is well. It may end in a hang."""
+    with writing(attempt_id) as attempt:
+        attempt.stall, attempt.stalled_since = stall, since
+        attempt.save(update_fields=["stall", "stalled_since"])
+        if stall:
+            hangs.stop_if_deadlocked(attempt.workload, timezone.now())
 
 
 def finish(

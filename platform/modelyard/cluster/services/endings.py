@@ -10,8 +10,8 @@ from modelyard.cluster.durations import spell
 from modelyard.cluster.failures import FAULTS, Failure
 from modelyard.cluster.kinds import kind_of
 from modelyard.cluster.log import writing
-from modelyard.cluster.models import Attempt, Outcome, State, Workload
-from modelyard.cluster.services import alerts, doorbell, hangs, ledger
+from modelyard.cluster.models import Attempt, FailureKind, Outcome, State, Workload
+from modelyard.cluster.services import alerts, doorbell, hangs, ledger, resuming
 
 MAX_CRASHES = 3
 FIRST_PAUSE = timedelta(seconds=2)
@@ -36,8 +36,15 @@ def end(
     )
     if has_results and record is not None and not recorded.exists():
         record()
-    _close(attempt, *_what_happened(attempt, others, outcome, reason), now, failure)
-    if attempt.outcome != Outcome.SUCCEEDED:
+    outcome, reason = _what_happened(attempt, others, outcome, reason)
+    if attempt.failure == FailureKind.HANG and outcome == Outcome.CRASHED:
+        failure = Failure(FailureKind.HANG, None, failure.last_lines if failure else "")
+    elif others and failure and outcome in (Outcome.FAILED, Outcome.CRASHED):
+        outcome, reason, failure = failures.among_peers(outcome, reason, failure)
+        if failure.kind == FailureKind.HANG and not any(other.stop_by or other.outcome in FAULTS for other in others):
+            _stop_the_awaited(others, now)
+    _close(attempt, outcome, reason, now, failure)
+    if attempt.outcome != Outcome.SUCCEEDED or _has_led_to_success(workload, [attempt]):
         _stop_the_others(attempt, others, now)
     if all(other.ended_at for other in others):
         _move_on(workload, [attempt, *others], now)
@@ -52,19 +59,34 @@ def _what_happened(attempt: Attempt, others: Sequence[Attempt], outcome: Outcome
     # A process that ran to its own end before a cancel reached it was not cancelled.
     if outcome == Outcome.SUCCEEDED or (outcome == Outcome.FAILED and not others):
         return outcome, reason
+    if _has_led_to_success(workload, others):
+        return Outcome.SUCCEEDED, ""
     if workload.cancel_requested:
         return Outcome.CANCELLED, workload.reason
-    if any(other.outcome in FAULTS for other in others):
+    if attempt.failure == FailureKind.HANG and outcome != Outcome.LOST:
+        return Outcome.CRASHED, attempt.stop_reason
+    if any(other.outcome in FAULTS or other.failure == FailureKind.HANG for other in others):
         return (Outcome.CANCELLED, attempt.stop_reason) if outcome == Outcome.PREEMPTED else (outcome, reason)
     if attempt.stop_by is not None and outcome != Outcome.LOST:
         return Outcome.PREEMPTED, attempt.stop_reason or reason
     return outcome, reason
 
 
+def _has_led_to_success(workload: Workload, workers: Sequence[Attempt]) -> bool:
+    """Its results are then recorded, and must not be a second time, whatever becomes of those that only helped."""
+    return any(not each.rank and each.outcome == Outcome.SUCCEEDED for each in workers) and kind_of(workload).led
+
+
+def _stop_the_awaited(others: Sequence[Attempt], now: datetime) -> None:
+    if culprit := hangs.suspect([other for other in others if other.ended_at is None]):
+        hangs.stop(culprit, now)
+
+
 def _close(attempt: Attempt, outcome: Outcome, reason: str, now: datetime, failure: Failure | None = None) -> None:
     # Clocks differ between machines, and the ledger must never hold more than the attempt's span.
     attempt.ended_at = max(now, attempt.charged_until or attempt.created_at)
     attempt.outcome, attempt.reason = outcome, reason
+    attempt.failure = ""
     if outcome in FAULTS:
         attempt.failure, attempt.exit_status, attempt.last_lines = failure or failures.implied_by(outcome)
     attempt.save(update_fields=["ended_at", "outcome", "reason", "failure", "exit_status", "last_lines"])
@@ -72,7 +94,8 @@ def _close(attempt: Attempt, outcome: Outcome, reason: str, now: datetime, failu
 
 
 def _stop_the_others(attempt: Attempt, others: Sequence[Attempt], now: datetime) -> None:
-    reason = f"Stopped with worker {attempt.rank}, which did not finish."
+    ending = "has finished" if attempt.outcome == Outcome.SUCCEEDED else "did not finish"
+    reason = f"Stopped with worker {attempt.rank}, which {ending}."
     for other in others:
         if other.ended_at is None and other.claimed_at is None:
             _close(other, Outcome.CANCELLED, reason, now)
@@ -83,6 +106,8 @@ def _stop_the_others(attempt: Attempt, others: Sequence[Attempt], now: datetime)
 def _move_on(workload: Workload, workers: Sequence[Attempt], now: datetime) -> None:
     cause = failures.cause_among(workers)
     outcome, reason = Outcome(cause.outcome), cause.reason
+    if _has_led_to_success(workload, workers):
+        outcome, reason = Outcome.SUCCEEDED, ""
     if outcome in FAULTS and len(workers) > 1:
         reason = f"Worker {cause.rank}: {reason}"
     if workload.cancel_requested and outcome not in (Outcome.SUCCEEDED, Outcome.FAILED):
@@ -97,6 +122,8 @@ def _move_on(workload: Workload, workers: Sequence[Attempt], now: datetime) -> N
     else:
         workload.state, workload.reason, workload.finished_at = State(outcome.value), reason, now
         kind_of(workload).on_ended(workload)
+    if workload.state == State.QUEUED:
+        resuming.allow_fewer(workload, now)
     workload.borrowing = False
     workload.save()
     if reason:

@@ -1,11 +1,12 @@
 """Handing hardware out. A plan may be out of date, so nodes and quotas are checked again here, under a lock."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from django.conf import settings
 from django.db.models import Case, F, When
 
+from modelyard.cluster.log import writing
 from modelyard.cluster.models import Attempt, State, Workload
 from modelyard.cluster.scheduler import reading, recheck
 from modelyard.cluster.scheduler.plan import Start
@@ -13,10 +14,11 @@ from modelyard.cluster.scheduler.state import Cluster
 from modelyard.cluster.services import doorbell, locks
 
 
-def start(starts: Sequence[Start], now: datetime) -> list[Attempt]:
-    """Places all of a workload's workers or none. It passes over work that has left the queue or no longer fits."""
+def start(starts: Sequence[Start], now: datetime, shrunk: Mapping[str, str] | None = None) -> list[Attempt]:
+    """Places all of a start's workers or none. It passes over work that has left the queue or no longer fits."""
     if not starts:
         return []
+    shrunk = shrunk or {}
     with locks.allocating():
         # One that someone has locked is being cancelled, or else is placed by the next pass.
         queued = Workload.objects.filter(pk__in=[start.workload_id for start in starts], state=State.QUEUED).order_by()
@@ -32,6 +34,7 @@ def start(starts: Sequence[Start], now: datetime) -> list[Attempt]:
                         number=numbers[id] + 1,
                         rank=rank,
                         workers=len(seats),
+                        size_reason=shrunk.get(id, ""),
                         node_id=seat.node,
                         gpu_indices=list(seat.gpu_indices),
                         gpu_model=tenant.model,
@@ -51,5 +54,8 @@ def start(starts: Sequence[Start], now: datetime) -> list[Attempt]:
             senior_since=Case(When(senior_since__lte=now - settings.PATIENCE, then=F("senior_since")), default=None),
             reclaimed_at=None,
         )
+        for first in (attempt for attempt in placed if attempt.size_reason and not attempt.rank):
+            Workload.objects.filter(pk=first.workload_id).update(reason=first.size_reason)
+            writing.note(first.workload_id, f"[attempt {first.number}] {first.size_reason}")
         doorbell.ring()
         return Attempt.objects.bulk_create(placed)

@@ -43,6 +43,11 @@ def submit(project: Project, owner: User, *, kind: str, name: str, needs: Needs)
 
 def obstacle_to(project: Project, owner: User, needs: Needs, *, serves: bool = False) -> str | None:
     """Why no amount of waiting would start such work."""
+    if (needs.min_workers or 1) > needs.workers:
+        return (
+            f"This is to resume with at least {needs.min_workers} workers, but asks for only {needs.workers}. "
+            "Ask for more workers, or lower the minimum."
+        )
     workload = Workload(project=project, owner=owner, team_id=project.team_id, **asdict(needs))
     return Feasibility(reading.nodes(), reading.teams()).obstacle(reading.ask_of(workload), serves=serves)
 

@@ -50,7 +50,7 @@ def test_a_log_is_the_same_however_it_is_read(printed, prose, owner):
 
 def test_an_empty_log_is_read_searched_and_downloaded(printed, owner):
     path = printed("")
-    assert owner.get(f"{path}/lines") == {"lines": [], "line_count": 0, "size": 0, "finished": True}
+    assert owner.get(f"{path}/lines") == {"lines": [], "line_count": 0, "size": 0, "workers": 0, "finished": True}
     assert owner.get(f"{path}/search?query=a") == {"matches": [], "cursor": None, "size": 0}
     assert gzip.decompress(owner.call("GET", f"{path}/download?gzip=true").getvalue()) == b""
 
