@@ -12,6 +12,7 @@ export function Request({ workload }: { workload: Workload }) {
   const { t } = useTranslation();
   const format = useFormat();
   const { cpus, memory_gb, gpus, workers, priority, preemptible, time_limit_seconds, retries } = workload.hardware;
+  const { min_workers, hang_timeout_seconds: hang } = workload.hardware;
   const each = (amount: string) => (workers > 1 ? t("hardware.each", { amount }) : amount);
   const rows: [string, ReactNode][] = [
     [t("hardware.team"), workload.team],
@@ -19,6 +20,8 @@ export function Request({ workload }: { workload: Workload }) {
     [t("hardware.cpus"), each(format.measure(cpus))],
     [t("hardware.memory"), memory_gb ? each(`${format.measure(memory_gb)} GB`) : t("hardware.noLimit")],
     [t("hardware.workers"), workers],
+    [t("gang.minWorkers"), min_workers],
+    [t("gang.hangTimeout"), hang === 0 ? t("common.none") : hang && format.duration(hang)],
     [t("hardware.priority"), priority],
     [t("hardware.timeLimit"), time_limit_seconds ? format.duration(time_limit_seconds) : t("common.none")],
     [t("failure.retries"), retries || null],

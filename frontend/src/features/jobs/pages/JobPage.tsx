@@ -24,6 +24,7 @@ import { FailureNote } from "@/features/workloads/components/FailureNote";
 import { RunTime } from "@/features/workloads/components/RunTime";
 import { Log } from "@/features/workloads/components/Log";
 import { Waiting } from "@/features/workloads/components/Waiting";
+import { Workers } from "@/features/workloads/components/Workers";
 import { useProjectPaths, useRouteParam } from "@/lib/route";
 
 /** Any workload, of whatever kind. */
@@ -111,8 +112,9 @@ function Overview({ workload, job }: { workload: Workload; job?: Job }) {
       <Box display="grid" style={{ gridTemplateColumns: "minmax(0, 1fr) 320px", gap: 16, alignItems: "start" }}>
         <Stack>
           <Log title={t("log.title")} workloadId={workload.id} height={400} />
+          <Workers workload={workload} />
           {isJob && <Outputs job={workload} />}
-          <Attempts workload={workload} />
+          {workload.hardware.workers === 1 && <Attempts workload={workload} />}
         </Stack>
         <Stack>
           {job && <Given job={job} />}

@@ -47,8 +47,8 @@ export function Running({ listing, running }: { listing: Listing; running: Retur
 function Holds({ entry: { stay, hardware } }: { entry: Entry }) {
   const { t } = useTranslation();
   const { amount, gigabytes } = useAmounts();
-  const cpus = t("resources.cpus", { count: hardware.cpus * hardware.workers });
-  const memory = hardware.memory_gb > 0 && gigabytes(1024 * hardware.memory_gb * hardware.workers);
+  const cpus = t("resources.cpus", { count: hardware.cpus * stay.workers });
+  const memory = hardware.memory_gb > 0 && gigabytes(1024 * hardware.memory_gb * stay.workers);
   return (
     <>
       <Group gap={6}>

@@ -4,6 +4,7 @@ import {
   IconBolt,
   IconClockX,
   IconPackageOff,
+  IconPlugConnectedX,
   IconServerOff,
   IconStack3,
   IconZzz,
@@ -26,6 +27,8 @@ const PICTURES = {
   time_limit: IconClockX,
   lost_node: IconServerOff,
   signal: IconBolt,
+  hang: IconZzz,
+  lost_peer: IconPlugConnectedX,
   environment: IconPackageOff,
   other: IconAlertCircle,
 };

@@ -9,6 +9,7 @@ import { gpuAmount } from "@/features/workloads/choice";
 export function Gpus({ workload }: { workload: Pick<Workload, "hardware" | "attempts" | "simulated" | "borrowing"> }) {
   const { t } = useTranslation();
   const { hardware, attempts, borrowing } = workload;
+  const workers = attempts.find((attempt) => !attempt.ended_at)?.workers ?? hardware.workers;
   const models = useOffer().data?.gpu_models ?? [];
   if (!hardware.gpus) return "–";
   const model = attempts.at(-1)?.gpu_model || hardware.gpu_model;
@@ -17,7 +18,7 @@ export function Gpus({ workload }: { workload: Pick<Workload, "hardware" | "atte
   return (
     <Group component="span" display="inline-flex" gap={6}>
       <span title={simulated ? t("hardware.simulatedText") : undefined}>
-        {gpuAmount(hardware.gpus * hardware.workers)} × {name}
+        {gpuAmount(hardware.gpus * workers)} × {name}
       </span>
       {borrowing && (
         <Tooltip label={t("hardware.borrowedText")}>

@@ -19,7 +19,7 @@ export function HardwareFields({ choice, onChange, script }: Props) {
   const amounts = whole.length ? [0, 0.25, 0.5, ...whole] : [0];
   const allSimulated = models.length > 0 && models.every((model) => model.simulated);
 
-  function number(field: "cpus" | "memoryGb" | "workers" | "priority" | "minutes" | "retries") {
+  function number(field: Exclude<keyof Choice, "gpus" | "gpuModel" | "preemptible">) {
     return { value: choice[field], onChange: (value: number | string) => onChange({ ...choice, [field]: value }) };
   }
 
@@ -59,6 +59,28 @@ export function HardwareFields({ choice, onChange, script }: Props) {
         <NumberInput label={t("failure.retries")} min={0} max={10} allowDecimal={false} {...number("retries")} />
         <NumberInput label={t("hardware.priority")} min={-100} max={100} allowDecimal={false} {...number("priority")} />
         {script && <NumberInput label={t("hardware.workers")} min={1} allowDecimal={false} {...number("workers")} />}
+        {script && Number(choice.workers) > 1 && (
+          <>
+            <NumberInput
+              label={t("gang.minWorkers")}
+              description={t("gang.minWorkersText")}
+              inputWrapperOrder={["label", "input", "description"]}
+              placeholder={t("hardware.automatic")}
+              min={1}
+              max={Number(choice.workers)}
+              allowDecimal={false}
+              {...number("minWorkers")}
+            />
+            <NumberInput
+              label={t("gang.hangMinutes")}
+              description={t("gang.hangText")}
+              inputWrapperOrder={["label", "input", "description"]}
+              placeholder={t("hardware.automatic")}
+              min={0}
+              {...number("hangMinutes")}
+            />
+          </>
+        )}
       </SimpleGrid>
       <Checkbox
         label={t("hardware.preemptible")}

@@ -16,6 +16,7 @@ import { useFormat } from "@/lib/useFormat";
 import { LogActions } from "./log/LogActions";
 import { MatchList } from "./log/MatchList";
 import { type Jump, Pane } from "./log/Pane";
+import { RankPicker } from "./log/RankPicker";
 import { SearchField } from "./log/SearchField";
 
 interface Props {
@@ -30,13 +31,22 @@ interface Props {
 export function Log({ title, workloadId, interval, height = 216 }: Props) {
   const { t } = useTranslation();
   const format = useFormat();
-  const { search, line, mark, find } = useLogAddress();
+  const { rank, choose, search, line, mark, find } = useLogAddress();
   const [jump, setJump] = useState<Jump | null>(line ? { line, centred: true } : null);
   const [page, setPage] = useState(line && pageOf(line));
   const [tall, setTall] = useState(false);
-  const log = useLogWindow(workloadId, page, interval);
-  const found = useMatches(workloadId, search, line);
+  const [shownRank, setShownRank] = useState(rank);
+  const source = { workload_id: workloadId, rank };
+  const log = useLogWindow(source, page, interval);
+  const found = useMatches(source, search, line);
   const written = log.data?.size ? log.data : undefined;
+  const workers = log.data?.workers ?? 0;
+
+  // Each worker's lines have numbers of their own, so a place in one log means nothing in another.
+  if (rank !== shownRank) {
+    setShownRank(rank);
+    go(null);
+  }
 
   function go(to: Jump | null) {
     setJump(to);
@@ -64,17 +74,20 @@ export function Log({ title, workloadId, interval, height = 216 }: Props) {
         `${t("logView.lines", { count: written.line_count, shown: format.count(written.line_count) })} · ${format.bytes(written.size)}`
       }
       actions={
-        written && (
-          <>
-            <SearchField search={search} onChange={find} onStep={step} />
-            <IconButton
-              icon={tall ? IconArrowsMinimize : IconArrowsMaximize}
-              label={t(tall ? "logView.shrink" : "logView.expand")}
-              onClick={() => setTall(!tall)}
-            />
-            <LogActions workloadId={workloadId} log={written} onStart={() => go({ line: 1 })} />
-          </>
-        )
+        <>
+          {(workers > 0 || rank !== null) && <RankPicker workers={workers} rank={rank} onChange={choose} />}
+          {written && (
+            <>
+              <SearchField search={search} onChange={find} onStep={step} />
+              <IconButton
+                icon={tall ? IconArrowsMinimize : IconArrowsMaximize}
+                label={t(tall ? "logView.shrink" : "logView.expand")}
+                onClick={() => setTall(!tall)}
+              />
+              <LogActions source={source} log={written} onStart={() => go({ line: 1 })} />
+            </>
+          )}
+        </>
       }
     >
       {written && search.query && (

@@ -2,10 +2,11 @@ import { useSearchParams } from "react-router";
 
 import type { LogSearch } from "@/features/workloads/api/log";
 
-/** The search and the marked line live in the page's address, so that a link shows a colleague the same thing. */
+/** The worker, the search and the marked line live in the page's address, so that a link shows the same thing. */
 export function useLogAddress() {
   const [params, setParams] = useSearchParams();
   const number = Number(params.get("line"));
+  const rank = params.get("rank") ?? "";
   const search: LogSearch = {
     query: params.get("find") ?? "",
     regex: params.has("regex"),
@@ -24,6 +25,8 @@ export function useLogAddress() {
   }
 
   return {
+    rank: /^\d{1,3}$/.test(rank) ? Number(rank) : null,
+    choose: (rank: number | null) => change({ rank: rank === null ? "" : String(rank), line: 0 }),
     search,
     line: Number.isSafeInteger(number) && number > 0 ? number : null,
     mark: (line: number | null) => change({ line: line ?? 0 }),

@@ -1,12 +1,12 @@
 import { useEffect, useMemo } from "react";
 
-import { type LogSearch, useLogSearch } from "@/features/workloads/api/log";
+import { type LogSearch, type LogSource, useLogSearch } from "@/features/workloads/api/log";
 
 const AHEAD = 100;
 
 /** A search's matches so far. It goes on by itself until it is well ahead of the match on the marked line. */
-export function useMatches(workloadId: string, search: LogSearch, line: number | null) {
-  const { data, error, hasNextPage, isFetching, fetchNextPage, refetch } = useLogSearch(workloadId, search);
+export function useMatches(source: LogSource, search: LogSearch, line: number | null) {
+  const { data, error, hasNextPage, isFetching, fetchNextPage, refetch } = useLogSearch(source, search);
   const matches = useMemo(() => data?.pages.flatMap((page) => page.matches) ?? [], [data]);
   const place = matches.findIndex((match) => match.line === line);
   const wanting = hasNextPage && !error && matches.length < Math.max(AHEAD, place + AHEAD / 2);

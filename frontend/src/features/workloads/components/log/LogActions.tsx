@@ -6,20 +6,20 @@ import { useTranslation } from "react-i18next";
 import { confirm } from "@/components/confirm";
 import { ForMembers } from "@/components/ForMembers";
 import { IconButton } from "@/components/IconButton";
-import { downloadAddress, type LogWindow, useDeleteLog } from "@/features/workloads/api/log";
+import { downloadAddress, type LogSource, type LogWindow, useDeleteLog } from "@/features/workloads/api/log";
 import { copyText } from "@/lib/clipboard";
 import { useFormat } from "@/lib/useFormat";
 
 interface Props {
-  workloadId: string;
+  source: LogSource;
   log: LogWindow;
   onStart: () => void;
 }
 
-export function LogActions({ workloadId, log, onStart }: Props) {
+export function LogActions({ source, log, onStart }: Props) {
   const { t } = useTranslation();
   const format = useFormat();
-  const remove = useDeleteLog(workloadId);
+  const remove = useDeleteLog(source.workload_id);
 
   async function copy() {
     const copied = await copyText(log.lines.map((line) => `${line.text}\n`).join(""));
@@ -48,18 +48,13 @@ export function LogActions({ workloadId, log, onStart }: Props) {
                 last: format.count(log.lines.at(-1)?.number ?? 0),
               })}
         </Menu.Item>
-        <Menu.Item component="a" href={downloadAddress(workloadId)} download leftSection={<IconDownload size={16} />}>
+        <Menu.Item component="a" href={downloadAddress(source)} download leftSection={<IconDownload size={16} />}>
           {t("logView.download")}
         </Menu.Item>
-        <Menu.Item
-          component="a"
-          href={downloadAddress(workloadId, true)}
-          download
-          leftSection={<IconFileZip size={16} />}
-        >
+        <Menu.Item component="a" href={downloadAddress(source, true)} download leftSection={<IconFileZip size={16} />}>
           {t("logView.downloadGzip")}
         </Menu.Item>
-        {log.finished && (
+        {log.finished && source.rank === null && (
           <ForMembers>
             <Menu.Divider />
             <Menu.Item color="red" leftSection={<IconTrash size={16} />} onClick={ask}>
