@@ -148,3 +148,36 @@ def test_a_live_log_is_followed_until_the_reader_scrolls_away(tab, project):
         page.wait_for_function(at_end, arg=log.element_handle())
     finally:
         project.api.post(f"/workloads/{job}/cancel")
+
+
+GANG = """
+import os, signal, time
+print("hello from", os.environ["MODELYARD_RANK"], "in", os.environ["MODELYARD_ATTEMPT"], flush=True)
+if os.environ["MODELYARD_RANK"] == os.environ["MODELYARD_ATTEMPT"] == "1":
+    os.kill(os.getpid(), signal.SIGSTOP)
+time.sleep(600)
+"""
+
+
+def test_a_gang_that_hung_shows_its_workers_and_the_log_of_each(tab, project):
+    asked = {"script": GANG, "filename": "train.py", "workers": 2, "cpus": 0.1, "hang_timeout_seconds": 2}
+    job, page = project.api.post(f"{project.path}/jobs", json=asked).json()["id"], tab.page
+    page.goto(f"{project.path}/jobs/{job}")
+    log, workers = page.get_by_role("log"), tab.section("Workers")
+    try:
+        expect(log).to_contain_text("hello from 0 in 2")
+        expect(log).to_contain_text("hello from 1 in 2")
+        tab.button("Worker 0", workers).click()
+        expect(log).not_to_contain_text("hello from 1")
+        expect(log).to_contain_text("hello from 0 in 1")
+        tab.photograph("job-gang")
+
+        tab.choose("Whose output", "Worker 1")
+        page.reload()
+        expect(log).to_contain_text("hello from 1 in 2")
+        expect(log).not_to_contain_text("hello from 0")
+        tab.choose("Attempt", "Attempt 1 · 2 workers")
+        expect(workers.get_by_role("row").last).to_contain_text("It hung: it was frozen")
+        tab.photograph("job-gang-hung", "dark")
+    finally:
+        project.api.post(f"/workloads/{job}/cancel")

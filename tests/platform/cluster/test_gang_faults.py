@@ -157,6 +157,14 @@ def test_the_success_of_a_leader_is_final(gang, view, monkeypatch, order):
     assert ((now := view(workload))["state"], now["attempt"], now["reason"]) == ("succeeded", 1, "")
 
 
+def test_those_that_help_a_leader_may_wait_for_it_unless_it_is_frozen(gang, monkeypatch):
+    monkeypatch.setattr(Script, "led", True)
+    workload = gang()
+    for leader in ("waiting", "frozen"):
+        stall(workload, [leader, "waiting"])
+        assert bool(live(workload)[0].stop_by) == (leader == "frozen")
+
+
 def leave_a_checkpoint(attempt, name, path):
     with tarfile.open(path, "w") as archive:
         archive.addfile(tarfile.TarInfo(name), io.BytesIO())

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from modelyard.cluster.durations import spell
+from modelyard.cluster.kinds import kind_of
 from modelyard.cluster.models import Attempt, FailureKind, Stall, Workload
 from modelyard.cluster.services import alerts
 
@@ -40,8 +41,10 @@ def variables(attempt: Attempt) -> dict[str, str]:
 def is_deadlocked(stalls: Sequence[str]) -> bool:
     """From what each of a gang's live workers has been doing for the whole of its timeout."""
     seen = set(stalls)
-    if "" in seen or Stall.FROZEN in seen:
-        return "" not in seen
+    if "" in seen:
+        return False
+    if Stall.FROZEN in seen:
+        return True
     # Workers that all poll may simply be exchanging a great deal, and those that are all asleep wait for nobody.
     waits, rests = seen & {Stall.POLLING, Stall.WAITING}, seen & {Stall.ASLEEP, Stall.WAITING}
     return len(stalls) > 1 and Stall.WORKING not in seen and bool(waits and rests)
@@ -62,6 +65,9 @@ def stop_if_deadlocked(workload: Workload, now: datetime) -> None:
     timeout = timeout_of(workload)
     stalls = [each.stall if each.stalled_since and now - each.stalled_since >= timeout else "" for each in live]
     if not timeout or workload.cancel_requested or any(each.stop_by for each in live) or not is_deadlocked(stalls):
+        return
+    # Those that help a leader wait for it by design, and it may be waiting for anything.
+    if kind_of(workload).led and Stall.FROZEN not in stalls:
         return
     if culprit := suspect(live):
         stop(culprit, now)
