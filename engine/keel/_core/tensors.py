@@ -49,6 +49,14 @@ class Tensors:
         except safetensors.SafetensorError as error:
             raise ValueError(f"cannot be read as safetensors: {error}") from error
 
+    def as_stored(self, name: str) -> NDArray | None:
+        """The tensor of that name, of whatever shape and real dtype."""
+        found = self._tensors.get(name)
+        known = {_code(dtype): dtype for dtype in map(dtypes.as_dtype, dtypes.NAMES) if dtypes.kind(dtype) != "c"}
+        if found is None or found["dtype"] not in known:
+            return None
+        return self.get(name, ArrayType(tuple(found["shape"]), known[found["dtype"]]))
+
     def get(self, name: str, type: ArrayType) -> NDArray | None:
         """The tensor of that name, if it has that type."""
         shape = [*type.shape, 2] if type.kind == "c" else list(type.shape)

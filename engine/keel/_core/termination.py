@@ -77,6 +77,13 @@ def is_held() -> bool:
     return _process.held
 
 
+def hold() -> None:
+    """Act as if the signal had come, since it has to another process of this training."""
+    if not _process.held:
+        _process.passed_on = threading.Event()
+        _process.held = _process.signalled = True
+
+
 def was_survived() -> bool:
     """The program's own handler has had the signal, and may now be winding trainings up early."""
     return _process.signalled and not _process.held

@@ -79,7 +79,7 @@ def _columns(elements: list[Any], sources: list[int]) -> Iterator[list[NDArray[A
     return (list(map(np.asarray, leaves)) for leaves in zip(*rows, strict=True))
 
 
-def _collate(items: list[Item], padding: Padding | None) -> Item:
+def collate(items: list[Item], padding: Padding | None) -> Item:
     elements, sources = [item[2] for item in items], [item[1][1] for item in items]
     leaves, structure = tree_flatten_with_path(elements[0])
     paddings = padding.for_each_leaf(elements[0]) if padding else None
@@ -104,12 +104,12 @@ class Batch(Step):
     def __init__(self, parent: Stage, size: int, drop_remainder: bool, padding: Padding | None = None) -> None:
         arguments = f"{size}, drop_remainder=True" if drop_remainder else size
         super().__init__(parent, f".padded_batch({arguments})" if padding else f".batch({arguments})")
-        self._size, self._drop_remainder, self._padding = size, drop_remainder, padding
+        self._size, self._drop_remainder, self.padding = size, drop_remainder, padding
         self.batched = True
         if parent.length is not None:
             self.length = parent.length // size if drop_remainder else -(-parent.length // size)
 
-    def _members(self, requests: Requests) -> Iterator[tuple[Request, list[int]]]:
+    def members(self, requests: Requests) -> Iterator[tuple[Request, list[int]]]:
         """The parent's elements in the requested batches, with the batches' sizes."""
         at_once = max(1, CHUNK // self._size)
         for laps, numbers in requests():
@@ -122,17 +122,22 @@ class Batch(Step):
                 yield Request(laps[first : first + at_once].repeat(sizes), indices), sizes.tolist()
 
     def read(self, requests: Requests) -> Items:
-        if self.parent.gathers and self._padding is None:
-            for request, sizes in self._members(requests):
+        if self.parent.gathers and self.padding is None:
+            for request, sizes in self.members(requests):
                 yield from self.parent.gather(request, sizes)
             return
-        with closing(self.parent.read(lambda: (request for request, _ in self._members(requests)))) as items:
-            for _, sizes in self._members(requests):
+        with closing(self.parent.read(lambda: (request for request, _ in self.members(requests)))) as items:
+            for _, sizes in self.members(requests):
                 for size in sizes:
-                    yield _collate(list(itertools.islice(items, size)), self._padding)
+                    yield collate(list(itertools.islice(items, size)), self.padding)
+
+    def groups(self, items: Items) -> Iterator[list[Item]]:
+        """The items of a stream that go into each batch."""
+        while group := list(itertools.islice(items, self._size)):
+            if len(group) == self._size or not self._drop_remainder:
+                yield group
 
     def stream(self, lap: int, state: State) -> Items:
         with closing(self.parent.items(lap, state)) as items:
-            while group := list(itertools.islice(items, self._size)):
-                if len(group) == self._size or not self._drop_remainder:
-                    yield _collate(group, self._padding)
+            for group in self.groups(items):
+                yield collate(group, self.padding)

@@ -91,17 +91,25 @@ class Dataset:
         count = whole("prefetch's count", count)
         return Dataset(Prefetch(self._stage, count) if count else self._stage)
 
-    def map(self, fn: Callable[[Any], Any], workers: int = 1) -> Dataset:
-        """`fn(element)` for each element, in order. Several `workers` are threads that call it side by side."""
-        function("map", fn, "lambda element: ...")
-        return Dataset(Map(self._stage, fn, whole("map's workers", workers, 1)))
+    def map(self, fn: Callable[[Any], Any], workers: int = 1, *, by_example: bool = False) -> Dataset:
+        """`fn(element)` for each element, in order. Several `workers` are threads that call it side by side.
 
-    def random_map(self, fn: Callable[[Any, np.random.Generator], Any], seed: int, workers: int = 1) -> Dataset:
-        """`fn(element, rng)`, where `rng` follows from the seed, the epoch and the element's index in the source."""
+        `by_example` promises that `fn` makes each row of a batch from that row alone. A training on several devices
+        then gives it only the rows that each of them needs.
+        """
+        function("map", fn, "lambda element: ...")
+        return Dataset(Map(self._stage, fn, whole("map's workers", workers, 1), by_example=by_example))
+
+    def random_map(
+        self, fn: Callable[[Any, np.random.Generator], Any], seed: int, workers: int = 1, *, by_example: bool = False
+    ) -> Dataset:
+        """`fn(element, rng)`, where `rng` follows from the seed, the epoch and the element's index in the source.
+
+        `by_example` is as for `map`. Each draw must then be one number, or have a size that starts with the batch's.
+        """
         function("random_map", fn, "lambda element, rng: ...")
-        return Dataset(
-            Map(self._stage, fn, whole("random_map's workers", workers, 1), whole("random_map's seed", seed))
-        )
+        workers, seed = whole("random_map's workers", workers, 1), whole("random_map's seed", seed)
+        return Dataset(Map(self._stage, fn, workers, seed, by_example=by_example))
 
     def filter(self, predicate: Callable[[Any], Any]) -> Dataset:
         """The elements for which `predicate(element)` is true."""

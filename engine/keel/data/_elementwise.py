@@ -32,21 +32,30 @@ class Elementwise(Step):
 class Map(Elementwise):
     """With a seed, the function gets a generator too, which depends only on that seed and the element's origin."""
 
-    def __init__(self, parent: Stage, function: Callable[..., Any], workers: int, seed: int | None = None) -> None:
+    def __init__(
+        self,
+        parent: Stage,
+        function: Callable[..., Any],
+        workers: int,
+        seed: int | None = None,
+        *,
+        by_example: bool = False,
+    ) -> None:
         super().__init__(parent, ".map()" if seed is None else f".random_map({seed})")
-        self._function, self._workers, self._seed = function, workers, seed
+        self.function, self._workers, self._seed = function, workers, seed
+        self.by_example = by_example or getattr(function, "by_example", False) is True
 
     def _apply(self, item: Item) -> Item:
         state, origin, element = item
         stop_if_cancelled()
         try:
             if self._seed is None:
-                return state, origin, self._function(element)
+                return state, origin, self.function(element)
             # Words of a fixed width, since a list of ints of any size can spell the same entropy in two ways.
             entropy = np.array([self._seed, *origin], "<u8").view("<u4")
-            return state, origin, self._function(element, np.random.Generator(np.random.PCG64(entropy)))
+            return state, origin, self.function(element, np.random.Generator(np.random.PCG64(entropy)))
         except Exception as error:
-            self._blame(error, "map" if self._seed is None else "random_map", self._function, origin)
+            self._blame(error, "map" if self._seed is None else "random_map", self.function, origin)
             raise
 
     def _one_by_one(self, items: Items) -> Items:

@@ -34,10 +34,12 @@ _MOST_CHANNELS = 4
 class Transform:
     """Makes `apply(batch, rng)` a function of an element: an image or a batch, a tuple or list that starts with one,
     or a dict that has one at "image". One that is not `random` needs no `rng`, so it suits `Dataset.map` too.
+    `by_example` is the promise that `Dataset.random_map` describes.
     """
 
     apply: Callable[[Images, Any], Images]
     random: bool = True
+    by_example: bool = False
 
     def __call__(self, element: Any, rng: Generator | None = None) -> Any:
         if self.random and not isinstance(rng, Generator):
@@ -107,7 +109,7 @@ def compose(*transforms: Transform) -> Transform:
             images = transform.apply(images, rng)
         return images
 
-    return Transform(apply, any(transform.random for transform in transforms))
+    return Transform(apply, any(each.random for each in transforms), all(each.by_example for each in transforms))
 
 
 def random_flip(*, horizontal: bool = True, vertical: bool = False, probability: float = 0.5) -> Transform:
@@ -121,7 +123,7 @@ def random_flip(*, horizontal: bool = True, vertical: bool = False, probability:
             images[chosen] = np.flip(images[chosen], axis)
         return images
 
-    return Transform(apply)
+    return Transform(apply, by_example=True)
 
 
 def random_crop(size: Size | None = None, padding: Size = 0, fill: float = 0) -> Transform:
@@ -143,13 +145,17 @@ def random_crop(size: Size | None = None, padding: Size = 0, fill: float = 0) ->
         crops: Images = windows[np.arange(count), top, left, 0]
         return crops
 
-    return Transform(apply)
+    return Transform(apply, by_example=True)
 
 
 def resize(size: Size) -> Transform:
     """Bilinear, and smoothed when it shrinks."""
     new = _size("resize's size", size)
-    return Transform(lambda images, _: resample_boxes(images, np.array([[0.0, 0.0, *images.shape[1:3]]]), new), False)
+    return Transform(
+        lambda images, _: resample_boxes(images, np.array([[0.0, 0.0, *images.shape[1:3]]]), new),
+        random=False,
+        by_example=True,
+    )
 
 
 def random_resized_crop(
@@ -172,13 +178,16 @@ def random_resized_crop(
         corners = rng.random((count, 2)) * ((height, width) - extents)
         return resample_boxes(images, np.hstack([corners, extents]), new)
 
-    return Transform(apply)
+    return Transform(apply, by_example=True)
 
 
 def random_rotation(degrees: float, fill: float = 0) -> Transform:
     """Turns about the centre by an angle uniform in ±`degrees`. Bilinear, with `fill` in the corners."""
     most = math.radians(_number("random_rotation's degrees", degrees, 180))
-    return Transform(lambda images, rng: rotate(images, rng.uniform(-most, most, len(images)), _fitting(fill, images)))
+    return Transform(
+        lambda images, rng: rotate(images, rng.uniform(-most, most, len(images)), _fitting(fill, images)),
+        by_example=True,
+    )
 
 
 def random_brightness(amount: float) -> Transform:
@@ -189,7 +198,7 @@ def random_brightness(amount: float) -> Transform:
         values = widened(images)
         return narrowed(values * _factors(rng, amount, values), images.dtype)
 
-    return Transform(apply)
+    return Transform(apply, by_example=True)
 
 
 def random_contrast(amount: float) -> Transform:
@@ -201,7 +210,7 @@ def random_contrast(amount: float) -> Transform:
         mean = values.mean(axis=(1, 2), keepdims=True, dtype=np.float64).astype(values.dtype)
         return narrowed(mean + _factors(rng, amount, values) * (values - mean), images.dtype)
 
-    return Transform(apply)
+    return Transform(apply, by_example=True)
 
 
 def cutout(size: Size, fill: float = 0) -> Transform:
@@ -217,7 +226,7 @@ def cutout(size: Size, fill: float = 0) -> Transform:
         images[covered[0][:, :, None] & covered[1][:, None, :]] = _fitting(fill, images)
         return images
 
-    return Transform(apply)
+    return Transform(apply, by_example=True)
 
 
 def normalize(mean: float | Sequence[float], std: float | Sequence[float]) -> Transform:
@@ -236,4 +245,4 @@ def normalize(mean: float | Sequence[float], std: float | Sequence[float]) -> Tr
             )
         return (images.astype(np.float32, copy=False) - shift) / scale
 
-    return Transform(apply, random=False)
+    return Transform(apply, random=False, by_example=True)

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from keel import lax
 from keel import numpy as knp
 from keel._core.array import Array, ArrayLike
+from keel._parallel import portions
 from keel._primitives.widening import widen
 from keel.nn._arguments import checked_input, checked_mask, fraction, name_of, positive
 from keel.nn._module import Module, field
@@ -99,7 +100,8 @@ class BatchNorm(_Norm):
 
     Training uses the statistics of the batch, over all other axes and over the mapped axis `axis_name`. Under
     `nn.apply`, it also moves the running ones, which inference uses: running = momentum · running + (1 − momentum) ·
-    batch. The variance is the biased one. Places where `mask`, of shape x.shape[:k], is false do not count.
+    batch. The variance is the biased one. Places where `mask`, of shape x.shape[:k], is false do not count. When
+    `fit` shares a batch among devices, the statistics are those of the whole batch.
     """
 
     mean: Array = field(trainable=False)
@@ -139,6 +141,12 @@ class BatchNorm(_Norm):
         if mask is not None:
             rank = min(knp.ndim(mask), x.ndim - 1)
             real = knp.expand_dims(checked_mask(self, mask, x.shape[:rank]), tuple(range(rank, x.ndim)))
+        mapped = () if self.axis_name is None else (lax.axis_size(self.axis_name),)
+        spot = portions.locate((*mapped, *x.shape))
+        if spot is not None and (unpadded := spot.real()) is not None:
+            if mapped:
+                unpadded = unpadded[lax.axis_index(self.axis_name) if spot.axis == 0 else 0]
+            real = unpadded if real is None else real & unpadded
 
         def across(values: Array) -> Array:
             return values if self.axis_name is None else lax.psum(values, self.axis_name)
@@ -150,6 +158,8 @@ class BatchNorm(_Norm):
         count = across(places) if real is None else total(knp.ones((*x.shape[:-1], 1), x.dtype))
         mean = total(x) / knp.maximum(count, 1)
         variance = total(knp.square(x - mean)) / knp.maximum(count, 1)
+        if spot is not None:
+            count, mean, variance = _pooled(count, mean, variance, spot.portion.axis_name)
         rate = knp.where(count > 0, 1 - self.momentum, 0)
         update_state(
             self,
@@ -158,3 +168,14 @@ class BatchNorm(_Norm):
             ),
         )
         return mean, variance
+
+
+def _pooled(count: Array, mean: Array, variance: Array, axis_name: Hashable) -> tuple[Array, Array, Array]:
+    """The statistics of all devices' rows. It takes one collective, and unlike sums of squares cancels no digits."""
+    counts, means, variances = lax.all_gather(
+        knp.stack([knp.broadcast_to(count, mean.shape), mean, variance]), axis_name, axis=1
+    )
+    count = counts.sum(0)
+    shares = counts / knp.maximum(count, 1)
+    mean = (shares * means).sum(0)
+    return count, mean, (shares * (variances + knp.square(means - mean))).sum(0)

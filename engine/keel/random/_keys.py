@@ -12,6 +12,7 @@ from keel._core.array import Array, ArrayLike, as_array, scalar
 from keel._core.dtypes import UINT32, NDArray
 from keel._core.keys import KEY_DTYPE, KeyArray, KeyDType
 from keel._core.types import Shape, ShapeLike, as_shape
+from keel._parallel import portions
 from keel._primitives.threefry import threefry_p
 
 __all__ = [
@@ -106,7 +107,9 @@ def random_words(key: Key, shape: Shape) -> Sequence[Array]:
     size = math.prod(shape)
     if size > 1 << 32:
         raise ValueError(f"One key can give at most 2³² values at once, but shape {shape} has {size}.")
-    return _encrypt(key, lax.iota(UINT32, size).reshape(shape))
+    # A device that has some rows of a batch draws what those rows would get in the whole.
+    spot = portions.locate(shape)
+    return _encrypt(key, lax.iota(UINT32, size).reshape(shape) if spot is None else spot.offsets())
 
 
 def split(key: K, num: ShapeLike = 2) -> K:

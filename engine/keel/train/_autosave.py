@@ -21,6 +21,7 @@ from keel.train._identity import Identity
 from keel.train._saving import CheckpointError, Saved
 
 _SAMPLES, _FINISHED = "samples.json", "finished"
+_ANY_SIZE = "any-size"
 
 # Equal calls take their folders in turn, so the second call of a program finds the second folder again.
 _taken: set[Path] = set()
@@ -122,6 +123,13 @@ class Autosave:
                     "weights, data or settings. To be resumed, a program must seed what it draws at random."
                 )
                 return
+
+
+def allow_any_size(root: Path) -> None:
+    """Tell whoever restarts the program that what it saves here can be resumed by any number of processes."""
+    with contextlib.suppress(OSError):  # Then nothing can be saved either, which `Autosave` reports.
+        root.mkdir(parents=True, exist_ok=True)
+        (root / _ANY_SIZE).touch()
 
 
 def _locked(folder: Path) -> int | None:

@@ -9,6 +9,9 @@ from keel.train._run import VALIDATION, Run
 class Callback:
     """Override any of these. `fit` calls its callbacks in the order given."""
 
+    first_process_only = False
+    """Whether the other processes of a training with a strategy leave it out, as suits one that prints or writes."""
+
     def on_start(self, run: Run) -> None:
         """Before a checkpoint is restored, which replaces what this puts in `run.kept`."""
 

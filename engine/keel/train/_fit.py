@@ -14,7 +14,7 @@ from keel._core.files import PathLike
 from keel.data import Dataset
 from keel.nn.metrics import Metric
 from keel.train import _inference
-from keel.train._autosave import Autosave
+from keel.train._autosave import Autosave, allow_any_size
 from keel.train._batches import batched, labelled
 from keel.train._callbacks import Callback
 from keel.train._checkpoints import Checkpoints
@@ -23,7 +23,13 @@ from keel.train._precision import half_of
 from keel.train._progress import ProgressBar
 from keel.train._run import Run
 from keel.train._scoring import Loss, Scoring
+from keel.train._sharing import processes, start
+from keel.train._sharing.loop import SharedLoop
+from keel.train._sharing.run import SharedRun
+from keel.train._sharing.spread import Spread
 from keel.train._step import Trainer
+from keel.train._strategies import strategy_of
+from keel.train._strategy import Strategy
 
 BATCH_SIZE = 32
 
@@ -44,6 +50,7 @@ def fit(
     precision: DTypeLike = "float32",
     seed: int = 0,
     progress: bool = True,
+    strategy: Strategy | str | None = None,
 ) -> Run:
     """Train a copy of `model`, which is the `model` of the `Run` that is returned.
 
@@ -54,6 +61,9 @@ def fit(
     With `checkpoints`, a folder, the same call goes on from where an earlier one ended or was killed, and reaches the
     same weights bit for bit. With KEEL_CHECKPOINT_DIR every call does so by itself, and saves on SIGTERM too.
     `precision` is "bfloat16" or "float16" to compute in 16 bits over float32 weights.
+
+    With a `strategy`, such as "data_parallel", every device of every process takes some rows of each batch. All
+    processes make the same call with all of the data, and get the result that one device would, to rounding.
     """
     callbacks = list(callbacks)
     if progress and not any(isinstance(callback, ProgressBar) for callback in callbacks):
@@ -75,23 +85,45 @@ def fit(
     held_out = None if validation is None else batched(validation, None, batch_size or _inference.BATCH_SIZE)
     if held_out is not None and held_out.length == 0:
         raise ValueError("The validation data has no examples. Pass validation=None to do without.")
-    state = trainer.start(model, random.key(seed))
-    run = Run(state, trainer.scoring, epochs, batches.length, validates=held_out is not None)
-    del state
+    arrays = [given for given in (data, validation) if not isinstance(given, Dataset)]
     store = checkpoints if checkpoints is None or isinstance(checkpoints, Checkpoints) else Checkpoints(checkpoints)
-    if store is not None:  # A folder that cannot be made must not cost an epoch.
-        store.directory.mkdir(parents=True, exist_ok=True)
-    validate = None if held_out is None else _inference.scorer(held_out, trainer.scoring, trainer.half)
+    # One that a callback starts is a part of the training around it, and is repeated with that.
+    root = config.checkpoint_dir if epochs and not termination.is_training() else None
+    strategy = strategy_of(strategy)
+
+    def prepare_folders() -> tuple[bool, str | None]:
+        if store is not None:  # A folder that cannot be made must not cost an epoch.
+            store.directory.mkdir(parents=True, exist_ok=True)
+        if root and strategy is not None:
+            allow_any_size(Path(root))
+        return store is not None, root
+
+    if strategy is None or (crew := start.crew()) is None:
+        run = Run(
+            trainer.start(model, random.key(seed)),
+            trainer.scoring,
+            epochs,
+            batches.length,
+            validates=held_out is not None,
+        )
+        prepare_folders()
+        loop = Loop(run, trainer, batches, held_out, callbacks, store)
+    else:
+        facts = {"the data": batches, "the validation": held_out, "epochs": epochs, "seed": seed, "strategy": strategy}
+        state = start.first_state(crew, trainer, model, seed, facts, arrays)
+        run = SharedRun(Spread(crew), state, trainer.scoring, epochs, batches.length, validates=held_out is not None)
+        del state
+        # Process 0's folders count. The others only need to know when it saves, and never open theirs.
+        saves, root = processes.led(prepare_folders)
+        store = (store or Checkpoints("")) if saves else None
+        loop = SharedLoop(run, trainer, crew.dealt(batches), held_out, callbacks, store, crew=crew, strategy=strategy)
     with contextlib.ExitStack() as stack:
-        watchers = _watchers(callbacks)
-        for callback in (*callbacks, *watchers):
+        loop.watchers = _watchers(callbacks)
+        for callback in (*callbacks, *loop.watchers):
             stack.callback(callback.close)
-        arrays = [given for given in (data, validation) if not isinstance(given, Dataset)]
-        loop = Loop(run, trainer, batches, validate, callbacks, store, watchers=watchers)
-        # One that a callback starts is a part of the training around it, and is repeated with that.
-        if config.checkpoint_dir and epochs and not termination.is_training():
+        if root:
             stack.enter_context(termination.deferred())
-            loop.autosave = Autosave(Path(config.checkpoint_dir).absolute(), config.checkpoint_seconds)
+            loop.autosave = Autosave(Path(root).absolute(), config.checkpoint_seconds)
             stack.callback(loop.autosave.close)
             loop.given = Given(arrays, repr(held_out))
         stack.callback(loop.close)

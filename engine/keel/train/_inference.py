@@ -17,6 +17,11 @@ from keel.train._batches import Batch, batched, labelled
 from keel.train._lookahead import ahead_of
 from keel.train._precision import half_of
 from keel.train._scoring import Loss, Scoring, call, check_model
+from keel.train._sharing import start
+from keel.train._sharing.crew import Crew
+from keel.train._sharing.inference import Scorer, outputs_by_batch
+from keel.train._strategies import strategy_of
+from keel.train._strategy import Strategy
 
 BATCH_SIZE = 256
 
@@ -65,6 +70,10 @@ def _joined(*pieces: Any) -> Array:
     return as_array(np.concatenate(pieces), copy=False)
 
 
+def _crew_for(strategy: Strategy | str | None) -> Crew | None:
+    return None if strategy is None or strategy_of(strategy) is None else start.crew()
+
+
 def evaluate(
     model: Any,
     data: Any,
@@ -73,28 +82,55 @@ def evaluate(
     metrics: Iterable[Metric] = (),
     batch_size: int | None = None,
     precision: DTypeLike = "float32",
+    strategy: Strategy | str | None = None,
 ) -> dict[str, float]:
-    """The mean loss and each metric, by name, over all of `data`. That is given as for `fit`."""
+    """The mean loss and each metric, by name, over all of `data`. That is given as for `fit`.
+
+    With any `strategy`, every device of every process takes some rows of each batch, and all processes must make the
+    call. The setting of that name does not count here, since one process often evaluates alone.
+    """
     scoring = Scoring.of(loss, metrics)
     if not scoring.all():
         raise ValueError("evaluate needs a loss or a metric to compute.")
-    return scorer(batched(data, batch_size, BATCH_SIZE), scoring, half_of(precision))(model)
+    batches, half = batched(data, batch_size, BATCH_SIZE), half_of(precision)
+    if (crew := _crew_for(strategy)) is None:
+        return scorer(batches, scoring, half)(model)
+    model = start.agreed_model(
+        "evaluate", crew, model, {"the data": batches}, None if isinstance(data, Dataset) else data
+    )
+    return Scorer(crew, batches, scoring, half)([model] * len(crew.devices))
 
 
-def predict(model: Any, data: Any, *, batch_size: int | None = None, precision: DTypeLike = "float32") -> Any:
+def predict(
+    model: Any,
+    data: Any,
+    *,
+    batch_size: int | None = None,
+    precision: DTypeLike = "float32",
+    strategy: Strategy | str | None = None,
+) -> Any:
     """The outputs for every example, in order, computed a batch at a time.
 
     `data` is the inputs, or a `Dataset` of inputs or of (inputs, targets). The outputs are gathered in the host's
-    memory, whatever device computes them.
+    memory, whatever device computes them. `strategy` is as for `evaluate`, and every process gets all outputs.
     """
     check_model(model)
-    half, parts = half_of(precision), []
-    with batched(data, batch_size, BATCH_SIZE).epoch() as elements:
-        for element in ahead_of(model, elements):
-            has_targets = isinstance(data, Dataset) and isinstance(element, tuple | list)
-            parts.append(_outputs(model, element[0] if has_targets else element, half))
-            if len(parts) > 1:  # The outputs may not fit on a GPU together. It has the last batch to do meanwhile.
-                parts[-2] = device_get(parts[-2])
+    half, batches, parts = half_of(precision), batched(data, batch_size, BATCH_SIZE), []
+
+    def inputs_of(element: Any) -> Any:
+        return element[0] if isinstance(data, Dataset) and isinstance(element, tuple | list) else element
+
+    if (crew := _crew_for(strategy)) is not None:
+        model = start.agreed_model(
+            "predict", crew, model, {"the data": batches}, None if isinstance(data, Dataset) else data
+        )
+        parts = outputs_by_batch(crew, model, batches.map(inputs_of, by_example=True), half)
+    else:
+        with batches.epoch() as elements:
+            for element in ahead_of(model, elements):
+                parts.append(_outputs(model, inputs_of(element), half))
+                if len(parts) > 1:  # The outputs may not fit on a GPU together. It has the last batch to do meanwhile.
+                    parts[-2] = device_get(parts[-2])
     if parts:
         return tree_map(_joined, *parts)
     if isinstance(data, Dataset):

@@ -1,6 +1,7 @@
 """Copying the next batches to a GPU while it works on this one."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -29,8 +30,8 @@ class Lookahead:
     failure come where they would without it.
     """
 
-    def __init__(self, epoch: Epoch, device: Device) -> None:
-        self._epoch, self._device = epoch, device
+    def __init__(self, epoch: Epoch, send: Callable[[Any], Any]) -> None:
+        self._epoch, self._send = epoch, send
         self._queue: deque[_Fetched] = deque()
         self.position = epoch.position
 
@@ -50,22 +51,27 @@ class Lookahead:
 
     def _fetch(self) -> _Fetched:
         try:
-            return _Fetched(tree_map(self._sent, next(self._epoch)), self._epoch.position)
+            return _Fetched(self._send(next(self._epoch)), self._epoch.position)
         except Exception as error:  # Also the end of the epoch.
             return _Fetched(None, self.position, error)
 
-    def _sent(self, leaf: Any) -> Any:
-        """What is no array of numbers is left for the step to refuse."""
+
+def sent(element: Any, device: Device) -> Any:
+    """What is no array of numbers is left for the step to refuse."""
+
+    def send(leaf: Any) -> Any:
         if not isinstance(leaf, np.ndarray):
             return leaf
         try:
             array = as_array(leaf, copy=False)
         except TypeError:
             return leaf
-        return DeviceArray(self._device.gpu.prefetch(array.concrete("array")), array.type, self._device, False)
+        return DeviceArray(device.gpu.prefetch(array.concrete("array")), array.type, device, False)
+
+    return tree_map(send, element)
 
 
 def ahead_of(model: Any, epoch: Epoch) -> Epoch | Lookahead:
     """The epoch, for a model on whichever device."""
     device = place_of(tree_leaves(model), "The model").device if runtime.gpus() else CPU
-    return epoch if device.is_cpu else Lookahead(epoch, device)
+    return epoch if device.is_cpu else Lookahead(epoch, lambda element: sent(element, device))

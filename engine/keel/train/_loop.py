@@ -6,29 +6,29 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from keel import nn
-from keel import numpy as knp
 from keel._core import termination
 from keel._core.array import Array
 from keel._core.config import config
-from keel._core.pytree import tree_leaves
 from keel._transforms.jit import jit
 from keel.data import Dataset
 from keel.data._epoch import Epoch
 from keel.train._autosave import Autosave, Standing
-from keel.train._batches import Batch, labelled
+from keel.train._batches import labelled
 from keel.train._callbacks import Callback, EarlyStopping
 from keel.train._checkpoints import Checkpoints
 from keel.train._identity import Identity, identify
-from keel.train._lookahead import ahead_of
-from keel.train._precision import all_finite
-from keel.train._resuming import Progress, progress_in
+from keel.train._inference import scorer
+from keel.train._lookahead import Lookahead, ahead_of
+from keel.train._resuming import RESIDUALS, Progress, progress_in
 from keel.train._run import VALIDATION, Run
-from keel.train._saving import Saved
-from keel.train._step import Trainer
+from keel.train._saving import AnyArrays, Saved
+from keel.train._step import Trainer, is_sound
+
+T = TypeVar("T")
 
 # Reading the loss waits for the device, so it is not done at each step.
 _WATCHED_EVERY = 32
@@ -54,10 +54,12 @@ class Given(NamedTuple):
 
 @dataclass
 class Loop:
+    """On one device. `SharedLoop` overrides the methods that touch a device, or that decide when to save."""
+
     run: Run
     trainer: Trainer
     data: Dataset
-    validate: Callable[[Any], dict[str, float]] | None
+    validation: Dataset | None
     callbacks: Sequence[Callback]
     checkpoints: Checkpoints | None
     autosave: Autosave | None = None
@@ -72,22 +74,31 @@ class Loop:
     def __post_init__(self) -> None:
         self._step = jit(self.trainer.step, donate_argnums=0, static_argnums=2)
         self._gradients = jit(self.trainer.gradients, static_argnums=2)
-        self._batch: Batch | None = None
+        self._scores = (
+            None if self.validation is None else scorer(self.validation, self.trainer.scoring, self.trainer.half)
+        )
+        self._batch: Any = None
         self._loss: Array | None = None
         self._started = time.monotonic()
         self._opened: tuple[Epoch, list[Any]] | None = None
 
+    def _listeners(self) -> Sequence[Callback]:
+        return (*self.callbacks, *self.watchers)
+
     def notify(self, event: str) -> None:
-        for callback in (*self.callbacks, *self.watchers):
+        for callback in self._listeners():
             getattr(callback, event)(self.run)
 
     def train(self) -> None:
         run = self.run
-        run._gradients = lambda: self._batch and self._gradients(run._state, self._batch, self.full_size)
+        run._gradients = self._latest_gradients
         try:
             self._train()
         finally:
             run._gradients = None
+
+    def _latest_gradients(self) -> Any:
+        return self._batch and self._gradients(self.run._state, self._batch, self.full_size)
 
     def _train(self) -> None:
         run = self.run
@@ -114,23 +125,20 @@ class Loop:
         run, checkpoints = self.run, self.checkpoints
         (epoch, first), self._opened = self._opened or (self.data.epoch(run.epoch, self.position), []), None
         with epoch:
-            elements = ahead_of(run._state.model, epoch)
+            elements = self._ahead(epoch)
             for element in itertools.chain(first, elements):
-                batch = labelled(element)
-                self.full_size = max(self.full_size, batch.size)
-                if self._batch is None or batch.size == self.full_size:  # Another size would be compiled again.
-                    self._batch = batch
                 run._check_layout()
-                run._state, self._loss = self._step(run._state, batch, self.full_size)
+                self._take_step(element)
                 run.step, run.batch = run.step + 1, run.batch + 1
                 if run.step % _WATCHED_EVERY == 0:
                     self._check()
                 self.notify("on_step")
                 cut_short = run.stop_reason is not None and run.batch != run.batches_per_epoch
-                if checkpoints is not None and (cut_short or checkpoints.is_due(run.step)):
+                checkpoint_is_due, autosave_is_due = self._due()
+                if checkpoints is not None and (cut_short or checkpoint_is_due):
                     self.position = elements.position
                     self._save()
-                if self.autosave is not None and (cut_short or termination.is_held() or self.autosave.is_due()):
+                if self.autosave is not None and (cut_short or autosave_is_due or self._is_signalled()):
                     self.position = elements.position
                     self._autosave(epoch_is_open=True, finished=cut_short)
                 if cut_short:
@@ -139,34 +147,72 @@ class Loop:
             raise ValueError("There is nothing to train on: the data has no examples.")
         return True
 
+    def _ahead(self, epoch: Epoch) -> Epoch | Lookahead:
+        return ahead_of(self.run._state.model, epoch)
+
+    def _note(self, batch: Any, size: int) -> None:
+        self.full_size = max(self.full_size, size)
+        if self._batch is None or size == self.full_size:  # Another size would be compiled again.
+            self._batch = batch
+
+    def _take_step(self, element: Any) -> None:
+        run, batch = self.run, labelled(element)
+        self._note(batch, batch.size)
+        run._state, self._loss = self._step(run._state, batch, self.full_size)
+
+    def _validate(self) -> dict[str, float]:
+        assert self._scores is not None
+        return self._scores(self.run._state.model)
+
     def _end_epoch(self, *, whole: bool) -> None:
-        run, trainer = self.run, self.trainer
+        run = self.run
         self._check(weights=True)
         values = run.running()
-        if self.validate is not None:
-            values |= {VALIDATION + name: value for name, value in self.validate(run._state.model).items()}
+        if self.validation is not None:
+            values |= {VALIDATION + name: value for name, value in self._validate().items()}
         for name, value in values.items():
             run.history[name].append(value)
         run.epoch += 1
         self.notify("on_epoch_end")
         if whole:  # Otherwise the checkpoint from inside the epoch stands, and a later call finishes it.
-            run._state, run.batch, self.position = run._state._replace(totals=trainer.scoring.start()), 0, None
+            run._restart_totals()
+            run.batch, self.position = 0, None
             self._save()
-            if termination.is_held():
+            if self._is_signalled():
                 self._autosave(epoch_is_open=False)
 
     def _check(self, *, weights: bool = False) -> None:
         run = self.run
         suspect = self._loss is not None and not math.isfinite(self._loss)
         # The epoch's total has every batch but the skipped ones. float16 skips until its scale has nowhere to fall.
-        hopeless = not math.isfinite(run._state.totals[0].read()[0]) or (suspect and run.loss_scale == 1)
-        if hopeless or ((weights or suspect) and not _is_sound(run._state.model)):
+        hopeless = not math.isfinite(run._local().totals[0].read()[0]) or (suspect and run.loss_scale == 1)
+        if hopeless or ((weights or suspect) and not self._model_is_sound()):
             raise DivergedError(
                 f"The {'loss' if hopeless else 'weights'} became NaN or infinite in epoch {run.epoch + 1:,}, by step "
                 f"{run.step:,}. Lower the learning rate, or clip the gradients; and check the data for NaN and for "
                 "labels out of range.",
                 run,
             )
+
+    def _model_is_sound(self) -> bool:
+        return bool(is_sound(self.run._local().model))
+
+    def _due(self) -> tuple[bool, bool]:
+        """Whether it is time for a checkpoint that was asked for, and for an automatic one."""
+        checkpoints, autosave = self.checkpoints, self.autosave
+        return checkpoints is not None and checkpoints.is_due(self.run.step), autosave is not None and autosave.is_due()
+
+    def _is_signalled(self) -> bool:
+        return termination.is_held()
+
+    def _was_survived(self) -> bool:
+        return termination.was_survived()
+
+    def _give_way(self) -> None:
+        termination.give_way()
+
+    def _with_files(self, work: Callable[[], T]) -> T:
+        return work()
 
     def _saved(self) -> dict[str, Any]:
         return {**self.run._state._asdict(), "kept": self.run.kept}
@@ -182,36 +228,38 @@ class Loop:
 
     def _save(self) -> None:
         if self.checkpoints is not None:
-            self.checkpoints.save(self.run.step, self._saved(), self._progress())
+            self._with_files(partial(self.checkpoints.save, self.run.step, self._saved(), self._progress()))
 
     def _autosave(self, *, epoch_is_open: bool, finished: bool = False) -> None:
         run = self.run
         # A callback may leave a model of another layout when there is no step left to take with it.
         # And a training that is stopped early in answer to the signal must not pass for finished.
-        if self.autosave is None or run._reshaped or termination.was_survived():
+        if self.autosave is None or run._reshaped or self._was_survived():
             return
-        signalled = termination.is_held()
+        signalled = self._is_signalled()
         standing = Standing(run.stop_reason, epoch_is_open, run._seconds_before + time.monotonic() - self._started)
-        saved = self.autosave.save(run.step, self._saved(), self._progress(), standing, finished=finished)
+        save = partial(self.autosave.save, run.step, self._saved(), self._progress(), standing, finished=finished)
+        saved = self._with_files(save)
         if signalled:
             self._save()
             if saved:
-                print(f"Saved step {run.step:,}, since the process was asked to stop.", file=sys.stderr, flush=True)
+                news = f"Saved step {run.step:,}, since the process was asked to stop."
+                self._with_files(partial(print, news, file=sys.stderr, flush=True))
             self.autosave.close()
-            termination.give_way()
+            self._give_way()
 
     def _restore(self) -> bool:
         """Whether the checkpoint, if there is one, is known to lie before the end of its epoch."""
         run, checkpoints = self.run, self.checkpoints
-        identity = self.autosave and self._identify()
-        if self.autosave and identity and (found := self.autosave.restore(identity, self._saved())):
+        identity, like = self.autosave and self._identify(), self._saved() | {RESIDUALS: AnyArrays()}
+        if self.autosave and identity and (found := self.autosave.restore(identity, like)):
             saved, standing = found
             self._adopt(saved, Path(config.checkpoint_dir or ""))
             run.stop_reason, run._seconds_before = standing.stop_reason, standing.seconds
             if checkpoints is not None and max(checkpoints.steps(), default=-1) < run.step:
                 self._save()
             return standing.epoch_is_open
-        if checkpoints is not None and (own := checkpoints.restore(self._saved())) is not None:
+        if checkpoints is not None and (own := checkpoints.restore(like)) is not None:
             self._adopt(own, checkpoints.directory)
         return False
 
@@ -220,28 +268,25 @@ class Loop:
         run, tree = self.run, saved.tree
         progress = progress_in(saved.extra, directory, run.history.keys(), self.data)
         run.kept = tree.pop("kept")
+        del tree[RESIDUALS]
         run._state = run._state._replace(**tree)
         run.epoch, run.step, run.batch, run.history = progress.epoch, progress.step, progress.batch, progress.history
         self.position, self.full_size, run.resumed_from = progress.position, progress.full_size, run.step
 
-    def _identify(self) -> Identity | None:
-        """The first batch is kept for the first step, as is the trace, since some data can be read only once."""
-        run, epoch = self.run, self.data.epoch(0)
+    def _first_batch(self) -> Any:
+        """None if there is none. It is kept for the first step, since some data can be read only once."""
+        epoch = self.data.epoch(0)
         first: list[Any] = []
         self._opened = epoch, first
         first.extend(itertools.islice(epoch, 1))
-        if not first:
+        return first[0] if first else None
+
+    def _identify(self) -> Identity | None:
+        if (first := self._first_batch()) is None:
             return None
-        batch = labelled(first[0])
+        run, batch = self.run, labelled(first)
         traced = self._step._trace((run._state, batch, batch.size), {})[0].traced
         # The callbacks of others may hold anything, such as the time at which they were made.
         rules = [vars(c) if type(c) is EarlyStopping else type(c).__qualname__ for c in self.callbacks]
         settings = traced.program, self.data, self.given.validation, run.epochs, list(run.history), rules
         return identify(settings, (run._state, traced.captured), (batch, self.given.arrays))
-
-
-@jit
-def _is_sound(model: Any) -> Array:
-    """What is not trained may hold −∞, as an attention mask does."""
-    trainable, fixed = nn.partition(model)
-    return all_finite((trainable, [knp.maximum(leaf, 0) for leaf in tree_leaves(fixed) if leaf.kind == "f"]))

@@ -23,6 +23,8 @@ def _is_watched(stream: TextIO) -> bool:
 class ProgressBar(Callback):
     """A line for each epoch. In a terminal or a notebook, but not in a log, a moving bar comes before it."""
 
+    first_process_only = True
+
     def __init__(self, stream: TextIO | None = None) -> None:
         self._given = stream
         self._bar: Any = None

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 from keel.data import Dataset
 from keel.train._saving import CheckpointError
 
+RESIDUALS = "residuals"
+"""The part of a checkpoint that holds what compression has still to send. Its arrays depend on the strategy."""
+
 
 class Progress(NamedTuple):
     epoch: int

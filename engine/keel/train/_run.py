@@ -10,7 +10,7 @@ from keel.train._step import State, shared, strong
 VALIDATION = "validation_"
 
 
-def _layout(model: Any) -> Any:
+def layout_of(model: Any) -> Any:
     return [(leaf.shape, leaf.dtype) for leaf in tree_leaves(model)], tree_structure(model)
 
 
@@ -23,7 +23,7 @@ class Run:
 
     def __init__(self, state: State, scoring: Scoring, epochs: int, batches: int | None, *, validates: bool) -> None:
         self._state, self._scoring = state, scoring
-        self._layout, self._reshaped = _layout(state.model), False
+        self._layout, self._reshaped = layout_of(state.model), False
         self._seconds_before = 0.0  # What this call had taken when its program was interrupted.
         self._gradients: Callable[[], Any] | None = None
         self.epochs = epochs
@@ -49,7 +49,14 @@ class Run:
     @model.setter
     def model(self, model: Any) -> None:
         self._state = self._state._replace(model=strong(model))
-        self._reshaped = _layout(self._state.model) != self._layout
+        self._reshaped = layout_of(self._state.model) != self._layout
+
+    def _local(self) -> State:
+        """The state as far as this process has it. The key, the totals and the loss scale are always whole."""
+        return self._state
+
+    def _restart_totals(self) -> None:
+        self._state = self._state._replace(totals=self._scoring.start())
 
     def _check_layout(self) -> None:
         """The optimiser's state and the checkpoints are laid out as the first model was."""
@@ -65,7 +72,8 @@ class Run:
 
     @property
     def loss_scale(self) -> float | None:
-        return None if self._state.loss_scale is None else float(self._state.loss_scale.scale)
+        scale = self._local().loss_scale
+        return None if scale is None else float(scale.scale)
 
     def gradients(self) -> Any:
         """The loss's gradients by the trainable weights as they are now, on the latest batch of full size.
@@ -77,7 +85,7 @@ class Run:
 
     def running(self) -> dict[str, float]:
         """The loss and metrics over this epoch's batches so far."""
-        return self._scoring.results(self._state.totals)
+        return self._scoring.results(self._local().totals)
 
     def latest(self) -> Mapping[str, float]:
         """The values of the last finished epoch."""

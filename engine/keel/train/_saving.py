@@ -34,6 +34,10 @@ class DamagedError(CheckpointError):
     pass
 
 
+class AnyArrays:
+    """In what a file is read like, it stands for a dict of real arrays by name: whichever the file has, or none."""
+
+
 class Saved(NamedTuple):
     tree: Any
     extra: Any
@@ -115,13 +119,21 @@ def _differences(stored: dict[str, str], wanted: dict[str, str]) -> str:
 def read(path: PathLike, like: Any) -> Saved:
     contents, tensors = _open(path)
     (leaves, tree), names = tree_flatten(like), _names(like)
-    if differences := _differences(contents["types"], dict(zip(names, map(_described, leaves), strict=True))):
+    loose = tuple(f"{name}['" for name, leaf in zip(names, leaves, strict=True) if isinstance(leaf, AnyArrays))
+    stored = {name: type for name, type in contents["types"].items() if not name.startswith(loose)}
+    wanted = {n: _described(leaf) for n, leaf in zip(names, leaves, strict=True) if not isinstance(leaf, AnyArrays)}
+    if differences := _differences(stored, wanted):
         raise CheckpointError(
             f"{path} was saved from something else: {differences}. Build the same model and optimiser to load it."
         )
 
     def restored(name: str, leaf: Any) -> Any:
-        if not isinstance(leaf, (*_ARRAYS, ShapeDtypeStruct)):
+        found: Any
+        if isinstance(leaf, AnyArrays):
+            keys = [each[len(name) + 2 : -2] for each in contents["types"] if each.startswith(f"{name}['")]
+            found = {key: tensors.as_stored(f"{name}['{key}']") for key in keys}
+            found = None if any(array is None for array in found.values()) else found
+        elif not isinstance(leaf, (*_ARRAYS, ShapeDtypeStruct)):
             found = contents["values"].get(name)
             # JSON has no subclasses, so a member of an enumeration comes back as its plain value.
             found = found if isinstance(found, _PLAIN) and isinstance(leaf, found.__class__) else None

@@ -70,7 +70,7 @@ class Scoring:
         parts = [self.loss, *(metric.function if type(metric) is Mean else metric for metric in self.metrics)]
         return all(str(getattr(part, "__module__", "")).startswith("keel.nn.") for part in parts if part is not None)
 
-    def _losses(self, outputs: Any, batch: Batch) -> Array:
+    def losses(self, outputs: Any, batch: Batch) -> Array:
         """One value for each weight, or else for each example. Several are averaged, and a single mean is repeated."""
         assert self.loss is not None
         losses = knp.asarray(self.loss(outputs, batch.targets))
@@ -85,7 +85,7 @@ class Scoring:
         return losses.mean(tuple(range(batch.weights.ndim, losses.ndim)))
 
     def objective(self, outputs: Any, batch: Batch) -> Array:
-        losses = self._losses(outputs, batch)
+        losses = self.losses(outputs, batch)
         return (losses if batch.weights is None else weighted(batch.weights, losses)).mean()
 
     def start(self) -> list[Any]:
@@ -94,7 +94,7 @@ class Scoring:
     def add(self, totals: list[Any], outputs: Any, batch: Batch) -> list[Any]:
         def added(metric: Metric, total: Any) -> Any:
             if metric is _MEAN_LOSS:
-                return metric.update(total, self._losses(outputs, batch), None, batch.weights)
+                return metric.update(total, self.losses(outputs, batch), None, batch.weights)
             return metric.update(total, outputs, batch.targets, batch.weights)
 
         return list(map(added, self.all(), totals))

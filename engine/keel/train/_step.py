@@ -12,6 +12,7 @@ from keel._core.dtypes import DType
 from keel._core.pytree import tree_leaves, tree_map
 from keel._primitives.elementwise import convert
 from keel._transforms.autodiff import value_and_grad
+from keel._transforms.jit import jit
 from keel.optim._gating import ApplyIfFiniteState
 from keel.train._batches import Batch
 from keel.train._precision import LossScale, all_finite
@@ -39,11 +40,33 @@ def strong(tree: Any) -> Any:
     return tree_map(lambda x: convert(as_array(x), as_array(x).dtype).__copy__(), tree)
 
 
-def _either(condition: Array, new: Any, old: Any) -> Any:
+def strong_model(model: Any) -> Any:
+    try:
+        return strong(model)
+    except TypeError as error:
+        raise TypeError(
+            f"The model must be a keel.nn.Module whose leaves are arrays. {error} "
+            "Declare other fields with keel.nn.field(static=True)."
+        ) from None
+
+
+def either(condition: Array, new: Any, old: Any) -> Any:
     return tree_map(lambda a, b: knp.where(condition, a, b), new, old)
 
 
-def _is_guarded(optimizer_state: Any) -> bool:
+def in_dtypes_of(new: Any, old: Any) -> Any:
+    """An optimiser may answer in a wider dtype than it was started in."""
+    return tree_map(lambda a, b: convert(as_array(a), b.dtype), new, old)
+
+
+@jit
+def is_sound(model: Any) -> Array:
+    """What is not trained may hold −∞, as an attention mask does."""
+    trainable, fixed = nn.partition(model)
+    return all_finite((trainable, [knp.maximum(leaf, 0) for leaf in tree_leaves(fixed) if leaf.kind == "f"]))
+
+
+def is_guarded(optimizer_state: Any) -> bool:
     """Whether the optimiser has an `apply_if_finite` in it."""
 
     def is_guard(node: Any) -> bool:
@@ -61,13 +84,7 @@ class Trainer:
 
     def start(self, model: Any, key: random.KeyArray) -> State:
         check_model(model)
-        try:
-            model = strong(model)
-        except TypeError as error:
-            raise TypeError(
-                f"The model must be a keel.nn.Module whose leaves are arrays. {error} "
-                "Declare other fields with keel.nn.field(static=True)."
-            ) from None
+        model = strong_model(model)
         trainable, _ = nn.partition(model)
         if not tree_leaves(trainable):
             raise ValueError("The model has nothing to train: it has no weights, or all of them are frozen.")
@@ -105,14 +122,13 @@ class Trainer:
         extra = extra if isinstance(self.optimizer, optim.GradientTransformationExtraArgs) else {}
         updates, optimizer = self.optimizer.update(gradients, state.optimizer, trainable, **extra)
         totals = self.scoring.add(state.totals, outputs, batch)
-        if scale is not None or _is_guarded(optimizer):
+        if scale is not None or is_guarded(optimizer):
             # A batch that is skipped must not leave its NaN in the running statistics or the history.
             finite = all_finite(gradients)
-            moved = _either(finite, moved, fixed)
-            totals = _either(finite | knp.isfinite(value), totals, state.totals)
+            moved = either(finite, moved, fixed)
+            totals = either(finite | knp.isfinite(value), totals, state.totals)
         learnt = nn.combine(optim.apply_updates(trainable, updates), moved), optimizer
         if scale is not None:
-            learnt, scale = _either(finite, learnt, (state.model, state.optimizer)), scale.adjust(finite)
-        # An optimiser may answer in a wider dtype than it was started in.
-        after = tree_map(lambda new, old: convert(as_array(new), old.dtype), learnt, (state.model, state.optimizer))
+            learnt, scale = either(finite, learnt, (state.model, state.optimizer)), scale.adjust(finite)
+        after = in_dtypes_of(learnt, (state.model, state.optimizer))
         return State(after[0], after[1], key, totals, scale), value

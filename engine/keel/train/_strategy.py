@@ -51,7 +51,7 @@ class Plan(abc.ABC):
     """A strategy, applied to one training. `call` and `update` are traced with `AXIS` in scope."""
 
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.size = job.size
         self.model_cuts: Sequence[Cut | None] = [None] * len(tree_leaves(job.model))
         """For each leaf. With None, every member holds all of it."""
         self.optimizer_cuts: Sequence[Cut | None] = [None] * len(tree_leaves(job.optimizer_state))

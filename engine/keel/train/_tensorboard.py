@@ -20,6 +20,8 @@ class TensorBoard(Callback):
     `histograms` adds the distribution of each array of the model after each epoch.
     """
 
+    first_process_only = True
+
     def __init__(self, directory: PathLike, *, every_steps: int = 100, histograms: bool = False) -> None:
         if every_steps < 1:
             raise ValueError(f"TensorBoard needs every_steps ≥ 1, but got {every_steps}.")

@@ -23,6 +23,8 @@ _fits: "weakref.WeakKeyDictionary[Run, int]" = weakref.WeakKeyDictionary()
 class Histograms(train.Callback):
     """The distributions of weights and gradients by epoch. Epochs are left out if they would slow the training."""
 
+    first_process_only = True
+
     def __init__(self, log: Callable[[Mapping[str, Any], int], None], prefix: str = "") -> None:
         self._log, self._prefix = log, prefix
         self._spent = self._first_at = 0.0
@@ -56,6 +58,8 @@ class Histograms(train.Callback):
 
 class Tracking(train.Callback):
     """The history by epoch, the epoch's values so far by step under "running/", and the histograms."""
+
+    first_process_only = True
 
     def __init__(self, tracked: Run, *, prefix: str = "", histograms: bool = True) -> None:
         self._tracked, self._prefix = tracked, prefix

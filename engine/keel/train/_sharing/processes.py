@@ -1,0 +1,95 @@
+"""What the processes of one training tell each other between steps. In a world of one, nothing is sent."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from keel._core.array import Array, HostArray
+from keel._core.devices import process_index
+from keel._core.paths import leaf_paths
+from keel._core.pytree import tree_flatten
+from keel._parallel import hosts, link
+from keel._parallel.mpi import ProcessMember
+from keel._transforms.placement import device_get
+from keel.train._identity import Identity
+from keel.train._saving import CheckpointError
+
+T = TypeVar("T")
+
+
+def highest(numbers: Sequence[int]) -> list[int]:
+    """At each place, the largest number that any process has there."""
+    if link.current is None:
+        return list(numbers)
+    ProcessMember(link.current).all_reduce(np.array(numbers, "int32"), found := np.empty(len(numbers), "int32"), "max")
+    return list(found.tolist())
+
+
+def fail_with(process: int, error: Exception | None) -> None:
+    """Raise that process's error on all. A program may catch it, and the others must not be left waiting then."""
+    name, message = hosts.broadcast_json([type(error).__name__, str(error)], process)
+    if error is not None:
+        raise error
+    if name == CheckpointError.__name__:
+        raise CheckpointError(message)
+    raise RuntimeError(f"The training ends, since process {process} failed with {name}: {message}")
+
+
+def led(work: Callable[[], T]) -> T:
+    """What `work` gives on process 0, which alone does it. It must be JSON, and `work` must use no collective."""
+    result, error = None, None
+    try:
+        result = work() if process_index() == 0 else None
+    except Exception as caught:
+        error = caught
+    failed, result = hosts.broadcast_json([error is not None, result])
+    if failed:
+        fail_with(0, error)
+    return result  # type: ignore[return-value]
+
+
+def of_every_member(own: Sequence[T]) -> list[T]:
+    """From a tree for each local device, one of NumPy's arrays for each device of every process."""
+    return [tree for trees in hosts.all_gather_tree(device_get(list(own))) for tree in trees]
+
+
+def as_on_first(tree: T) -> T:
+    """The tree with process 0's leaf at every path that both have."""
+    if link.current is None:
+        return tree
+    leaves, structure = tree_flatten(tree)
+    own = dict(zip(leaf_paths(tree), leaves, strict=True))
+    arrays = {path: leaf for path, leaf in own.items() if isinstance(leaf, Array | np.ndarray | np.generic)}
+    first = process_index() == 0
+    paths, found = hosts.broadcast_json([list(arrays), {p: v for p, v in own.items() if p not in arrays}] * first)
+    for path, data in zip(paths, hosts.broadcast_arrays(list(arrays.values()) if first else None), strict=True):
+        like = own.get(path)
+        found[path] = HostArray(data, like.type) if isinstance(like, Array) and like.shape == data.shape else data
+    result: T = tree if first else structure.unflatten(found.get(path, leaf) for path, leaf in own.items())
+    return result
+
+
+def check_alike(call: str, facts: Mapping[str, str], samples: Identity) -> None:
+    """Processes that differ in these would each train on something else, and might never notice."""
+    everyone = hosts.all_gather_json([facts, samples])
+    first_facts, first_samples = everyone[0][0], Identity(*everyone[0][1])
+    for process, (theirs, (digest, values)) in enumerate(everyone):
+        fault = next(
+            (_difference(name, first, theirs[name]) for name, first in first_facts.items() if theirs[name] != first),
+            None,
+        )
+        if fault is None and not (digest == first_samples.digest and first_samples.matches(values)):
+            fault = "the arrays of the data hold other values"
+        if fault:
+            raise ValueError(
+                f"Every process must call {call} alike, but between process 0 and process {process} {fault}. Give each "
+                f"all of the data, of which {call} reads its share, and seed what the program draws at random."
+            )
+
+
+def _difference(name: str, first: str, second: str) -> str:
+    """Of texts with a line for each item."""
+    pairs = zip([*first.splitlines(), "nothing"], [*second.splitlines(), "nothing"], strict=False)
+    one, other = next(pair for pair in pairs if pair[0] != pair[1])
+    return f"there is a difference in {name}: {one} against {other}"

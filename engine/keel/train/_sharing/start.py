@@ -1,0 +1,47 @@
+"""The start of a call that several devices share: checking that the processes agree, and giving them one model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from keel import nn, random
+from keel._core.devices import CPU, process_count, with_default
+from keel._core.paths import leaf_paths
+from keel._core.places import uncommitted
+from keel._core.pytree import tree_leaves, tree_map
+from keel._parallel import hosts
+from keel._transforms.placement import device_get
+from keel.train._identity import identify
+from keel.train._scoring import check_model
+from keel.train._sharing import processes
+from keel.train._sharing.crew import Crew
+from keel.train._sharing.scoring import check_mergeable
+from keel.train._step import State, Trainer, strong_model
+
+
+def crew() -> Crew | None:
+    """None if there is one device in all."""
+    found = Crew()
+    return found if found.size > 1 else None
+
+
+def _described(tree: Any) -> str:
+    return "\n".join(f"{path} {leaf.type}" for path, leaf in zip(leaf_paths(tree), tree_leaves(tree), strict=True))
+
+
+def agreed_model(call: str, crew: Crew, model: Any, facts: Mapping[str, object], arrays: Any) -> Any:
+    """Process 0's model, which is committed to no device."""
+    check_model(model)
+    model = tree_map(uncommitted, strong_model(model))
+    if process_count() > 1:
+        texts = crew.facts() | {name: repr(fact) for name, fact in facts.items()}
+        texts |= {"the model": _described(model), "the trainable weights": _described(nn.partition(model)[0])}
+        processes.check_alike(call, texts, identify((), None, arrays))
+    return hosts.broadcast_tree(model)
+
+
+def first_state(crew: Crew, trainer: Trainer, model: Any, seed: int, facts: Mapping[str, object], arrays: Any) -> State:
+    """It is made on the host, since a strategy may never want all of it on one GPU."""
+    check_mergeable(trainer.scoring)
+    facts = {**facts, "the metrics": [metric.name for metric in trainer.scoring.all()], "precision": trainer.half}
+    model = device_get(agreed_model("fit", crew, model, facts, arrays))
+    return with_default(CPU, lambda: trainer.start(model, random.key(seed)))

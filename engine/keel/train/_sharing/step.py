@@ -1,0 +1,154 @@
+"""One member's part in a step of training. With the others' it gives what `Trainer.step` does for the whole batch."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from keel import lax, nn, optim, random
+from keel import numpy as knp
+from keel._core.array import Array
+from keel._core.pytree import tree_flatten, tree_leaves, tree_map
+from keel._core.types import ShapeDtypeStruct
+from keel._parallel import portions
+from keel._parallel.portions import Deal, Portion
+from keel._transforms.autodiff import value_and_grad
+from keel._transforms.shapes import eval_shape, typeof
+from keel.data._dealing import has_rows
+from keel.nn._parts import modules_in
+from keel.train._batches import Batch
+from keel.train._buckets import summed
+from keel.train._precision import all_finite
+from keel.train._scoring import call
+from keel.train._sharing.scoring import Scores, added, scored
+from keel.train._step import State, Trainer, either, in_dtypes_of, is_guarded, is_sound
+from keel.train._strategy import AXIS, Learnt, Plan
+
+
+class Held(NamedTuple):
+    """All that a member keeps from step to step."""
+
+    state: State
+    """With this member's part of each array that the plan cuts."""
+    residuals: Any
+
+
+class _Seen(NamedTuple):
+    value: Array
+    """This member's term of the objective, with no loss scale."""
+    scores: Scores
+    fixed: Any
+    """With the new running statistics."""
+
+
+def _as_if_whole(trainer: Trainer, model: Any, inputs: Any, key: Any, deal: Deal) -> tuple[Any, Any]:
+    """`call`, with the random numbers and the statistics that these rows would get in the whole batch."""
+
+    def grown(leaf: Any) -> Any:
+        found = typeof(leaf)
+        return ShapeDtypeStruct((deal.examples, *found.shape[1:]), found.dtype) if has_rows(leaf, deal.rows) else found
+
+    def rehearse(model: Any, inputs: Any, key: Any) -> None:
+        with portions.rehearsing(shapes):
+            call(model, inputs, trainer.half, key)
+
+    shapes = deque[Any]()
+    eval_shape(rehearse, model, tree_map(grown, inputs), key)
+    with portions.performing(shapes, Portion(deal, AXIS)):
+        outputs, updated = call(model, inputs, trainer.half, key)
+    return outputs, _agreed(model, updated, deal)
+
+
+def _agreed(model: Any, updated: Any, deal: Deal) -> Any:
+    """The state of a user's layer moves by the mean of what each example's member did to it, so replicas stay equal."""
+    pooled = {id(leaf) for part in modules_in(updated) if type(part) is nn.BatchNorm for leaf in tree_leaves(part)}
+
+    def agreed(old: Array, new: Array) -> Any:
+        if new is old or id(new) in pooled:
+            return new
+        if new.kind not in "fc":
+            return lax.pmax(new, AXIS)
+        # A running extreme starts at an infinity, from which there is no difference to take.
+        origin = knp.where(knp.isfinite(old), old, 0)
+        moved = lax.psum((new - origin) * Portion(deal, AXIS).count(), AXIS) / deal.examples
+        return (origin + moved).astype(new.dtype)
+
+    return tree_map(agreed, model, updated)
+
+
+def _with_slope(value: Array, gradients: Any, weights: Any) -> Array:
+    """`value`, as a function of `weights` that has these gradients."""
+    rises = tree_map(lambda g, w: knp.sum(g * (w - lax.stop_gradient(w))), gradients, weights)
+    return value + sum(tree_leaves(rises))
+
+
+class SharedTrainer:
+    """Its methods are traced with `AXIS` in scope. The sum of the members' objectives is the batch's."""
+
+    def __init__(self, trainer: Trainer, plan: Plan) -> None:
+        self._trainer, self._plan = trainer, plan
+
+    def _objective(self, state: State, batch: Batch, examples: int, full_size: int) -> Callable[[Any], Any]:
+        """As a function of the whole model."""
+        trainer, deal, scale = self._trainer, Deal(examples, self._plan.size), state.loss_scale
+        dropout_key = random.split(state.key)[1]
+
+        def objective(model: Any) -> tuple[Array, _Seen]:
+            outputs, updated = _as_if_whole(trainer, model, batch.inputs, dropout_key, deal)
+            value, scores = scored(trainer.scoring, outputs, batch, deal)
+            assert value is not None
+            value = value if trainer.penalty is None else value + trainer.penalty(model) / deal.members
+            value *= examples / full_size
+            return value if scale is None else value * scale.scale, _Seen(value, scores, nn.partition(updated)[1])
+
+        return objective
+
+    def _own_gradients(self, state: State, objective: Callable[[Any], Any]) -> tuple[Any, _Seen]:
+        trainable, fixed = nn.partition(state.model)
+        differentiated = value_and_grad(lambda own: self._plan.call(objective, nn.combine(own, fixed)), has_aux=True)
+        (_, seen), gradients = differentiated(trainable)
+        return gradients if state.loss_scale is None else state.loss_scale.unscale(gradients), seen
+
+    def step(self, held: Held, batch: Batch, examples: int, full_size: int) -> tuple[Held, Array]:
+        """What the member holds next, and the loss of the whole batch."""
+        trainer, state, scale = self._trainer, held.state, held.state.loss_scale
+        trainable, fixed = nn.partition(state.model)
+        objective = self._objective(state, batch, examples, full_size)
+        gradients, seen = self._own_gradients(state, objective)
+
+        def value_fn(weights: Any) -> Array:
+            """A line search differentiates it, and the derivative of a `psum` would be this member's alone."""
+            own = value_and_grad(lambda weights: objective(nn.combine(weights, fixed))[1].value)
+            return _with_slope(*summed(own(lax.stop_gradient(weights))), weights)
+
+        def learn(gradients: Any, weights: Any, before: Any, riders: Any) -> Learnt:
+            extra = {"value": riders[0], "grad": gradients, "value_fn": value_fn}
+            extra = extra if isinstance(trainer.optimizer, optim.GradientTransformationExtraArgs) else {}
+            updates, after = trainer.optimizer.update(gradients, before, weights, **extra)
+            learnt = optim.apply_updates(weights, updates), after
+            finite = all_finite(gradients) if scale is not None or is_guarded(before) else None
+            if scale is not None and finite is not None:
+                learnt = either(finite, learnt, (weights, before))
+            learnt = in_dtypes_of(learnt, (weights, before))
+            return Learnt(*learnt, (finite, riders))
+
+        riders = seen.value, seen.scores.sums
+        learnt, residuals = self._plan.update(learn, gradients, trainable, state.optimizer, riders, held.residuals)
+        finite, (value, sums) = learnt.notes
+        moved = seen.fixed
+        totals = added(trainer.scoring, state.totals, seen.scores._replace(sums=sums), self._plan.size)
+        if finite is not None:
+            moved, totals = either(finite, moved, fixed), either(finite | knp.isfinite(value), totals, state.totals)
+        model = nn.combine(learnt.trainable, in_dtypes_of(moved, fixed))
+        key, scale = random.split(state.key)[0], scale and scale.adjust(finite)
+        return Held(State(model, learnt.optimizer_state, key, totals, scale), residuals), value
+
+    def gradients(self, state: State, batch: Batch, examples: int, full_size: int) -> Any:
+        """A model with the batch's gradients in place of its trainable weights, cut as those are."""
+        gradients = self._own_gradients(state, self._objective(state, batch, examples, full_size))[0]
+        trained = set(map(id, tree_leaves(gradients)))
+        leaves, structure = tree_flatten(nn.combine(gradients, nn.partition(state.model)[1]))
+        shared = {n: leaf for n, leaf in enumerate(leaves) if id(leaf) in trained and self._plan.model_cuts[n] is None}
+        return structure.unflatten((dict(enumerate(leaves)) | summed(shared)).values())
+
+    def is_sound(self, model: Any) -> Any:
+        return lax.psum(~is_sound(model), AXIS) == 0
