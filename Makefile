@@ -16,8 +16,8 @@ GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' engine .venv/lib || true
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
-BENCHMARKS := $(addprefix bench-,auto batch_prediction eager images inference ingest large_table launch logs memory \
-	notebooks pipelines presets scheduling serving tracking upload)
+BENCHMARKS := $(addprefix bench-,auto batch_prediction distributed eager images inference ingest large_table \
+	launch logs memory notebooks pipelines presets scheduling serving tracking upload)
 
 .PHONY: run test test-slow lint lint-python lint-frontend format openapi bench $(BENCHMARKS) gpu wheel lock
 
@@ -64,7 +64,7 @@ bench: .venv/bench.stamp
 $(BENCHMARKS): bench-%: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.$* $(ARGS)
 
-bench-images: .venv/bench.stamp
+bench-distributed bench-images: .venv/bench.stamp
 bench-serving: .venv/mlserver/bin/mlserver
 bench-tracking: .venv/mlflow/bin/mlflow
 

@@ -1,0 +1,13 @@
+"""What `mpiexec` starts: FRAMEWORK STEPS [STRATEGY]. Without a strategy, the ranks train apart."""
+
+import importlib
+import os
+import sys
+
+from benchmarks.distributed import task
+
+if __name__ == "__main__":
+    task.take_a_core()
+    framework, steps, *strategy = sys.argv[1:]
+    ranks = int(os.environ["PMI_SIZE"]) if strategy else 1
+    importlib.import_module(f"benchmarks.distributed.{framework}_rank").train(*strategy or [None], ranks, int(steps))
