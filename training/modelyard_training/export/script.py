@@ -12,6 +12,7 @@ from modelyard_training.graph.arguments import RUN_DATE, RUN_TIME
 from modelyard_training.graph.builder import free_id
 from modelyard_training.graph.essence import chosen
 from modelyard_training.graph.format import Architecture, Graph, Parameter
+from modelyard_training.graph.gangs.sizes import workers_of
 from modelyard_training.graph.params import Fault, parse_params
 from modelyard_training.graph.wiring import WiredNode, wire
 
@@ -19,21 +20,24 @@ from modelyard_training.graph.wiring import WiredNode, wire
 Namer = Callable[[str, str], str]
 
 HOW_TO_RUN = "Run it where Modelyard is installed, after `modelyard login`. `p.submit()` runs it on the site instead."
+_WITH_WORKERS = "Started once, it trains in one process. For its {0} workers, use `modelyard job submit --workers {0}`."
 _NAMED_KINDS = ("dataset", "model", "connection")
 _PLAIN_TYPES = {bool: "boolean", int: "integer", float: "number", str: "text"}
 
 
 @dataclass(frozen=True)
 class Program:
-    """`run` holds the arguments of the call that runs it."""
+    """`run` holds the arguments of the call that runs it. `workers` are the most that a node asks for."""
 
     imports: str
     paragraphs: list[str]
     run: dict[str, Any]
+    workers: int = 1
 
     def script(self) -> str:
         ending = f'if __name__ == "__main__":\n{call("run = p.run", [], self.run, "    ")}\n    print(run.metrics)'
-        return "\n\n".join([f'"""{HOW_TO_RUN}"""', self.imports, *self.paragraphs, ending]) + "\n"
+        usage = HOW_TO_RUN + (f"\n\n{_WITH_WORKERS.format(self.workers)}\n" if self.workers > 1 else "")
+        return "\n\n".join([f'"""{usage}"""', self.imports, *self.paragraphs, ending]) + "\n"
 
     def cells(self) -> list[str]:
         return [self.imports, *self.paragraphs, call("run = p.run", [], self.run) + "\nrun.metrics"]
@@ -70,7 +74,7 @@ def to_python(graph: Graph, name: str, project: str | None = None, name_of: Name
     imports = f"from modelyard_training import {'Layers, ' * writer.has_networks}Pipeline"
     arguments = _arguments(graph)
     paragraphs = ["\n".join(lines) for lines in writer.paragraphs if lines]
-    return Program(imports, paragraphs, {"parameters": arguments} if arguments else {})
+    return Program(imports, paragraphs, {"parameters": arguments} if arguments else {}, workers_of(graph))
 
 
 class _Writer:

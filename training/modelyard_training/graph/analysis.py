@@ -88,7 +88,7 @@ def _first_table(wired: WiredNode) -> str:
 def _bad_columns(wired: WiredNode, params: Params, specs: list[ParamSpec], inputs: dict[str, Any]) -> list[Fault]:
     faults = []
     for spec in specs:
-        if any(getattr(params, name) not in values for name, values in spec.when.items()):
+        if not spec.applies(vars(params)):
             continue
         value = getattr(params, spec.name)
         if spec.fields:

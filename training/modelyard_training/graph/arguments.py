@@ -83,7 +83,7 @@ class Arguments:
         filled, faults = dict(params), []
         chosen = {spec.name: spec.default for spec in specs} | filled
         for spec in specs:
-            if spec.name not in params or any(chosen.get(name) not in values for name, values in spec.when.items()):
+            if spec.name not in params or not spec.applies(chosen):
                 continue
             try:
                 filled[spec.name] = self._filled(spec, params[spec.name])

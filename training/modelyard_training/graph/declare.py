@@ -11,6 +11,7 @@ from modelyard.tables import Table
 from modelyard_training.graph.connections import ConnectionLookup
 from modelyard_training.graph.context import Context
 from modelyard_training.graph.findings import DatasetLookup, LayerShape, ModelLookup, NetworkAnalysis
+from modelyard_training.graph.gangs.gang import Gang
 from modelyard_training.graph.params import Fault, Params, param_specs
 from modelyard_training.graph.results import Results, RunWarning
 from modelyard_training.graph.rows import Rows
@@ -63,6 +64,7 @@ class Step:
     `replay(start, value, end)` runs again, quietly, the nodes between the wires into the ports `start` and `end`, with
     `value` on the first wire, and returns what the second then carries. Its files last until the next replay.
     A step that is being replayed is `quiet`: nobody will read its warnings, so it need not look for any.
+    `gang` holds the run's workers, for a component with a parameter `workers`.
     """
 
     node: str
@@ -71,6 +73,7 @@ class Step:
     results: Results
     replay: Callable[[str, Any, str], Any]
     quiet: bool = False
+    gang: Gang = field(default_factory=Gang)
 
     def warn(self, message: str) -> None:
         """Something that the user should know before trusting the results."""

@@ -1,12 +1,9 @@
 """Running a pipeline."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
-from modelyard.bundle import BundleError
-from modelyard.tables import TableError
 from modelyard_training.graph.analysis import analyse
 from modelyard_training.graph.cache import codec
 from modelyard_training.graph.cache.results import Cache, Entry, signature_of
@@ -17,19 +14,19 @@ from modelyard_training.graph.datasets import dataset_uses
 from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import DatasetInfo
 from modelyard_training.graph.format import Graph
-from modelyard_training.graph.params import Fault
+from modelyard_training.graph.gangs.gang import Gang
 from modelyard_training.graph.previews import preview_of
 from modelyard_training.graph.results import RESULTS_FILE, Results, RunWarning
-from modelyard_training.graph.stepping import Outlet, Watched, needs, run_node
+from modelyard_training.graph.stepping import Outlet, Watched, failing_as, needs, run_node
 from modelyard_training.graph.wiring import WiredNode, wire
 
 
-def execute(graph: Graph, context: Context, cache: Cache | None = None) -> Results:
+def execute(graph: Graph, context: Context, cache: Cache | None = None, gang: Gang | None = None) -> Results:
     """Run every node, then write `results.json`. The first node to fail is marked so and stops the run."""
     warnings = _check(graph, context)
     context.outputs.mkdir(parents=True, exist_ok=True)
     try:
-        results = _Execution(graph, context, cache, warnings).run()
+        results = _Execution(graph, context, cache, gang or Gang(), warnings).run()
     finally:
         if cache:
             cache.store.trim()
@@ -43,7 +40,7 @@ def compute(graph: Graph, context: Context, outlet: Outlet) -> Any:
     """Run every node, and give the value of one output."""
     _check(graph, context)
     context.outputs.mkdir(parents=True, exist_ok=True)
-    execution = _Execution(graph, context, None)
+    execution = _Execution(graph, context, None, Gang())
     execution.run(keep=[outlet])
     return execution.values[outlet]
 
@@ -52,9 +49,9 @@ class _Execution:
     """A value is in memory from when a node computes or first needs it, until the last node that reads it is done."""
 
     def __init__(
-        self, graph: Graph, context: Context, cache: Cache | None, foreseen: Sequence[RunWarning] = ()
+        self, graph: Graph, context: Context, cache: Cache | None, gang: Gang, foreseen: Sequence[RunWarning] = ()
     ) -> None:
-        self._context, self._cache, self._foreseen = context, cache, foreseen
+        self._context, self._cache, self._gang, self._foreseen = context, cache, gang, foreseen
         self._nodes = {wired.node.id: wired for wired in wire(graph)[0]}
         self._reads, self._replays = needs(self._nodes)
         self.values: dict[Outlet, Any] = {}
@@ -69,7 +66,7 @@ class _Execution:
         last_use |= dict.fromkeys(keep, len(order))
         place = 0
         while place < len(order):
-            with _failing_as(order[place], self._context):
+            with failing_as(order[place], self._context):
                 lost = self._settle(self._nodes[order[place]])
             if lost:
                 # Computed again, it may come out otherwise, so all that followed it is looked at again too.
@@ -88,9 +85,8 @@ class _Execution:
             self._compute(wired, None, [])
             return None
         inputs = {port: self._entries[edge.source].values[edge.source_port] for port, edge in wired.inputs.items()}
-        signature = signature_of(
-            wired, self._context, inputs, {other: self._keys[other] for other in self._replays[id]}
-        )
+        between = {other: self._keys[other] for other in self._replays[id]}
+        signature = signature_of(wired, self._context, inputs, between, self._gang)
         if id not in self._lost:
             if self._keys.get(id) == signature.key:
                 return None
@@ -132,7 +128,7 @@ class _Execution:
         id, context, started = wired.node.id, self._context, time.monotonic()
         context.node_started(id, causes)
         watched = Watched(context)
-        outputs, results = run_node(wired, self._nodes, self.values, cast(Context, watched))
+        outputs, results = run_node(wired, self._nodes, self.values, cast(Context, watched), self._gang)
         self.values |= {(id, port): value for port, value in outputs.items()}
         entry = Entry(
             results=results,
@@ -181,7 +177,7 @@ def _check(graph: Graph, context: Context) -> list[RunWarning]:
     """Components rely on their previews having passed, so the graph is analysed against the data that it will get."""
     known: dict[tuple[str, int | None], DatasetInfo] = {}
     for use in dataset_uses(graph):
-        with _failing_as(use.node.id, context):
+        with failing_as(use.node.id, context):
             known[use.id, use.version] = context.describe_dataset(use.id, use.version)
     analysis = analyse(graph, lambda id, version: known.get((id, version)))
     if analysis.problems:
@@ -190,17 +186,3 @@ def _check(graph: Graph, context: Context) -> list[RunWarning]:
             context.node_state(first.node, "failed", first.message)
         raise NodeFailure(first.node or "", first.message)
     return [RunWarning(node=one.node, message=one.message) for one in analysis.warnings if one.node]
-
-
-@contextmanager
-def _failing_as(node: str, context: Context) -> Iterator[None]:
-    try:
-        yield
-    except (Fault, NodeFailure, TableError, BundleError, MemoryError) as error:
-        out_of_memory = "There is not enough memory. Use fewer rows or columns, or a smaller network or batch."
-        message = out_of_memory if isinstance(error, MemoryError) else str(error)
-        context.node_state(node, "failed", message)
-        raise NodeFailure(node, message) from error
-    except Exception as error:
-        context.node_state(node, "failed", f"An unexpected {type(error).__name__} stopped this node. See the log.")
-        raise

@@ -44,6 +44,13 @@ class When:
         self.values = values
 
 
+class Above:
+    """Marks a parameter that applies only while others exceed a number: `Above(workers=1)`."""
+
+    def __init__(self, **bounds: float) -> None:
+        self.bounds = bounds
+
+
 # Marks a parameter that a form keeps folded away.
 ADVANCED = object()
 # Marks a parameter that keeps each `${name}` until the node sends it to a server, whose own SQL decides the quoting.
@@ -117,6 +124,7 @@ def _spec(name: str, field: FieldInfo, picker: Picker | None) -> ParamSpec:
         language=picker.language if picker else None,
         fields=fields,
         when=next((mark.values for mark in field.metadata if isinstance(mark, When)), {}),
+        above=next((mark.bounds for mark in field.metadata if isinstance(mark, Above)), {}),
         advanced=ADVANCED in field.metadata,
     )
 

@@ -1,5 +1,6 @@
 """The catalogue: all that a palette or a form needs to know about components and layers."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -66,7 +67,19 @@ class ParamSpec(BaseModel):
     fields: list["ParamSpec"] | None = None
     # It applies only while each of these other parameters has one of the listed values.
     when: dict[str, list[str | bool]] = {}
+    # And only while each of these is larger than the number.
+    above: dict[str, float] = {}
     advanced: bool = False
+
+    def applies(self, values: Mapping[str, Any]) -> bool:
+        """`values` are those of its neighbours, with their defaults, and may not have been validated."""
+        return all(values.get(name) in wanted for name, wanted in self.when.items()) and all(
+            exceeds(values.get(name), bound) for name, bound in self.above.items()
+        )
+
+
+def exceeds(value: object, bound: float) -> bool:
+    return isinstance(value, int | float) and value > bound
 
 
 class ComponentSpec(BaseModel):

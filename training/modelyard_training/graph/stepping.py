@@ -1,15 +1,19 @@
 """Running one node, and the nodes that it replays."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
+from modelyard.bundle import BundleError
+from modelyard.tables import TableError
 from modelyard_training.graph.analysis import preview
-from modelyard_training.graph.context import Context
+from modelyard_training.graph.context import Context, NodeFailure
 from modelyard_training.graph.declare import Draft, Step
+from modelyard_training.graph.gangs.gang import Gang
+from modelyard_training.graph.params import Fault
 from modelyard_training.graph.results import Results
 from modelyard_training.graph.rows import Rows
 from modelyard_training.graph.wiring import WiredNode, on_paths
@@ -19,7 +23,7 @@ Outlet = tuple[str, str]
 
 
 def run_node(
-    wired: WiredNode, nodes: Mapping[str, WiredNode], values: Mapping[Outlet, Any], context: Context
+    wired: WiredNode, nodes: Mapping[str, WiredNode], values: Mapping[Outlet, Any], context: Context, gang: Gang
 ) -> tuple[dict[str, Any], Results]:
     """Gives its outputs by port. `values` must hold all that `needs` lists for it."""
     component = wired.component
@@ -34,13 +38,27 @@ def run_node(
             first, last = wired.inputs[start], wired.inputs[end]
             again = {**values, (first.source, first.source_port): value}
             for between in on_paths(nodes, first, last):
-                outputs, _ = run_node(between, nodes, again, quiet)
+                outputs, _ = run_node(between, nodes, again, quiet, gang)
                 again |= {(between.node.id, port): output for port, output in outputs.items()}
             return again[last.source, last.source_port]
 
-        step = Step(wired.node.id, wired.title, context, Results(), replay, isinstance(context, _Quiet))
+        step = Step(wired.node.id, wired.title, context, Results(), replay, isinstance(context, _Quiet), gang)
         returned = component.run(step, component.params.model_validate(wired.node.params), **inputs)
     return component.by_port(returned), step.results
+
+
+@contextmanager
+def failing_as(node: str, context: Context) -> Iterator[None]:
+    try:
+        yield
+    except (Fault, NodeFailure, TableError, BundleError, MemoryError) as error:
+        out_of_memory = "There is not enough memory. Use fewer rows or columns, or a smaller network or batch."
+        message = out_of_memory if isinstance(error, MemoryError) else str(error)
+        context.node_state(node, "failed", message)
+        raise NodeFailure(node, message) from error
+    except Exception as error:
+        context.node_state(node, "failed", f"An unexpected {type(error).__name__} stopped this node. See the log.")
+        raise
 
 
 def needs(nodes: Mapping[str, WiredNode]) -> tuple[dict[str, set[Outlet]], dict[str, set[str]]]:

@@ -1,11 +1,12 @@
-"""A run's process, which executes the staged plan."""
+"""A run's process, which executes the staged plan or, as one of several workers, helps the one that does."""
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import polars as pl
 
@@ -18,6 +19,8 @@ from modelyard_training.graph.cache.results import Cache
 from modelyard_training.graph.cache.signature import Cause
 from modelyard_training.graph.endings import Ending
 from modelyard_training.graph.findings import ModelInfo
+from modelyard_training.graph.gangs.gang import Gang
+from modelyard_training.graph.gangs.ranks import Follower, join
 from modelyard_training.runner.protocol import PLAN_FILE, Binned, CurvePoint, NodeUpdate, Plan, StagedDataset
 from modelyard_training.runner.reporter import Reporter
 
@@ -101,8 +104,32 @@ def main() -> None:
         if staged.holds_images:
             # A table that comes from the cache names its images too.
             cells.offer(partial(ImageSet.open, staged.path(workspace.inputs)))
-    with Reporter(workspace.api_socket, workspace.token) as reporter:
+    part = join()
+    if isinstance(part, Follower):
         try:
-            execute(plan.graph, RunContext(workspace, plan, reporter), _cache(plan))
+            part.follow(workspace.outputs, print)
         except NodeFailure as failure:
-            workspace.fail(failure.message)
+            _fail_at_once(workspace, failure.message)
+    elif plan.leads:
+        _lead(workspace, plan, part)
+
+
+def _lead(workspace: Workspace, plan: Plan, gang: Gang) -> None:
+    try:
+        with Reporter(workspace.api_socket, workspace.token) as reporter:
+            execute(plan.graph, RunContext(workspace, plan, reporter), _cache(plan), gang)
+    except NodeFailure as failure:
+        if not gang.in_step:
+            _fail_at_once(workspace, failure.message)
+        gang.dismiss(workspace.outputs)
+        workspace.fail(failure.message)
+    gang.dismiss(workspace.outputs)
+
+
+def _fail_at_once(workspace: Workspace, reason: str) -> NoReturn:
+    """An orderly exit would wait until the workers that are still training had failed too, and taken the blame."""
+    try:
+        workspace.fail(reason)
+    finally:
+        sys.stdout.flush()
+        os._exit(1)

@@ -49,9 +49,13 @@ class StagedSource(BaseModel):
 
 
 class Plan(BaseModel):
-    """`previous` has each node's signature from the pipeline's earlier runs, to say why it runs again."""
+    """`previous` has each node's signature from the pipeline's earlier runs, to say why it runs again.
+
+    Of several workers only the first `leads`. The others are staged nothing but images, and get their rows from it.
+    """
 
     graph: Graph
+    leads: bool = True
     use_cache: bool = True
     untrusted_scripts: bool = True
     previous: dict[str, Signature] = {}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,18 +16,20 @@ from modelyard.client.hardware import HardwareOptions
 from modelyard.client.pipelines import SavedPipeline
 from modelyard.client.runs import Run
 from modelyard.tables.wording import quote, suggest
-from modelyard_training.graph import Graph, NodeFailure, execute, wiring
+from modelyard_training.graph import Graph, NodeFailure, Results, execute, wiring
 from modelyard_training.graph.arguments import with_arguments
 from modelyard_training.graph.builder import Builder, Port
 from modelyard_training.graph.cache.results import Cache
 from modelyard_training.graph.execution import compute
 from modelyard_training.graph.format import Scalar
+from modelyard_training.graph.gangs.gang import Gang
 from modelyard_training.graph.params import Fault
 from modelyard_training.graph.rows import Rows
 from modelyard_training.sdk import saving
 from modelyard_training.sdk.layers import Layers, architecture_of
 from modelyard_training.sdk.local import History, LocalContext, LocalRun, PipelineError
 from modelyard_training.sdk.sources import LocalData, Site
+from modelyard_training.sdk.workers import on_all_workers
 
 Values = Mapping[str, Scalar | date]
 Location = str | os.PathLike[str]
@@ -95,21 +98,15 @@ class Pipeline(Builder):
         """Runs in this process, and changes nothing on the site: it registers no model and writes no table.
 
         `cache` is a folder in which to keep nodes' results between runs, and `folder` one for this run's files.
+        If a Train node asks for workers, the processes of a job or of mpiexec share its training. Each must make this
+        call, and each is given the same run.
         """
         with _explained():
             graph = self._to_run(up_to, parameters)
             context = LocalContext(
                 graph, self._site, self._local, None if folder is None else Path(folder), quiet=quiet
             )
-            if cache is None:
-                return LocalRun(execute(graph, context), context)
-            history = History(Path(cache))
-            try:
-                return LocalRun(
-                    execute(graph, context, Cache(Path(cache, "results"), previous=history.previous)), context
-                )
-            finally:
-                history.add(context.endings)
+            return LocalRun(on_all_workers(graph, context, partial(_execute, graph, context, cache)), context)
 
     def table(self, output: Port, *, parameters: Values | None = None) -> pl.DataFrame:
         """Computes one output that is a table, in this process."""
@@ -173,6 +170,16 @@ class Pipeline(Builder):
 
     def __repr__(self) -> str:
         return f"Pipeline({self.name!r})"
+
+
+def _execute(graph: Graph, context: LocalContext, cache: Location | None, gang: Gang) -> Results:
+    if cache is None:
+        return execute(graph, context, None, gang)
+    history = History(Path(cache))
+    try:
+        return execute(graph, context, Cache(Path(cache, "results"), previous=history.previous), gang)
+    finally:
+        history.add(context.endings)
 
 
 @contextmanager

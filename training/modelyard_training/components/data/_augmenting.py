@@ -27,10 +27,20 @@ def augmenter(rows: Rows, preprocessing: Preprocessing) -> Augmenter | None:
     def augment(x: Vectors, random: np.random.Generator) -> Vectors:
         varied = np.array(x, np.float32)
         for span, block, transform in spans:
-            step = max(1, _NUMBERS_AT_ONCE // block.width)
+            step = _rows_at_once(block.width)
             for first in range(0, len(varied), step):
                 part = varied[first : first + step, span]
                 part[:] = transform(part.reshape(-1, *block.shape), random).reshape(part.shape).clip(0, 1)
         return varied
 
     return augment if spans else None
+
+
+def varies_at_once(rows: Rows, batch_size: int) -> bool:
+    """Whether `augmenter` draws a whole batch's random numbers in one go, so that each worker can take its own rows."""
+    varied = [block for name, block in rows.blocks.items() if rows.slots[name] in rows.augmented]
+    return all(batch_size <= _rows_at_once(block.width) for block in varied)
+
+
+def _rows_at_once(width: int) -> int:
+    return max(1, _NUMBERS_AT_ONCE // width)

@@ -15,19 +15,22 @@ from modelyard.tables.wording import count
 from modelyard_training.components._ports import Features, LearningSketch, Model, Network
 from modelyard_training.components._profiling import save_profiled
 from modelyard_training.components._saving import save_model
-from modelyard_training.components.data._augmenting import augmenter
+from modelyard_training.components.data._augmenting import augmenter, varies_at_once
 from modelyard_training.components.networks._batches import Encoded
 from modelyard_training.components.networks._feed import Feed
 from modelyard_training.components.networks._plan import plan
 from modelyard_training.components.networks._reporter import Reporter
+from modelyard_training.components.networks._workers import Compression, Strategy, announce, lightened, strategy_of
 from modelyard_training.graph.declare import Draft, Step, component
-from modelyard_training.graph.params import ADVANCED, Params
+from modelyard_training.graph.gangs.gang import shared
+from modelyard_training.graph.params import ADVANCED, Above, Params, When
 from modelyard_training.graph.results import ModelResult
 
 # Fewer rows than this say too little about a network to choose its weights by.
 _MIN_ROWS_TO_JUDGE = 20
 _MIN_ROWS_TO_SPARE = 5
 _MOMENTUM = 0.9
+_SHARED = Above(workers=1)
 
 
 class TrainParams(Params):
@@ -65,6 +68,31 @@ class TrainParams(Params):
     budget_seconds: float | None = Field(
         None, ge=0.001, title="Time budget", description="Stop after this many seconds. Leave it empty for no limit."
     )
+    workers: int = Field(
+        1,
+        ge=1,
+        le=256,
+        title="Workers",
+        description="Processes that share each batch, each with the run's hardware. The model is the same as with one.",
+    )
+    strategy: Annotated[Strategy, _SHARED] = Field(
+        "data_parallel",
+        title="Strategy",
+        description="With data parallel, every worker updates all the weights. With a parameter server, each keeps "
+        "and updates a part, which saves memory for large networks and embeddings.",
+    )
+    compression: Annotated[Compression, _SHARED] = Field(
+        "none",
+        title="Compression",
+        description="Workers exchange smaller gradients. It suits slow links, and changes the model a little.",
+    )
+    top_k_fraction: Annotated[float, _SHARED, When(compression=["top_k"])] = Field(
+        0.01,
+        ge=1e-6,
+        le=1,
+        title="Share sent",
+        description="The share of each gradient, its largest part, that is sent.",
+    )
     clip_norm: Annotated[float | None, ADVANCED] = Field(
         None, ge=1e-6, title="Gradient limit", description="Scale down any gradient whose norm is larger than this."
     )
@@ -84,7 +112,14 @@ class TrainParams(Params):
 
 
 def _preview(draft: Draft, params: TrainParams, network: LearningSketch | None) -> LearningSketch | None:
-    draft.summary = " · ".join(filter(None, [params.model_name, count(params.epochs, "epoch")]))
+    workers = count(params.workers, "worker") if params.workers > 1 else None
+    draft.summary = " · ".join(filter(None, [params.model_name, count(params.epochs, "epoch"), workers]))
+    if params.workers > params.batch_size:
+        draft.warn(
+            f"A batch of {count(params.batch_size, 'row')} leaves some of the {workers} with nothing to do. "
+            "Raise the batch size, or ask for fewer workers.",
+            param="workers",
+        )
     return network
 
 
@@ -98,7 +133,11 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
     """Fits the network, on cross-entropy or on the squared error of the standardised target, and saves it as a model.
     Given 20 validation rows or more, it stops when they no longer improve and keeps the best weights.
     """
-    model, preprocessing = fit_network(step, params, network)
+    if params.workers > 1:
+        announce(step, params.workers)
+        model, preprocessing = step.gang.together(fit_network, step, params, lightened(network))
+    else:
+        model, preprocessing = fit_network(step, params, network)
     exported = keel.export.export(model, keel.ShapeDtypeStruct((preprocessing.width,), np.float32)).serialize()
     saved = save_model(step, network.features, preprocessing, exported)
     if params.model_name is not None:
@@ -108,6 +147,7 @@ def train(step: Step, params: TrainParams, network: Network) -> Model:
     return saved
 
 
+@shared
 def fit_network(step: Step, params: TrainParams, network: Network) -> tuple[Any, Preprocessing]:
     features = network.features
     feed = Feed.of(features)
@@ -138,11 +178,17 @@ def _fit(step: Step, params: TrainParams, model: nn.Module, features: Features, 
         step.warn("Batch norm learns little from batches of one row. Raise the batch size, or use Layer norm.")
     lone_row = normalises and len(training) % batch_size == 1
     shuffled = keel.data.from_arrays(training).shuffle(params.seed)
-    batches = shuffled.batch(batch_size, lone_row or params.whole_batches).map(encode)
+    batches = shuffled.batch(batch_size, lone_row or params.whole_batches).map(encode, by_example=True)
     if augment := augmenter(features.rows, preprocessing):
-        batches = batches.random_map(lambda batch, random: (augment(batch[0], random), batch[1]), params.seed)
+        batches = batches.random_map(
+            lambda batch, random: (augment(batch[0], random), batch[1]),
+            params.seed,
+            by_example=varies_at_once(features.rows, batch_size),
+        )
+    held_out = keel.data.from_arrays(validation).batch(batch_size).map(encode, by_example=True)
     budget = TimeLimit(params.budget_seconds or math.inf)
     reporter = Reporter(step, budget, params.learning_rate)
+    is_shared = step.gang.size_for(params.workers) > 1
     try:
         run = keel.fit(
             model,
@@ -150,10 +196,11 @@ def _fit(step: Step, params: TrainParams, model: nn.Module, features: Features, 
             loss=losses.cross_entropy if features.task == "classification" else _squared_error,
             optimizer=_optimizer(params, params.epochs * len(batches)),
             epochs=params.epochs,
-            validation=keel.data.from_arrays(validation).batch(batch_size).map(encode) if len(validation) else None,
+            validation=held_out if len(validation) else None,
             callbacks=[budget, *([EarlyStopping(params.patience)] if judged else []), reporter],
             seed=params.seed,
             progress=False,
+            strategy=strategy_of(params.strategy, params.compression, params.top_k_fraction) if is_shared else None,
         )
     except DivergedError as error:
         raise reporter.diverged(error.run.epoch + 1) from error

@@ -12,13 +12,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from modelyard_training.graph.cache.store import Lost, Store
+from modelyard_training.graph.cache.store import Lost
 
 _SCALARS = frozenset([type(None), bool, int, float, str])
 _COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
@@ -30,6 +30,24 @@ class Unstorable(Exception):
     """The value holds something that has no stored form."""
 
 
+class Sink(Protocol):
+    """Where a value's blobs go, such as a `Store`. Each is known by its digest."""
+
+    def put(self, content: bytes | memoryview, /) -> str: ...
+
+    def put_file(self, path: Path, /) -> str: ...
+
+    def touch(self, digest: str, /) -> bool: ...
+
+
+class Source(Protocol):
+    """Where they come from. It raises `Lost` for one that it lacks."""
+
+    def get(self, digest: str, /) -> bytes: ...
+
+    def get_file(self, digest: str, destination: Path, /) -> None: ...
+
+
 @dataclass
 class Packed:
     """A value's digest, all the blobs that it needs, and its columns in memory with their digests, by name."""
@@ -39,14 +57,14 @@ class Packed:
     columns: dict[str, list[tuple[pl.Series, str]]] = field(default_factory=dict)
 
 
-def pack(value: object, store: Store, outputs: Path, relatives: Iterable[Packed] = ()) -> Packed:
+def pack(value: object, store: Sink, outputs: Path, relatives: Iterable[Packed] = ()) -> Packed:
     """A column that one of `relatives` has too is not even serialised again."""
     packer = _Packer(store, outputs, list(relatives))
     packer.packed.digest = packer.blob(json.dumps(packer.tree(value, ""), separators=(",", ":")).encode())
     return packer.packed
 
 
-def unpack(digest: str, store: Store, outputs: Path, relatives: Iterable[Packed] = ()) -> tuple[Any, Packed]:
+def unpack(digest: str, store: Source, outputs: Path, relatives: Iterable[Packed] = ()) -> tuple[Any, Packed]:
     """A column that one of `relatives` has too is shared with it. Files that `outputs` lacks are put there."""
     unpacker = _Unpacker(store, outputs, relatives, Packed(digest))
     try:
@@ -62,7 +80,7 @@ def inside(outputs: Path, name: str) -> Path:
 
 
 class _Packer:
-    def __init__(self, store: Store, outputs: Path, relatives: list[Packed]) -> None:
+    def __init__(self, store: Sink, outputs: Path, relatives: list[Packed]) -> None:
         self.packed = Packed()
         self._store, self._outputs, self._relatives = store, outputs, [*relatives, self.packed]
 
@@ -116,7 +134,7 @@ class _Packer:
 
 
 class _Unpacker:
-    def __init__(self, store: Store, outputs: Path, relatives: Iterable[Packed], packed: Packed) -> None:
+    def __init__(self, store: Source, outputs: Path, relatives: Iterable[Packed], packed: Packed) -> None:
         self.packed, self._store, self._outputs = packed, store, outputs
         pairs = (pair for relative in relatives for named in relative.columns.values() for pair in named)
         self._loaded = {digest: values for values, digest in pairs}

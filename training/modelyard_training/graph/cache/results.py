@@ -12,6 +12,8 @@ from modelyard_training.graph.cache import code, codec
 from modelyard_training.graph.cache.signature import Cause, Names, Signature, brief
 from modelyard_training.graph.cache.store import Lost, Store
 from modelyard_training.graph.context import Context
+from modelyard_training.graph.gangs.gang import Gang
+from modelyard_training.graph.gangs.sizes import asked_by
 from modelyard_training.graph.params import pickers
 from modelyard_training.graph.previews import OutputPreview
 from modelyard_training.graph.results import Results
@@ -99,12 +101,18 @@ class Cache:
         return list(signature.changes_since(before, names)) or [Cause(kind="absent")]
 
 
-def signature_of(wired: WiredNode, context: Context, inputs: dict[str, str], between: dict[str, str]) -> Signature:
+def signature_of(
+    wired: WiredNode, context: Context, inputs: dict[str, str], between: dict[str, str], gang: Gang
+) -> Signature:
     component = wired.component
     params = component.params.model_validate(wired.node.params)
     values = params.model_dump(mode="json")
+    # The number of workers that there really are decides the rounding, and what compression leaves out.
+    workers = gang.size_for(asked_by(values))
     for spec in component.spec.params:
-        if spec.kind == "architecture":
+        if spec.above and not spec.applies(vars(params)):
+            del values[spec.name]
+        elif spec.kind == "architecture":
             values[spec.name] = _without_positions(values[spec.name])
     for name, picker in pickers(component.params).items():
         if component.fingerprint and picker.kind in _NAMES_OF_CONTENT:
@@ -119,7 +127,7 @@ def signature_of(wired: WiredNode, context: Context, inputs: dict[str, str], bet
         data=component.fingerprint(context, params) if component.fingerprint else "",
         code=code.code_digest(part.__module__ for part in (component.run, component.preview, component.params)),
         libraries=code.library_versions(),
-        device=code.device_kind(),
+        device=f"{workers} × {code.device_kind()}" if workers > 1 else code.device_kind(),
     )
 
 

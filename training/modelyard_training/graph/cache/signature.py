@@ -84,7 +84,10 @@ class Signature(BaseModel):
             return
         if self.data != old.data:
             yield Cause(kind="data")
-        for name in _differing(old.params, self.params):
+        # A parameter that only one of them has came or went with a change of another, or of the code.
+        for name in (
+            name for name in _differing(old.params, self.params) if name in old.params and name in self.params
+        ):
             before, after = (_shown(params.get(name, "")) for params in (old.params, self.params))
             title, subject = names.params.get(name, name), f"{self.component}.params.{name}"
             yield Cause(kind="parameter", name=title, before=before, after=after, subject=subject)

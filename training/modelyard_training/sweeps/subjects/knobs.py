@@ -18,7 +18,7 @@ from modelyard.tables.wording import quote, quote_all, suggest
 from modelyard_training.graph import Graph
 from modelyard_training.graph.format import Architecture
 from modelyard_training.graph.registry import components, layers
-from modelyard_training.graph.specs import ParamKind, ParamSpec
+from modelyard_training.graph.specs import ParamKind, ParamSpec, exceeds
 from modelyard_training.sweeps.space import Dimension, Value
 
 _RUN_PARAMETERS = "Run parameters"
@@ -48,6 +48,7 @@ class _Slot:
     home: dict[str, Any]
     key: str
     needs: Mapping[str, Sequence[object]]
+    above: Mapping[str, float]
 
 
 def knobs_of(graph: Graph) -> list[Knob]:
@@ -110,13 +111,19 @@ def _takes_whole_numbers(dimension: Dimension, knobs: Sequence[Knob]) -> bool:
 
 
 def _require_used(slot: _Slot, slots: Mapping[str, _Slot], swept: Mapping[str, Dimension]) -> None:
+    def possible(neighbour: str) -> Sequence[object]:
+        return swept[neighbour].extremes() if neighbour in swept else [slots[neighbour].knob.value]
+
+    def unused(neighbour: str, unless: str) -> Invalid:
+        name = quote(slot.knob.name)
+        return Invalid(f"{name} would change nothing: it is used only while {quote(neighbour)} is {unless}.")
+
     for neighbour, wanted in slot.needs.items():
-        possible = swept[neighbour].extremes() if neighbour in swept else [slots[neighbour].knob.value]
-        if not any(value in wanted for value in possible):
-            raise Invalid(
-                f"{quote(slot.knob.name)} would change nothing: it is used only while {quote(neighbour)} is "
-                f"{' or '.join(quote(str(value)) for value in wanted)}."
-            )
+        if not any(value in wanted for value in possible(neighbour)):
+            raise unused(neighbour, " or ".join(quote(str(value)) for value in wanted))
+    for neighbour, bound in slot.above.items():
+        if not any(exceeds(value, bound) for value in possible(neighbour)):
+            raise unused(neighbour, f"above {bound:g}")
 
 
 def _slots(stored: dict[str, Any]) -> dict[str, _Slot]:
@@ -126,7 +133,7 @@ def _slots(stored: dict[str, Any]) -> dict[str, _Slot]:
         kind: ParamKind = "text" if parameter["type"] == "date" else parameter["type"]
         value = stored["arguments"].get(name, parameter["default"])
         knob = Knob(name=name, group=_RUN_PARAMETERS, title=name, kind=kind, value=value)
-        found.append(_Slot(knob, parameter, "default", {}))
+        found.append(_Slot(knob, parameter, "default", {}, {}))
     for node in stored["nodes"]:
         if component := components().get(node["component"]):
             place = _Place(node["id"], node["label"] or component.spec.title, f"components.{node['component']}.params")
@@ -158,12 +165,13 @@ def _of_params(place: _Place, specs: Sequence[ParamSpec], home: dict[str, Any]) 
                 name=name,
                 group=place.group,
                 value=value,
-                applies=all(current.get(other) in wanted for other, wanted in spec.when.items()),
+                applies=spec.applies(current),
                 text_key=f"{place.text_key}.{spec.name}",
                 **spec.model_dump(include={"title", "kind", "minimum", "maximum", "choices"}),
             )
             needs = {f"{place.prefix}.{other}": wanted for other, wanted in spec.when.items()}
-            yield _Slot(knob, home, spec.name, needs)
+            above = {f"{place.prefix}.{other}": bound for other, bound in spec.above.items()}
+            yield _Slot(knob, home, spec.name, needs, above)
 
 
 def _of_layers(place: _Place, home: dict[str, Any], spec: ParamSpec) -> Iterator[_Slot]:
