@@ -144,10 +144,6 @@ def test_a_run_takes_hardware_and_is_preemptible_unless_it_says_otherwise(owner,
     usual = {"gpu_model": "", "workers": 1, "retries": 0, "min_workers": None, "hang_timeout_seconds": None}
     assert owner.post(path, **asked)["hardware"] == asked | usual
     assert run["hardware"]["preemptible"]
-    assert owner.refusal("POST", path, {"workers": 2}) == (
-        422,
-        "workers: a pipeline runs in one process, so it takes one worker.",
-    )
 
 
 def test_a_preempted_runs_curve_stands_until_the_next_attempt_reports_its_own(owner, run, node):

@@ -60,7 +60,10 @@ class Runs(Resource):
         budget_seconds: float | None = None,
         **hardware: Unpack[HardwareOptions],
     ) -> Run:
-        """Saves a template's pipeline and queues it. The run registers the model `name` when it succeeds."""
+        """Saves a template's pipeline and queues it. The run registers the model `name` when it succeeds.
+
+        `workers` is saved in the pipeline's Train node.
+        """
         if budget_seconds is not None and not 0 < budget_seconds < math.inf:
             raise ModelyardError("The budget must be a number of seconds above zero.")
         fields = to_fields(hardware)
@@ -71,6 +74,7 @@ class Runs(Resource):
             target=target,
             model_name=name,
             budget_seconds=budget_seconds,
+            **({"workers": fields["workers"]} if fields.get("workers", 1) != 1 else {}),
         )
         try:
             return Run.model_validate(self._api.post(f"/pipelines/{pipeline['id']}/runs", **fields))
@@ -88,7 +92,10 @@ class Runs(Resource):
         parameters: Mapping[str, Value] | None = None,
         **hardware: Unpack[HardwareOptions],
     ) -> Run:
-        """Queues a saved pipeline, given its name or id. `up_to` is the id of the last node to run."""
+        """Queues a saved pipeline, given its name or id. `up_to` is the id of the last node to run.
+
+        `workers` replaces, for this run, the number in each Train node.
+        """
         found = self._api.find(f"{self._home}/pipelines", "pipeline", pipeline)
         # An older site refuses fields that it does not know, so only what differs from the default is sent.
         options = {

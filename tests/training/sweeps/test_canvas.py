@@ -39,7 +39,7 @@ def test_a_pipeline_offers_every_parameter_down_to_the_layers_of_its_blocks(owne
         ({"space": [{"name": "write_dataset.name", "values": ["a"]}]}, "trials leave out the nodes that write"),
         ({"space": [{"name": "epochs", "also": ["train.epochs"], "values": [1]}]}, '"train.epochs" is swept twice'),
         ({"objective": {"metric": "train/val_loss", "goal": "minimize"}}, 'or "train/validation_loss"?'),
-        ({"hardware": {"workers": 2}}, "a pipeline runs in one process"),
+        ({"space": [{"name": "strategy", "values": ["data_parallel"]}]}, 'only while "train.workers" is above 1'),
     ],
 )
 def test_what_the_canvas_cannot_take_is_refused_before_any_trial(owner, project, residual, fields, message):
@@ -81,3 +81,15 @@ def test_trials_keep_the_pipeline_and_the_data_that_the_sweep_began_with(start, 
     assert (saved["name"], saved["graph"]["parameters"][0]["default"]) == ("Residual (trial 1)", "swept")
     assert nodes["train"]["learning_rate"] == params["train"]["learning_rate"]
     assert ("version" in nodes["dataset"], "sweep-keeps-model" in nodes) == (False, False)
+
+
+def test_each_trial_has_the_workers_of_its_own_train_node(start, owner, project, residual, node):
+    body = {"pipeline_id": residual["id"], "objective": SCORE, "sampler": "grid"}
+    too_many = body | {"space": [{"name": "workers", "values": [1, 250]}]}
+    status, detail = owner.refusal("POST", f"/projects/{project.pk}/sweeps", too_many)
+    assert (status, detail.startswith("With train.workers = 250: Train has too many workers.")) == (422, True), detail
+
+    sweep = start(**body, space=[{"name": "workers", "values": [1, 2]}], parallel=2)
+    sweep.tick()
+    runs = {trial["params"]["train.workers"]: owner.get(f"/runs/{trial['workload_id']}") for trial in sweep.trials()}
+    assert {asked: run["hardware"]["workers"] for asked, run in runs.items()} == {1: 1, 2: 2}

@@ -5,11 +5,12 @@ from ninja import Query, Router, Status
 
 from modelyard.accounts.auth import UserRequest
 from modelyard.audit import services as audit
+from modelyard.cluster.schemas import HardwareIn
 from modelyard.core.schemas import Listing, Page
 from modelyard.projects import access
 from modelyard.teams.models import Role
 from modelyard_training.graph import Analysis, Catalogue, analyse, catalogue
-from modelyard_training.pipelines import documents_api, history_api, schemas, services
+from modelyard_training.pipelines import documents_api, history_api, schemas, services, workers
 from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
@@ -36,6 +37,10 @@ def analyse_graph(request: UserRequest, project_id: str, body: schemas.AnalysisI
     """A graph's problems, columns and shapes, without saving or running it."""
     project = access.find_project(request, project_id, role=Role.VIEWER)
     analysis = analyse(body.graph, lookup_in(project.pk), models_in(project.pk), ConnectionsIn(project.pk))
+    each = (body.hardware or HardwareIn.model_validate({})).to_needs()
+    crowded = workers.too_many(project, request.auth, body.graph, each)
+    if crowded and not any((one.node, one.param) == (crowded.node, crowded.param) for one in analysis.problems):
+        analysis.problems.append(crowded)
     # Every node lists its columns, and writing those through dictionaries takes longer than finding them.
     return HttpResponse(analysis.model_dump_json(), content_type="application/json")
 

@@ -3,6 +3,7 @@ from datetime import datetime
 from ninja import Schema
 from pydantic import BaseModel, Field
 
+from modelyard.cluster.schemas import HardwareIn
 from modelyard.core.schemas import MAX_OFFSET, Input, Name
 from modelyard_training.graph import Graph
 from modelyard_training.pipelines.changes import PipelineChanges
@@ -30,10 +31,14 @@ class TemplateIn(Input):
     target: str = Field("", max_length=10_000, description="The column to predict, if the template needs one.")
     model_name: Name
     budget_seconds: float | None = Field(None, gt=0)
+    workers: int = Field(1, ge=1, le=256, description="For the Train node, which only a network's template has.")
 
 
 class AnalysisIn(Input):
     graph: Graph
+    hardware: HardwareIn | None = Field(
+        None, description="What each of a Train node's workers would have: by default 1 CPU."
+    )
 
 
 class PipelineOut(Schema):

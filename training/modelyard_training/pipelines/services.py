@@ -31,7 +31,14 @@ def duplicate(pipeline: Pipeline, name: str | None, author: User) -> Pipeline:
 
 
 def create_from_template(
-    project: Project, template: str, *, dataset_id: str, target: str, model_name: str, budget_seconds: float | None
+    project: Project,
+    template: str,
+    *,
+    dataset_id: str,
+    target: str,
+    model_name: str,
+    budget_seconds: float | None,
+    workers: int = 1,
 ) -> Pipeline:
     if template not in templates.TEMPLATES:
         raise Invalid(f'There is no template "{template}". The templates are: {", ".join(templates.TEMPLATES)}.')
@@ -43,7 +50,12 @@ def create_from_template(
         raise Invalid(f'"{dataset.name}" holds no images, and a pipeline reads only tables and images. Pick another.')
     try:
         graph = templates.build(
-            template, dataset=dataset, target=target, model_name=model_name, budget_seconds=budget_seconds
+            template,
+            dataset=dataset,
+            target=target,
+            model_name=model_name,
+            budget_seconds=budget_seconds,
+            workers=workers,
         )
     except templates.TemplateError as error:
         raise Invalid(str(error)) from error

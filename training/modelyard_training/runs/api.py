@@ -29,7 +29,13 @@ def start_run(request: UserRequest, pipeline_id: str, body: schemas.RunIn | None
     pipeline = access.find(request, Pipeline.objects.all(), pipeline_id)
     body = body or schemas.RunIn.model_validate({})
     run = services.start(
-        pipeline, request.auth, body.to_needs(), up_to=body.up_to, use_cache=body.use_cache, parameters=body.parameters
+        pipeline,
+        request.auth,
+        body.to_needs(),
+        workers=body.train_workers(),
+        up_to=body.up_to,
+        use_cache=body.use_cache,
+        parameters=body.parameters,
     )
     return Status(201, _RUNS.get(pk=run.pk))
 

@@ -34,18 +34,25 @@ KEEPERS: list[Callable[[keeping.Finished], keeping.Record]] = [
 
 class PipelineRun(Kind):
     module = "modelyard_training.runner.start"
-    caches_results = True
+    caches_results = any_size = led = True
+
+    _leads = True
+    """Only the first worker reads connections, and has anything to keep."""
 
     @contextmanager
     def equip(self, workload: Workload, preparer: Preparer) -> Iterator[Equipment]:
+        self._leads = preparer.attempt.rank == 0
         with watched(preparer):
             yield Equipment()
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         run = _run_of(workload)
-        tracking.log_params(run)
-        plan = Plan(graph=run.graph, use_cache=run.use_cache, untrusted_scripts=workload.needs_sandbox)
-        for stager in STAGERS:
+        if self._leads:
+            tracking.log_params(run)
+        plan = Plan(
+            graph=run.graph, leads=self._leads, use_cache=run.use_cache, untrusted_scripts=workload.needs_sandbox
+        )
+        for stager in STAGERS if self._leads else [staging.stage_datasets]:
             stager(run, plan, inputs)
         (inputs / PLAN_FILE).write_text(plan.model_dump_json(), encoding="utf-8")
 
@@ -53,7 +60,9 @@ class PipelineRun(Kind):
         ending.settle(workload)
         end_with(workload)
 
-    def collect(self, workload: Workload, outputs: Path) -> keeping.Record:
+    def collect(self, workload: Workload, outputs: Path) -> keeping.Record | None:
+        if not self._leads:
+            return None
         results = Results.model_validate_json(keeping.output_path(outputs, RESULTS_FILE).read_bytes())
         finished = keeping.Finished(_run_of(workload), results, outputs)
         steps = [keeper(finished) for keeper in KEEPERS]

@@ -1,7 +1,7 @@
 from typing import Any, Literal
 
 from ninja import Schema
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field
 
 from modelyard.cluster.models import Workload
 from modelyard.cluster.schemas import HardwareIn, WorkloadOut
@@ -17,21 +17,28 @@ from modelyard_training.runs import progress
 
 class RunHardwareIn(HardwareIn):
     preemptible: bool = Field(True, description="It may borrow idle GPUs. If it is preempted, it resumes later.")
+    workers: int = Field(1, ge=1, le=256, description="If more than 1, it replaces the number in each Train node.")
 
-    @field_validator("workers")
-    @classmethod
-    def _is_one(cls, workers: int) -> int:
-        if workers != 1:
-            raise ValueError("a pipeline runs in one process, so it takes one worker")
-        return workers
+    def train_workers(self) -> int | None:
+        """None leaves the nodes as they are. What was stored with a schedule or a sweep has 1 unless it says more."""
+        return self.workers if self.workers > 1 else None
 
 
 class RunIn(RunHardwareIn):
+    workers: int = Field(
+        default_factory=lambda: 1,
+        ge=1,
+        le=256,
+        description="If it is given, it replaces the number in each Train node.",
+    )
     up_to: Id | None = Field(
         None, description="Runs only this node and those that feed it. The rest may be unfinished."
     )
     use_cache: bool = Field(True, description="If false, every node is computed again, and its new result is kept.")
     parameters: Scalars = Field(default_factory=dict, description="Values for this run, in place of the defaults.")
+
+    def train_workers(self) -> int | None:
+        return self.workers if "workers" in self.model_fields_set else None
 
 
 class RunListing(Listing):

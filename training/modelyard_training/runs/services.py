@@ -23,6 +23,7 @@ from modelyard_training.pipelines import services as pipelines
 from modelyard_training.pipelines.datasets import find_version, lookup_in
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
+from modelyard_training.pipelines.workers import needs_of, require_room, with_workers
 from modelyard_training.runner.protocol import NodeUpdate, Progress
 from modelyard_training.runs import tracking
 from modelyard_training.runs.models import MetricPoint, NodeProgress, Run, RunInput
@@ -37,16 +38,18 @@ def start(
     user: User,
     needs: Needs,
     *,
+    workers: int | None = None,
     up_to: str | None = None,
     use_cache: bool = True,
     parameters: Mapping[str, Scalar] | None = None,
     at: datetime | None = None,
 ) -> Run:
-    """`at` is the run's `run_time`: by default now, in UTC."""
+    """`workers` replaces the number in each Train node. `at` is the run's `run_time`: by default now, in UTC."""
     try:
         graph = with_arguments(Graph.model_validate(pipeline.graph), parameters or {}, at or timezone.now())
     except Fault as fault:
         raise Invalid(fault.message) from None
+    graph = with_workers(graph, workers)
     if up_to is not None:
         ids = [node.id for node in graph.nodes]
         if up_to not in ids:
@@ -67,7 +70,10 @@ def submit(
     use_cache: bool = True,
     trial: bool = False,
 ) -> Run:
-    """Queues a graph whose arguments are fixed. `source` is its pipeline or, for a run that has none, its name."""
+    """Queues a graph whose arguments are fixed. `source` is its pipeline or, for a run that has none, its name.
+
+    `needs` are those of each worker, and the graph says how many there are.
+    """
     pipeline = source if isinstance(source, Pipeline) else None
     lookup, models = lookup_in(project.pk), models_in(project.pk)
     pipelines.require_runnable(graph, lookup, models, ConnectionsIn(project.pk, shapes=False))
@@ -75,6 +81,7 @@ def submit(
     graph, datasets = pin_datasets(pin_models(graph, models), lookup)
     if has_untrusted_code(graph, project, user):
         needs = replace(needs, needs_sandbox=True)
+    require_room(project, user, graph, needs)
     with transaction.atomic():
         # Deleting a dataset or a pipeline takes the same lock, so what is found here stays until the run names it.
         projects.lock(project)
@@ -84,7 +91,7 @@ def submit(
         if None in versions:
             pipelines.require_runnable(graph, lookup_in(project.pk))
         name = source if isinstance(source, str) else source.name
-        workload = workloads.submit(project, user, kind=KIND, name=name, needs=needs)
+        workload = workloads.submit(project, user, kind=KIND, name=name, needs=needs_of(graph, needs))
         run = Run.objects.create(
             workload=workload,
             pipeline=pipeline,

@@ -18,7 +18,7 @@ def stage_datasets(run: Run, plan: Plan, inputs: Path) -> None:
         staged = StagedDataset(info=describe(version), warnings=version.warnings, digest=digest)
         if staged.holds_images:
             images.stage(version, staged.path(inputs))
-        else:
+        elif plan.leads:
             files.fetch(version.parquet_key, staged.path(inputs))
         plan.datasets.append(staged)
 

@@ -122,8 +122,9 @@ def _submit(schedule: Schedule, firing: Firing) -> Workload:
     if lack := lack_of(user, schedule):
         raise Forbidden(lack)
     pipeline.graph = schedule.graph or pipeline.graph
-    needs, at = RunHardwareIn.model_validate(schedule.hardware).to_needs(), firing.due_at.astimezone(timetable.zone)
-    workload = runs.start(pipeline, user, needs, parameters=schedule.parameters, at=at).workload
+    hardware, at = RunHardwareIn.model_validate(schedule.hardware), firing.due_at.astimezone(timetable.zone)
+    needs, workers = hardware.to_needs(), hardware.train_workers()
+    workload = runs.start(pipeline, user, needs, workers=workers, parameters=schedule.parameters, at=at).workload
     workload.name = f"{schedule.name} · {timetable.spell(at)}"
     workload.save(update_fields=["name"])
     if firing.asked_by is None:

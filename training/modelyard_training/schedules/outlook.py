@@ -3,9 +3,11 @@
 from django.utils import timezone
 
 from modelyard.cluster.services import workloads
+from modelyard.core.errors import Invalid
 from modelyard_training.graph import Graph, analyse
 from modelyard_training.graph.arguments import with_arguments
 from modelyard_training.graph.params import Fault
+from modelyard_training.pipelines import workers
 from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.registered import models_in
 from modelyard_training.runs.schemas import RunHardwareIn
@@ -18,12 +20,14 @@ def graph_of(schedule: Schedule) -> Graph:
 
 
 def problems(schedule: Schedule) -> list[str]:
-    project = schedule.project_id
+    project, hardware = schedule.project_id, RunHardwareIn.model_validate(schedule.hardware)
     try:
         graph = with_arguments(graph_of(schedule), schedule.parameters, timezone.now())
-    except Fault as fault:
-        return [fault.message]
+        graph = workers.with_workers(graph, hardware.train_workers())
+    except (Fault, Invalid) as fault:
+        return [str(fault)]
     found = analyse(graph, lookup_in(project), models_in(project), ConnectionsIn(project, shapes=False)).problems
-    needs = RunHardwareIn.model_validate(schedule.hardware).to_needs()
-    obstacle = workloads.obstacle_to(schedule.project, schedule.owner, needs)
+    needs = workers.needs_of(graph, hardware.to_needs())
+    crowded = workers.too_many(schedule.project, schedule.owner, graph, needs)
+    obstacle = crowded.message if crowded else workloads.obstacle_to(schedule.project, schedule.owner, needs)
     return list(dict.fromkeys(filter(None, [*(problem.message for problem in found), obstacle])))

@@ -3,6 +3,8 @@
 from modelyard.tables.wording import quote, quote_all
 from modelyard_training.graph import DatasetInfo, Graph
 from modelyard_training.graph.builder import Builder
+from modelyard_training.graph.gangs.sizes import with_workers
+from modelyard_training.graph.params import Fault
 from modelyard_training.graph.registry import components
 from modelyard_training.templates import networks, tabular
 from modelyard_training.templates.declare import Order, Template, TemplateError
@@ -24,7 +26,13 @@ __all__ = ["TEMPLATES", "Template", "TemplateError", "build"]
 
 
 def build(
-    template: str, *, dataset: DatasetInfo, target: str = "", model_name: str, budget_seconds: float | None = None
+    template: str,
+    *,
+    dataset: DatasetInfo,
+    target: str = "",
+    model_name: str,
+    budget_seconds: float | None = None,
+    workers: int = 1,
 ) -> Graph:
     """A template's graph, reading the dataset's latest version. `analyse` reports a bad target or name."""
     declared = next((declared for declared in _DECLARED if declared.template.name == template), None)
@@ -41,7 +49,13 @@ def build(
         raise TemplateError(f"The template {quote(template)} needs a target: the column to predict.")
     builder = Builder()
     declared.draw(builder, Order(dataset, target, model_name, budget_seconds))
-    return _written_out(builder.graph())
+    try:
+        return _written_out(with_workers(builder.graph(), workers))
+    except Fault:
+        raise TemplateError(
+            f"The template {quote(template)} runs on one worker. Give that more CPUs, or use a network's template: "
+            f"{quote_all([network.template.name for network in networks.ALL])}."
+        ) from None
 
 
 def _written_out(graph: Graph) -> Graph:

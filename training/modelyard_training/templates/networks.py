@@ -37,6 +37,9 @@ def cnn(p: Builder, order: Order) -> None:
     _train(p, order, p.network(features, architecture=presets.cnn("image")), test, epochs=epochs)
 
 
+ALL = (mlp, wide_and_deep, cnn)
+
+
 def _train(p: Builder, order: Order, network: Port, test: Port, **settings: Any) -> None:
     # Small tables need small batches to take enough steps; large ones need large batches and fewer passes.
     rows = max(order.dataset.rows, 1)

@@ -77,7 +77,7 @@ def _start(sweep: Sweep) -> None:
             sweep.save(update_fields=["budget"])
         return
     trial, values = Trial(sweep=sweep, number=number, point=point), spread(plan.space, point)
-    if objection := subject.objection(plan, values):
+    if objection := subject.objection(owner, plan, values):
         _skip(sweep, trial, objection)
         return
     needs = replace(subject.needs(), needs_sandbox=sweep.needs_sandbox)

@@ -38,7 +38,7 @@ def create(project: Project, user: User, body: SweepIn) -> Sweep:
     sweep = Sweep(project=project, owner=user, parallel=body.parallel)
     subject = _subject(sweep, body)
     subject.require_usable_by(user)
-    plan = _completed(subject.checked(_plan(body)))
+    plan = _completed(subject.checked(user, _plan(body)))
     sweep.kind, sweep.subject, sweep.settings = subject.kind, subject.stored(), plan.model_dump(mode="json")
     sweep.budget, sweep.needs_sandbox = _budget(plan, body.trials), subject.needs_sandbox(user)
     if obstacle := workloads.obstacle_to(project, user, replace(subject.needs(), needs_sandbox=sweep.needs_sandbox)):

@@ -34,11 +34,11 @@ class Subject(ABC):
     def require_usable_by(self, user: User) -> None:  # noqa: B027 - optional
         """Raises if the controller, acting as this user, could do what this request of theirs may not."""
 
-    def checked(self, plan: Plan) -> Plan:
+    def checked(self, user: User, plan: Plan) -> Plan:
         """The plan with whatever this subject knows better filled in. Raises `Invalid`."""
         return plan
 
-    def objection(self, plan: Plan, values: Point) -> str | None:
+    def objection(self, user: User, plan: Plan, values: Point) -> str | None:
         """Why these values cannot run together, where that can be told without running them."""
         return None
 

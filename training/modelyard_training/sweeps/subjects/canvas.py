@@ -1,6 +1,7 @@
 """A pipeline as a sweep's subject."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from django.utils import timezone
@@ -15,6 +16,7 @@ from modelyard_training.graph.arguments import with_arguments
 from modelyard_training.graph.format import Scalars
 from modelyard_training.graph.models import pin_models
 from modelyard_training.graph.params import Fault
+from modelyard_training.pipelines import workers
 from modelyard_training.pipelines.datasets import lookup_in
 from modelyard_training.pipelines.models import Pipeline
 from modelyard_training.pipelines.registered import models_in
@@ -48,6 +50,7 @@ class Canvas(Subject):
             graph = with_arguments(drawn, parameters, timezone.now())
         except Fault as fault:
             raise Invalid(fault.message) from None
+        graph = workers.with_workers(graph, hardware.train_workers())
         graph, _ = pin_datasets(pin_models(graph, models_in(project.pk)), lookup_in(project.pk))
         return cls(project, drawn, graph, hardware)
 
@@ -60,26 +63,29 @@ class Canvas(Subject):
         return {name: getattr(self, name).model_dump(mode="json") for name in ("drawn", "graph", "hardware")}
 
     def needs(self) -> Needs:
-        return self.hardware.to_needs()
+        return workers.needs_of(self.graph, self.hardware.to_needs())
 
     def needs_sandbox(self, user: User) -> bool:
         return has_untrusted_code(self.graph, self.project, user)
 
-    def checked(self, plan: Plan) -> Plan:
+    def checked(self, user: User, plan: Plan) -> Plan:
         plan = canvas_metrics.checked(self.graph, plan)
         space = knobs.resolve(self.graph, plan.space)
         trial_graphs.require_kept(self.graph, [name for dimension in space for name in dimension.names])
         plan = plan.model_copy(update={"space": vetting.each_once(space)})
-        vetting.require_runnable(plan.space, lambda values: self.objection(plan, values), self.objection(plan, {}))
+        objection = partial(self.objection, user, plan)
+        vetting.require_runnable(plan.space, objection, objection({}))
         return plan
 
-    def objection(self, plan: Plan, values: Point) -> str | None:
+    def objection(self, user: User, plan: Plan, values: Point) -> str | None:
         id = self.project.pk
         try:
             graph = self._graph_for(plan, values)
         except ValueError:
             return "A run parameter takes a number, a text, true or false."
         problems = analyse(graph, lookup_in(id), models_in(id), ConnectionsIn(id, shapes=False)).problems
+        if not problems and (crowded := workers.too_many(self.project, user, graph, self.hardware.to_needs())):
+            return crowded.message
         return " ".join(list(dict.fromkeys(problem.message for problem in problems))[:_MOST_PROBLEMS]) or None
 
     def submit(self, user: User, plan: Plan, values: Point, needs: Needs, *, name: str) -> Workload:

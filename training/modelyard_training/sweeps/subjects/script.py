@@ -39,7 +39,7 @@ class Script(Subject):
     def require_usable_by(self, user: User) -> None:
         delegation.check_may_use(user, self.spec.secrets.values())
 
-    def checked(self, plan: Plan) -> Plan:
+    def checked(self, user: User, plan: Plan) -> Plan:
         """Only a notebook declares its parameters. What a script takes is known once it has run."""
         spec = self.spec
         snapshot = snapshots.ready(self.project.pk, spec.snapshot_id) if spec.snapshot_id else None
