@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.e2e.browser.canvas import open_editor
+
 pytestmark = pytest.mark.slow
 
 
@@ -24,6 +26,33 @@ def test_a_run_takes_the_hardware_chosen_on_the_canvas_and_has_a_page_as_a_job(t
     tab.button("Cancel the job").click()
     tab.expect_state("cancelled")
     tab.photograph("job-of-a-run")
+
+
+def test_workers_on_the_train_node_make_a_gang_whose_ranks_the_runs_page_shows(tab, project):
+    canvas = open_editor(tab, project, project.pipeline(epochs=3, batch_size=128))
+    canvas.card("train").click()
+    expect(tab.field("Workers")).to_have_value("1")
+    expect(tab.field("Strategy")).to_have_count(0)
+    tab.field("Workers").fill("100")
+    expect(canvas.problems).to_contain_text("Train has too many workers.")
+    expect(tab.field("Workers")).to_have_attribute("aria-invalid", "true")
+    tab.photograph("too-many-workers")
+    tab.field("Workers").fill("2")
+    tab.choose("Strategy", "parameter server")
+    expect(canvas.card("train")).to_contain_text("2 workers")
+    expect(tab.button("Hardware: 2 workers")).to_be_visible()
+    canvas.expect_ready()
+    tab.photograph("train-on-workers")
+
+    canvas.run()
+    tab.expect_state("succeeded")
+    expect(tab.link("Open the model")).to_be_visible()
+    log = tab.page.get_by_role("log")
+    expect(log).to_contain_text("Train: training on 2 workers.")
+    tab.button("Worker 1", tab.section("Workers")).click()
+    expect(log).not_to_contain_text("epoch 1 of 3")
+    expect(log).to_contain_text("helping worker 0")
+    tab.photograph("run-of-two-workers")
 
 
 def test_an_admin_sees_every_link_in_a_low_window(tab, project):

@@ -17,6 +17,7 @@ const rate: ParamSpec = {
   maximum: null,
   choices: null,
   when: {},
+  above: {},
   advanced: false,
 };
 
@@ -47,6 +48,13 @@ test("a parameter applies only while the others, or their defaults, have the lis
   const seed: ParamSpec = { ...rate, name: "seed", when: { method: ["random", "group"] } };
   const shown = [{}, { method: "group" }, { method: "time" }].map((params) => applies(seed, [method, seed], params));
   expect(shown).toEqual([true, true, false]);
+});
+
+test("a parameter may apply only while another is above a number", () => {
+  const workers: ParamSpec = { ...rate, name: "workers", default: 1 };
+  const strategy: ParamSpec = { ...rate, name: "strategy", above: { workers: 1 } };
+  const tried = [{}, { workers: 1 }, { workers: "many" }, { workers: 2 }];
+  expect(tried.map((params) => applies(strategy, [workers, strategy], params))).toEqual([false, false, false, true]);
 });
 
 test("emptying a list does not bring back a default that has items", () => {

@@ -26,10 +26,14 @@ export function readNumber(text: string, spec: ParamSpec): unknown {
 
 /** Whether the other parameters have values for which this one matters. */
 export function applies(spec: ParamSpec, specs: ParamSpec[], params: Params): boolean {
-  return Object.entries(spec.when).every(([name, values]) => {
+  function current(name: string) {
     const other = specs.find((one) => one.name === name);
-    return other !== undefined && (values as unknown[]).includes(valueOf(params, other));
-  });
+    return other && valueOf(params, other);
+  }
+  return (
+    Object.entries(spec.when).every(([name, values]) => (values as unknown[]).includes(current(name))) &&
+    Object.entries(spec.above).every(([name, bound]) => Number(current(name)) > bound)
+  );
 }
 
 /** An emptied list is left out only where that means the same, or the default would come back. */

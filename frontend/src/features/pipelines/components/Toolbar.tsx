@@ -6,6 +6,7 @@ import { Link, useNavigate } from "react-router";
 
 import { IconButton } from "@/components/IconButton";
 import { NameDialog } from "@/components/NameDialog";
+import { workersOf } from "@/features/graph/workers";
 import { OpenInNotebook } from "@/features/notebooks/components/OpenInNotebook";
 import { settableIn } from "@/features/parameters/parameters";
 import type { PipelineDraft } from "@/features/pipelines/usePipelineDraft";
@@ -101,6 +102,7 @@ export function Toolbar({ draft, save, inside }: Props) {
       <RunButton
         pipelineId={id}
         parameters={settableIn(document.graph)}
+        workers={workersOf(document.graph)}
         save={save}
         onStarted={() => inside && void navigate(to.pipeline(id))}
       />

@@ -19,6 +19,7 @@ import type { Editing } from "@/features/pipelines/editing";
 import { withRunWarnings } from "@/features/pipelines/outcomes";
 import { useCanvasRuns } from "@/features/pipelines/useCanvasRuns";
 import { usePipelineDraft } from "@/features/pipelines/usePipelineDraft";
+import { useRunHardware } from "@/features/runs/useRunHardware";
 import { useCanEdit } from "@/lib/project";
 import { useRouteParam } from "@/lib/route";
 
@@ -40,7 +41,8 @@ function Editor({ pipeline, catalogue }: { pipeline: Schemas["PipelineDetail"]; 
   const draft = usePipelineDraft(pipeline);
   const { id, edit: editDocument, document } = draft;
   const { graph } = document;
-  const { data: analysis, error: analysisError } = useAnalysis(pipeline.project_id, graph);
+  const [hardware] = useRunHardware(id);
+  const { data: analysis, error: analysisError } = useAnalysis(pipeline.project_id, graph, hardware);
   const editable = useCanEdit();
   const { nodeId } = useParams();
   useDocumentTitle(`${document.name} · Modelyard`);

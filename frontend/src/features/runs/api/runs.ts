@@ -46,7 +46,8 @@ export function useStartRun(pipeline_id: string, save: () => Promise<void>, { in
       const run = await unwrap(
         api.POST("/api/v1/pipelines/{pipeline_id}/runs", {
           params: { path: { pipeline_id } },
-          body: { memory_gb: 0, use_cache: true, ...toRequest(choice), ...options },
+          // A number of workers here would replace those of the Train nodes.
+          body: { memory_gb: 0, use_cache: true, ...toRequest(choice), workers: undefined, ...options },
         }),
       );
       client.setQueryData(["run", run.id], run);

@@ -15,12 +15,14 @@ interface Props {
   pipelineId: string;
   /** Those that a run may set. */
   parameters: Parameter[];
+  /** How many its Train nodes ask for. */
+  workers: number;
   save: () => Promise<void>;
   onStarted: () => void;
 }
 
 /** Runs a pipeline on the hardware that this browser last ran it on, which the button beside it shows and changes. */
-export function RunButton({ pipelineId, parameters, save, onStarted }: Props) {
+export function RunButton({ pipelineId, parameters, workers, save, onStarted }: Props) {
   const { t } = useTranslation();
   const start = useStartRun(pipelineId, save);
   const [choice, keep] = useRunHardware(pipelineId);
@@ -38,6 +40,7 @@ export function RunButton({ pipelineId, parameters, save, onStarted }: Props) {
           <RunDialog
             pipelineId={pipelineId}
             parameters={parameters}
+            workers={workers}
             initial={choice}
             save={save}
             onStarted={startedOn}
@@ -45,7 +48,9 @@ export function RunButton({ pipelineId, parameters, save, onStarted }: Props) {
           />
         )}
       >
-        {choice.gpus ? t("hardware.withGpus", { amount: gpuAmount(choice.gpus) }) : t("hardware.withCpu")}
+        {choice.gpus
+          ? t("hardware.withGpus", { amount: gpuAmount(choice.gpus * workers) })
+          : t(workers > 1 ? "hardware.withWorkers" : "hardware.withCpu", { workers })}
       </DialogButton>
       <Button
         flex="none"

@@ -1,4 +1,4 @@
-import { Divider, Switch } from "@mantine/core";
+import { Divider, Switch, Text } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 
@@ -12,13 +12,14 @@ import { HardwareFields } from "@/features/workloads/components/HardwareFields";
 interface Props {
   pipelineId: string;
   parameters: Parameter[];
+  workers: number;
   initial: Choice;
   save: () => Promise<void>;
   onStarted: (choice: Choice) => void;
   onClose: () => void;
 }
 
-export function RunDialog({ pipelineId, parameters, initial, save, onStarted, onClose }: Props) {
+export function RunDialog({ pipelineId, parameters, workers, initial, save, onStarted, onClose }: Props) {
   const { t } = useTranslation();
   const [choice, setChoice] = useState(initial);
   const [afresh, setAfresh] = useState(false);
@@ -44,6 +45,7 @@ export function RunDialog({ pipelineId, parameters, initial, save, onStarted, on
     >
       <ArgumentFields parameters={parameters} values={values} onChange={setValues} />
       {parameters.length > 0 && <Divider color="var(--line)" />}
+      {workers > 1 && <Text c="dimmed">{t("hardware.forEachWorker", { workers })}</Text>}
       <HardwareFields choice={choice} onChange={setChoice} />
       <Switch
         label={t("dock.afresh")}

@@ -28,6 +28,7 @@ import { FailureNote } from "@/features/workloads/components/FailureNote";
 import { Gpus } from "@/features/workloads/components/Gpus";
 import { Log } from "@/features/workloads/components/Log";
 import { Waiting } from "@/features/workloads/components/Waiting";
+import { Workers } from "@/features/workloads/components/Workers";
 import { useProjectPaths, useRouteParam } from "@/lib/route";
 
 export function RunPage() {
@@ -86,6 +87,7 @@ function RunView({ run, catalogue }: { run: Run; catalogue: Catalogue }) {
           <Transfers run={run} />
           <Curves run={run} titleOf={title} />
           <TrackedRunPanel workloadId={run.id} withoutMetrics />
+          <Workers workload={run} />
           <Log title={t("log.title")} workloadId={run.id} />
         </Stack>
       </Box>
