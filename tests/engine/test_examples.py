@@ -32,6 +32,15 @@ def test_a_sequence_model_finds_spam(name, real_data):
     assert score(name, real_data / "SMSSpamCollection.tsv", "--epochs", "1") >= 0.98
 
 
+def test_the_pmap_loop_learns_the_same_on_one_device_and_on_four(monkeypatch):
+    printed = []
+    for count in ("1", "4"):
+        monkeypatch.setenv("KEEL_NUM_CPU_DEVICES", count)
+        printed.append([float(line.split()[-1]) for line in run("pmap_loop.py", "--steps", "200").splitlines()])
+    assert printed[1][0] == pytest.approx(printed[0][0], abs=2e-3)
+    assert min(printed[0][-1], printed[1][-1]) > 0.95
+
+
 def test_the_custom_loop_learns_and_resumes_to_the_same_losses(tmp_path):
     whole = run("custom_loop.py", "--epochs", "16").splitlines()
     run("custom_loop.py", "--epochs", "9", "--checkpoints", tmp_path)

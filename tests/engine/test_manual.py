@@ -21,6 +21,7 @@ NARROW_DTYPE = re.compile(r"float[468]_.*|u?int[124]")
 @pytest.mark.parametrize("name", [name for name, text in PAGES.items() if "```pycon" in text])
 def test_the_examples_in_the_manual_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(type(keel.config), "num_cpu_devices", 1)  # An example changes it for the whole process.
     examples = doctest.DocTestParser().get_doctest(PAGES[name], {"__name__": "__main__"}, name, name, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted and not failed

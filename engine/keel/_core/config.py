@@ -152,7 +152,7 @@ def _checked(name: str, value: object) -> tuple[str, Any]:
     if key == "default_device":
         if getattr(value, "is_local", False) or value in (None, "cpu", "gpu", "cuda"):
             return key, value
-        wanted = "one of keel.local_devices(), 'cpu', 'gpu' or None"
+        wanted = "one of keel.devices() that is this process's own, 'cpu', 'gpu' or None"
     elif key == "num_cpu_devices":
         if type(value) is int and 1 <= value <= _MOST_CPU_DEVICES:
             return key, value

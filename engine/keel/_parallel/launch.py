@@ -37,18 +37,29 @@ class Group(NamedTuple):
 
     axis_name: Hashable
     devices: tuple[Device, ...]
-    spans_processes: bool
+    size: int
+    """Of the axis. It is more than the number of `devices` if it spans as many of every process."""
 
     def __str__(self) -> str:
         return f"{self.axis_name!r} on {', '.join(map(str, self.devices))}{' and others' * self.spans_processes}"
 
+    @property
+    def spans_processes(self) -> bool:
+        return self.size > len(self.devices)
+
     @classmethod
     def in_every_process(cls, axis_name: Hashable, devices: Sequence[Device]) -> "Group":
-        return cls(axis_name, tuple(devices), process_count() > 1)
+        return cls(axis_name, tuple(devices), len(devices) * process_count())
 
     @property
     def members(self) -> list[Member]:
-        return members(self.devices, local=not self.spans_processes)
+        found = members(self.devices, local=not self.spans_processes)
+        if found[0].size != self.size:
+            raise RuntimeError(
+                f"{user_line()}: this function was traced for an axis of {self.size} devices, but only "
+                f"{found[0].size} are left. Call it before keel.distributed.shutdown(), or after keel.clear_caches()."
+            )
+        return found
 
     def compiled(self, program: Program, donated: tuple[int, ...] = (), name: str | None = None) -> list[Any]:
         """Each device's machine code. The CPU's devices share one, which is made for their share of the threads."""

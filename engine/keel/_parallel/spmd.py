@@ -38,7 +38,7 @@ class Spmd:
         self._fun = fun
         self._group = Group.in_every_process(axis_name, local_devices() if devices is None else devices)
         self.devices, self.members = self._group.devices, self._group.members
-        self.size = self.members[0].size
+        self.size = self._group.size
         """Of the axis, in all processes."""
         forced = self.devices[0] if runtime.gpus() else None
         self.jitted = JittedUnderAxis(fun, MappedAxis(self.size, axis_name), static_argnums, donate_argnums, forced)

@@ -1,7 +1,8 @@
 """The primitive behind `pmap`. Each of its rules is the same call on a transformed program.
 
 Its operands and results are whole arrays, with one slice for each of this process's devices along `in_axes` and
-`out_axes`. An operand whose axis is None goes to every device. `program` computes one device's slices.
+`out_axes`. An operand whose axis is None goes to every device. `program` computes one device's slices, and
+its collectives may name the axis of `device_group`.
 """
 
 from collections.abc import Callable, Sequence
@@ -63,7 +64,6 @@ def run_on_devices(
     device_group: Group,
     in_axes: InAxes,
     out_axes: OutAxes,
-    size: int,
 ) -> list[Array]:
     """Run now, on operands that are known to fit. Those at `donated` are used up."""
     devices = device_group.devices
@@ -96,7 +96,7 @@ def holds_pmap(program: Program) -> bool:
 
 
 def _infer(
-    *types: ArrayType, program: Program, name: str, device_group: Group, in_axes: InAxes, out_axes: OutAxes, size: int
+    *types: ArrayType, program: Program, name: str, device_group: Group, in_axes: InAxes, out_axes: OutAxes
 ) -> list[ArrayType]:
     count = len(device_group.devices)
     pairs = zip(program.input_types, in_axes, strict=True)
@@ -106,7 +106,7 @@ def _infer(
 
 def _derived(program: Program, rest: dict[str, Any], build: Callable[..., T], *args: Any) -> T:
     """A custom rule is traced only now, and may use the axis."""
-    with AxisScope(rest["device_group"].axis_name, rest["size"]):
+    with AxisScope(rest["device_group"].axis_name, rest["device_group"].size):
         return program.derived(build, *args)
 
 
@@ -240,4 +240,3 @@ pmap_p: Primitive = Primitive(
     multiple_results=True,
     built_in=False,  # A stored program names no device.
 )
-"""`device_group` holds this process's devices and the name of the axis, and `size` is its length in all processes."""

@@ -128,7 +128,7 @@ class Pmapped:
             in_axes = tuple(None if n in static else axes for n, axes in enumerate(in_axes))
         sliced = slice_arguments(self._fun, name, args, kwargs, in_axes)
         group = self._group(sliced.count)
-        axis = MappedAxis(group.members[0].size, group.axis_name)
+        axis = MappedAxis(group.size, group.axis_name)
         if options.axis_size not in (None, axis.size):
             raise ValueError(
                 f"{user_line()}: {name} has axis_size={options.axis_size}, but its axis has {axis.size} devices in all."
@@ -146,7 +146,7 @@ class Pmapped:
         shared = tuple(n for n, at in enumerate(out_axes) if at is None)
         if shared:
             self._check_shared(program, axis, in_axes, shared)
-        params = {"program": program, "name": name, "device_group": group, "size": axis.size, "in_axes": in_axes}
+        params = {"program": program, "name": name, "device_group": group, "in_axes": in_axes}
         params["out_axes"] = tuple(at or 0 for at in out_axes)
         donated = tuple(len(captured) + n for n in self._donated.leaves(*without_float0((args, kwargs))))
         return _Call(params, captured, donated, shared, tree.structure)

@@ -26,13 +26,13 @@ def group_among(devices: tuple[Device, ...], axis_name: Hashable, name: str) -> 
     """For the `devices` that a user gave: either this process's alone, or as many of each process."""
     own = tuple(device for device in devices if device.is_local)
     if len(own) == len(devices):
-        return Group(axis_name, own, False)
+        return Group(axis_name, own, len(own))
     if [device.process_index for device in devices] != [n for n in range(process_count()) for _ in own]:
         raise ValueError(
             f"{user_line()}: the devices of {name} must be this process's own, or as many of every process in the "
             f"order of keel.devices(). They are {', '.join(map(str, devices))}."
         )
-    return Group(axis_name, own, True)
+    return Group(axis_name, own, len(devices))
 
 
 def first_devices(count: int, backend: str | None, axis_name: Hashable, name: str) -> Group:

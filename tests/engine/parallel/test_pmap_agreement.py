@@ -31,7 +31,8 @@ import sys, jax, numpy
 from tests.engine.parallel.programs import COLLECTIVES, value_and_gradients
 found = {}
 for name, collective in COLLECTIVES.items():
-    differentiated = name not in ("pmax", "pmin") and "groups" not in name
+    # JAX cannot differentiate these.
+    differentiated = name not in ("pmax", "pmin", "all_to_all") and "groups" not in name
     for n, array in enumerate(value_and_gradients(jax, jax.pmap, collective, differentiated)):
         found[f"{name}:{n}"] = array
 numpy.savez(sys.argv[1], **found)
