@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 import weakref
 from collections import deque
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 PINNED_BYTES = 256 << 20
 """How far uploads may run ahead of the GPU."""
+
+_LONGEST_SLEEP = 0.02
 
 
 class _Held(NamedTuple):
@@ -46,7 +49,7 @@ class Context:
 
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
-        card = self.card = driver.Card(gpu.id)
+        card = self.card = driver.Card(gpu.id, stays_current=gpu.is_kept)
         with card.current():
             # CuPy and PyTorch work on the default stream unless told otherwise, and DLPack says nothing of when shared
             # memory may be reused. A blocking stream is in order with that one.
@@ -56,6 +59,8 @@ class Context:
         self.graphs: dict[object, Graph] = {}
         """They only save time, so any may be dropped at any moment."""
         self.capture_lock = threading.Lock()
+        self.has_peers = False
+        """Its work may wait for other GPUs, and so for ever."""
         self._lock = threading.RLock()
         self._held: deque[_Held] = deque()
         self._pinned_bytes = 0
@@ -77,6 +82,16 @@ class Context:
             memory.ready = self.card.mark(self.main)
         return memory.ready
 
+    def wait(self, event: driver.Event) -> None:
+        """Python handles no signal while CUDA waits, so a wait that may never end is made of short sleeps."""
+        if self.has_peers:
+            start = time.monotonic()
+            while not event.done:
+                waited = time.monotonic() - start
+                # In proportion, so that sleeping adds a percent to a wait of any length.
+                time.sleep(min(waited / 100, _LONGEST_SLEEP))
+        event.synchronize()
+
     def load(self, source: str, names: Sequence[str], user: object) -> dict[str, int]:
         """Kernels that stay loaded while `user` lives."""
         module, kernels = self.allocator.with_room(self.card.load, machine_code(source, self.card.architecture), names)
@@ -90,7 +105,8 @@ class Context:
                 if self._blas_workspace is None:
                     self._blas_workspace = self.allocator.new(workspace_bytes(self.card.architecture))
                 workspace = self._blas_workspace
-                self._blas[stream] = self.allocator.with_room(Blas, stream, workspace.address, workspace.nbytes)
+                with driver.settled:
+                    self._blas[stream] = self.allocator.with_room(Blas, stream, workspace.address, workspace.nbytes)
             return self._blas[stream]
 
     def outlive(self, user: object, thing: object) -> None:
@@ -111,7 +127,8 @@ class Context:
             if retired := [self._retired.popleft() for _ in range(len(self._retired))]:
                 self.hold(self.card.mark(self.main), retired)
             while self._held and self._held[0].until.done:
-                self._pinned_bytes -= self._held.popleft().pinned_bytes
+                with driver.settled:  # To let go of a module unloads it.
+                    self._pinned_bytes -= self._held.popleft().pinned_bytes
 
     def pinned(self, nbytes: int) -> driver.Block:
         self.tidy()
@@ -120,7 +137,7 @@ class Context:
                 if not self._held:
                     break
                 oldest = self._held[0].until
-            oldest.synchronize()
+            self.wait(oldest)
             self.tidy()
         return self.card.allocate_pinned(nbytes)
 

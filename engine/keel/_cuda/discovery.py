@@ -10,6 +10,14 @@ _STUB_LIBRARY, _NO_DEVICE = 34, 100
 _log = logging.getLogger("keel")
 
 
+def identity(ordinal: int) -> bytes:
+    """A card's UUID, which no other card has. The parts that MIG cuts it into share it."""
+    cuda, device, uuid = ctypes.CDLL(_LIBRARY), ctypes.c_int(), ctypes.create_string_buffer(16)
+    if status := cuda.cuDeviceGet(ctypes.byref(device), ordinal) or cuda.cuDeviceGetUuid(uuid, device):
+        raise RuntimeError(f"NVIDIA's driver does not say which card GPU {ordinal} is: CUDA error {status}.")
+    return uuid.raw
+
+
 def visible() -> list[str]:
     """The name of each GPU that keel can use, in CUDA's order. The driver applies CUDA_VISIBLE_DEVICES."""
     if os.environ.get("CUDA_VISIBLE_DEVICES") == "":

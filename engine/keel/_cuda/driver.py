@@ -6,7 +6,8 @@ Streams and device memory are plain addresses. The methods of a `Card` expect to
 import contextlib
 import ctypes
 import importlib
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 from keel._core.dtypes import DType
@@ -24,6 +25,13 @@ _MAJOR, _MINOR = 75, 76
 _DEVICE_MEMORY, _MANAGED_MEMORY = 2, 3
 _RELAXED_CAPTURE = 2
 _NO_MEMORY = 2
+
+settled = threading.RLock()
+"""Held while some of this process's GPUs have started a collective and others have not.
+
+To take or free memory, or to load or unload code, CUDA may wait for every GPU, and keep other threads out meanwhile.
+The GPUs that have started would then wait for the rest for ever. So those calls hold this lock too.
+"""
 
 
 def _cupy() -> Any:
@@ -72,13 +80,13 @@ def device_of(address: int) -> int | None:
 class _Current:
     """The current device belongs to the thread, and other libraries rely on it, so it is put back."""
 
-    __slots__ = ("_before", "_id", "_runtime")
+    __slots__ = ("_before", "_id", "_runtime", "_stays")
 
-    def __init__(self, runtime: Any, id: int) -> None:
-        self._runtime, self._id = runtime, id
+    def __init__(self, runtime: Any, id: int, stays: bool) -> None:
+        self._runtime, self._id, self._stays = runtime, id, stays
 
     def __enter__(self) -> None:
-        self._before = self._runtime.getDevice()
+        self._before = self._id if self._stays else self._runtime.getDevice()
         # Even if it is the same device: a new thread has no context until this call, and launches need one.
         self._runtime.setDevice(self._id)
 
@@ -88,8 +96,9 @@ class _Current:
 
 
 class Card:
-    def __init__(self, id: int) -> None:
-        self.id = id
+    def __init__(self, id: int, *, stays_current: bool = False) -> None:
+        """To go back to device 0 starts CUDA there, which takes memory of a card that may be another process's."""
+        self.id, self._stays_current = id, stays_current
         self._cupy = _cupy()
         self._cuda, self._runtime = self._cupy.cuda, self._cupy.cuda.runtime
         self._launch = self._cuda.driver.launchKernel
@@ -101,7 +110,7 @@ class Card:
             self._pool, self._pinned_pool = self._cuda.MemoryPool(), self._cuda.PinnedMemoryPool()
 
     def current(self) -> _Current:
-        return _Current(self._runtime, self.id)
+        return _Current(self._runtime, self.id, self._stays_current)
 
     # Memory
 
@@ -112,20 +121,23 @@ class Card:
         """
         try:
             if arena is None:
-                return self._pool.malloc(nbytes)
-            with self._streams[arena]:
+                with settled:
+                    return self._pool.malloc(nbytes)
+            with settled, self._streams[arena]:
                 return self._pool.malloc(nbytes)
         except self._cuda.memory.OutOfMemoryError:
             return None
 
     def allocate_pinned(self, nbytes: int) -> Block:
-        return self._pinned_pool.malloc(nbytes)
+        with settled:
+            return self._pinned_pool.malloc(nbytes)
 
     def set_limit(self, nbytes: int) -> None:
         self._pool.set_limit(size=nbytes)
 
     def release_unused(self) -> None:
-        self._pool.free_all_blocks()
+        with settled:
+            self._pool.free_all_blocks()
 
     def bytes_in_use(self) -> int:
         return int(self._pool.used_bytes())
@@ -139,6 +151,9 @@ class Card:
     def copy(self, target: int, source: int, nbytes: int, direction: int, stream: int) -> None:
         """Host memory that is not pinned has been read, or written, by the time that this returns."""
         self._runtime.memcpyAsync(target, source, nbytes, direction, stream)
+
+    def clear(self, target: int, nbytes: int, stream: int) -> None:
+        self._runtime.memsetAsync(target, 0, nbytes, stream)
 
     def copy_from_peer(self, target: int, source: int, peer: int, nbytes: int, stream: int) -> None:
         self._runtime.memcpyPeerAsync(target, self.id, source, peer, nbytes, stream)
@@ -173,7 +188,7 @@ class Card:
     def load(self, image: bytes, names: Sequence[str]) -> tuple[object, dict[str, int]]:
         """The module, which is unloaded when it is dropped, and its kernels."""
         module = self._cuda.Module()
-        with self._reporting_shortage():
+        with settled, self._reporting_shortage():
             module.load(image)
             return module, {name: module.get_function(name).ptr for name in names}
 
@@ -190,14 +205,13 @@ class Card:
         """`parameters` is the address of an array of pointers to the values, which are read at once."""
         self._launch(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, parameters, 0)
 
-    def capture(self, stream: int, work: Callable[[], None]) -> object:
-        """A graph of what `work` queues. In the relaxed mode other threads may allocate and wait meanwhile."""
+    def begin_capture(self, stream: int) -> None:
+        """In the relaxed mode other threads may allocate and wait meanwhile."""
         self._streams[stream].begin_capture(_RELAXED_CAPTURE)
-        try:
-            work()
-        finally:
-            graph = self._streams[stream].end_capture()
-        return graph
+
+    def end_capture(self, stream: int) -> object:
+        """A graph of what was queued."""
+        return self._streams[stream].end_capture()
 
     def replay(self, graph: Any, stream: int) -> None:
         graph.launch(self._streams[stream])
@@ -214,7 +228,7 @@ class Card:
 
     def apply(self, ufunc: str, operands: Sequence[Any], result: Any, stream: int) -> None:
         """The first call for a dtype loads its code."""
-        with self._streams[stream], self._reporting_shortage():
+        with settled, self._streams[stream], self._reporting_shortage():
             getattr(self._cupy, ufunc)(*operands, out=result)
 
     def pack(self, target: Any, source: Any, stream: int) -> None:

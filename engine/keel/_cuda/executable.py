@@ -41,9 +41,10 @@ class Executable:
         kernels = context.load(module.source, module.kernels, self) if module.kernels else {}
         self._code = Code(module, kernels, constants)
         self._idle: dict[bool, list[Walker]] = {False: [], True: []}
-        count = launches(module, self.plan) or 0
-        is_worthwhile = graphs.FEWEST_LAUNCHES <= count <= graphs.MOST_LAUNCHES
-        self._replayer = graphs.Replayer(context, self._code, count) if is_worthwhile else None
+        count, cuts = launches(module, self.plan) or (0, 0)
+        # Each collective cuts the graph, and the next part is a launch of its own.
+        is_worthwhile = graphs.FEWEST_LAUNCHES + cuts <= count <= graphs.MOST_LAUNCHES
+        self._replayer = graphs.Replayer(context, self._code, count - cuts) if is_worthwhile else None
         self._profiled = Profiled(program, self._code)
 
     def run(self, arguments: list[Memory]) -> list[Memory]:

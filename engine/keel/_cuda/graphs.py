@@ -4,6 +4,9 @@ A graph has its addresses built in. An argument that stays in one place, such as
 used where it lies, and each replay first checks that it still does. Arguments that move, and all new results, have
 places in the graph's own memory. Two kernels inside the graph copy them in and out, by a table of this call's
 addresses. So a replay is two calls into CUDA however many arrays there are, and no result shares the graph's memory.
+
+Collectives stay outside, and cut the graph into parts. NCCL would need all ranks to capture and to replay together,
+whereas each GPU makes and drops its graphs by its own addresses and its own free memory.
 """
 
 from __future__ import annotations
@@ -19,10 +22,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from keel._core.loops import Call
+from keel._core.plans import Band
 from keel._cuda import transfers
 from keel._cuda.context import Context
 from keel._cuda.memory import Memory
-from keel._cuda.walker import Code, Walker
+from keel._cuda.walker import Code, Step, Walker
 from keel.errors import OutOfMemoryError
 
 FEWEST_LAUNCHES = 4
@@ -67,6 +72,38 @@ def _copiers(context: Context) -> Mapping[str, int]:
     return context.load(SOURCE, ["keel_copy_in", "keel_copy_out"], context)
 
 
+class _Recorder:
+    """Makes graphs of what is queued on the capturing stream, with other steps between them."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._is_capturing = context, False
+        self.parts: list[Step] = []
+
+    def begin(self) -> None:
+        if not self._is_capturing:
+            self._context.card.begin_capture(self._context.capturing)
+            self._is_capturing = True
+
+    def end(self) -> None:
+        if self._is_capturing:
+            card, self._is_capturing = self._context.card, False
+            graph = card.end_capture(self._context.capturing)
+            self.parts.append(functools.partial(card.replay, graph, self._context.main))
+
+    def captured(self, band: Band, step: Step) -> Step:
+        """A part begins only at a kernel or a product, so none is empty."""
+
+        def capture() -> None:
+            self.begin()
+            step()
+
+        return step if isinstance(band.steps[0], Call) else capture
+
+    def between(self, step: Step) -> None:
+        self.end()
+        self.parts.append(step)
+
+
 class Graph:
     """`addresses` are those of the inputs and then the outputs, and `copied` are positions among them."""
 
@@ -100,21 +137,24 @@ class Graph:
             name: transfers.upload(context, np.array(rows, np.uint64)) for name, rows in chunks.items() if rows
         }
         # Whatever loads code or allocates comes before the capture.
-        kernels, walker = _copiers(context), Walker(context, code, context.capturing, tf32)
+        kernels, recorder = _copiers(context), _Recorder(context)
+        walker = Walker(context, code, context.capturing, tf32, recorder.captured, recorder.between)
 
         def copy(name: str) -> None:
             if chunks[name]:
+                recorder.begin()
                 values = (ctypes.c_uint64 * 2)(self._table, self._chunks[name].address)
                 parameters = (ctypes.c_uint64 * 2)(ctypes.addressof(values), ctypes.addressof(values) + 8)
                 card.launch(kernels[name], len(chunks[name]), _THREADS, context.capturing, ctypes.addressof(parameters))
 
-        def work() -> None:
-            copy("keel_copy_in")
-            walker.run([places.get(b, at) for b, at in zip(buffers, addresses, strict=True)], workspace.address)
-            copy("keel_copy_out")
-
         with context.capture_lock:
-            self._graph = card.capture(context.capturing, work)
+            try:
+                copy("keel_copy_in")
+                walker.run([places.get(b, at) for b, at in zip(buffers, addresses, strict=True)], workspace.address)
+                copy("keel_copy_out")
+            finally:
+                recorder.end()
+        self._parts = recorder.parts
 
     def fits(self, addresses: Sequence[int], tf32: bool) -> bool:
         return tf32 == self._tf32 and [addresses[n] for n in self._fixed] == self._expected
@@ -122,7 +162,8 @@ class Graph:
     def replay(self, addresses: Sequence[int]) -> None:
         context, self.last_use = self._context, next(_uses)
         transfers.write(context, self._table, np.array([addresses[n] for n in self._copied], np.uint64), context.main)
-        context.card.replay(self._graph, context.main)
+        for part in self._parts:
+            part()
 
 
 class Replayer:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from keel._cuda.context import Context
     from keel._cuda.executable import Executable
 
-__all__ = ["Gpu", "Memory", "Operand", "borrow", "gpus"]
+__all__ = ["Gpu", "Memory", "Operand", "borrow", "gpus", "keep_only"]
 
 Operand: TypeAlias = "tuple[Memory, ArrayType] | float | np.generic"
 
@@ -45,6 +45,8 @@ class Gpu:
 
     def __init__(self, id: int, kind: str) -> None:
         self.id, self.kind = id, kind
+        self.is_kept = False
+        """The process sees other cards, and has left them to other processes."""
         self._forks = _forks
         self._context: Context | None = None
 
@@ -93,7 +95,7 @@ class Gpu:
     def wait(self, memory: Memory) -> None:
         memory.check(self, memory.nbytes)
         with self.context.card.current():
-            self.context.written(memory).synchronize()
+            self.context.wait(self.context.written(memory))
             self.context.tidy()
 
     def is_ready(self, memory: Memory) -> bool:
@@ -162,6 +164,14 @@ def gpus() -> list[Gpu]:
     return _found
 
 
+def keep_only(position: int) -> None:
+    """Leave all GPUs but one to other processes. Positions wrap around, so more processes than cards share them."""
+    global _found
+    found = gpus()
+    kept = found[position % len(found)]
+    kept.is_kept, _found = True, [kept]
+
+
 def borrow(owner: Any, copy: bool | None = None) -> tuple[Memory, ArrayType]:
     """The memory of another library's GPU array, which has `__dlpack__` or `__cuda_array_interface__`.
 
@@ -184,6 +194,7 @@ def borrow(owner: Any, copy: bool | None = None) -> tuple[Memory, ArrayType]:
 
 
 def _holder(id: int | None, owner: Any) -> Context:
-    if id is None or not 0 <= id < len(gpus()):
-        raise ValueError(f"The memory of this {type(owner).__name__} is not on any of keel's GPUs.")
-    return gpus()[id].context
+    for gpu in gpus():
+        if gpu.id == id:
+            return gpu.context
+    raise ValueError(f"The memory of this {type(owner).__name__} is not on any of keel's GPUs.")

@@ -35,6 +35,8 @@ def write(context: Context, address: int, data: NDArray, stream: int) -> None:
 def read(context: Context, address: int, type: ArrayType, stream: int) -> NDArray:
     data = np.empty(type.shape, type.dtype)
     if data.nbytes:
+        if context.has_peers and stream == context.main:
+            context.wait(context.card.mark(stream))
         context.card.copy(data.ctypes.data, address, data.nbytes, TO_HOST, stream)
         context.card.finish(stream)
     return data
@@ -64,7 +66,7 @@ def prefetch(context: Context, data: NDArray) -> Memory:
 def download(context: Context, memory: Memory, type: ArrayType) -> NDArray:
     """On a stream of its own, so it does not wait for work that was queued after the array's."""
     memory.check(context.gpu, bytes_of(type))
-    context.written(memory).synchronize()
+    context.wait(context.written(memory))
     context.tidy()
     return read(context, memory.address, type, context.downloads)
 

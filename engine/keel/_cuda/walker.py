@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import itertools
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -29,28 +31,47 @@ class Code(NamedTuple):
     constants: Mapping[Buffer, Memory]
 
 
-def launches(module: Module, plan: Plan) -> int | None:
-    """At most how many commands a run queues, or None if the host takes part in it."""
-    total = 0
+def is_collective(command: object) -> bool:
+    return isinstance(command, Call) and isinstance(command.action, Host) and bool(command.action.primitive.exchange)
+
+
+def launches(module: Module, plan: Plan) -> tuple[int, int] | None:
+    """At most how many kernels and how many collectives a run queues, or None if the host takes another part in it."""
+    kernels = collectives = 0
     for _, command in module.commands[plan]:
         if not isinstance(command, Call):
-            total += 1
+            kernels += 1
+            continue
+        if is_collective(command):
+            collectives += 1
             continue
         action = command.action
         is_fixed = isinstance(action, Scan | Switch) and len(action.plans) == 1
         if not is_fixed or (each := launches(module, action.plans[0])) is None:
             return None
-        total += each * (action.length if isinstance(action, Scan) else 1)
-    return total
+        passes = action.length if isinstance(action, Scan) else 1
+        kernels, collectives = kernels + passes * each[0], collectives + passes * each[1]
+    return kernels, collectives
 
 
 class Walker:
-    """Queues a module on one stream. It holds the addresses of the call in progress, so it serves one at a time."""
+    """Queues a module on one stream. It holds the addresses of the call in progress, so it serves one at a time.
+
+    `around` may put a step of its own in the place of each band's. `on_collective` is handed each collective as it
+    comes up, with its addresses bound, and may keep it for later. Collectives always go to the main stream.
+    """
 
     def __init__(
-        self, context: Context, code: Code, stream: int, tf32: bool, timed: Callable[[Band, Step], Step] | None = None
+        self,
+        context: Context,
+        code: Code,
+        stream: int,
+        tf32: bool,
+        around: Callable[[Band, Step], Step] | None = None,
+        on_collective: Callable[[Step], None] = operator.call,
     ) -> None:
-        self.context, self.code, self.stream, self.tf32, self.timed = context, code, stream, tf32, timed
+        self.context, self.code, self.stream, self.tf32 = context, code, stream, tf32
+        self.around, self.on_collective = around, on_collective
         routines: dict[Plan, _Routine] = {}
         self.run = _Routine(self, code.module.plan, routines).run
 
@@ -76,8 +97,8 @@ class _Routine:
         for _, group in itertools.groupby(walker.code.module.commands[plan], lambda pair: id(pair[0])):
             bands, commands = zip(*group, strict=True)
             steps = [self._step(walker, command, routines) for command in commands]
-            if walker.timed is not None:
-                steps = [walker.timed(bands[0], _in_turn(steps))]
+            if walker.around is not None:
+                steps = [walker.around(bands[0], _in_turn(steps))]
             self._first += steps
             self._later += () if bands[0].once else steps
 
@@ -108,6 +129,11 @@ class _Routine:
         inner = [routines[plan] for plan in command.action.plans]
         reads, writes = ([self._slot(buffer) for buffer in group] for group in (command.reads, command.writes))
         context, stream, action, scratch = walker.context, walker.stream, command.action, self._slot(command.scratch)
+        if isinstance(action, Host) and is_collective(command):
+            from keel._cuda import collectives  # A program without any does not pay for the import.
+
+            hand, slots = walker.on_collective, reads + writes
+            return lambda: hand(functools.partial(collectives.queue, context, action, [table[slot] for slot in slots]))
 
         def call() -> None:
             operands, results = [table[slot] for slot in reads], [table[slot] for slot in writes]

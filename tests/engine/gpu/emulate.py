@@ -18,11 +18,13 @@ import pytest
 
 def _replace_libraries(patch):
     from keel._cuda import discovery
-    from tests.engine.gpu import fake_cublas, fake_cupy
+    from tests.engine.gpu import fake_cublas, fake_cupy, fake_nccl
 
-    loaded = {"cublas": SimpleNamespace(abs_path=fake_cublas.library())}
+    def load(name):
+        return SimpleNamespace(abs_path={"cublas": fake_cublas, "nccl": fake_nccl}[name].library())
+
     patch.setitem(sys.modules, "cupy", fake_cupy.cupy)
-    patch.setitem(sys.modules, "cuda.pathfinder", SimpleNamespace(load_nvidia_dynamic_lib=loaded.__getitem__))
+    patch.setitem(sys.modules, "cuda.pathfinder", SimpleNamespace(load_nvidia_dynamic_lib=load))
     patch.setattr(discovery, "_LIBRARY", fake_cublas.library())
 
 
@@ -34,11 +36,18 @@ def _both():
     return [runtime.Gpu(id, "Emulated GPU") for id in range(2)]
 
 
+def leave_groups():
+    """The GPUs outlive a test, and one that has peers waits in another way."""
+    if nccl := sys.modules.get("keel._parallel.nccl"):
+        nccl.disconnect()
+
+
 def emulate_with(patch):
     from keel._core.config import Config
     from keel._cuda import runtime
 
     _replace_libraries(patch)
+    leave_groups()
     patch.setattr(runtime, "_found", _both())
     patch.setattr(Config, "platforms", None)
     return _both()

@@ -1,11 +1,7 @@
 """What the cuBLAS entry points in fake_libraries.c do: cuBLAS's checks, and column-major products by NumPy."""
 
 import ctypes
-import functools
-import subprocess
-import tempfile
 import traceback
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +9,7 @@ import numpy as np
 from keel._core import dtypes
 from tests.engine.gpu import fake_cuda as cuda
 from tests.engine.gpu.fake_cuda import require
+from tests.engine.gpu.stand_ins import stand_in
 
 _DTYPES = {0: "float32", 1: "float64", 2: "float16", 14: "bfloat16"}
 _COMPUTE_TYPES = {"float32": (68, 77), "float64": (70,), "float16": (68,), "bfloat16": (68,)}
@@ -91,15 +88,6 @@ def _forward(name, arguments, count):
     return 0
 
 
-@functools.cache
-def _folder():
-    return tempfile.TemporaryDirectory(prefix="keel-stand-ins-")
-
-
-@functools.cache
 def library():
     """The path of the stand-in for both libcuda and libcublas."""
-    path = str(Path(_folder().name) / "libraries.so")
-    subprocess.run(["gcc", "-shared", "-fPIC", "-o", path, Path(__file__).with_name("fake_libraries.c")], check=True)
-    ctypes.c_void_p.in_dll(ctypes.CDLL(path), "forward").value = ctypes.cast(_forward, ctypes.c_void_p).value
-    return path
+    return stand_in("fake_libraries.c", _forward)

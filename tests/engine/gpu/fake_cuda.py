@@ -20,7 +20,7 @@ CAPACITY = 1 << 30
 LEGACY = (0, 1)
 
 counts = Counter()
-"""Of "launches", "products", "captures", "replays", "copies", and "waits" of the host for work that had not run."""
+"""Of "launches", "products", "collectives", "captures", "replays", "copies", and "waits" for work that had not run."""
 
 lock = threading.RLock()
 streams = {}

@@ -86,6 +86,12 @@ class runtime:
 
     @staticmethod
     @entry
+    def memsetAsync(ptr, value, size, stream):
+        cuda.check_range(ptr, size, cuda.current())
+        cuda.stream(stream).add(functools.partial(ctypes.memset, ptr, value, size))
+
+    @staticmethod
+    @entry
     def eventRecord(event, stream):
         _events[event].mark.record(cuda.stream(stream))
 

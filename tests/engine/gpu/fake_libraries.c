@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int started;
 
@@ -15,8 +16,19 @@ int cuInit(unsigned flags) {
 
 int cuDriverGetVersion(int* version) { return *version = 13000, 0; }
 int cuDeviceGetCount(int* count) { return *count = started, started ? 0 : 3; }
-int cuDeviceGet(int* device, int ordinal) { return *device = ordinal, ordinal < started ? 0 : 101; }
+int cuDeviceGet(int* device, int ordinal) { return *device = ordinal, ordinal < 2 ? 0 : 101; }
 int cuDeviceGetName(char* name, int length, int device) { return snprintf(name, length, "Emulated GPU"), 0; }
+
+#ifndef WITH_HEADERS
+typedef struct { char bytes[16]; } CUuuid;
+#endif
+
+/* The same for one card, whichever number a process knows it by. */
+int cuDeviceGetUuid(CUuuid* uuid, int device) {
+  const char* visible = getenv("CUDA_VISIBLE_DEVICES");
+  *uuid = (CUuuid){{0, visible && strlen(visible) > 2u * device ? visible[2 * device] : '0' + device}};
+  return 0;
+}
 
 #ifndef WITH_HEADERS
 typedef void *cublasHandle_t, *cudaStream_t;

@@ -109,18 +109,15 @@ def test_threads_replay_one_graph(gpu):
 
 
 def test_a_capture_that_another_thread_spoils_costs_only_time(gpu, monkeypatch, caplog):
-    executable, capture = compiled(gpu, step, W, batch(0), RATE, donated=(0,)), driver.Card.capture
+    executable, capture = compiled(gpu, step, W, batch(0), RATE, donated=(0,)), driver.Card.begin_capture
 
-    def spoilt(card, stream, work):
-        def disturbed():
-            with ThreadPoolExecutor(1) as pool:
-                assert pool.submit(fake_cupy.runtime.deviceSynchronize).exception()
-            work()
+    def spoilt(card, stream):
+        monkeypatch.setattr(driver.Card, "begin_capture", capture)
+        capture(card, stream)
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(fake_cupy.runtime.deviceSynchronize).exception()
 
-        monkeypatch.setattr(driver.Card, "capture", capture)
-        return capture(card, stream, disturbed)
-
-    monkeypatch.setattr(driver.Card, "capture", spoilt)
+    monkeypatch.setattr(driver.Card, "begin_capture", spoilt)
     with counted() as counts:
         trained(gpu, executable, 10)
     assert (counts["captures"], counts["replays"]) == (1, 2)

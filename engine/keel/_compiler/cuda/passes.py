@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from keel._compiler.collapse import collapse_axes
+from keel._compiler.cuda.collectives import for_nccl
 from keel._compiler.cuda.groups import FEW_ROWS, separate_reductions
 from keel._compiler.cuda.parameters import within_limit
 from keel._compiler.cuda.products import lower_products
@@ -17,7 +18,7 @@ _MOST_STORES = 128
 
 
 def lower(steps: Sequence[Step]) -> list[Step]:
-    steps = [new for step in steps for new in (_ordered(step) if isinstance(step, Kernel) else [step])]
+    steps = [new for step in steps for new in (_ordered(step) if isinstance(step, Kernel) else for_nccl(step))]
     return split_reductions(list(map(_with_flat_reductions, lower_products(steps))), FEW_ROWS)
 
 
