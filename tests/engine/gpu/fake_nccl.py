@@ -86,15 +86,14 @@ def _read(file):
 
 
 def unique_id(place):
-    path = tempfile.mkdtemp(prefix="keel-nccl-").encode()
-    require(len(path) < 127, "the temporary folder's path is too long")
+    name = Path(tempfile.mkdtemp(prefix="keel-nccl-")).name.encode()
     # A zero first, which spoils an id that is handled as a string.
-    ctypes.memmove(place, (b"\0" + path).ljust(128, b"\0"), 128)
+    ctypes.memmove(place, (b"\0" + name).ljust(128, b"\0"), 128)
 
 
 def join(place, size, id, index):
     require(cuda.thread.has_context and 0 <= index < size, "no device is current, or the rank is out of range")
-    rank = Rank(Path(ctypes.string_at(id + 1).decode()), index, size)
+    rank = Rank(Path(tempfile.gettempdir(), ctypes.string_at(id + 1).decode()), index, size)
     card = discovery.identity(rank.device.id).hex()
     _write(rank.folder / f"rank-{index}", f"{os.getpid()} {card}".encode())
     handle = ctypes.c_uint64.from_address(place).value = cuda.new_handle()
