@@ -46,3 +46,11 @@ def test_the_custom_loop_learns_and_resumes_to_the_same_losses(tmp_path):
     run("custom_loop.py", "--epochs", "9", "--checkpoints", tmp_path)
     assert run("custom_loop.py", "--epochs", "16", "--checkpoints", tmp_path).splitlines() == whole[9:]
     assert float(whole[-1].split()[-1]) > 0.9
+
+
+@pytest.mark.slow
+def test_the_distributed_cnn_learns_on_two_devices(monkeypatch):
+    folder = require_file("/usr/share/datasets/fashion-mnist", "dataset-fashion-mnist")
+    monkeypatch.setenv("KEEL_NUM_CPU_DEVICES", "2")
+    printed = run("distributed_cnn.py", "--data", folder, "--limit", "512", "--epochs", "6")
+    assert printed.startswith("devices 2,") and float(printed.split()[-1]) > 0.6
