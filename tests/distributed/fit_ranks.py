@@ -110,6 +110,12 @@ def meddle(found):
     return At(1, deed)
 
 
+def all_but_seven(example):
+    if example[2] == 7:
+        raise OSError("image 7 is damaged")
+    return example[:2]
+
+
 def one_rank(folder):
     """What only one rank does or gets wrong. After each error, the ranks must still be in step."""
     rank, seen = keel.process_index(), []
@@ -117,6 +123,7 @@ def one_rank(folder):
     (folder / "damaged" / "step-000000001.safetensors").touch()
     return {
         "callback": failure(lambda: small(*only_on(1, At(1, lambda _: 1 / 0)))),
+        "example": failure(lambda: small(data=keel.data.from_arrays((X[:8], Y[:8], np.arange(8))).map(all_but_seven))),
         "length": failure(lambda: small(data=(X[: 8 + rank], Y[: 8 + rank]))),
         "values": failure(lambda: small(data=(X[rank : 8 + rank], Y[:8]))),
         "checkpoint": failure(lambda: small(checkpoints=folder / "damaged")),

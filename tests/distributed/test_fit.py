@@ -97,6 +97,8 @@ def test_what_goes_wrong_on_one_rank_is_an_error_on_all_and_leaves_them_in_step(
     first, second = (rank["one_rank"] for rank in two)
     assert second["callback"] == "ZeroDivisionError: division by zero"
     assert "process 1 failed with ZeroDivisionError" in first["callback"]
+    assert second["example"] == "OSError: image 7 is damaged"
+    assert "process 1 failed with OSError: image 7 is damaged" in first["example"]
     for name, words in {
         "length": "difference in the data: <Dataset from_arrays(8 rows)",
         "values": "the arrays of the data hold other values",

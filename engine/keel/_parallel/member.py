@@ -20,6 +20,10 @@ class Aborted(RuntimeError):
     """A collective was given up because another device failed. That device's exception is the one to report."""
 
 
+class Disagreement(RuntimeError):
+    """The members have asked for different collectives, so none was carried out."""
+
+
 class Request(NamedTuple):
     """What a member is about to do. Members compare theirs before any data moves."""
 
@@ -36,13 +40,13 @@ class Request(NamedTuple):
         return f"{self.name}{operand}{detail and f' ({detail})'}"
 
 
-def disagreement(kind: str, doing: Mapping[int, object]) -> RuntimeError:
+def disagreement(kind: str, doing: Mapping[int, object]) -> Disagreement:
     """The error for members, each a "device" or a "process", that have not asked for the same thing."""
     first: dict[str, int] = {}
     for index, request in sorted(doing.items()):
         first.setdefault(str(request), index)
     found = ", but ".join(f"{kind} {index} is at {request}" for request, index in first.items())
-    return RuntimeError(
+    return Disagreement(
         f"A collective cannot go on: {found}. Every {kind} must reach the same collectives in the same order, with "
         "the same shapes and dtypes. Look for a branch, a loop or a batch that differs between them."
     )

@@ -23,6 +23,7 @@ from keel.data._dataset import Dataset
 from keel.data._elementwise import Elementwise, Map, Prefetch
 from keel.data._order import Reordering
 from keel.data._row_generator import RowGenerator
+from keel.data._sources import ArraySource
 from keel.data._stage import Item, Items, Origin, Request, Requests, Stage, State, Step
 
 
@@ -73,6 +74,14 @@ def dealt(batches: Dataset, hands: Hands, count_examples: Callable[[Any], int]) 
         return whole
 
     return Dataset(deal(batches._stage))
+
+
+def source_arrays(dataset: Dataset) -> list[Any]:
+    """Those that it starts from, if it does, by which processes can see whether they have the same data."""
+    stage = dataset._stage
+    while isinstance(stage, Step):
+        stage = stage.parent
+    return stage.arrays if isinstance(stage, ArraySource) else []
 
 
 def _over(stage: Step, parent: Stage, **changes: Any) -> Stage:

@@ -46,7 +46,7 @@ class ArraySource(Stage):
                 )
         self.description = f"from_arrays({self.length} rows)"
         self._structure = structure.structure
-        self._columns = list(map(column, arrays))
+        self.arrays, self._columns = arrays, list(map(column, arrays))
 
     def read(self, requests: Requests) -> Items:
         for request in requests():

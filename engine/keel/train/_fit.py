@@ -23,7 +23,7 @@ from keel.train._precision import half_of
 from keel.train._progress import ProgressBar
 from keel.train._run import Run
 from keel.train._scoring import Loss, Scoring
-from keel.train._sharing import processes, start
+from keel.train._sharing import failing, processes, start
 from keel.train._sharing.loop import SharedLoop
 from keel.train._sharing.run import SharedRun
 from keel.train._sharing.spread import Spread
@@ -85,39 +85,26 @@ def fit(
     held_out = None if validation is None else batched(validation, None, batch_size or _inference.BATCH_SIZE)
     if held_out is not None and held_out.length == 0:
         raise ValueError("The validation data has no examples. Pass validation=None to do without.")
-    arrays = [given for given in (data, validation) if not isinstance(given, Dataset)]
     store = checkpoints if checkpoints is None or isinstance(checkpoints, Checkpoints) else Checkpoints(checkpoints)
-    # One that a callback starts is a part of the training around it, and is repeated with that.
-    root = config.checkpoint_dir if epochs and not termination.is_training() else None
     strategy = strategy_of(strategy)
-
-    def prepare_folders() -> tuple[bool, str | None]:
-        if store is not None:  # A folder that cannot be made must not cost an epoch.
-            store.directory.mkdir(parents=True, exist_ok=True)
-        if root and strategy is not None:
-            allow_any_size(Path(root))
-        return store is not None, root
-
-    if strategy is None or (crew := start.crew()) is None:
-        run = Run(
-            trainer.start(model, random.key(seed)),
-            trainer.scoring,
-            epochs,
-            batches.length,
-            validates=held_out is not None,
-        )
-        prepare_folders()
-        loop = Loop(run, trainer, batches, held_out, callbacks, store)
-    else:
-        facts = {"the data": batches, "the validation": held_out, "epochs": epochs, "seed": seed, "strategy": strategy}
-        state = start.first_state(crew, trainer, model, seed, facts, arrays)
-        run = SharedRun(Spread(crew), state, trainer.scoring, epochs, batches.length, validates=held_out is not None)
-        del state
-        # Process 0's folders count. The others only need to know when it saves, and never open theirs.
-        saves, root = processes.led(prepare_folders)
-        store = (store or Checkpoints("")) if saves else None
-        loop = SharedLoop(run, trainer, crew.dealt(batches), held_out, callbacks, store, crew=crew, strategy=strategy)
+    outline = trainer.scoring, epochs, batches.length
     with contextlib.ExitStack() as stack:
+        if strategy is None or (crew := start.crew()) is None:
+            run = Run(trainer.start(model, random.key(seed)), *outline, validates=held_out is not None)
+            _, root = _folders(store, epochs, strategy)
+            loop = Loop(run, trainer, batches, held_out, callbacks, store)
+        else:
+            stack.enter_context(failing.together())
+            facts = {"the data": batches, "the validation": held_out, "epochs": epochs, "strategy": strategy}
+            state = start.first_state(crew, trainer, model, seed, facts)
+            run = SharedRun(Spread(crew), state, *outline, validates=held_out is not None)
+            del state
+            # Process 0's folders count. The others only need to know when it saves, and never open theirs.
+            saves, root = processes.led(lambda: _folders(store, epochs, strategy))
+            store = (store or Checkpoints("")) if saves else None
+            loop = SharedLoop(
+                run, trainer, crew.dealt(batches), held_out, callbacks, store, crew=crew, strategy=strategy
+            )
         loop.watchers = _watchers(callbacks)
         for callback in (*callbacks, *loop.watchers):
             stack.callback(callback.close)
@@ -125,10 +112,23 @@ def fit(
             stack.enter_context(termination.deferred())
             loop.autosave = Autosave(Path(root).absolute(), config.checkpoint_seconds)
             stack.callback(loop.autosave.close)
-            loop.given = Given(arrays, repr(held_out))
+            loop.given = Given(
+                [given for given in (data, validation) if not isinstance(given, Dataset)], repr(held_out)
+            )
         stack.callback(loop.close)
         loop.train()
     return run
+
+
+def _folders(store: Checkpoints | None, epochs: int, strategy: Strategy | None) -> tuple[bool, str | None]:
+    """Whether checkpoints were asked for, and where the automatic ones go."""
+    if store is not None:  # A folder that cannot be made must not cost an epoch.
+        store.directory.mkdir(parents=True, exist_ok=True)
+    # One that a callback starts is a part of the training around it, and is repeated with that.
+    root = config.checkpoint_dir if epochs and not termination.is_training() else None
+    if root and strategy is not None:
+        allow_any_size(Path(root))
+    return store is not None, root
 
 
 def _watchers(callbacks: list[Callback]) -> list[Callback]:

@@ -17,7 +17,7 @@ from keel.train._batches import Batch, batched, labelled
 from keel.train._lookahead import ahead_of
 from keel.train._precision import half_of
 from keel.train._scoring import Loss, Scoring, call, check_model
-from keel.train._sharing import start
+from keel.train._sharing import failing, start
 from keel.train._sharing.crew import Crew
 from keel.train._sharing.inference import Scorer, outputs_by_batch
 from keel.train._strategies import strategy_of
@@ -95,10 +95,9 @@ def evaluate(
     batches, half = batched(data, batch_size, BATCH_SIZE), half_of(precision)
     if (crew := _crew_for(strategy)) is None:
         return scorer(batches, scoring, half)(model)
-    model = start.agreed_model(
-        "evaluate", crew, model, {"the data": batches}, None if isinstance(data, Dataset) else data
-    )
-    return Scorer(crew, batches, scoring, half)([model] * len(crew.devices))
+    with failing.together():
+        model = start.agreed_model("evaluate", crew, model, {"the data": batches})
+        return Scorer(crew, batches, scoring, half)([model] * len(crew.devices))
 
 
 def predict(
@@ -121,10 +120,9 @@ def predict(
         return element[0] if isinstance(data, Dataset) and isinstance(element, tuple | list) else element
 
     if (crew := _crew_for(strategy)) is not None:
-        model = start.agreed_model(
-            "predict", crew, model, {"the data": batches}, None if isinstance(data, Dataset) else data
-        )
-        parts = outputs_by_batch(crew, model, batches.map(inputs_of, by_example=True), half)
+        with failing.together():
+            model = start.agreed_model("predict", crew, model, {"the data": batches})
+            parts = outputs_by_batch(crew, model, batches.map(inputs_of, by_example=True), half)
     else:
         with batches.epoch() as elements:
             for element in ahead_of(model, elements):

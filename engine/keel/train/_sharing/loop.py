@@ -103,23 +103,19 @@ class SharedLoop(Loop):
         return [each for each in super()._listeners() if self.crew.is_first or not each.first_process_only]
 
     def notify(self, event: str) -> None:
-        run, error = self.run, None
+        run = self.run
         if event in ("on_epoch_end", "on_end"):
             # One process may save the model here while the others are at a barrier, where they could not hand it over.
             handlers = (getattr(each, event) for each in self.callbacks)
             is_watched = any(not str(getattr(each, "__module__", "")).startswith("keel.") for each in handlers)
             self._meetings.ask(Ballot(wants_whole=is_watched))
-        try:
-            super().notify(event)
-        except Exception as caught:
-            error = caught
+        super().notify(event)
         checkpoint, autosave = super()._due()
         self._decided = decided = self._meetings.decide(
             Ballot(
-                failed=mine(error is not None),
                 stops=mine(run.stop_reason != self._stop_reason),
                 offers_model=mine(run._offered is not None),
-                reshaped=run._reshaped,
+                reshaped=run._reshaped and run._offered is not None,
                 checkpoint_is_due=checkpoint and self.crew.is_first,
                 autosave_is_due=autosave and self.crew.is_first,
                 signalled=termination.is_held(),
@@ -127,8 +123,6 @@ class SharedLoop(Loop):
             )
         )
         self._found_gradients = None
-        if decided.failed:
-            processes.fail_with(process_of(decided.failed), error)
         if decided.stops:
             run.stop_reason = self._stop_reason = hosts.broadcast_json(str(run.stop_reason), process_of(decided.stops))
         run._reshaped = bool(decided.reshaped)

@@ -15,7 +15,6 @@ from keel.train._sharing import processes
 class Ballot(NamedTuple):
     """The outcome has the highest of each. A process names itself by `mine`, so the first of several is chosen."""
 
-    failed: int = 0
     stops: int = 0
     offers_model: int = 0
     reshaped: int = False

@@ -13,7 +13,6 @@ from keel._parallel import hosts, link
 from keel._parallel.mpi import ProcessMember
 from keel._transforms.placement import device_get
 from keel.train._identity import Identity
-from keel.train._saving import CheckpointError
 
 T = TypeVar("T")
 
@@ -26,27 +25,10 @@ def highest(numbers: Sequence[int]) -> list[int]:
     return list(found.tolist())
 
 
-def fail_with(process: int, error: Exception | None) -> None:
-    """Raise that process's error on all. A program may catch it, and the others must not be left waiting then."""
-    name, message = hosts.broadcast_json([type(error).__name__, str(error)], process)
-    if error is not None:
-        raise error
-    if name == CheckpointError.__name__:
-        raise CheckpointError(message)
-    raise RuntimeError(f"The training ends, since process {process} failed with {name}: {message}")
-
-
 def led(work: Callable[[], T]) -> T:
     """What `work` gives on process 0, which alone does it. It must be JSON, and `work` must use no collective."""
-    result, error = None, None
-    try:
-        result = work() if process_index() == 0 else None
-    except Exception as caught:
-        error = caught
-    failed, result = hosts.broadcast_json([error is not None, result])
-    if failed:
-        fail_with(0, error)
-    return result  # type: ignore[return-value]
+    result: T = hosts.broadcast_json(work() if process_index() == 0 else None)
+    return result
 
 
 def of_every_member(own: Sequence[T]) -> list[T]:
@@ -73,18 +55,15 @@ def as_on_first(tree: T) -> T:
 def check_alike(call: str, facts: Mapping[str, str], samples: Identity) -> None:
     """Processes that differ in these would each train on something else, and might never notice."""
     everyone = hosts.all_gather_json([facts, samples])
-    first_facts, first_samples = everyone[0][0], Identity(*everyone[0][1])
+    first, first_samples = everyone[0][0], Identity(*everyone[0][1])
     for process, (theirs, (digest, values)) in enumerate(everyone):
-        fault = next(
-            (_difference(name, first, theirs[name]) for name, first in first_facts.items() if theirs[name] != first),
-            None,
-        )
-        if fault is None and not (digest == first_samples.digest and first_samples.matches(values)):
-            fault = "the arrays of the data hold other values"
-        if fault:
+        faults = [_difference(name, fact, theirs[name]) for name, fact in first.items() if theirs[name] != fact]
+        if digest != first_samples.digest or not first_samples.matches(values):
+            faults.append("the arrays of the data hold other values")
+        if faults:
             raise ValueError(
-                f"Every process must call {call} alike, but between process 0 and process {process} {fault}. Give each "
-                f"all of the data, of which {call} reads its share, and seed what the program draws at random."
+                f"Every process must call {call} alike, but between process 0 and process {process} {faults[0]}. Give "
+                f"each all of the data, of which {call} reads its share, and seed what the program draws at random."
             )
 
 

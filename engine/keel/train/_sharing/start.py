@@ -6,10 +6,11 @@ from typing import Any
 from keel import nn, random
 from keel._core.devices import CPU, process_count, with_default
 from keel._core.paths import leaf_paths
-from keel._core.places import uncommitted
-from keel._core.pytree import tree_leaves, tree_map
+from keel._core.pytree import tree_leaves
 from keel._parallel import hosts
 from keel._transforms.placement import device_get
+from keel.data import Dataset
+from keel.data._dealing import source_arrays
 from keel.train._identity import identify
 from keel.train._scoring import check_model
 from keel.train._sharing import processes
@@ -28,20 +29,20 @@ def _described(tree: Any) -> str:
     return "\n".join(f"{path} {leaf.type}" for path, leaf in zip(leaf_paths(tree), tree_leaves(tree), strict=True))
 
 
-def agreed_model(call: str, crew: Crew, model: Any, facts: Mapping[str, object], arrays: Any) -> Any:
-    """Process 0's model, which is committed to no device."""
+def agreed_model(call: str, crew: Crew, model: Any, facts: Mapping[str, object]) -> Any:
+    """Process 0's model, on the host, since a strategy may never want all of it on one GPU."""
     check_model(model)
-    model = tree_map(uncommitted, strong_model(model))
+    model = with_default(CPU, strong_model, device_get(model))
     if process_count() > 1:
         texts = crew.facts() | {name: repr(fact) for name, fact in facts.items()}
         texts |= {"the model": _described(model), "the trainable weights": _described(nn.partition(model)[0])}
+        arrays = [source_arrays(fact) for fact in facts.values() if isinstance(fact, Dataset)]
         processes.check_alike(call, texts, identify((), None, arrays))
     return hosts.broadcast_tree(model)
 
 
-def first_state(crew: Crew, trainer: Trainer, model: Any, seed: int, facts: Mapping[str, object], arrays: Any) -> State:
-    """It is made on the host, since a strategy may never want all of it on one GPU."""
+def first_state(crew: Crew, trainer: Trainer, model: Any, seed: int, facts: Mapping[str, object]) -> State:
     check_mergeable(trainer.scoring)
     facts = {**facts, "the metrics": [metric.name for metric in trainer.scoring.all()], "precision": trainer.half}
-    model = device_get(agreed_model("fit", crew, model, facts, arrays))
+    model = agreed_model("fit", crew, model, facts | {"seed": seed})
     return with_default(CPU, lambda: trainer.start(model, random.key(seed)))

@@ -69,7 +69,8 @@ def _agreed(model: Any, updated: Any, deal: Deal) -> Any:
             return lax.pmax(new, AXIS)
         # A running extreme starts at an infinity, from which there is no difference to take.
         origin = knp.where(knp.isfinite(old), old, 0)
-        moved = lax.psum((new - origin) * Portion(deal, AXIS).count(), AXIS) / deal.examples
+        count = Portion(deal, AXIS).count()
+        moved = lax.psum(knp.where(count > 0, (new - origin) * count, 0), AXIS) / deal.examples
         return (origin + moved).astype(new.dtype)
 
     return tree_map(agreed, model, updated)
@@ -117,7 +118,7 @@ class SharedTrainer:
 
         def value_fn(weights: Any) -> Array:
             """A line search differentiates it, and the derivative of a `psum` would be this member's alone."""
-            own = value_and_grad(lambda weights: objective(nn.combine(weights, fixed))[1].value)
+            own = value_and_grad(lambda weights: self._plan.call(objective, nn.combine(weights, fixed))[1].value)
             return _with_slope(*summed(own(lax.stop_gradient(weights))), weights)
 
         def learn(gradients: Any, weights: Any, before: Any, riders: Any) -> Learnt:
