@@ -161,6 +161,7 @@ time.sleep(600)
 
 def test_a_gang_that_hung_shows_its_workers_and_the_log_of_each(tab, project):
     asked = {"script": GANG, "filename": "train.py", "workers": 2, "cpus": 0.1, "hang_timeout_seconds": 2}
+    asked |= {"min_workers": 2}
     job, page = project.api.post(f"{project.path}/jobs", json=asked).json()["id"], tab.page
     page.goto(f"{project.path}/jobs/{job}")
     log, workers = page.get_by_role("log"), tab.section("Workers")
@@ -179,5 +180,8 @@ def test_a_gang_that_hung_shows_its_workers_and_the_log_of_each(tab, project):
         tab.choose("Attempt", "Attempt 1 · 2 workers")
         expect(workers.get_by_role("row").last).to_contain_text("It hung: it was frozen")
         tab.photograph("job-gang-hung", "dark")
+        tab.link("Edit and run").click()
+        expect(tab.field("Fewest workers")).to_have_value("2")
+        tab.photograph("job-gang-form")
     finally:
         project.api.post(f"/workloads/{job}/cancel")

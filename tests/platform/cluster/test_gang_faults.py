@@ -103,6 +103,14 @@ def test_a_gang_that_breaks_for_no_known_cause_resumes_twice(gang, view, schedul
     assert states == [("queued", kind), ("queued", kind), ("failed", kind)]
 
 
+def test_the_peers_of_a_lost_node_use_up_none_of_the_crashes_that_are_allowed(gang, view, schedule):
+    workload = gang()
+    for ending in (LOST, LOST, KILLED, KILLED):
+        end(workload, [(0, RESET), (1, ending)])
+        schedule()
+    assert ((now := view(workload))["state"], now["attempt"]) == ("running", 5)
+
+
 def test_status_75_is_an_ordinary_failure_of_a_lone_worker(gang, view):
     end(workload := gang(workers=1), [(0, exits(75))])
     assert ((now := view(workload))["state"], now["failure"]["kind"]) == ("failed", "exit")

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 READING_INTERVAL = 3.0
 _LIMIT_INTERVAL = 0.25
 # The cores that a waiting program's timers and heartbeats stay under.
-STILL_BELOW = 0.02
+_STILL_BELOW = 0.02
 
 
 def out_of_memory(limit_mb: int, used_bytes: int) -> Verdict:
@@ -138,7 +138,7 @@ class Monitor(threading.Thread):
                 simulated[index] += busy
             uses = [min(busy, 1.0) if simulated else cards[index].utilisation for index in indices]
             known = [use for use in uses if use is not None]
-            if busy >= STILL_BELOW or any(use >= IDLE_BELOW for use in known):
+            if busy >= _STILL_BELOW or any(use >= IDLE_BELOW for use in known):
                 each.active_at = each.read_at
             memory_mb = usage.memory_bytes(tree, each.process.shm()) // 2**20
             attempts[each.attempt.pk] = AttemptReading(busy, memory_mb, sum(known) / len(known) if known else None)

@@ -11,13 +11,16 @@ from pathlib import Path
 import psutil
 from django.utils import timezone
 
-from modelyard.cluster.agent.monitor import STILL_BELOW
 from modelyard.cluster.models import Attempt, Stall
 from modelyard.cluster.services import attempts, hangs
 from modelyard.sandbox import usage
 
 _LONGEST_PERIOD = 3.0
 _PERIODS_TO_A_REMINDER = 10
+# In cores. The thread that tends gloo's sockets takes about 0.01 while all else sleeps.
+_BUSY_FROM = 0.05
+# The kernel counts in ticks of 10 ms, and a few of those are no sign of work however short the period.
+_LEAST_SECONDS = 0.035
 # While MPI waits it polls its sockets, which puts about 70% of its time in the kernel. Computing puts little there.
 _POLLING_FROM = 0.4
 _MPI = re.compile(rb"/libmpi(ch)?[.-]")
@@ -36,6 +39,7 @@ class Sentry:
         self._period = min(_LONGEST_PERIOD, self._timeout / 4)
         self._sampled_at = self._worked_at = self._polled_at = self._thawed_at = time.monotonic()
         self._seconds = (0.0, 0.0)
+        self._wakings, self._wakes = 0, True
         self._reported, self._reported_at = ("", False), -math.inf
 
     def look(self, pid: int, written_at: float, computed_at: float) -> None:
@@ -59,22 +63,23 @@ class Sentry:
 
     def _sample(self, tree: Sequence[psutil.Process], now: float, computed_at: float) -> None:
         user = system = 0.0
-        stopped = False
+        wakings, stopped = 0, False
         for process in tree:
             with contextlib.suppress(psutil.Error):
                 times = process.cpu_times()
                 user, system = user + times.user + times.children_user, system + times.system + times.children_system
+                wakings += process.num_ctx_switches().voluntary
                 stopped |= process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
         in_kernel = system - self._seconds[1]
         used = user - self._seconds[0] + in_kernel
-        # The kernel counts in ticks, and one of those is no sign of work however short the period.
-        busy = used >= max(STILL_BELOW * (now - self._sampled_at), 0.015)
+        busy = used >= max(_BUSY_FROM * (now - self._sampled_at), _LEAST_SECONDS)
         if busy and self._polls and in_kernel >= _POLLING_FROM * used:
             self._polled_at = now
         elif busy or (self._has_gpus and computed_at > self._sampled_at):
             self._worked_at = now
         if busy or not stopped:
             self._thawed_at = now
+        self._wakings, self._wakes = wakings, wakings != self._wakings
         self._seconds, self._sampled_at = (user, system), now
 
     def _stall(self, tree: Sequence[psutil.Process], now: float, written_at: float) -> tuple[str, float]:
@@ -84,14 +89,16 @@ class Sentry:
             return "", now
         if self._thawed_at <= before:
             return Stall.FROZEN, max(self._thawed_at, written_at)
-        with_mpi = any(_MPI.search(_read(process, "maps")) for process in tree)
+        with_mpi = [process for process in tree if _MPI.search(_read(process, "maps"))]
         with_torch = [process for process in tree if _has_torch_threads(process)]
         worked_at = max(written_at, self._worked_at if with_mpi else max(self._worked_at, self._polled_at))
         if worked_at > before:
             return (Stall.WORKING, written_at) if with_mpi or with_torch else ("", now)
         if self._polled_at > before:
             return Stall.POLLING, worked_at
-        waits = with_mpi or any(not _OWN_BUSINESS.search(_read(process, "wchan")) for process in with_torch)
+        # keel waits for MPI in short naps, so it too sleeps on a timer, but keeps waking.
+        naps = bool(with_mpi) and self._wakes
+        waits = naps or any(not _OWN_BUSINESS.search(_read(process, "wchan")) for process in with_mpi + with_torch)
         return Stall.WAITING if waits else Stall.ASLEEP, max(worked_at, self._polled_at)
 
 

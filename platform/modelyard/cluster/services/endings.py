@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from itertools import groupby
 
 from django.utils import timezone
 
@@ -143,4 +144,7 @@ def _retry(workload: Workload, reason: str, now: datetime) -> None:
 
 
 def _crashes(workload: Workload) -> int:
-    return workload.attempts.filter(outcome=Outcome.CRASHED).values("number").distinct().count()
+    """Not those of workers that only went down with a lost node, or with a peer's error."""
+    crashed = workload.attempts.filter(outcome=Outcome.CRASHED).values("number")
+    gangs = groupby(workload.attempts.filter(number__in=crashed).order_by("number"), lambda each: each.number)
+    return sum(failures.cause_among(workers).outcome == Outcome.CRASHED for _, workers in gangs)
