@@ -8,12 +8,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from modelyard.cluster.agent.checkpoints import Keeper
 from modelyard.cluster.failures import Failure
 from modelyard.cluster.models import FailureKind, LedgerEntry, Outcome, Workload
 from modelyard.cluster.scheduler.loop import Scheduler
 from modelyard.cluster.services import attempts, checkpoints, hangs, ledger, maintenance, nodes
 from modelyard.core.errors import Invalid
 from tests.platform.cluster.kinds import Script
+from tests.support.waiting import eventually
 
 KILLED = (Outcome.CRASHED, "The process was killed by SIGKILL.", Failure(FailureKind.SIGNAL, -9))
 LOST = (Outcome.LOST, "The node stopped answering.", None)
@@ -226,6 +228,15 @@ def test_a_smaller_attempt_is_shown_and_charged_as_it_is_and_the_next_grows_agai
     end(workload, [(1, KILLED), (0, STOPPED)])
     schedule()
     assert (len(live(workload)), view(workload)["reason"]) == (4, "")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_folder_is_stored_as_soon_as_it_says_that_any_size_will_do(gang, tmp_path):
+    workload = gang()
+    (folder := tmp_path / "checkpoints").mkdir()
+    with Keeper(live(workload)[0], folder, tmp_path).saving_periodically():
+        (folder / "any-size").touch()
+        assert eventually(workload.checkpoints.first).any_size
 
 
 def test_a_minimum_above_the_size_is_refused(submit, node):

@@ -2,8 +2,10 @@
 
 import contextlib
 import logging
+import os
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _TRIES = 3
 _HEADER = 1024
+_MARK_INTERVAL = 0.5
 
 
 class Keeper:
@@ -39,10 +42,10 @@ class Keeper:
         done = threading.Event()
 
         def repeat() -> None:
+            if self._attempt.workers > 1 and self._attempt.rank == 0:
+                self._save_once_marked(done)
             while not done.wait(settings.CHECKPOINT_INTERVAL):
-                with contextlib.suppress(DatabaseError, attempts.StaleAttempt):
-                    self.save()
-                connection.close()
+                self._save_in_passing()
 
         thread = threading.Thread(target=repeat, name=f"checkpoints of {self._attempt.pk}", daemon=True)
         thread.start()
@@ -51,6 +54,19 @@ class Keeper:
         finally:
             done.set()
             thread.join()
+
+    def _save_once_marked(self, done: threading.Event) -> None:
+        """If this node were lost before its first copy, the site would not know that the gang can do without it."""
+        due = time.monotonic() + settings.CHECKPOINT_INTERVAL
+        while not os.path.lexists(self._folder / checkpoints.ANY_SIZE) and time.monotonic() < due:
+            if done.wait(_MARK_INTERVAL):
+                return
+        self._save_in_passing()
+
+    def _save_in_passing(self) -> None:
+        with contextlib.suppress(DatabaseError, attempts.StaleAttempt):
+            self.save()
+        connection.close()
 
     def save(self) -> None:
         """If it cannot, the earlier copy stays, and the workload's log says why."""
