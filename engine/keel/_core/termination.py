@@ -84,6 +84,11 @@ def hold() -> None:
         _process.held = _process.signalled = True
 
 
+def is_under_way() -> bool:
+    """The signal is held, or has been turned into an exception that is ending the program."""
+    return _process.held or _process.ending
+
+
 def was_survived() -> bool:
     """The program's own handler has had the signal, and may now be winding trainings up early."""
     return _process.signalled and not _process.held

@@ -15,7 +15,7 @@ from typing import Any
 from keel._parallel.member import Aborted, Request, disagreement
 from keel._parallel.waiting import Patience
 
-_REQUEST_BYTES = 192
+_REQUEST_BYTES, _NUMBER_BYTES = 192, 8
 _LEAVING = Request("the end of its program")
 
 _SPIN_SECONDS = 0.01
@@ -28,7 +28,7 @@ _LONGEST_SLEEP = 0.02
 @functools.lru_cache(1024)
 def _encoded(request: Request, devices: int) -> bytes:
     text = f"{request} on {devices} devices" if devices > 1 else str(request)
-    return text.encode()[:_REQUEST_BYTES].ljust(_REQUEST_BYTES)
+    return text.encode().ljust(_REQUEST_BYTES)[: _REQUEST_BYTES - _NUMBER_BYTES]
 
 
 def _never() -> bool:
@@ -44,19 +44,25 @@ class Link:
         self.size: int = self.comm.Get_size()
         self.broken: str | None = None
         """Why there can be no more collectives. MPI cannot cancel one, and its buffers may have been freed."""
-        self._turn = threading.RLock()
+        self.turn = threading.RLock()
         self._requests = bytearray(_REQUEST_BYTES * self.size)
 
     @contextlib.contextmanager
-    def agreed(self, request: Request, devices: int = 1, aborted: Callable[[], bool] = _never) -> Iterator[Any]:
-        """Wait until every process asks for the same. Yields a function that waits for MPI's requests."""
-        with self._turn:
+    def agreed(
+        self, request: Request, devices: int = 1, number: int = 1, aborted: Callable[[], bool] = _never
+    ) -> Iterator[Any]:
+        """Wait until every process asks for the same. Yields a function that waits for MPI's requests.
+
+        `number` counts a program's collectives, so that a loop that runs once too often in one process does not meet
+        the next program of another.
+        """
+        with self.turn:
             if self.broken is not None:
-                raise RuntimeError(f"The processes can exchange nothing more, because {self.broken}. Start them again.")
+                raise RuntimeError(f"The processes can exchange nothing more, because {self.broken}.")
             if aborted():
                 raise Aborted(f"Process {self.index} gave up {request}, because one of its devices failed.")
             patience = Patience(f"process {self.index}", request, "the other processes")
-            mine = _encoded(request, devices)
+            mine = _encoded(request, devices) + number.to_bytes(_NUMBER_BYTES)
             self.broken = f"process {self.index} was interrupted in a collective"
             try:
                 self._wait(patience, aborted, _SPIN_SECONDS, self.comm.Iallgather(mine, self._requests))
@@ -78,7 +84,10 @@ class Link:
 
     def _disagreement(self) -> RuntimeError:
         texts = [self._requests[n * _REQUEST_BYTES : (n + 1) * _REQUEST_BYTES] for n in range(self.size)]
-        doing = {n: text.decode(errors="replace").rstrip() for n, text in enumerate(texts)}
+        doing = {n: text[:-_NUMBER_BYTES].decode(errors="replace").rstrip() for n, text in enumerate(texts)}
+        if len(set(doing.values())) == 1:
+            for n, text in enumerate(texts):
+                doing[n] += f" as collective {int.from_bytes(text[-_NUMBER_BYTES:])} of its program"
         # All have seen the same list, and none has begun to send, so they are still in step.
         self.broken = "a process has ended" if _LEAVING.name in doing.values() else None
         return disagreement("process", doing)
@@ -99,3 +108,12 @@ class Link:
 
 current: Link | None = None
 """It is None in a world of one process."""
+
+
+def _disown() -> None:
+    if current is not None:
+        current.broken = "this one is a forked copy of a process of the group"
+        current.turn = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_disown)

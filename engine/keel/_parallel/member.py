@@ -1,8 +1,9 @@
 """A device's place in a group of devices, and the collectives that it carries out with the others."""
 
 import contextlib
-import hashlib
+import os
 import threading
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -36,7 +37,7 @@ class Request(NamedTuple):
         operand = "" if self.dtype is None else f" of {ArrayType(self.shape, self.dtype)}"
         detail = "" if self.detail is None else str(self.detail)
         if len(detail) > 60:
-            detail = f"{detail[:40]}... #{hashlib.sha256(detail.encode()).hexdigest()[:12]}"
+            detail = f"{detail[:40]}... #{zlib.crc32(detail.encode()):08x}"
         return f"{self.name}{operand}{detail and f' ({detail})'}"
 
 
@@ -66,7 +67,7 @@ class Member(ABC):
 
     @abstractmethod
     def all_reduce(self, source: NDArray, target: NDArray, reduction: Reduction = "sum") -> None:
-        """NaN wins a max or a min. 16-bit floats travel in 16 bits, are added in 32, and are rounded once."""
+        """NaN wins a max or a min. 16-bit floats travel in 16 bits, and are added in 32."""
 
     @abstractmethod
     def all_gather(self, source: NDArray, target: NDArray) -> None:
@@ -184,3 +185,13 @@ def members(devices: Sequence[Device], *, local: bool = False) -> list[Member]:
     else:
         made = list(nested.group(len(devices), world))
     return _groups.setdefault(key, made)
+
+
+def _forget() -> None:
+    """A forked child has none of the threads that may hold these locks."""
+    global _counting
+    _counting = threading.Lock()
+    _groups.clear()
+
+
+os.register_at_fork(after_in_child=_forget)

@@ -25,10 +25,11 @@ class ProcessMember(Member):
     def __init__(self, link: Link, devices: int = 1) -> None:
         self._link, self._comm, self._devices = link, link.comm, devices
         self.index, self.size = link.index, link.size
-        self._aborted = False
+        self.reset()
 
-    def agreed(self, request: Request) -> AbstractContextManager[Any]:
-        return self._link.agreed(request, self._devices, lambda: self._aborted)
+    def _agreed(self, request: Request) -> AbstractContextManager[Any]:
+        self._number += 1
+        return self._link.agreed(request, self._devices, self._number, lambda: self._aborted)
 
     def _runs(self, buffer: NDArray, counts: Sequence[int], unit: int) -> list[Any]:
         """MPI's description of packed runs, each of so many units of bytes."""
@@ -36,7 +37,7 @@ class ProcessMember(Member):
         return [as_bytes(buffer), (sizes, buffers.starts(sizes)[:-1]), self._link.mpi.BYTE]
 
     def all_reduce(self, source: NDArray, target: NDArray, reduction: Reduction = "sum") -> None:
-        with self.agreed(Request(f"p{reduction}", source.dtype, source.shape)) as wait:
+        with self._agreed(Request(f"p{reduction}", source.dtype, source.shape)) as wait:
             source, target = source.reshape(-1), target.reshape(-1)
             if _is_native(source, reduction):
                 wait(self._comm.Iallreduce(source, target, getattr(self._link.mpi, reduction.upper())))
@@ -51,19 +52,19 @@ class ProcessMember(Member):
         self.count_sent(buffers.reduced_bytes(source, self.size))
 
     def all_gather(self, source: NDArray, target: NDArray) -> None:
-        with self.agreed(Request("all_gather", source.dtype, source.shape)) as wait:
+        with self._agreed(Request("all_gather", source.dtype, source.shape)) as wait:
             wait(self._comm.Iallgather(as_bytes(source), as_bytes(target)))
         self.count_sent(source.nbytes * (self.size - 1))
 
     def reduce_scatter(self, source: NDArray, target: NDArray) -> None:
-        with self.agreed(Request("psum_scatter", source.dtype, source.shape)) as wait:
+        with self._agreed(Request("psum_scatter", source.dtype, source.shape)) as wait:
             parts = buffers.scratch((self.size, target.size), source.dtype)
             wait(self._comm.Ialltoall(as_bytes(source), as_bytes(parts)))
         buffers.fold("sum", list(parts), target.reshape(-1))
         self.count_sent(target.nbytes * (self.size - 1))
 
     def all_to_all(self, source: NDArray, target: NDArray) -> None:
-        with self.agreed(Request("all_to_all", source.dtype, source.shape)) as wait:
+        with self._agreed(Request("all_to_all", source.dtype, source.shape)) as wait:
             wait(self._comm.Ialltoall(as_bytes(source), as_bytes(target)))
         self.count_sent(buffers.row_bytes(source) * (self.size - 1))
 
@@ -72,7 +73,7 @@ class ProcessMember(Member):
     ) -> None:
         buffers.check_counts(source, send_counts, target, receive_counts)
         unit = buffers.row_bytes(source)
-        with self.agreed(Request("ragged all_to_all", source.dtype, source.shape[1:])) as wait:
+        with self._agreed(Request("ragged all_to_all", source.dtype, source.shape[1:])) as wait:
             wait(self._comm.Ialltoallv(self._runs(source, send_counts, unit), self._runs(target, receive_counts, unit)))
         self.count_sent(unit * (sum(send_counts) - send_counts[self.index]))
 
@@ -87,7 +88,7 @@ class ProcessMember(Member):
         self, request: Request, sends: Sequence[tuple[NDArray, int]], receives: Sequence[tuple[NDArray, int]]
     ) -> None:
         """Each is a buffer and a process. What one process sends to another arrives in the order given."""
-        with self.agreed(request) as wait:
+        with self._agreed(request) as wait:
             wait(
                 *[self._comm.Irecv(as_bytes(buffer), process) for buffer, process in receives],
                 *[self._comm.Isend(as_bytes(buffer), process) for buffer, process in sends],
@@ -95,13 +96,12 @@ class ProcessMember(Member):
         self.count_sent(sum(buffer.nbytes for buffer, process in sends if process != self.index))
 
     def broadcast(self, buffer: NDArray, root: int = 0) -> None:
-        with self.agreed(Request("broadcast", buffer.dtype, buffer.shape, f"from {root}")) as wait:
-            # mpi4py asks for a writable buffer at the receivers only.
+        with self._agreed(Request("broadcast", buffer.dtype, buffer.shape, f"from {root}")) as wait:
             wait(self._comm.Ibcast(as_bytes(buffer), root))
         self.count_sent(buffer.nbytes * (self.size - 1) * (self.index == root))
 
     def together(self, request: Request, mine: Any, work: Callable[[list[Any]], None]) -> None:
-        with self.agreed(request):
+        with self._agreed(request):
             pass
         work([mine])
 
@@ -109,7 +109,7 @@ class ProcessMember(Member):
         self._aborted = True
 
     def reset(self) -> None:
-        self._aborted = False
+        self._aborted, self._number = False, 0
 
     def finish(self) -> None:
         """A process that still waits for this one finds out at this one's next collective, or at its end."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from keel._core.dtypes import FLOAT32, HALVES, NDArray
+from keel._core.dtypes import NDArray
 from keel._parallel import buffers
 from keel._parallel.link import Link
 from keel._parallel.member import Member, Pairs, Reduction, Request
@@ -18,9 +18,7 @@ from keel._parallel.team import Team
 
 
 def _folded(reduction: Reduction, sources: Sequence[NDArray]) -> NDArray:
-    """A partial sum of 16-bit floats stays in 32 bits, so that the whole is rounded once."""
-    dtype = sources[0].dtype
-    total = buffers.scratch(sources[0].shape, FLOAT32 if reduction == "sum" and dtype in HALVES else dtype)
+    total = buffers.scratch(sources[0].shape, sources[0].dtype)
     buffers.fold(reduction, sources, total)
     return total
 
@@ -30,10 +28,18 @@ def _stacked(sources: Sequence[NDArray], axis: int = 0) -> NDArray:
     return np.stack(sources, axis, buffers.scratch((*shape[:axis], len(sources), *shape[axis:]), sources[0].dtype))
 
 
-@np.errstate(all="ignore")
 def _deal(values: Sequence[NDArray], targets: Sequence[NDArray]) -> None:
     for value, target in zip(values, targets, strict=True):
         target[...] = value.reshape(target.shape)
+
+
+def _spread(targets: Sequence[NDArray], filled: int) -> None:
+    for other in (*targets[:filled], *targets[filled + 1 :]):
+        other[...] = targets[filled]
+
+
+def _runs(rows: NDArray, counts: Sequence[int]) -> list[NDArray]:
+    return [rows[start : start + count] for start, count in zip(buffers.starts(counts), counts, strict=False)]
 
 
 class NestedMember(Member):
@@ -54,19 +60,15 @@ class NestedMember(Member):
 
     def all_reduce(self, source: NDArray, target: NDArray, reduction: Reduction = "sum") -> None:
         def exchange(sources: Sequence[NDArray], targets: Sequence[NDArray]) -> None:
-            partial = _folded(reduction, sources)
-            total = buffers.scratch(partial.shape, partial.dtype)
-            self._process.all_reduce(partial, total, reduction)
-            _deal([total] * len(targets), targets)
+            self._process.all_reduce(_folded(reduction, sources), targets[0], reduction)
+            _spread(targets, 0)
 
         self._meet(Request(f"p{reduction}", source.dtype, source.shape), (source, target), exchange)
 
     def all_gather(self, source: NDArray, target: NDArray) -> None:
         def exchange(sources: Sequence[NDArray], targets: Sequence[NDArray]) -> None:
-            self._process.all_gather(_stacked(sources), target)
-            for other in targets:
-                if other is not target:
-                    other[...] = target
+            self._process.all_gather(_stacked(sources), targets[0])
+            _spread(targets, 0)
 
         self._meet(Request("all_gather", source.dtype, source.shape), (source, target), exchange)
 
@@ -128,8 +130,7 @@ class NestedMember(Member):
 
         def exchange(local: Sequence[NDArray]) -> None:
             self._process.broadcast(local[device], process)
-            for other in (*local[:device], *local[device + 1 :]):
-                other[...] = local[device]
+            _spread(local, device)
 
         self._meet(Request("broadcast", buffer.dtype, buffer.shape, f"from {root}"), (buffer,), exchange)
 
@@ -145,10 +146,6 @@ class NestedMember(Member):
 
     def finish(self) -> None:
         self._team.finish(self._local_index)
-
-
-def _runs(rows: NDArray, counts: Sequence[int]) -> list[NDArray]:
-    return [rows[start : start + count] for start, count in zip(buffers.starts(counts), counts, strict=False)]
 
 
 def group(devices: int, link: Link) -> list[NestedMember]:

@@ -17,6 +17,7 @@ from keel._parallel.waiting import Patience
 _LAUNCHERS = ("PMI_RANK", "PMI_ID", "PMIX_RANK")
 """An MPI launcher sets one of these for each process that it starts."""
 
+_KEPT_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 _SIGACTION_BYTES = 512
 _CHECK_SECONDS = 0.2
 
@@ -29,7 +30,7 @@ def is_launched() -> bool:
 def _keeping_handlers() -> Iterator[None]:
     """MPI's network libraries take signals for themselves, behind the back of Python's `signal` module."""
     sigaction = ctypes.CDLL(None).sigaction
-    saved = {number: ctypes.create_string_buffer(_SIGACTION_BYTES) for number in (signal.SIGINT, signal.SIGTERM)}
+    saved = {number: ctypes.create_string_buffer(_SIGACTION_BYTES) for number in _KEPT_SIGNALS}
     for number, action in saved.items():
         sigaction(number, None, action)
     try:
@@ -39,6 +40,7 @@ def _keeping_handlers() -> Iterator[None]:
             sigaction(number, action, None)
 
 
+@_keeping_handlers()
 def _import_mpi() -> Any:
     try:
         if "mpi4py.MPI" not in sys.modules:
@@ -66,13 +68,14 @@ class Runtime:
     """
 
     def __init__(self) -> None:
+        self._mpi = _import_mpi()
         self._started: Future[Link] = Future()
         self._ended: Future[None] = Future()
         self._may_end = threading.Event()
 
     def start(self) -> Link:
         with _keeping_handlers():
-            threading.Thread(target=self._run, args=[_import_mpi()], name="keel-mpi", daemon=True).start()
+            threading.Thread(target=self._run, args=[self._mpi], name="keel-mpi", daemon=True).start()
             link: Link = _result(self._started, "keel.distributed.initialize()")
         return link
 

@@ -53,12 +53,12 @@ class Patience:
             )
 
     def check_termination(self) -> None:
-        if not termination.is_held():
+        if not termination.is_under_way():
             return
         if self._terminated is None:
             self._terminated = time.monotonic()
         elif time.monotonic() - self._terminated > TERMINATION_SECONDS:
             end_process(
                 termination.EXIT_STATUS,
-                f"{self._who} was told to stop, and cannot save first: at {self._what}, {self._whom} do not answer.",
+                f"{self._who} was told to stop, and stops without {self._whom}, which have not come to {self._what}.",
             )

@@ -5,13 +5,12 @@ the thread's member carries them out. Those that split or stack do so along thei
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from keel._core.array import Array, from_numpy
 from keel._core.dtypes import INT32, NDArray
-from keel._core.plans import Host
 from keel._core.primitive import MappedAxis, Primitive, Rule, user_line
 from keel._core.types import ArrayType
 from keel._parallel import member as members
@@ -22,6 +21,9 @@ from keel._primitives.elementwise import convert
 from keel._primitives.indexing import gather_p
 from keel._primitives.rules import BatchAxes, check_dtypes, linear, no_derivative, partials
 from keel._primitives.widening import narrow, widen
+
+if TYPE_CHECKING:
+    from keel._core.plans import Host
 
 
 def unbound(axis_name: Hashable) -> NoReturn:
@@ -35,7 +37,7 @@ def member_of(axis_name: Hashable) -> Member:
     return members.current(axis_name) or unbound(axis_name)
 
 
-def exchange(call: Host, buffers: Sequence[NDArray]) -> None:
+def exchange(call: "Host", buffers: Sequence[NDArray]) -> None:
     """Carry out a step of a plan whose primitive is a collective. The buffers are its operands, then its results."""
     assert call.primitive.exchange is not None
     params = dict(call.params)

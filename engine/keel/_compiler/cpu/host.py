@@ -46,10 +46,7 @@ def _exchange(call: Host, addresses: Any) -> None:
         exchange(call, [_memory(addresses[n], type) for n, type in enumerate(call.operands + call.results, 1)])
     except BaseException as error:
         # A debugger or a test runner would read the frames' views after the workspace has gone.
-        cause: BaseException | None = error
-        while cause is not None:
-            traceback.clear_frames(cause.__traceback__)
-            cause = cause.__context__
+        traceback.clear_frames(error.__traceback__)
         raise
 
 
