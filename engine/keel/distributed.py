@@ -54,8 +54,7 @@ def initialize(
             everyone = hosts.all_gather_json(neighbours.resources())
             if not config.cpu_threads and not os.environ.get("OMP_NUM_THREADS"):
                 config.update("cpu_threads", neighbours.threads(everyone, index))
-            # The platform shows a rank its own cards and no others.
-            gpu = None if "MODELYARD_RANK" in os.environ else neighbours.gpu(everyone, index)
+            gpu = None if _is_on_the_platform() else neighbours.gpu(everyone, index)
         gpu = gpu if chosen is None else chosen[0]
         if gpu is not None and len(cuda.gpus()) > 1:
             cuda.keep_only(gpu)
@@ -106,6 +105,14 @@ def _at_exit(pid: int) -> None:
         shutdown()
     except RuntimeError as error:
         print(f"keel: {error}", file=sys.stderr)
+        # mpiexec would kill the others before they fail, and then report this process's status, which may be 0.
+        if _runtime is not None and not _is_on_the_platform():
+            _runtime.fail_at_exit()
+
+
+def _is_on_the_platform() -> bool:
+    """There a rank sees only its own cards, and each rank's exit status is read by itself."""
+    return "MODELYARD_RANK" in os.environ
 
 
 def barrier(name: str | None = None) -> None:

@@ -13,6 +13,7 @@ import pytest
 import keel
 from keel import distributed, lax
 from keel import numpy as knp
+from keel._compiler.cpu.processors import available
 from keel._core import dtypes
 from keel._parallel import hosts
 from keel._parallel.member import members
@@ -39,8 +40,7 @@ def the_processes_know_their_places(rank):
     distributed.initialize(num_processes=3, process_id=rank)
     assert distributed.is_initialized()
     assert (keel.process_index(), keel.process_count(), keel.device_count()) == (rank, 3, 3)
-    assert keel.config.cpu_threads == 1 or keel.config.cpu_threads <= len(os.sched_getaffinity(0)) // 3
-    assert keel.config.cpu_threads >= 1
+    assert keel.config.cpu_threads == max(available() // 3, 1)
 
 
 @check

@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.support.requirements import require_program
 
 _ROOT = Path(__file__).parents[2]
-_TIMEOUT = 300
+_TIMEOUT = 240
 
 
 @dataclass
@@ -32,7 +32,9 @@ def isolated(command):
     """The command, in namespaces of its own. Without root, a user namespace grants the right to make them."""
     user = [] if os.geteuid() == 0 else ["--user", "--map-root-user"]
     unshare = [require_program("unshare"), *user, "--net", "--pid", "--kill-child", "--mount-proc"]
-    return [*unshare, "sh", "-c", '"$0" link set lo up && "$@"', require_program("ip"), *command]
+    # MPICH names its shared memory after the launcher's process id and the second, which two launches here can share.
+    prepare = 'mount -t tmpfs none /dev/shm && "$0" link set lo up && "$@"'
+    return [*unshare, "sh", "-c", prepare, require_program("ip"), *command]
 
 
 def run_ranks(count, script, *arguments, variables=None, options=(), check=True, timeout=_TIMEOUT):

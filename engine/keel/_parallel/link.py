@@ -72,7 +72,8 @@ class Link:
             except self.mpi.Exception as error:
                 self.broken = "MPI has failed"
                 raise RuntimeError(
-                    f"Process {self.index} lost the other processes at {request}: one has probably died. {error}"
+                    f"Process {self.index} gave up {request}, because another MPI process failed or is out of reach: "
+                    + " ".join(str(error).split())
                 ) from None
             self.broken = None
 

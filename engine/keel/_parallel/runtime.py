@@ -83,6 +83,10 @@ class Runtime:
         self._may_end.set()
         _result(self._ended, "the end of its program")
 
+    def fail_at_exit(self) -> None:
+        """Abort the launch once Python has run its last exit handler."""
+        importlib.import_module("mpi4py.run").set_abort_status(1)
+
     def _run(self, mpi: Any) -> None:
         try:
             # A program that started MPI itself also ends it.
