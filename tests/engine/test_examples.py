@@ -41,6 +41,12 @@ def test_the_pmap_loop_learns_the_same_on_one_device_and_on_four(monkeypatch):
     assert min(printed[0][-1], printed[1][-1]) > 0.95
 
 
+@pytest.mark.slow
+def test_a_split_table_finds_spam(real_data, monkeypatch):
+    monkeypatch.setenv("KEEL_NUM_CPU_DEVICES", "2")
+    assert score("sms_large_table.py", real_data / "SMSSpamCollection.tsv", "--rows", "20000", "--epochs", "1") >= 0.98
+
+
 def test_the_custom_loop_learns_and_resumes_to_the_same_losses(tmp_path):
     whole = run("custom_loop.py", "--epochs", "16").splitlines()
     run("custom_loop.py", "--epochs", "9", "--checkpoints", tmp_path)

@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,9 @@ _FLOAT16_PEAK = 2.0**14
 
 class Compression(abc.ABC):
     """The base of `Float16`, `OneBit` and `TopK`."""
+
+    _repaid: ClassVar[float] = 1.0
+    """The share of the residual that is added to each message."""
 
     @abc.abstractmethod
     def _encode(self, pieces: Sequence[Array]) -> Array: ...
@@ -95,10 +98,15 @@ class Float16(_Blockwise):
 
 @dataclass(frozen=True)
 class OneBit(_Blockwise):
-    """Send the sign of each number, and the mean magnitude of each block of 256: 34 bytes in place of 1,024."""
+    """Send the sign of each number, and the root mean square of each block of 256: 34 bytes in place of 1,024."""
+
+    # All at once, a residual would be noise as loud as the gradient, and Adam would shorten its steps for it. Any share
+    # below 2 / √256 makes a residual shrink, however its block's numbers are distributed.
+    _repaid = 0.1
 
     def _scales(self, blocks: Array, counts: np.ndarray) -> Array:
-        return knp.abs(blocks).sum(-1) / counts
+        peaks = knp.abs(blocks).max(-1)  # The squares themselves might overflow or vanish.
+        return peaks * knp.sqrt(knp.square(blocks / knp.where(peaks == 0, 1, peaks)[..., None]).sum(-1) / counts)
 
     def _packed(self, blocks: Array, scales: Array) -> Array:
         # Neighbouring numbers go to neighbouring words, so that both directions are vectorised.

@@ -65,9 +65,8 @@ class CodedReplicas(Replicas):
         (own, tree), places, splits = tree_flatten(gradients), self._feedback.places, self._feedback.splits
         riders, sums = summed((riders, {n: x for n, x in enumerate(own) if n not in places}), self.bucket_bytes)
         if places:
-            parts, unsent = push_coded(self._code, self._feedback.owed(own, residuals), splits)
-            owed = [part + rest for part, rest in zip(parts, residuals.pulled, strict=True)]
-            wholes, unreturned = pull_coded(self._code, owed, splits)
+            parts, unsent = push_coded(self._code, [own[n] for n in places], residuals.pushed, splits)
+            wholes, unreturned = pull_coded(self._code, parts, residuals.pulled, splits)
             sums |= {n: whole.astype(own[n].dtype) for n, whole in zip(places, wholes, strict=True)}
             residuals = unless_spoilt(all_finite(sums), Residuals(unsent, unreturned), residuals)
         return learn(tree.unflatten(sums[n] for n in range(len(own))), trainable, optimizer_state, riders), residuals

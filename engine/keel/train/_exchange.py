@@ -3,22 +3,35 @@
 Either way a member sends less than one copy of the arrays, however many members there are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
 
 from keel import lax
 from keel import numpy as knp
 from keel._core.array import Array
+from keel._core.dtypes import INT32
+from keel._primitives import views
 from keel.train._buckets import buckets
 from keel.train._compression import Compression, cut
 from keel.train._splits import Split
 from keel.train._strategy import AXIS
 
+Arrays: TypeAlias = Sequence[Array]
 
-def _rows(stacks: Sequence[Array]) -> list[Array]:
+
+class Coded(NamedTuple):
+    """Both are in float32."""
+
+    results: list[Array]
+    residuals: list[Array]
+    """All that this member has been given to send, in this step and before, less all that it has sent."""
+
+
+def _rows(stacks: Arrays) -> list[Array]:
     return [stack.reshape(len(stack), -1) for stack in stacks]
 
 
-def push(wholes: Sequence[Array], splits: Sequence[Split], bucket_bytes: int) -> list[Array]:
+def push(wholes: Arrays, splits: Sequence[Split], bucket_bytes: int) -> list[Array]:
     """This member's part of the sum of each array over the members."""
     parts = list(map(Split.dealt, splits, wholes))
     for bucket in list(buckets(wholes, bucket_bytes)):
@@ -29,7 +42,7 @@ def push(wholes: Sequence[Array], splits: Sequence[Split], bucket_bytes: int) ->
     return parts
 
 
-def pull(parts: Sequence[Array], splits: Sequence[Split], bucket_bytes: int) -> list[Array]:
+def pull(parts: Arrays, splits: Sequence[Split], bucket_bytes: int) -> list[Array]:
     """The whole of each array, from every member's part."""
     wholes = list(parts)
     for bucket in list(buckets(parts, bucket_bytes)):
@@ -39,27 +52,39 @@ def pull(parts: Sequence[Array], splits: Sequence[Split], bucket_bytes: int) -> 
     return wholes
 
 
-def _decoded(code: Compression, words: Array, like: Sequence[Array]) -> list[Array]:
+def _decoded(code: Compression, words: Array, like: Arrays) -> list[Array]:
     """For each array `like` a part, a stack with one for each message."""
     pieces = code._decode(words, [part.size for part in like])
     return [piece.reshape(-1, *part.shape) for piece, part in zip(pieces, like, strict=True)]
 
 
-def push_coded(code: Compression, wholes: Sequence[Array], splits: Sequence[Split]) -> tuple[list[Array], list[Array]]:
-    """`push` of float32 arrays in one message to each member, and what the code has left out of each array.
+def _with_own(stack: Array, exact: Array) -> Array:
+    return knp.where(views.iota(INT32, stack.shape, 0) == lax.axis_index(AXIS), exact, stack)
 
-    Codes cannot be added, so the owner decodes each member's and sums those.
+
+def _offered(code: Compression, values: Arrays, residuals: Arrays) -> list[Array]:
+    return [x.astype("float32") + code._repaid * rest for x, rest in zip(values, residuals, strict=True)]
+
+
+def _left(values: Arrays, residuals: Arrays, sent: Iterable[Array]) -> list[Array]:
+    return [rest + (x.astype("float32") - gone) for x, rest, gone in zip(values, residuals, sent, strict=True)]
+
+
+def push_coded(code: Compression, wholes: Arrays, residuals: Arrays, splits: Sequence[Split]) -> Coded:
+    """`push`, in one message to each member.
+
+    Codes cannot be added, so the owner decodes each member's and sums those. Its own does not travel, and is exact.
     """
-    stacks = list(map(Split.dealt, splits, wholes))
+    stacks = list(map(Split.dealt, splits, _offered(code, wholes, residuals)))
     words, like = code._encode(_rows(stacks)), [stack[0] for stack in stacks]
-    sent = map(Split.collected, splits, _decoded(code, words, like))
-    received = _decoded(code, lax.all_to_all(words, AXIS, 0, 0), like)
-    return [stack.sum(0) for stack in received], list(map(knp.subtract, wholes, sent))
+    sent = map(Split.collected, splits, map(_with_own, _decoded(code, words, like), stacks))
+    received = map(_with_own, _decoded(code, lax.all_to_all(words, AXIS, 0, 0), like), stacks)
+    return Coded([stack.sum(0) for stack in received], _left(wholes, residuals, sent))
 
 
-def pull_coded(code: Compression, parts: Sequence[Array], splits: Sequence[Split]) -> tuple[list[Array], list[Array]]:
-    """`pull` of float32 parts in one message, and what the code has left out of each part."""
-    parts = [split.padded_with(0, part) for part, split in zip(parts, splits, strict=True)]
-    words = code._encode([part.reshape(1, -1) for part in parts])
+def pull_coded(code: Compression, parts: Arrays, residuals: Arrays, splits: Sequence[Split]) -> Coded:
+    """`pull`, in one message. The owner goes by that too, so that all have the same bits."""
+    offered = [split.padded_with(0, x) for split, x in zip(splits, _offered(code, parts, residuals), strict=True)]
+    words = code._encode([x.reshape(1, -1) for x in offered])
     wholes = map(Split.collected, splits, _decoded(code, lax.all_gather(words[0], AXIS), parts))
-    return list(wholes), [part - sent[0] for part, sent in zip(parts, _decoded(code, words, parts), strict=True)]
+    return Coded(list(wholes), _left(parts, residuals, (stack[0] for stack in _decoded(code, words, parts))))

@@ -56,10 +56,6 @@ class Feedback:
         self._weights = [(paths[n], leaves[n].shape) for n in self.places]
         self._returned = returned
 
-    def owed(self, gradients: Sequence[Array], residuals: Residuals) -> list[Array]:
-        """What this member has to push for each compressed weight, from its gradients by all of them."""
-        return [gradients[n].astype("float32") + rest for n, rest in zip(self.places, residuals.pushed, strict=True)]
-
     def stored(self, every: Sequence[Residuals]) -> dict[str, NDArray]:
         arrays = {}
         for n, ((path, _), split) in enumerate(zip(self._weights, self.splits, strict=True)):

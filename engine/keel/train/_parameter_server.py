@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeVar
 
 from keel import nn
+from keel import numpy as knp
 from keel._core.array import Array
 from keel._core.dtypes import NDArray
 from keel._core.pytree import tree_flatten, tree_leaves, tree_map
@@ -151,7 +152,7 @@ class Owners(Plan):
         sums |= dict(zip(self._exact, exact, strict=True))
         unsent: list[Array] = []
         if self._code and (places := self._feedback.places):
-            coded, unsent = push_coded(self._code, self._feedback.owed(own, residuals), self._feedback.splits)
+            coded, unsent = push_coded(self._code, [own[n] for n in places], residuals.pushed, self._feedback.splits)
             sums |= {n: x.astype(own[n].dtype) for n, x in zip(places, coded, strict=True)}
         return [sums.get(n, x) for n, x in enumerate(own)], riders, unsent
 
@@ -168,7 +169,8 @@ class Owners(Plan):
             def ahead(n: int, split: Split, whole: Array) -> Array:
                 return split.padded_with(0, (owned[n] - split.own(whole)).astype("float32"))
 
-            changes = pull_coded(self._code, list(map(ahead, places, splits, (last[n] for n in places))), splits)[0]
+            owed = list(map(ahead, places, splits, (last[n] for n in places)))  # The earlier lag is a part of it.
+            changes = pull_coded(self._code, owed, list(map(knp.zeros_like, owed)), splits).results
             pulled |= {n: (last[n] + change).astype(last[n].dtype) for n, change in zip(places, changes, strict=True)}
             lags = list(map(ahead, places, splits, (pulled[n] for n in places)))
         return [pulled.get(n, x) for n, x in enumerate(owned)], lags

@@ -16,7 +16,7 @@ from keel import lax
 from keel import numpy as knp
 from keel._core.array import Array
 from keel._core.dtypes import DType
-from keel._core.primitive import Primitive, Tracer
+from keel._core.primitive import Primitive
 from keel._core.program import Atom, Equation, Literal, Program, Var, axis_names_in, prune
 from keel._core.pytree import PyTreeDef, tree_flatten
 from keel._core.source import on_behalf_of
@@ -111,7 +111,7 @@ class Partitioner:
         """The leaves and the structure of `function(*arguments)`. The arguments' leaves are `Held`."""
         given, tree = tree_flatten(arguments)
         traced = trace_function(function, tree.unflatten(held.whole_spec for held in given), "ParameterServer")
-        captured = [Held(x, agreed=not (self.in_model and isinstance(x, Tracer))) for x in traced.captured]
+        captured = [Held(x, agreed=not self.in_model) for x in traced.captured]
         return self._run(traced.program, [*captured, *given]), traced.result_tree
 
     def form(self, held: Held, split: Split | None) -> Array:

@@ -23,13 +23,13 @@ def there_and_back(code, given):
     return words, code._decode(words, SIZES)
 
 
-def test_one_bit_gives_each_sign_the_mean_magnitude_of_its_block():
-    given = pieces(1, 1e-20, 1e20, 1)
+def test_one_bit_gives_each_sign_the_root_mean_square_of_its_block():
+    given = pieces(1, 1e-30, 1e30, 1)
     words, decoded = there_and_back(CODES["1bit"], given)
     assert np.asarray(words[0]).nbytes == (1 + 1 + 1 + 3) * 34
     for piece, found in zip(given, decoded, strict=True):
         blocks = np.split(piece, range(256, piece.shape[1], 256), axis=1)
-        expected = np.hstack([np.sign(block) * np.abs(block).mean(1, keepdims=True) for block in blocks])
+        expected = np.hstack([np.sign(x) * np.sqrt((x.astype(float) ** 2).mean(1, keepdims=True)) for x in blocks])
         np.testing.assert_allclose(found, expected, rtol=2**-8)
 
 

@@ -85,7 +85,9 @@ def test_the_norms_of_many_layers_cost_one_exchange_and_nothing_is_gathered_twic
     state = optimizer.init(model)
     plan = keel.train.ParameterServer()._plan(Job(model, state, MEMBERS, None))
     leaves, tree = keel.tree.flatten(state)
-    own = tree.unflatten(cut.part(np.asarray(x), 0) if cut else x for x, cut in zip(leaves, plan.optimizer_cuts))
+    own = tree.unflatten(
+        cut.part(np.asarray(x), 0) if cut else x for x, cut in zip(leaves, plan.optimizer_cuts, strict=True)
+    )
 
     def learn(gradients, weights, state, riders):
         updates, state = optimizer.update(gradients, state, weights)

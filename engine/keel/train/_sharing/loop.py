@@ -5,8 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from keel import nn
+from keel import lax, nn
 from keel._core import termination
+from keel._core.array import as_array
+from keel._core.pytree import tree_map
 from keel._parallel import hosts
 from keel.data._dealing import Dealt
 from keel.data._epoch import Epoch
@@ -67,7 +69,8 @@ class SharedLoop(Loop):
         key = state.key
 
         def forward(model: Any) -> Any:
-            value = trainer.scoring.objective(call(model, batch.inputs, trainer.half, key)[0], batch)
+            traced = lax.stop_gradient(tree_map(as_array, batch))  # As in a step, the model sees no values.
+            value = trainer.scoring.objective(call(model, traced.inputs, trainer.half, key)[0], traced)
             return value if trainer.penalty is None else value + trainer.penalty(model)
 
         plan = self._spread.plan = self.strategy._plan(Job(state.model, state.optimizer, crew.size, forward))
