@@ -5,21 +5,22 @@ import types
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from keel._core.array import Array, as_array
+from keel._core.array import Array
 from keel._core.config import config
 from keel._core.devices import Device, local_devices, process_count
-from keel._core.primitive import EAGER, MappedAxis, Params, Tracer, current_trace, user_line
+from keel._core.primitive import MappedAxis, Tracer, current_trace, user_line
 from keel._core.program import Program
 from keel._core.pytree import PyTreeDef, Structure, put_together, take_apart
 from keel._core.types import ArrayType, as_ints
 from keel._parallel.axes import JittedUnderAxis
 from keel._parallel.launch import Group
-from keel._primitives.pmap import holds_pmap, pmap_p, run_on_devices
+from keel._primitives.pmap import holds_pmap
 from keel._transforms.batching import batch_program
 from keel._transforms.flat import is_float0, without_float0
 from keel._transforms.jit import new_cache
 from keel._transforms.pmap_axes import slice_arguments, stack_results, stand_in
 from keel._transforms.pmap_devices import checked_devices, first_devices, group_among
+from keel._transforms.pmap_stages import Call, LoweredPmap
 from keel._transforms.shapes import argument_type
 from keel._transforms.signatures import Selection, StaticArguments, Where
 
@@ -37,18 +38,6 @@ class _Options(NamedTuple):
     backend: str | None
     axis_size: int | None
     donated: tuple[int, ...]
-
-
-class _Call(NamedTuple):
-    """All that a call needs besides its arrays."""
-
-    params: Params
-    captured: list[Array]
-    donated: tuple[int, ...]
-    """Positions among the operands: the captured arrays, and then the leaves."""
-    shared: tuple[int, ...]
-    """The results whose `out_axes` is None."""
-    structure: Structure
 
 
 def _results_that_differ(program: Program, axis: MappedAxis, mapped: tuple[bool, ...]) -> list[bool]:
@@ -70,22 +59,14 @@ class Pmapped:
         self._calls = new_cache()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        static: dict[Where, Any] = {}
-        if not self._static.is_empty:
-            if not all(-len(args) <= n < len(args) for n in self._options.static):
-                raise ValueError(
-                    f"{user_line()}: {self._name} has static_broadcasted_argnums={self._options.static}, but got "
-                    f"{len(args)} positional arguments. Pass the static ones by position."
-                )
-            args, kwargs, static = self._static.separate(args, kwargs)
-        call, leaves = self._call_for(args, kwargs, static)
-        if current_trace() is EAGER:
-            results = run_on_devices(call.captured + leaves, call.donated, **call.params | {"name": None})
-        else:
-            results = pmap_p.bind(*call.captured, *map(as_array, leaves), **call.params)
-        for n in call.shared:
-            results[n] = results[n][0]
-        return put_together(call.structure, iter(results))
+        call, leaves = self._call_for(*self._separate(args, kwargs))
+        return call.run(leaves)
+
+    def lower(self, *args: Any, **kwargs: Any) -> LoweredPmap:
+        """Trace for these arguments, which may be `ShapeDtypeStruct`s, without running."""
+        args, kwargs, static = self._separate(args, kwargs)
+        kept = tuple(arg for position, arg in enumerate(args) if position not in static)
+        return LoweredPmap(self._call_for(args, kwargs, static)[0], take_apart((kept, kwargs), []))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -93,9 +74,21 @@ class Pmapped:
     def __reduce__(self) -> tuple[Any, ...]:
         return Pmapped, (self._fun, self._options)
 
+    def _separate(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any], dict[Where, Any]]:
+        if self._static.is_empty:
+            return args, kwargs, {}
+        if not all(-len(args) <= n < len(args) for n in self._options.static):
+            raise ValueError(
+                f"{user_line()}: {self._name} has static_broadcasted_argnums={self._options.static}, but got "
+                f"{len(args)} positional arguments. Pass the static ones by position."
+            )
+        return self._static.separate(args, kwargs)
+
     def _call_for(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], static: dict[Where, Any]
-    ) -> tuple[_Call, list[Any]]:
+    ) -> tuple[Call, list[Any]]:
         leaves: list[Any] = []
         structure = take_apart((args, kwargs), leaves)
         try:
@@ -109,7 +102,7 @@ class Pmapped:
         surroundings = config.enable_x64, current_trace().named_axes, available, process_count()
         key: tuple[Any, ...] = structure, found, self._static.key(static), surroundings
         try:
-            call: _Call | None = self._calls.get(key)
+            call: Call | None = self._calls.get(key)
         except TypeError:  # A node's static data has no hash, which a PyTreeDef does without.
             key = PyTreeDef(structure, len(leaves)), *key[1:]
             call = self._calls.get(key)
@@ -120,7 +113,7 @@ class Pmapped:
                 self._calls.put(key, call, config.jit_cache_size)
         return call, leaves
 
-    def _prepare(self, structure: Structure, found: Sequence[ArrayType], static: dict[Where, Any]) -> _Call:
+    def _prepare(self, structure: Structure, found: Sequence[ArrayType], static: dict[Where, Any]) -> Call:
         options, name = self._options, self._name
         args, kwargs = put_together(structure, map(stand_in, found))
         in_axes = options.in_axes
@@ -149,7 +142,7 @@ class Pmapped:
         params = {"program": program, "name": name, "device_group": group, "in_axes": in_axes}
         params["out_axes"] = tuple(at or 0 for at in out_axes)
         donated = tuple(len(captured) + n for n in self._donated.leaves(*without_float0((args, kwargs))))
-        return _Call(params, captured, donated, shared, tree.structure)
+        return Call(params, captured, donated, shared, tree)
 
     def _group(self, count: int | None) -> Group:
         """`count` is the size of the mapped axes, if there are any."""

@@ -11,6 +11,7 @@ from keel._core.devices import CPU, Device, several
 from keel._core.places import Place, memory_on, place_of
 from keel._core.primitive import EAGER, current_trace, host_data, user_line
 from keel._core.pytree import put_together, take_apart
+from keel._core.types import ArrayType
 from keel._primitives.call import call_p
 from keel._primitives.nested import executable
 from keel._transforms.placement import device_put
@@ -100,14 +101,18 @@ class Compiled:
         self._executable, self._forced = executable(traced.program, positions, device=target.device), target.forced
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        leaves, types = self._operands(args, kwargs)
+        call_p.infer(*types, program=self._traced.program, name=self._name)
+        return run(self._traced, leaves, self._name, self._donated, self._forced)
+
+    def _operands(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[list[Any], list[ArrayType]]:
+        """The leaves, and the types of the captured arrays and of them."""
         leaves: list[Any] = []
         if take_apart((args, kwargs), leaves) != self._structure:
             raise TypeError(
                 f"{user_line()}: {self._name} was compiled for arguments of another structure. Leave out static ones."
             )
-        found = [argument_type(value, self._name) for value in (*self._traced.captured, *leaves)]
-        call_p.infer(*found, program=self._traced.program, name=self._name)
-        return run(self._traced, leaves, self._name, self._donated, self._forced)
+        return leaves, [argument_type(value, self._name) for value in (*self._traced.captured, *leaves)]
 
     def as_text(self) -> str:
         """The kernels, as loops over buffers."""

@@ -67,6 +67,27 @@ def test_devices_run_at_the_same_time_on_threads_that_last(around):
     assert [len(seen) for seen in threads] == [1] * 4 and len(set.union(*threads)) == 4
 
 
+def test_one_device_runs_python_while_another_is_in_machine_code():
+    """The first device's loop ends once it has seen its operand change three times, which only the second can cause."""
+    counters, seen = np.zeros((2, 2), np.int32), threading.Event()
+
+    def watch(zero, counter):
+        def look(state):
+            passes, last, changes = state
+            now = counter[passes & zero]  # An index that may vary keeps the read inside the loop.
+            return passes + 1, now, changes + (now != last)
+
+        changes = lax.while_loop(lambda state: (state[2] < 3) & (state[0] >= 0), look, (zero, counter[0], zero))[2]
+        return calling(lambda _: seen.set(), changes)
+
+    def count(_):
+        while not seen.wait(0.001):
+            counters[0] += 1
+
+    run = keel.pmap(lambda n, counter: lax.cond(n == 0, watch, lambda n, _: calling(count, n), n, counter))
+    assert run(np.arange(2), counters).tolist() == [3, 1]
+
+
 def test_each_device_has_workers_of_its_own():
     barrier, workers = threading.Barrier(2, timeout=PATIENCE), {}
 

@@ -109,6 +109,16 @@ def test_shapes_are_found_without_running():
     assert (found.shape, found.dtype) == ((4, 4, 3), np.int8)
 
 
+def test_pmap_compiles_ahead_and_reports_one_devices_memory():
+    step = keel.pmap(lambda n, x: x + n * lax.psum(x, "i"), "i", static_broadcasted_argnums=0, donate_argnums=1)
+    lowered = step.lower(2, keel.ShapeDtypeStruct((4, 100), "float32"))
+    compiled = lowered.compile()
+    assert "psum" in lowered.as_text() and compiled.memory_analysis()[:3] == (400, 400, 400)
+    assert compiled(knp.ones((4, 100))).tolist() == [[9] * 100] * 4
+    with pytest.raises(TypeError, match=r"traced for \(f32\[4,100\]\), but got \(f32\[4,3\]\)"):
+        compiled(knp.ones((4, 3)))
+
+
 def add(x, y):
     return x + y["bias"]
 
