@@ -1,5 +1,6 @@
 """One lasting thread for each device, and running a job on each of them at the same time."""
 
+import contextlib
 import os
 import queue
 import threading
@@ -10,6 +11,8 @@ from keel._core.config import config
 from keel._core.devices import Device
 
 T = TypeVar("T")
+
+_WAKE_SECONDS = 0.1
 
 
 class _Outcome(NamedTuple):
@@ -71,6 +74,13 @@ def _worker(device: Device) -> _Worker:
     return _workers[device]
 
 
+def _next(outcomes: "queue.SimpleQueue[_Outcome]") -> _Outcome:
+    """A signal that comes just before a wait, or to another thread, is handled only when this one wakes."""
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return outcomes.get(timeout=_WAKE_SECONDS)
+
+
 def run_each(devices: Sequence[Device], jobs: Sequence[Callable[[], T]], on_failure: Callable[[], None]) -> list[T]:
     """Run each job on its device's thread, under this thread's settings. Callers must take turns.
 
@@ -84,7 +94,7 @@ def run_each(devices: Sequence[Device], jobs: Sequence[Callable[[], T]], on_fail
         for position, (worker, job) in enumerate(zip(workers, jobs, strict=True)):
             worker.orders.put(_Order(position, job, settings, outcomes))
         for _ in jobs:
-            position, value, error = outcomes.get()
+            position, value, error = _next(outcomes)
             if error is not None:
                 error.add_note(f"It was raised on {devices[position]}.")
                 raise error
@@ -102,4 +112,4 @@ def wait_until_idle(devices: Sequence[Device]) -> None:
     for worker in workers:
         worker.orders.put(_Order(0, lambda: None, {}, outcomes))
     for _ in workers:
-        outcomes.get()
+        _next(outcomes)

@@ -39,7 +39,7 @@ def _parts(array: Array, axis: int | None, devices: tuple[Device, ...]) -> Seque
     if axis is None:
         return [part_on(array, device) for device in devices]
     slices: Sequence[Array]
-    before = (slice(None),) * axis
+    before: Any = (slice(None),) * axis
     if isinstance(array, ShardedArray) and array.axis == axis:
         if array.holders == devices:
             return array.parts

@@ -120,7 +120,7 @@ class Pmapped:
         if isinstance(in_axes, tuple) and len(in_axes) == len(args):  # What is said of a static argument is ignored.
             in_axes = tuple(None if n in static else axes for n, axes in enumerate(in_axes))
         sliced = slice_arguments(self._fun, name, args, kwargs, in_axes)
-        group = self._group(sliced.count)
+        group = self._group(sliced.size)
         axis = MappedAxis(group.size, group.axis_name)
         if options.axis_size not in (None, axis.size):
             raise ValueError(

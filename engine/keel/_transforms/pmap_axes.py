@@ -48,8 +48,8 @@ class Sliced(NamedTuple):
     kwargs: dict[str, Any]
     axes: tuple[int | None, ...]
     """Of each array among the arguments."""
-    count: int | None
-    """The size of the mapped axes, if there are any."""
+    size: int | None
+    """Of the mapped axes, if there are any."""
 
 
 def slice_arguments(

@@ -25,8 +25,8 @@ class Call(NamedTuple):
     def run(self, leaves: Sequence[Any]) -> Any:
         """The leaves are known to fit."""
         if current_trace() is EAGER:
-            # With no name it logs nothing, since tracing has explained the compilation.
-            results = run_on_devices([*self.captured, *leaves], self.donated, **self.params | {"name": None})
+            unlogged: Params = {**self.params, "name": None}  # Tracing has explained the compilation.
+            results = run_on_devices([*self.captured, *leaves], self.donated, **unlogged)
         else:
             results = pmap_p.bind(*self.captured, *map(as_array, leaves), **self.params)
         for n in self.shared:
