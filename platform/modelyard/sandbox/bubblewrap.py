@@ -14,6 +14,10 @@ from modelyard.sandbox.view import View
 
 HOSTNAME = "modelyard"
 NOBODY = 65534
+# The same on every node, so a checkpoint may hold absolute paths.
+INSIDE = Path("/run/modelyard")
+MEMBERS = Path("/run/members")
+TMP = Path("/tmp")
 # CUDA and NCCL read the layout of the PCI bus and the driver's state from these.
 _FOR_DEVICES = ("/sys/bus", "/sys/class", "/sys/devices", "/sys/module")
 
@@ -58,7 +62,10 @@ def own_ids(file: str) -> list[range]:
 
 @dataclass(frozen=True)
 class Sandbox:
-    """`tmp` becomes /tmp, so that temporary files take disk. /dev/shm is the only memory that can hold files."""
+    """`tmp` becomes /tmp, so that temporary files take disk. /dev/shm is the only memory that can hold files.
+
+    The /tmp and the mounts of each of `members`, which must lie in INSIDE, wait under its number in MEMBERS.
+    """
 
     bubblewrap: Bubblewrap
     view: View
@@ -66,6 +73,8 @@ class Sandbox:
     shm_bytes: int
     mounts: tuple[Mount, ...] = ()
     devices: tuple[Path, ...] = ()
+    members: tuple["Sandbox", ...] = ()
+    shares_network: bool = False
 
     def files(self, home: str) -> dict[str, str]:
         """Programs expect to find their own user and host by name."""
@@ -89,6 +98,9 @@ class Sandbox:
                 words += ["--cap-add", f"CAP_{capability}"]
         elif "--disable-userns" in tool.options:
             words += ["--disable-userns"]
+        # Only the first process keeps it, to give each member its own folders.
+        words += ["--cap-add", "CAP_SYS_ADMIN", "--dir", INSIDE] if self.members else []
+        words += ["--share-net"] if self.shares_network else []
 
         words += ["--proc", "/proc", "--dev", "/dev", "--bind", self.tmp, "/tmp"]
         words += ["--size", self.shm_bytes] if "--size" in tool.options else []
@@ -105,9 +117,26 @@ class Sandbox:
             words += ["--dev-bind", device, Path("/dev", device.name)]
         for mount in self.mounts:
             words += _bind("--bind" if mount.writable else "--ro-bind", mount.source, mount.target)
+        for number, member in enumerate(self.members):
+            words += member._as_member(MEMBERS / str(number))
         for path in (*(path for path, shown in self.view.mounts if not shown), Path("/dev"), Path("/")):
             words += ["--remount-ro", path]
         return [str(word) for word in words]
+
+    def _as_member(self, root: Path) -> list[object]:
+        def under(path: Path) -> Path:
+            return root / path.relative_to("/")
+
+        words = ["--dir", under(INSIDE), *_bind("--bind", self.tmp, under(TMP))]
+        # Its /tmp will cover the sandbox's, and so must show what that shows.
+        covered = [(path, shown) for path, shown in self.view.mounts if path.is_relative_to(TMP)]
+        for path, shown in covered:
+            words += _bind("--ro-bind-try", path, under(path)) if shown else ["--tmpfs", under(path)]
+        for link, target in self.view.links:
+            words += _bind("--symlink", target, under(link)) if link.is_relative_to(TMP) else []
+        for mount in self.mounts:
+            words += _bind("--bind" if mount.writable else "--ro-bind", mount.source, under(mount.target))
+        return words + [word for path, shown in covered if not shown for word in ("--remount-ro", under(path))]
 
 
 def _bind(option: str, source: Path, target: Path) -> list[object]:

@@ -26,26 +26,28 @@ _MOST_THREADS = 8192
 
 
 def main() -> None:
-    control = socket.socket(fileno=int(sys.argv[1]))
+    serve(inherited_control())
+
+
+def inherited_control() -> socket.socket:
     # bubblewrap passes on what it was given.
     for name in os.listdir("/dev/fd"):  # noqa: PTH208 - pathlib is slow to import
         with contextlib.suppress(OSError):
             os.set_inheritable(int(name), int(name) <= 2)
+    return socket.socket(fileno=int(sys.argv[1]))
+
+
+def serve(control: socket.socket) -> None:
     sandboxed = os.getpid() == 1
-    with socket.create_server(("127.0.0.1", 0)) as api, socket.create_server(("127.0.0.1", 0)) as proxy:
-        memory = [os.open("/dev/shm", os.O_RDONLY)] if sandboxed else []
-        socket.send_fds(control, [b"."], [api.fileno(), proxy.fileno(), *memory])
+    greet(control, sandboxed)
     if not (size := int.from_bytes(control.recv(4, socket.MSG_WAITALL))):
         return
     command, variables, folder, user = marshal.loads(control.recv(size, socket.MSG_WAITALL))
-
-    woken, waker = os.pipe()
-    os.set_blocking(waker, False)
-    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    woken = wake_on_deaths()
     if _LINUX:
-        _confine(sandboxed, user)
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    if sandboxed:
+        confine(user)
     if not (child := os.fork()):
         _become(command, variables, folder, user)
     try:
@@ -55,17 +57,31 @@ def main() -> None:
             _kill_descendants(child)
 
 
-def _confine(sandboxed: bool, user: int | None) -> None:
+def greet(control: socket.socket, sandboxed: bool) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as api, socket.create_server(("127.0.0.1", 0)) as proxy:
+        memory = [os.open("/dev/shm", os.O_RDONLY)] if sandboxed else []
+        socket.send_fds(control, [b"."], [api.fileno(), proxy.fileno(), *memory])
+
+
+def wake_on_deaths() -> int:
+    """Gives a descriptor that becomes readable when a child ends."""
+    woken, waker = os.pipe()
+    os.set_blocking(waker, False)
+    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return woken
+
+
+def confine(user: int | None, workers: int = 1) -> None:
+    """What a sandbox's process 1 does before it starts any other."""
     libc = ctypes.CDLL(None)
-    libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    if not sandboxed:
-        return
     if user is not None:
         _write("/proc/sys/user/max_user_namespaces", b"0")
     if keyctl := _KEYCTL.get(os.uname().machine):
         libc.syscall(keyctl, _JOIN_SESSION_KEYRING, 0)
     _, most = resource.getrlimit(resource.RLIMIT_NPROC)
-    most = _MOST_THREADS if most == resource.RLIM_INFINITY else min(most, _MOST_THREADS)
+    most = workers * _MOST_THREADS if most == resource.RLIM_INFINITY else min(most, workers * _MOST_THREADS)
     resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # When the machine runs out of memory, the kernel should take a workload before the agent or the database.
@@ -103,14 +119,15 @@ def _supervise(child: int, control: socket.socket, woken: int, sandboxed: bool) 
         events.register(descriptor, select.POLLIN)
     status, signalled, asked = None, False, False
     while True:
-        ended, others = _reap()
+        ended, others = reap()
         if child in ended:
             status = ended[child]
             control.sendall(b"%d %d" % (status, signalled))
             if not (signalled and status == -signal.SIGTERM and others):
                 return
             # A shell dies of the signal without passing it on. What it had started gets the rest of the grace.
-            _signal(-1 if sandboxed else -child, signal.SIGTERM)
+            for target in [-1] if sandboxed else _descendants() if _LINUX else [-child]:
+                _signal(target, signal.SIGTERM)
         elif status is not None and not others:
             return
         elif asked and status is None and not signalled:
@@ -122,7 +139,7 @@ def _supervise(child: int, control: socket.socket, woken: int, sandboxed: bool) 
                 return
 
 
-def _reap() -> tuple[dict[int, int], bool]:
+def reap() -> tuple[dict[int, int], bool]:
     """The status of each child that has ended, and whether any is left."""
     ended = {}
     try:
@@ -144,21 +161,32 @@ def _signal(target: int, number: int) -> bool:
 def _kill_descendants(child: int) -> None:
     """What the kernel does for a sandbox. Each death hands the victim's children to this process, as their reaper."""
     _signal(-child, signal.SIGKILL)
-    while _LINUX and _reap()[1] and [each for each in _children() if _signal(each, signal.SIGKILL)]:
+    while _LINUX and reap()[1] and [each for each in children() if _signal(each, signal.SIGKILL)]:
         os.wait()
 
 
-def _children() -> list[int]:
+def children() -> list[int]:
+    return _families().get(os.getpid(), [])
+
+
+def _descendants() -> list[int]:
+    families, found = _families(), [os.getpid()]
+    for parent in found:
+        found += families.pop(parent, [])
+    return found[1:]
+
+
+def _families() -> dict[int, list[int]]:
+    """The children of each process."""
     from pathlib import Path
 
-    found = []
+    found: dict[int, list[int]] = {}
     for folder in Path("/proc").glob("[0-9]*"):
         try:
             parent = int((folder / "stat").read_bytes().rpartition(b")")[2].split()[1])
         except (OSError, IndexError):
             continue
-        if parent == os.getpid():
-            found.append(int(folder.name))
+        found.setdefault(parent, []).append(int(folder.name))
     return found
 
 

@@ -4,6 +4,7 @@ Whatever the rules, a confined process cannot trace others, or read their memory
 """
 
 import ctypes
+import functools
 import os
 import struct
 import sys
@@ -11,10 +12,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_ASK_VERSION, _PATH_BENEATH, _PR_SET_NO_NEW_PRIVS = 1, 1, 38
+_ASK_VERSION, _PATH_BENEATH, _NET_PORT, _PR_SET_NO_NEW_PRIVS = 1, 1, 2, 38
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 _TCP = _SOCKETS_AND_SIGNALS = 3
+_ABSTRACT_SOCKETS = 1
 _CAPABILITIES_V3 = 0x20080522
 
 
@@ -39,18 +41,47 @@ def confine(readable: Iterable[Path], writable: Iterable[Path]) -> None:
                 rule = struct.pack("=Qi", allowed if path.is_dir() else allowed & _ON_FILES, place)
                 _checked(_call(_ADD_RULE, rules, _PATH_BENEATH, rule, 0))
                 os.close(place)
-        _checked(ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0))))
-        _checked(_call(_RESTRICT_SELF, rules, 0))
+        _restrict(rules)
     finally:
         os.close(rules)
     # Root's CAP_PERFMON would let it read other processes' variables whatever Landlock says.
+    keep_capabilities(0)
+
+
+def confine_ports(ports: Iterable[int]) -> None:
+    """Leaves only these TCP ports to bind and to connect to, and no abstract socket of an unconfined process.
+
+    It needs version 6, of Linux 6.12. Raises OSError.
+    """
+    handled = struct.pack("=QQQ", 0, _TCP, _ABSTRACT_SOCKETS)
+    rules = _checked(_call(_CREATE_RULESET, handled, len(handled), 0))
+    try:
+        for port in ports:
+            _checked(_call(_ADD_RULE, rules, _NET_PORT, struct.pack("=QQ", _TCP, port), 0))
+        _restrict(rules)
+    finally:
+        os.close(rules)
+
+
+def keep_capabilities(mask: int) -> None:
+    """Gives up all but these of the first 32, and passes none on to a program."""
     header = ctypes.create_string_buffer(struct.pack("=Ii", _CAPABILITIES_V3, 0))
-    _checked(ctypes.CDLL(None, use_errno=True).capset(header, bytes(24)))
+    _checked(_libc().capset(header, struct.pack("=6I", mask, mask, 0, 0, 0, 0)))
+
+
+def _restrict(rules: int) -> None:
+    _checked(_libc().prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0))))
+    _checked(_call(_RESTRICT_SELF, rules, 0))
+
+
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
 
 
 def _call(number: int, *arguments: int | bytes) -> int:
     words = [ctypes.c_long(each) if isinstance(each, int) else each for each in (number, *arguments)]
-    return int(ctypes.CDLL(None, use_errno=True).syscall(*words))
+    return int(_libc().syscall(*words))
 
 
 def _checked(result: int) -> int:

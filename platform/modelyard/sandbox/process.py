@@ -19,8 +19,7 @@ import psutil
 from modelyard.sandbox.bubblewrap import Sandbox, Unavailable, own_ids
 from modelyard.sandbox.usage import Shm
 
-_INIT = Path(__file__).resolve().with_name("init.py")
-_START_PATIENCE = 60.0
+START_PATIENCE = 60.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class Process:
     `api` and `proxy` listen on the loopback that the process will see, and whoever accepts on them gives it its only
     ways out. `pid` is that of an ancestor of all its processes.
     """
+
+    _script = Path(__file__).resolve().with_name("init.py")
 
     def __init__(self, folder: Path, sandbox: Sandbox | None) -> None:
         """`folder` is where it starts, as it sees it. Raises Unavailable if bubblewrap fails."""
@@ -89,6 +90,9 @@ class Process:
             sizes = os.fstatvfs(self._shm)
             return Shm((sizes.f_blocks - sizes.f_bfree) * sizes.f_frsize, os.fstat(self._shm).st_dev)
 
+    def shares_shm_with(self, other: "Process") -> bool:
+        return self is other
+
     def has_ended(self) -> bool:
         return self._outer.poll() is not None
 
@@ -108,7 +112,7 @@ class Process:
         """Kills whatever still runs, and waits until all of it has gone and its hardware is free."""
         if self._ending is None:
             self.kill()
-            self._outer.wait()
+            self._wait()
             try:
                 status, signalled = map(int, self._control.recv(64).split())
                 self._ending = Ending(status, bool(signalled))
@@ -116,8 +120,11 @@ class Process:
                 self._ending = Ending(-signal.SIGKILL, self._killed)
         return self._ending
 
+    def _wait(self) -> None:
+        self._outer.wait()
+
     def _spawn(self, control: int) -> None:
-        command = [sys.executable, "-I", "-S", str(_INIT), str(control)]
+        command = [sys.executable, "-I", "-S", str(self._script), str(control)]
         if self._sandbox is None:
             self._open(command, [control])
             return
@@ -163,7 +170,7 @@ class Process:
             raise Unavailable(f"The sandbox could not be given the user `nobody`: {error.strerror}.") from error
 
     def _greet(self) -> None:
-        self._control.settimeout(_START_PATIENCE)
+        self._control.settimeout(START_PATIENCE)
         descriptors: list[int] = []
         with contextlib.suppress(OSError):
             descriptors = socket.recv_fds(self._control, 1, 3)[1]

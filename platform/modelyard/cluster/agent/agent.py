@@ -20,6 +20,7 @@ from modelyard.cluster.agent import gpus, machine, monitor
 from modelyard.cluster.agent.caches import Caches
 from modelyard.cluster.agent.execution import Execution, short_grace
 from modelyard.cluster.agent.folders import NodeFolders
+from modelyard.cluster.agent.gang.crews import Crews
 from modelyard.cluster.agent.isolation import Isolation
 from modelyard.cluster.agent.launcher import Launcher
 from modelyard.cluster.agent.proxy import Proxy
@@ -90,7 +91,9 @@ class Agent:
             results = Caches(settings.NODE_DIR / "cache" / "results", settings.RESULT_CACHE_BYTES)
             self.environments = Caches(settings.NODE_DIR / "cache" / "environments", settings.ENVIRONMENT_CACHE_BYTES)
             self.downloads = Caches(settings.NODE_DIR / "cache" / "downloads", settings.DOWNLOAD_CACHE_BYTES)
-            self._launcher = Launcher(isolation, survey.offered, relay, meter, caches, results)
+            crews = Crews(isolation, self._work_dir, web_url)
+            undo.callback(crews.close)
+            self._launcher = Launcher(isolation, survey.offered, relay, meter, caches, results, crews)
             meter.start()
             undo.callback(meter.close)
             for work in (self._watch, self._keep_house):

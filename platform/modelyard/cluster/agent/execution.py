@@ -205,7 +205,7 @@ class Execution(threading.Thread):
 
     def _run_process(self, attempt: Attempt, kind: Kind, equipment: Equipment) -> Verdict:
         workload = attempt.workload
-        with self._launcher.launched(attempt, kind, self._workspace, self.stopper, equipment) as process:
+        with self._launcher.launched(self, kind, self.stopper, equipment) as process:
             if limit := workload.time_limit:
                 self._stop_after(limit, f"It reached its time limit of {spell(limit)}, and was stopped.")
             ending = self._see_out(process, kind)

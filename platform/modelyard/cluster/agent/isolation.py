@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,12 +12,13 @@ import psutil
 
 from modelyard.cluster.agent import variables
 from modelyard.sandbox import untrusted, view
-from modelyard.sandbox.bubblewrap import Bubblewrap, Mount, Sandbox, Unavailable
+from modelyard.sandbox.bubblewrap import INSIDE, Bubblewrap, Mount, Sandbox, Unavailable
 from modelyard.sandbox.process import Process
 from modelyard.workspace import Workspace
 
-# The same on every node, so a checkpoint may hold absolute paths.
-INSIDE = Path("/run/modelyard")
+Opener = Callable[[Path, Sandbox | None], tuple[Process, Mapping[str, str]]]
+"""Makes a process that has the files of this sandbox, and gives variables for it."""
+
 _REFUSED = (
     "bubblewrap could not make a sandbox: {}. It needs user namespaces: allow them with "
     "`sysctl user.max_user_namespaces`, on Ubuntu with an AppArmor profile for bwrap, and in a container with "
@@ -71,6 +72,7 @@ class Isolation:
         results: Path | None = None,
         shown: Mapping[str, Path] | None = None,
         writable: Mapping[str, Path] | None = None,
+        opener: Opener | None = None,
     ) -> Iterator[Process]:
         """Runs `module.main()` with these variables added, or with None only imports it. Leaving kills it all."""
         seen, tmp, sandbox = self.seen(workspace), workspace.folder / "tmp", None
@@ -89,7 +91,8 @@ class Isolation:
                 for folder in lent.values():
                     untrusted.hand_over(folder, user, contents=False)
 
-        with Process(seen.folder, sandbox) as process:
+        process, added = opener(seen.folder, sandbox) if opener else (Process(seen.folder, sandbox), {})
+        with process:
             environment = variables.process_variables(seen.folder, Path("/tmp") if sandbox else tmp)
             environment |= seen.to_environment() | {"MODELYARD_URL": f"http://127.0.0.1:{process.api.getsockname()[1]}"}
             environment |= variables.mlflow_variables(environment["MODELYARD_URL"], workspace.token)
@@ -99,7 +102,7 @@ class Isolation:
                 environment["MODELYARD_RESULT_CACHE_DIR"] = str(INSIDE / "results" if sandbox else results)
             code = f"import {module}" if given is None else f"from {module} import main; main()"
             # -P keeps the working folder off the import path.
-            process.run([sys.executable, "-P", "-c", code], environment | dict(given or {}))
+            process.run([sys.executable, "-P", "-c", code], {**environment, **added, **(given or {})})
             yield process
 
 

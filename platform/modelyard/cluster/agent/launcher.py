@@ -9,6 +9,7 @@ from pathlib import Path
 
 from modelyard.cluster.agent import gpus, variables
 from modelyard.cluster.agent.caches import Caches
+from modelyard.cluster.agent.gang.crews import Crews
 from modelyard.cluster.agent.isolation import Isolation
 from modelyard.cluster.agent.monitor import Monitor
 from modelyard.cluster.agent.proxy import USUAL, Terms
@@ -17,7 +18,7 @@ from modelyard.cluster.agent.stopping import Stopper
 from modelyard.cluster.auth import relay_ticket
 from modelyard.cluster.kinds import Kind
 from modelyard.cluster.models import WHOLE, Attempt
-from modelyard.cluster.preparation import Equipment
+from modelyard.cluster.preparation import Equipment, Preparer
 from modelyard.cluster.services import hangs
 from modelyard.sandbox.process import Process
 from modelyard.workspace import MEMORY_VARIABLE, Workspace
@@ -31,11 +32,11 @@ class Launcher:
     monitor: Monitor
     caches: Caches
     results: Caches
+    crews: Crews
 
     @contextlib.contextmanager
-    def launched(
-        self, attempt: Attempt, kind: Kind, workspace: Workspace, stopper: Stopper, equipment: Equipment
-    ) -> Iterator[Process]:
+    def launched(self, preparer: Preparer, kind: Kind, stopper: Stopper, equipment: Equipment) -> Iterator[Process]:
+        attempt, workspace = preparer.attempt, preparer.workspace
         workload = attempt.workload
         offers = [] if attempt.node.gpus_simulated else [self.offered[index] for index in attempt.gpu_indices]
         users_code = kind.users_code or equipment.users_code
@@ -47,6 +48,7 @@ class Launcher:
             socket.create_server(str(workspace.api_socket), family=socket.AF_UNIX) as api_socket,
             self.caches.lent(owner) as cache,
             self.results.lent(workload.project_id) if kind.caches_results else contextlib.nullcontext() as results,
+            self.crews.seat(preparer, users_code) if workload.workers > 1 else contextlib.nullcontext() as opener,
             self.isolation.start(
                 workspace,
                 kind.module,
@@ -57,6 +59,7 @@ class Launcher:
                 results=results,
                 shown=equipment.shown,
                 writable=equipment.writable,
+                opener=opener,
             ) as process,
             stopper.holding(process),
             self.monitor.watching(attempt, process, stopper, equipment.on_memory_kill),
@@ -108,7 +111,7 @@ class Launcher:
             "MODELYARD_WORKLOAD": workload.pk,
             "MODELYARD_ATTEMPT": str(attempt.number),
             "MODELYARD_RANK": str(attempt.rank),
-            "MODELYARD_WORKERS": str(workload.workers),
+            "MODELYARD_WORKERS": str(attempt.workers),
             MEMORY_VARIABLE: str(workload.memory_mb),
             **hangs.variables(attempt),
         }

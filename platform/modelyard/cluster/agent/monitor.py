@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 
 import psutil
@@ -45,7 +45,8 @@ class _Watched:
     read_at: float = field(default_factory=time.monotonic)
     active_at: float = field(default_factory=time.monotonic)
 
-    def enforce(self, tree: Sequence[psutil.Process]) -> None:
+    def enforce(self, tree: Sequence[psutil.Process], mates: Sequence[Sequence[psutil.Process]]) -> None:
+        """`mates` are the trees of the workers that share its /dev/shm."""
         limit_mb, started = self.attempt.workload.memory_mb, time.monotonic()
         limit = limit_mb * 2**20
         # One that is still dying must not cost a second its life.
@@ -54,7 +55,7 @@ class _Watched:
             return
         # A page's share grows as its other users exit, so one walk of a changing tree can count it twice.
         for _ in range(2):
-            if (used := usage.memory_bytes(tree, self.process.shm())) <= limit:
+            if (used := self._charged(tree, mates, limit)) <= limit:
                 # A walk takes about a second for 100 GB, and should not take much of the agent's time.
                 self.walk_after = started + min(5 * (time.monotonic() - started), READING_INTERVAL)
                 return
@@ -62,6 +63,12 @@ class _Watched:
             self.on_memory_kill(MemoryKill(-(-used // 2**20), size // 2**20, limit_mb))
         else:
             self.stopper.stop(out_of_memory(limit_mb, used))
+
+    def _charged(self, tree: Sequence[psutil.Process], mates: Sequence[Sequence[psutil.Process]], limit: int) -> int:
+        """Nobody knows whose the files in a shared /dev/shm are, so they first fill what the others leave unused."""
+        shm = self.process.shm()
+        spare = sum(max(0, limit + shm.used - usage.memory_bytes(mate, shm)) for mate in mates) if shm.used else 0
+        return usage.memory_bytes(tree, shm) - min(spare, shm.used)
 
     def _kill_largest(self, tree: Sequence[psutil.Process], limit: int) -> int | None:
         """Gives its size. None if the main process would pass the limit even with no descendant left."""
@@ -74,6 +81,9 @@ class _Watched:
         with contextlib.suppress(psutil.NoSuchProcess):
             self.killed.kill()
         return sizes[self.killed]
+
+    def mates(self, watched: Iterable["_Watched"]) -> list["_Watched"]:
+        return [each for each in watched if each is not self and each.process.shares_shm_with(self.process)]
 
     def cores_busy(self, tree: Sequence[psutil.Process]) -> float:
         seconds, now = max(usage.cpu_seconds(tree), self.cpu_seconds), time.monotonic()
@@ -121,7 +131,7 @@ class Monitor(threading.Thread):
             try:
                 trees = usage.trees([each.process.pid for each in watched])
                 for each in watched:
-                    each.enforce(trees[each.process.pid])
+                    each.enforce(trees[each.process.pid], [trees[mate.process.pid] for mate in each.mates(watched)])
                 if due:
                     self.latest = self._read([(each, trees[each.process.pid]) for each in watched])
             except Exception:
@@ -140,7 +150,8 @@ class Monitor(threading.Thread):
             known = [use for use in uses if use is not None]
             if busy >= _STILL_BELOW or any(use >= IDLE_BELOW for use in known):
                 each.active_at = each.read_at
-            memory_mb = usage.memory_bytes(tree, each.process.shm()) // 2**20
+            shm, mates = each.process.shm(), len(each.mates(other for other, _ in measured))
+            memory_mb = (usage.memory_bytes(tree, shm) - shm.used * mates // (mates + 1)) // 2**20
             attempts[each.attempt.pk] = AttemptReading(busy, memory_mb, sum(known) / len(known) if known else None)
         cards += [nvml.CardReading(min(busy, 1.0)) for busy in simulated]
         return Readings(machine.cores_busy(), machine.memory_used_mb(), [asdict(card) for card in cards], attempts)

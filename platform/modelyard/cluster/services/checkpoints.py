@@ -34,8 +34,10 @@ def save(attempt: Attempt, archive: Path) -> None:
 
 
 @contextmanager
-def reading(attempt: Attempt) -> Iterator[IO[bytes] | None]:
-    row = Checkpoint.objects.filter(workload=attempt.workload_id, rank=attempt.rank).first()
+def reading(attempt: Attempt, rank: int | None = None) -> Iterator[IO[bytes] | None]:
+    """The copy of the attempt's own rank, unless another is named."""
+    rank = attempt.rank if rank is None else rank
+    row = Checkpoint.objects.filter(workload=attempt.workload_id, rank=rank).first()
     if row is None:
         yield None
         return

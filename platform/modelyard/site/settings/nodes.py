@@ -18,10 +18,12 @@ def _if_set(variable: str) -> float:
     return environment.positive_number(variable, 1) if os.environ.get(variable) else 0
 
 
-def _sandbox() -> bool:
-    if (choice := os.environ.get("MODELYARD_SANDBOX") or "on") not in ("on", "off"):
-        raise environment.StartupError(f'MODELYARD_SANDBOX must be "on" or "off", not "{choice}".')
-    return choice == "on"
+def _choice(variable: str, *choices: str) -> str:
+    """The first is the default."""
+    if (choice := os.environ.get(variable) or choices[0]) not in choices:
+        *others, last = (f'"{each}"' for each in choices)
+        raise environment.StartupError(f'{variable} must be {", ".join(others)} or {last}, not "{choice}".')
+    return choice
 
 
 def _volume() -> Path | None:
@@ -46,10 +48,12 @@ RELAY_ADVERTISED = ports.split(os.environ.get("MODELYARD_NODE_ADVERTISED", ""), 
 # Homes and shared folders live there if it is set, and otherwise each on the node that first used it.
 VOLUME_DIR = _volume()
 
-SANDBOX = _sandbox()
+SANDBOX = _choice("MODELYARD_SANDBOX", "on", "off") == "on"
 SANDBOX_PATHS = environment.folders("MODELYARD_SANDBOX_PATHS")
 EGRESS_ALLOW = _hosts("MODELYARD_EGRESS_ALLOW")
 EGRESS_DENY = _hosts("MODELYARD_EGRESS_DENY")
+GANG_NETWORK = _choice("MODELYARD_GANG_NETWORK", "confined", "open", "off")
+GANG_INTERFACE = os.environ.get("MODELYARD_GANG_INTERFACE", "")
 
 CHECKPOINT_INTERVAL = environment.positive_number("MODELYARD_CHECKPOINT_SECONDS", 300)
 CHECKPOINT_BYTES = round(environment.positive_number("MODELYARD_CHECKPOINT_GB", 100) * 2**30)

@@ -10,6 +10,7 @@ from modelyard.cluster.log import writing
 from modelyard.cluster.preparation import Equipment
 from modelyard.core.errors import Invalid
 from tests.platform.cluster.kinds import Script
+from tests.support.waiting import eventually
 
 
 class BuiltIn(Script):
@@ -67,6 +68,16 @@ class Dawdler(BuiltIn):
     def equip(self, workload, preparer):
         with preparer.step(self.module, lambda inputs: self.stage(workload, inputs), Equipment(), timedelta(seconds=1)):
             yield Equipment()
+
+
+class Straggler(BuiltIn):
+    """Its second worker cannot be prepared, which it finds once the first has begun to wait for it."""
+
+    def equip(self, workload, preparer):
+        if preparer.attempt.rank:
+            eventually(lambda: list(preparer.workspace.folder.parent.glob("*-crew")))
+            raise Invalid("Its data is missing.")
+        return nullcontext(Equipment())
 
 
 KILLS = []
