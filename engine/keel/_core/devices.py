@@ -90,10 +90,10 @@ def _remote(platform: str, id: int, kind: str, process: int) -> Device:
 
 
 def _device(platform: str, id: int) -> Device:
-    found = _local(platform)
-    if id >= len(found):
+    found = {device.id: device for device in _local(platform)}
+    if id not in found:
         name = "CPU device" if platform == CPU.platform else "GPU"
-        raise RuntimeError(f"There is no {name} number {id} here: keel has {', '.join(map(str, found))}.")
+        raise RuntimeError(f"There is no {name} number {id} here: keel has {', '.join(map(str, found.values()))}.")
     return found[id]
 
 
