@@ -97,7 +97,7 @@ def test_the_default_device_of_a_block_is_its_threads_alone(places):
         thread.start()
         thread.join()
     assert seen == [places[0]]
-    with pytest.raises(ValueError, match=r"default_device takes one of keel\.local_devices"):
+    with pytest.raises(ValueError, match=r"default_device takes one of keel\.devices"):
         keel.config.update("jax_default_device", 1)
 
 
