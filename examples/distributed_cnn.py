@@ -4,7 +4,7 @@
     mpiexec -n 2 python distributed_cnn.py                two processes
     modelyard job submit --workers 4 distributed_cnn.py   four workers of the platform
 
-All reach the same accuracy, to rounding. The four IDX files come from Debian's package dataset-fashion-mnist, or from
+All take the same steps, to rounding. The four IDX files come from Debian's package dataset-fashion-mnist, or from
 any folder given with --data.
 """
 
@@ -45,8 +45,10 @@ test = read("t10k").batch(BATCH_SIZE).map(normalize)
 
 keys = keel.random.split(keel.random.key(0), 3)
 model = nn.Sequential([
-    nn.Conv2D(1, 16, 3, padding="same", key=keys[0]), nn.BatchNorm(16), nn.Activation("relu"), nn.MaxPool2D(2),
-    nn.Conv2D(16, 32, 3, padding="same", key=keys[1]), nn.BatchNorm(32), nn.Activation("relu"), nn.MaxPool2D(2),
+    nn.Conv2D(1, 16, 3, padding="same", use_bias=False, key=keys[0]), nn.BatchNorm(16),
+    nn.Activation("relu"), nn.MaxPool2D(2),
+    nn.Conv2D(16, 32, 3, padding="same", use_bias=False, key=keys[1]), nn.BatchNorm(32),
+    nn.Activation("relu"), nn.MaxPool2D(2),
     nn.Flatten(), nn.Dropout(0.2), nn.Dense(7 * 7 * 32, 10, key=keys[2]),
 ])  # fmt: skip
 

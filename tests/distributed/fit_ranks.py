@@ -126,6 +126,7 @@ def one_rank(folder):
         "example": failure(lambda: small(data=keel.data.from_arrays((X[:8], Y[:8], np.arange(8))).map(all_but_seven))),
         "length": failure(lambda: small(data=(X[: 8 + rank], Y[: 8 + rank]))),
         "values": failure(lambda: small(data=(X[rank : 8 + rank], Y[:8]))),
+        "rate": failure(lambda: small(rate=0.1 * (1 + rank), strategy="data_parallel")),
         "checkpoint": failure(lambda: small(checkpoints=folder / "damaged")),
         "diverged": failure(lambda: small(data=(np.where(np.arange(8)[:, None] == 3, np.nan, X[:8]), Y[:8]))),
         "meddled": outcome(small(*only_on(1, meddle(seen)))),

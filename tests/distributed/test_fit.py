@@ -102,6 +102,7 @@ def test_what_goes_wrong_on_one_rank_is_an_error_on_all_and_leaves_them_in_step(
     for name, words in {
         "length": "difference in the data: <Dataset from_arrays(8 rows)",
         "values": "the arrays of the data hold other values",
+        "rate": "The weights of process 0 and process 1 have moved apart",
         "checkpoint": "CheckpointError: No checkpoint in",
         "diverged": "DivergedError: The loss became NaN",
     }.items():

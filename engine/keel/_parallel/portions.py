@@ -59,13 +59,12 @@ class Portion(NamedTuple):
     axis_name: Hashable
 
     def first(self) -> Array:
-        each, extra = divmod(*self.deal)
+        each, extra = divmod(self.deal.examples, self.deal.members)
         member = lax.axis_index(self.axis_name)
         return member * each + knp.minimum(member, extra)
 
-    def count(self) -> Array:
-        """Of real rows."""
-        each, extra = divmod(*self.deal)
+    def real_rows(self) -> Array:
+        each, extra = divmod(self.deal.examples, self.deal.members)
         return each + (lax.axis_index(self.axis_name) < extra).astype("int32")
 
 
@@ -95,7 +94,7 @@ class Spot(NamedTuple):
         if self.axis is None or not self.portion.deal.is_uneven:
             return None
         length = self.shape[self.axis]
-        real = knp.arange(length) < self.portion.count() * (length // self.portion.deal.rows)
+        real = knp.arange(length) < self.portion.real_rows() * (length // self.portion.deal.rows)
         return real.reshape([length if axis == self.axis else 1 for axis in range(len(self.shape))])
 
 

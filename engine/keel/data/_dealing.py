@@ -145,7 +145,8 @@ class _DealtBatch(Step):
         """Every element of a stream must be pulled to be counted, but the last maps see only the wanted ones."""
         source, later = self.parent, list[Elementwise]()
         while isinstance(source, Map | Prefetch):
-            source, later = source.parent, [source, *later]
+            later.insert(0, source)
+            source = source.parent
         batches: deque[tuple[State, Origin, int]] = deque()
 
         def wanted() -> Items:

@@ -20,8 +20,9 @@ class Identity(NamedTuple):
     samples: list[list[float]]
     """Of each array of real numbers."""
 
-    def matches(self, samples: list[list[float]]) -> bool:
-        return len(samples) == len(self.samples) and all(map(_are_close, samples, self.samples))
+    def matches(self, samples: list[list[float]], tolerance: float = _TOLERANCE) -> bool:
+        pairs = zip(samples, self.samples, strict=True)
+        return len(samples) == len(self.samples) and all(_are_close(*pair, tolerance) for pair in pairs)
 
 
 def identify(descriptions: Iterable[object], weights: Any, data: Any) -> Identity:
@@ -38,6 +39,6 @@ def identify(descriptions: Iterable[object], weights: Any, data: Any) -> Identit
     return Identity(digest.hexdigest()[:16], samples)
 
 
-def _are_close(first: list[float], second: list[float]) -> bool:
+def _are_close(first: list[float], second: list[float], tolerance: float) -> bool:
     scale = max(map(abs, second), default=0.0)
-    return len(first) == len(second) and np.allclose(first, second, rtol=0, atol=_TOLERANCE * scale)
+    return len(first) == len(second) and np.allclose(first, second, rtol=0, atol=tolerance * scale)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from keel import lax, nn
 from keel._core import termination
 from keel._core.array import as_array
-from keel._core.pytree import tree_map
+from keel._core.pytree import tree_leaves, tree_map
 from keel._parallel import hosts
 from keel.data._dealing import Dealt
 from keel.data._epoch import Epoch
@@ -45,7 +45,7 @@ class SharedLoop(Loop):
         self._meetings = Meetings(self._spread.whole, self._find_gradients)
         self._decided = Ballot()
         self._stop_reason: str | None = None
-        self._is_alone = False
+        self._is_alone = self._is_compared = False
         self._found_gradients: Any = None
         self._first: Any = None
 
@@ -91,6 +91,13 @@ class SharedLoop(Loop):
         results = self._shared_step([(held, batch, element.examples, self.full_size) for held, batch in pairs])
         self._spread.advance([held for held, _ in results])
         self._loss = results[0][1]
+
+    def _end_epoch(self, *, whole: bool) -> None:
+        if not self._is_compared and self._spread.plan is not None:
+            pairs = zip(tree_leaves(self._spread.local().model), self._spread.plan.model_cuts, strict=True)
+            processes.check_replicas([leaf for leaf, cut in pairs if cut is None])
+            self._is_compared = True
+        super()._end_epoch(whole=whole)
 
     def _validate(self) -> dict[str, float]:
         return self._scorer([part.model for part in self._spread.parts()])

@@ -1,7 +1,7 @@
 """What the processes of one training tell each other between steps. In a world of one, nothing is sent."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,9 +12,12 @@ from keel._core.pytree import tree_flatten
 from keel._parallel import hosts, link
 from keel._parallel.mpi import ProcessMember
 from keel._transforms.placement import device_get
-from keel.train._identity import Identity
+from keel.train._identity import Identity, identify
 
 T = TypeVar("T")
+
+# Unlike processors round an update differently, but by far less than this in one epoch.
+_DRIFT = 1e-2
 
 
 def highest(numbers: Sequence[int]) -> list[int]:
@@ -31,7 +34,7 @@ def led(work: Callable[[], T]) -> T:
     return result
 
 
-def of_every_member(own: Sequence[T]) -> list[T]:
+def of_every_member(own: Sequence[Any]) -> list[Any]:
     """From a tree for each local device, one of NumPy's arrays for each device of every process."""
     return [tree for trees in hosts.all_gather_tree(device_get(list(own))) for tree in trees]
 
@@ -64,6 +67,19 @@ def check_alike(call: str, facts: Mapping[str, str], samples: Identity) -> None:
             raise ValueError(
                 f"Every process must call {call} alike, but between process 0 and process {process} {faults[0]}. Give "
                 f"each all of the data, of which {call} reads its share, and seed what the program draws at random."
+            )
+
+
+def check_replicas(weights: Any) -> None:
+    """Each process updates its own copy of these, with an optimiser that cannot be compared beforehand."""
+    if link.current is None:
+        return
+    first, *others = hosts.all_gather_json(identify((), weights, None).samples)
+    for process, samples in enumerate(others, 1):
+        if not Identity("", first).matches(samples, _DRIFT):
+            raise ValueError(
+                f"The weights of process 0 and process {process} have moved apart. Every process must have the same "
+                "optimiser, with the same learning rate."
             )
 
 

@@ -58,7 +58,7 @@ def scored(scoring: Scoring, outputs: Any, batch: Batch, deal: Deal) -> tuple[Ar
         value = scoring.objective(outputs, batch) / deal.members
         states = either(lax.axis_index(AXIS) == 0, scoring.add(start, lax.stop_gradient(outputs), batch), start)
     else:
-        count = Portion(deal, AXIS).count()
+        count = Portion(deal, AXIS).real_rows()
         if scoring.loss is not None:
             losses = scoring.losses(outputs, batch)
             losses = losses if batch.weights is None else weighted(batch.weights, losses)

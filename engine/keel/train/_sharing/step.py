@@ -69,7 +69,7 @@ def _agreed(model: Any, updated: Any, deal: Deal) -> Any:
             return lax.pmax(new, AXIS)
         # A running extreme starts at an infinity, from which there is no difference to take.
         origin = knp.where(knp.isfinite(old), old, 0)
-        count = Portion(deal, AXIS).count()
+        count = Portion(deal, AXIS).real_rows()
         moved = lax.psum(knp.where(count > 0, (new - origin) * count, 0), AXIS) / deal.examples
         return (origin + moved).astype(new.dtype)
 
@@ -129,8 +129,8 @@ class SharedTrainer:
             finite = all_finite(gradients) if scale is not None or is_guarded(before) else None
             if scale is not None and finite is not None:
                 learnt = either(finite, learnt, (weights, before))
-            learnt = in_dtypes_of(learnt, (weights, before))
-            return Learnt(*learnt, (finite, riders))
+            weights, after = in_dtypes_of(learnt, (weights, before))
+            return Learnt(weights, after, (finite, riders))
 
         riders = seen.value, seen.scores.sums
         learnt, residuals = self._plan.update(learn, gradients, trainable, state.optimizer, riders, held.residuals)
