@@ -219,3 +219,15 @@ def test_a_folder_that_another_process_holds_is_left_to_it(attempt, tmp_path):
         assert plain(Watch()).resumed_from is None
     os.close(lock)
     assert train.Checkpoints(folder).steps() == [3]
+
+
+def test_several_devices_save_on_the_signal_and_go_on_if_the_programs_handler_returns(attempt, setting):
+    setting("num_cpu_devices", 2)
+    heard = []
+    with attempt():
+        signal.signal(signal.SIGTERM, lambda *_: heard.append(watch.steps[-1]))
+        survivor = plain(watch := Watch(3), strategy="data_parallel")
+    with attempt():
+        resumed = plain(Watch(), strategy="data_parallel")
+    assert (heard, survivor.step, resumed.resumed_from) == ([3], 6, 3)
+    assert outcome(resumed) == outcome(survivor)
