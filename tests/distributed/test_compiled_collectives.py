@@ -61,7 +61,7 @@ def test_the_small_leaves_of_a_tree_share_an_exchange_in_both_directions(exchang
         return sum((row * own).sum() for row, own in zip(totals["rows"], x, strict=True)) / totals["count"]
 
     agree(keel.grad(function), X)
-    assert exchanges == ["psum of i32[1]", "psum of f32[90000]", "psum of f32[12]", "psum of f32[12]"]
+    assert exchanges == ["psum of i32[]", "psum of f32[90000]", "psum of f32[12]", "psum of f32[12]"]
 
 
 def test_a_rule_may_sum_a_value_and_its_tangent_in_one_call():

@@ -118,6 +118,7 @@ def values_pass_between_hosts(rank):
     assert (tree["w"].tolist(), tree["own"]) == ([1, 1], rank)
     assert isinstance(tree["w"], keel.Array)
     assert tree["key"] == keel.random.key(1)
+    assert [x.tolist() for (x,) in hosts.all_gather_tree([np.arange(rank)])] == [[], [0], [0, 1]]
     with pytest.raises(ValueError, match=r"trees of one structure, but theirs hold \[0, 1, 2\] arrays"):
         hosts.broadcast_tree([ones()] * rank)
 

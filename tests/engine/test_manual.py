@@ -59,7 +59,7 @@ def test_the_eager_benchmark_finds_equal_results():
 
 
 def test_importing_keel_loads_no_heavy_library():
-    heavy = {"llvmlite", "ml_dtypes", "opt_einsum", "scipy", "tensorboardX", "tqdm"}
+    heavy = {"llvmlite", "ml_dtypes", "mpi4py", "opt_einsum", "scipy", "tensorboardX", "tqdm"}
     script = "import sys, keel; print(*sys.modules)"
     assert not heavy & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 

@@ -37,9 +37,11 @@ def _expand(*xs: Array, axis_name: Hashable) -> list[Array]:
         buckets[x.dtype, n if x.nbytes >= _ALONE_FROM else None].append(n)
     totals = list(xs)
     for bucket in buckets.values():
+        if len(bucket) == 1:  # Flattening an argument would copy it.
+            totals[bucket[0]] = psum_p(xs[bucket[0]], axis_name=axis_name)
+            continue
         pieces = [views.reshape(xs[n], (xs[n].size,)) for n in bucket]
-        joined = psum_p(concatenate_p(*pieces, axis=0) if len(pieces) > 1 else pieces[0], axis_name=axis_name)
-        start = 0
+        joined, start = psum_p(concatenate_p(*pieces, axis=0), axis_name=axis_name), 0
         for n in bucket:
             totals[n] = views.reshape(views.slice_along(joined, 0, start, start := start + xs[n].size), xs[n].shape)
     return totals
