@@ -94,7 +94,7 @@ def shutdown() -> None:
         waiting.flush()
         with config.overriding("collective_timeout", 0):
             _link.leave()
-        _runtime.end()
+            _runtime.end()
 
 
 def _at_exit(pid: int) -> None:

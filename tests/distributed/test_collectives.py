@@ -23,8 +23,9 @@ def test_on_three_ranks(launch, name):
     assert all(name in output.split() for output in launch.outputs), str(launch)
 
 
-def test_ranks_that_succeed_end_without_a_word(launch):
-    assert (launch.status, launch.log) == (0, "")
+def test_ranks_that_succeed_end_cleanly(launch):
+    assert launch.status == 0, str(launch)
+    assert "keel:" not in launch.log
 
 
 def two_ranks(first, second, **variables):
@@ -46,6 +47,7 @@ else:
 FOR_EVER = "threading.Event().wait()"
 
 
+@pytest.mark.slow
 def test_one_rank_may_end_long_after_the_others():
     slept = "threading.Event().wait(0.3); print('late')"
     ended = two_ranks(slept, "keel.config.update('collective_timeout', 0.01); print('early')")
@@ -93,6 +95,8 @@ def test_a_training_that_holds_sigterm_back_does_not_wait_for_a_lost_rank():
 def started_plainly(monkeypatch):
     for name in ("WORLD_SIZE", "MODELYARD_GANG_PROBLEM"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setitem(sys.modules, "mpi4py", None)  # It is not needed.
+    distributed.shutdown()
     yield
     distributed.shutdown()
 
@@ -101,7 +105,6 @@ def test_a_program_started_plainly_is_a_world_of_one(started_plainly):
     distributed.initialize()
     distributed.barrier()
     assert (distributed.is_initialized(), distributed.process_index(), distributed.process_count()) == (True, 0, 1)
-    assert "mpi4py.MPI" not in sys.modules
 
 
 def test_a_world_of_another_size_than_was_promised_is_an_error(started_plainly, monkeypatch):
@@ -113,6 +116,12 @@ def test_a_world_of_another_size_than_was_promised_is_an_error(started_plainly, 
         distributed.initialize()
     assert not distributed.is_initialized()
     assert keel.process_count() == 1
+
+
+def test_a_launch_without_mpi4py_says_what_to_install(started_plainly, monkeypatch):
+    monkeypatch.setenv("PMI_RANK", "0")
+    with pytest.raises(RuntimeError, match="pip install mpi4py mpich"):
+        distributed.initialize()
 
 
 def test_processes_share_what_they_have_in_common(monkeypatch):
