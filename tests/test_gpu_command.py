@@ -11,7 +11,7 @@ import time
 import psutil
 import pytest
 
-from benchmarks.gpu import primitives, report, timing
+from benchmarks.gpu import nccl, primitives, report, timing
 from benchmarks.gpu.entries import COPY, CUBIC, MIXED, MLP, PEERS, STEPS, TRANSFORMER, Entry, Measurement, schedule
 from benchmarks.gpu.options import PARTS, parse
 from benchmarks.gpu.processes import ROOT, Processes
@@ -214,3 +214,20 @@ def test_the_whole_path_needs_only_the_engine_and_pytest_and_emulation_gives_no_
     assert record["primitives"]["passed"] == record["primitives"]["total"] > 0
     assert [each["seconds"] for each in record["benchmark"]["measured"]] == [None] * 2
     assert {(each["ratio"], each["verdict"]) for each in record["benchmark"]["targets"]} == {(None, "not measured")}
+
+
+def test_only_cards_on_which_nccl_itself_passed_are_counted():
+    alone = nccl.Stage("One process", cards=1, version="2.32.7", passed=["a"])
+    shared = nccl.Stage("Two processes", cards=1, through_host="devices 0 and 1 are one card", passed=["a"])
+    wrong = nccl.Stage("One process", cards=8, version="2.32.7", failures=["a: off"])
+    assert [nccl.cards_with_nccl(stages) for stages in ([alone, shared], [shared], [wrong])] == [1, 0, 0]
+    text = report.collectives([alone, shared], 1, "")
+    assert "Two processes on 1 card, through the host, since devices 0 and 1 are one card: 1 passed" in text
+    assert "NCCL passed on 1 real card. A group of one moves nothing between cards." in text
+
+
+def test_the_part_for_nccl_names_what_it_lacks_and_running_out_of_time_is_a_failure(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mpi4py", None)
+    with Processes() as processes:
+        one, two = nccl.run(processes, time.monotonic(), False)
+    assert (one.failures, two.skipped) == (["It ran past its deadline"], "it needs mpi4py")

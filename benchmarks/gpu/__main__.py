@@ -1,4 +1,4 @@
-"""Runs the three parts in turn, each with a deadline, and prints each one's outcome as it ends."""
+"""Runs the four parts in turn, each with a deadline, and prints each one's outcome as it ends."""
 
 import json
 import signal
@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from benchmarks.gpu import primitives, report, timing
+from benchmarks.gpu import nccl, primitives, report, timing
 from benchmarks.gpu.entries import schedule
 from benchmarks.gpu.options import parse
 from benchmarks.gpu.processes import Processes
 from benchmarks.gpu.targets import targets
 
-# The most that the first two parts may take of the whole. The benchmark gets what they leave.
-SELFCHECK_SHARE, PRIMITIVES_SHARE = 0.15, 0.35
+# The most that the first three parts may take of the whole. The benchmark gets what they leave.
+SELFCHECK_SHARE, PRIMITIVES_SHARE, NCCL_SHARE = 0.15, 0.35, 0.2
 NO_GPU = 2
 EMULATED = """EMULATED: no GPU took part. keel's CUDA source ran on the CPU, at tiny sizes, and nothing was timed."""
 
@@ -48,14 +48,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"# keel on {gpus[0]['kind']}", *([EMULATED] if emulated else []), f"## Self-check{label}", sep="\n\n")
         print("", *map(report.verdict, selfcheck["devices"]), sep="\n", flush=True)
 
-        workloads = [name for name in options.only if name != "primitives"]
+        workloads = [name for name in options.only if name not in ("primitives", "nccl")]
         if "primitives" in options.only:
             say(f"The primitive suite starts, in {options.workers} processes.")
-            deadline = time.monotonic() + PRIMITIVES_SHARE * seconds if workloads else start + seconds
+            is_last = not workloads and "nccl" not in options.only
+            deadline = start + seconds if is_last else time.monotonic() + PRIMITIVES_SHARE * seconds
             tally = primitives.run(processes, options.workers, deadline, options.keyword)
             record["primitives"] = asdict(tally)
             failed += [] if tally.ok else ["the primitive suite"]
             print(f"\n## Primitives against the CPU{label}\n\n{report.primitives(tally)}\n", flush=True)
+
+        if "nccl" in options.only:
+            say("The collectives start.")
+            stages = nccl.run(
+                processes, time.monotonic() + NCCL_SHARE * seconds if workloads else start + seconds, emulated
+            )
+            cards = 0 if emulated else nccl.cards_with_nccl(stages)
+            record["nccl"] = {"cards": cards, "stages": list(map(asdict, stages))}
+            failed += ["the collectives"] if any(stage.failures for stage in stages) else []
+            print(f"\n{report.collectives(stages, cards, label)}\n", flush=True)
 
         if workloads:
             say("The benchmark starts.")

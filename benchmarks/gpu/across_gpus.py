@@ -58,7 +58,7 @@ def _each_collective(x: Any) -> dict[str, Any]:
     return results if x.dtype.kind == "c" else results | {"pmax": lax.pmax(x, AXIS), "pmin": lax.pmin(x, AXIS)}
 
 
-def _values(name: str, size: int) -> np.ndarray[Any, Any]:
+def _values(name: str, size: int) -> Any:
     """Floats are small whole numbers, whose sum is the same in any order. Integers overflow."""
     rng, shape, dtype = np.random.default_rng(0), (size, size, 7), np.dtype(getattr(knp, name))
     if dtype.kind in "iu":
@@ -67,7 +67,7 @@ def _values(name: str, size: int) -> np.ndarray[Any, Any]:
     if dtype.kind in "bc":
         return whole[0] > 0 if dtype.kind == "b" else (whole[0] + 1j * whole[1]).astype(dtype)
     whole[0, 0, :, :3], whole[0, -1, :, 3] = (np.nan, np.inf, -np.inf), -np.nan
-    return np.asarray(whole[0].astype(dtype))
+    return whole[0].astype(dtype)
 
 
 def every_collective() -> None:
@@ -124,7 +124,7 @@ def _fitted(strategy: Any) -> Any:
     run = keel.fit(
         model, data, loss=loss, optimizer=optim.sgd(0.02, 0.9), batch_size=19, strategy=strategy, progress=False
     )
-    return {"model": keel.tree.leaves(run.model), "loss": np.float32(run.history["loss"])}
+    return {"model": keel.tree.leaves(run.model), "loss": np.array(run.history["loss"])}
 
 
 @functools.cache

@@ -7,11 +7,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-PARTS = ("primitives", "cubic", "softmax", "mlp", "transformer")
+PARTS = ("primitives", "nccl", "cubic", "softmax", "mlp", "transformer")
 _NEEDED = ("llvmlite", "ml_dtypes", "numpy", "opt_einsum", "pytest", "scipy")
 _DESCRIPTION = """Runs keel's self-check, its primitive suite and a benchmark against JAX and PyTorch on the first
-visible GPU. Exits with status 1 if a result is wrong or a process crashes, and 2 if there is no GPU. A missed target is
-marked in the tables."""
+visible GPU, and NCCL's collectives on all of them. Exits with status 1 if a result is wrong or a process crashes, and 2
+if there is no GPU. A missed target is marked in the tables."""
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -33,6 +34,7 @@ class Processes:
     """A context manager. Every cache is in `scratch`, so one run leaves nothing for the next."""
 
     def __init__(self, emulate: bool = False) -> None:
+        self.emulate = emulate
         self._paths = [ROOT / "engine", ROOT, *([_EMULATION] if emulate else [])]
         self._running: set[subprocess.Popen[bytes]] = set()
         self._closed = False
@@ -51,12 +53,15 @@ class Processes:
         self._folder.cleanup()
 
     def python(self, *arguments: object, deadline: float, **variables: str) -> Ending:
+        return self.run([sys.executable, *arguments], deadline=deadline, **variables)
+
+    def run(self, command: Sequence[object], *, deadline: float, **variables: str) -> Ending:
         """`deadline` is a reading of `time.monotonic`. Any thread may call this."""
         if self._closed or time.monotonic() >= deadline:
             return Ending(None, "", "")
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             process = subprocess.Popen(
-                [sys.executable, *map(str, arguments)],
+                list(map(str, command)),
                 cwd=ROOT,
                 env=self._environment() | variables,
                 stdin=subprocess.DEVNULL,

@@ -2,10 +2,11 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from benchmarks.gpu.entries import COPY, CUBIC, PEERS, SOFTMAX, WAYS, Entry
+from benchmarks.gpu.nccl import Stage
 from benchmarks.gpu.primitives import Tally
 from benchmarks.gpu.targets import targets
 from benchmarks.gpu.timing import Results
@@ -28,6 +29,41 @@ def primitives(tally: Tally) -> str:
     if len(tally.failures) > _MOST_LISTED:
         lines.append(f"- And {len(tally.failures) - _MOST_LISTED:,} more. `--json FILE` keeps them all.")
     return "\n".join([*lines, *filter(None, [tally.problem])])
+
+
+def _cards(count: int, kind: str = "") -> str:
+    return f"{count} {kind}card{'s' * (count != 1)}"
+
+
+def _stage(stage: Stage) -> str:
+    if stage.skipped:
+        return f"- {stage.title}: skipped, since {stage.skipped}."
+    route = f", through the host, since {stage.through_host}" if stage.through_host else ""
+    route += f", with NCCL {stage.version}" if stage.version else ""
+    outcome = f"{len(stage.passed)} passed, {len(stage.failures)} failed"
+    return "\n  - ".join([f"- {stage.title} on {_cards(stage.cards)}{route}: {outcome}.", *stage.failures])
+
+
+def collectives(stages: Sequence[Stage], cards: int, label: str) -> str:
+    """`cards` counts real ones alone."""
+    rows = [
+        [
+            stage.title,
+            f"`{each['collective']}`",
+            f"{each['bytes']:,}",
+            "ran" if each["seconds"] is None else duration(each["seconds"]),
+            f"{each['bus_bandwidth'] / 1e9:,.3g} GB/s" if each["bus_bandwidth"] else ABSENT,
+        ]
+        for stage in stages
+        for each in stage.times
+    ]
+    parts = [
+        f"## Collectives against the CPU{label}",
+        "\n".join(map(_stage, stages)),
+        f"NCCL passed on {_cards(cards, 'real ')}.{' A group of one moves nothing between cards.' * (cards == 1)}",
+        table(f"Median time of a `pmap` call{label}", ["Run", "Collective", "Bytes", "Time", "Bus bandwidth"], rows),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def _cell(results: Results, entry: Entry) -> str:

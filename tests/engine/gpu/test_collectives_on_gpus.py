@@ -39,6 +39,7 @@ def test_two_gpus_agree_with_the_cpu(name):
     with counted() as counts:
         across_gpus.CHECKS[name]()
     assert counts["communicators"] == 2 and counts["collectives"] >= 2
+    assert counts["replays"] or name not in ("A repeated step", "`fit`, data parallel")
 
 
 def test_one_gpu_is_a_group_of_one(emulated_gpus, monkeypatch):
