@@ -16,8 +16,8 @@ GPU_PACKAGES := $(BIN)/python requirements/cuda.py "$(CUDA_EXTRA)"
 COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' engine .venv/lib || true
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
-BENCHMARKS := $(addprefix bench-,auto batch_prediction distributed eager images inference ingest large_table \
-	launch logs memory notebooks pipelines presets scheduling serving tracking upload)
+BENCHMARKS := $(addprefix bench-,auto batch_prediction compression distributed eager images inference ingest \
+	large_table launch logs memory notebooks pipelines presets scheduling serving tracking upload)
 
 .PHONY: run test test-slow lint lint-python lint-frontend format openapi bench $(BENCHMARKS) gpu wheel lock
 

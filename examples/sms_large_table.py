@@ -54,9 +54,9 @@ run = keel.fit(
     epochs=options.epochs,
     batch_size=64,
     validation=(ids[is_test], spam[is_test]),
-    metrics=[nn.metrics.AUC()],
+    metrics=[nn.metrics.Accuracy()],
     strategy="parameter_server",
 )
 if keel.process_index() == 0:
     print(f"The table has {table.weight.nbytes:,} bytes. In all, {keel.distributed.bytes_sent():,} were sent.")
-    print(f"test AUC {run.latest()['validation_auc']:.4f}")
+    print(f"test accuracy {run.latest()['validation_accuracy']:.4f}")

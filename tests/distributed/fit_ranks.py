@@ -16,6 +16,7 @@ from keel.train import _autosave
 from tests.engine.train.problem import X, Y, network, noisy
 
 STRATEGIES = ("data_parallel", "parameter_server")
+EVERY_TABLE = train.ParameterServer(table_bytes=1)
 EXAMPLES, EPOCHS = 37, 2  # In batches of 18, 18 and 1, so that shards are uneven, and most of the last are empty.
 
 
@@ -72,6 +73,14 @@ def agreement(folder):
             run = training(strategy, model=model, loaded=(loaded := []), progress=True)
         found[strategy] = outcome(run) | {"loaded": len(loaded), "lines": printed.getvalue().count("Epoch")}
     return found
+
+
+def tables(folder, strategy=EVERY_TABLE):
+    """Ids repeat within and across the ranks, and the table's rows do not divide evenly."""
+    model = nn.Sequential([nn.Embedding(31, 3, key=keel.random.key(0), padding_id=0), nn.Flatten(2)])
+    data = (np.abs(X[:24] * 10).astype("int32") % 31, Y[:24])
+    options = {"loss": nn.losses.cross_entropy, "optimizer": optim.sgd(0.5, 0.9), "batch_size": 6, "progress": False}
+    return outcome(keel.fit(model, data, strategy=strategy, **options))
 
 
 def resuming(folder):

@@ -28,12 +28,12 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def two(folder):
-    return launched(2, folder, "agreement", "resuming", "preemption", "one_rank")
+    return launched(2, folder, "agreement", "tables", "resuming", "preemption", "one_rank")
 
 
 @pytest.fixture(scope="module")
 def four(folder):
-    return launched(4, folder, "agreement")
+    return launched(4, folder, "agreement", "tables")
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +54,12 @@ def test_ranks_reach_the_weights_and_metrics_of_one_process(request, alone, rank
     assert_close(first, alone)
     assert (first["loaded"], first["lines"]) == (EPOCHS * rows, EPOCHS)
     assert all(other == first | {"lines": 0} for other in others)
+
+
+def test_a_table_split_over_the_ranks_ends_whole_and_as_in_one_process(two, four):
+    expected = fit_ranks.tables(None, strategy=None)
+    for rank in (*two, *four):
+        assert_close(rank["tables"], expected)
 
 
 def test_one_ranks_stop_ends_all_and_they_resume_from_the_first_ranks_folder_bit_for_bit(two, folder):

@@ -5,6 +5,7 @@ row. A piece that holds NaN or ∞ is decoded as one that does, so that every ra
 """
 
 import abc
+import hashlib
 import itertools
 import math
 from collections.abc import Sequence
@@ -21,6 +22,9 @@ from keel._core.array import Array
 _BLOCK = 256
 """How many numbers share a scale. A block lies within one piece, since layers differ widely in magnitude."""
 _WORD = 16
+_HADAMARD = np.array([[(-1) ** (i & j).bit_count() for j in range(_WORD)] for i in range(_WORD)], np.float32)
+_FLIPS = 1 - 2 * np.unpackbits(np.frombuffer(hashlib.sha256().digest(), np.uint8)).astype(np.float32).reshape(_WORD, -1)
+"""Signs with no pattern, or the transform would make an even block one spike."""
 _FLOAT16_PEAK = 2.0**14
 """What the largest number of a block becomes: far above underflow, and safely below overflow."""
 
@@ -54,8 +58,7 @@ class _Blockwise(Compression):
     """A message has a bfloat16 scale for each block, and then the words of each block."""
 
     @abc.abstractmethod
-    def _scales(self, blocks: Array, counts: np.ndarray) -> Array:
-        """`counts` says how many numbers each block has before its padding of zeros."""
+    def _scales(self, blocks: Array) -> Array: ...
 
     @abc.abstractmethod
     def _packed(self, blocks: Array, scales: Array) -> Array: ...
@@ -64,11 +67,10 @@ class _Blockwise(Compression):
     def _unpacked(self, words: Array, scales: Array) -> Array: ...
 
     def _encode(self, pieces: Sequence[Array]) -> Array:
-        rows, sizes = len(pieces[0]), [piece.shape[1] for piece in pieces]
+        rows = len(pieces[0])
         padded = [knp.pad(piece, ((0, 0), (0, -piece.shape[1] % _BLOCK))) for piece in pieces]
         blocks = knp.concatenate(padded, axis=1).reshape(rows, -1, _BLOCK)
-        counts = np.concatenate([np.minimum(np.arange(size, 0, -_BLOCK), _BLOCK) for size in sizes])
-        scales = self._scales(blocks, counts.astype(np.float32)).astype("bfloat16")
+        scales = self._scales(blocks).astype("bfloat16")
         words = self._packed(blocks, scales.astype("float32")[..., None]).reshape(rows, -1)
         return knp.concatenate([lax.bitcast_convert_type(scales, "uint16"), words], axis=1)
 
@@ -85,7 +87,7 @@ class _Blockwise(Compression):
 class Float16(_Blockwise):
     """Send 16 bits for each number. Each block of 256 is scaled first, so that none overflows or vanishes."""
 
-    def _scales(self, blocks: Array, counts: np.ndarray) -> Array:
+    def _scales(self, blocks: Array) -> Array:
         return knp.abs(blocks).max(-1)
 
     def _packed(self, blocks: Array, scales: Array) -> Array:
@@ -98,24 +100,33 @@ class Float16(_Blockwise):
 
 @dataclass(frozen=True)
 class OneBit(_Blockwise):
-    """Send the sign of each number, and the root mean square of each block of 256: 34 bytes in place of 1,024."""
+    """Send 256 signs and a root mean square for each block of 256 numbers: 34 bytes in place of 1,024.
+
+    Signs describe a block badly where a few numbers dominate it, so it is first turned by a fixed orthogonal matrix,
+    which makes them all alike (as in DRIVE, Vargaftik et al., 2021).
+    """
 
     # All at once, a residual would be noise as loud as the gradient, and Adam would shorten its steps for it. Any share
     # below 2 / √256 makes a residual shrink, however its block's numbers are distributed.
     _repaid = 0.1
 
-    def _scales(self, blocks: Array, counts: np.ndarray) -> Array:
+    def _scales(self, blocks: Array) -> Array:
         peaks = knp.abs(blocks).max(-1)  # The squares themselves might overflow or vanish.
-        return peaks * knp.sqrt(knp.square(blocks / knp.where(peaks == 0, 1, peaks)[..., None]).sum(-1) / counts)
+        return peaks * knp.sqrt(knp.square(blocks / knp.where(peaks == 0, 1, peaks)[..., None]).mean(-1))
 
     def _packed(self, blocks: Array, scales: Array) -> Array:
-        # Neighbouring numbers go to neighbouring words, so that both directions are vectorised.
-        negative = (blocks < 0).astype("uint32").reshape(*blocks.shape[:2], _WORD, -1)
-        return (negative << _places()).sum(-2).astype("uint16")
+        negative = _turned(blocks.reshape(*blocks.shape[:2], _WORD, _WORD) * _FLIPS) < 0
+        return (negative.astype("uint32") << _places()).sum(-2).astype("uint16")
 
     def _unpacked(self, words: Array, scales: Array) -> Array:
         negative = (words.astype("uint32")[:, :, None] >> _places()) & 1
-        return knp.where(negative == 1, -scales[..., None], scales[..., None])
+        # These products are of small whole numbers, so they are exact, and the same on any hardware.
+        return _turned(1 - 2 * negative.astype("float32")) * (_FLIPS / _WORD) * scales[..., None]
+
+
+def _turned(squares: Array) -> Array:
+    """A Hadamard transform of each block, which is laid out as a square. Twice over, it multiplies by 256."""
+    return knp.matmul(knp.matmul(squares, _HADAMARD).swapaxes(-1, -2), _HADAMARD)
 
 
 def _places() -> Array:

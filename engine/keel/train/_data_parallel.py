@@ -5,11 +5,12 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from keel import nn
+from keel._core.array import Array
 from keel._core.dtypes import NDArray
 from keel._core.pytree import tree_flatten, tree_leaves
 from keel.train._buckets import BUCKET_BYTES, summed
 from keel.train._compression import Compression, CompressionLike, as_compression
-from keel.train._exchange import pull_coded, push_coded
+from keel.train._exchange import pull_coded, push_coded, swap_coded
 from keel.train._feedback import GRADIENTS, Feedback, Residuals, unless_spoilt
 from keel.train._precision import all_finite
 from keel.train._splits import splits_by_shape
@@ -51,24 +52,35 @@ class Replicas(Plan):
 
 
 class CodedReplicas(Replicas):
-    """Each member sums one part of all the gradients, and sends that back in the same code."""
+    """Each member sums one part of all the gradients, and sends that back in the same code.
+
+    Two members swap all of their gradients instead, which takes as many bytes and loses only once.
+    """
 
     def __init__(self, job: Job, bucket_bytes: int, code: Compression) -> None:
         super().__init__(job, bucket_bytes)
         trainable = nn.partition(job.model)[0]
         self._code = code
-        self._feedback = Feedback(trainable, splits_by_shape(tree_leaves(trainable), job.size), GRADIENTS)
+        splits = splits_by_shape(tree_leaves(trainable), job.size)
+        self._feedback = Feedback(trainable, splits, None if job.size == 2 else GRADIENTS)
+
+    def _summed(self, own: list[Array], residuals: Residuals) -> tuple[list[Array], Residuals]:
+        if self.size == 2:
+            sums, unsent = swap_coded(self._code, own, residuals.pushed)
+            return sums, Residuals(unsent, [])
+        parts, unsent = push_coded(self._code, own, residuals.pushed, self._feedback.splits)
+        sums, unreturned = pull_coded(self._code, parts, residuals.pulled, self._feedback.splits)
+        return sums, Residuals(unsent, unreturned)
 
     def update(
         self, learn: Learn, gradients: Any, trainable: Any, optimizer_state: Any, riders: Any, residuals: Any
     ) -> tuple[Learnt, Any]:
-        (own, tree), places, splits = tree_flatten(gradients), self._feedback.places, self._feedback.splits
+        (own, tree), places = tree_flatten(gradients), self._feedback.places
         riders, sums = summed((riders, {n: x for n, x in enumerate(own) if n not in places}), self.bucket_bytes)
         if places:
-            parts, unsent = push_coded(self._code, [own[n] for n in places], residuals.pushed, splits)
-            wholes, unreturned = pull_coded(self._code, parts, residuals.pulled, splits)
+            wholes, after = self._summed([own[n] for n in places], residuals)
             sums |= {n: whole.astype(own[n].dtype) for n, whole in zip(places, wholes, strict=True)}
-            residuals = unless_spoilt(all_finite(sums), Residuals(unsent, unreturned), residuals)
+            residuals = unless_spoilt(all_finite(sums), after, residuals)
         return learn(tree.unflatten(sums[n] for n in range(len(own))), trainable, optimizer_state, riders), residuals
 
     def residuals(self, stored: Mapping[str, NDArray], index: int) -> Residuals:

@@ -88,3 +88,11 @@ def pull_coded(code: Compression, parts: Arrays, residuals: Arrays, splits: Sequ
     words = code._encode([x.reshape(1, -1) for x in offered])
     wholes = map(Split.collected, splits, _decoded(code, lax.all_gather(words[0], AXIS), parts))
     return Coded(list(wholes), _left(parts, residuals, (stack[0] for stack in _decoded(code, words, parts))))
+
+
+def swap_coded(code: Compression, wholes: Arrays, residuals: Arrays) -> Coded:
+    """The sum of each array, from one message that each member sends to all the others."""
+    words = code._encode([x.reshape(1, -1) for x in _offered(code, wholes, residuals)])
+    every = _decoded(code, lax.all_gather(words[0], AXIS), wholes)
+    sent = (lax.dynamic_index_in_dim(stack, lax.axis_index(AXIS), keepdims=False) for stack in every)
+    return Coded([stack.sum(0) for stack in every], _left(wholes, residuals, sent))

@@ -46,9 +46,9 @@ class Feedback:
     """Which weights are compressed, and their residuals' way into a checkpoint and back."""
 
     def __init__(
-        self, trainable: Any, splits: Mapping[Shape, Split], returned: str, leave_out: Collection[int] = ()
+        self, trainable: Any, splits: Mapping[Shape, Split], returned: str | None, leave_out: Collection[int] = ()
     ) -> None:
-        """`returned` is `GRADIENTS` or `CHANGES`. `splits` has the shapes that are dealt out."""
+        """`returned` is `GRADIENTS`, `CHANGES`, or None if nothing is. `splits` has the shapes to compress."""
         leaves, paths = tree_leaves(trainable), list(leaf_paths(trainable))
         self.places = [n for n, x in enumerate(leaves) if x.kind == "f" and x.shape in splits and n not in leave_out]
         """Among the leaves. Scalars and complex weights are sent as they are."""
@@ -60,7 +60,8 @@ class Feedback:
         arrays = {}
         for n, ((path, _), split) in enumerate(zip(self._weights, self.splits, strict=True)):
             arrays[_PUSHED + path] = np.stack([own.pushed[n] for own in every])
-            arrays[self._returned + path] = split.joined([np.asarray(own.pulled[n]) for own in every])
+            if self._returned:
+                arrays[self._returned + path] = split.joined([np.asarray(own.pulled[n]) for own in every])
         return arrays
 
     def restored(self, stored: Mapping[str, NDArray], index: int) -> Residuals:
@@ -72,7 +73,8 @@ class Feedback:
             if self._returned != GRADIENTS:
                 pushed = pushed + _array(stored, GRADIENTS + path, shape) / split.members
             residuals.pushed.append(pushed.copy())
-            residuals.pulled.append(split.part(_array(stored, self._returned + path, shape), index))
+            if self._returned:
+                residuals.pulled.append(split.part(_array(stored, self._returned + path, shape), index))
         return residuals
 
 

@@ -23,14 +23,17 @@ def there_and_back(code, given):
     return words, code._decode(words, SIZES)
 
 
-def test_one_bit_gives_each_sign_the_root_mean_square_of_its_block():
-    given = pieces(1, 1e-30, 1e30, 1)
+@pytest.mark.parametrize("shaped", [lambda x: x, np.ones_like, lambda x: x * (np.arange(x.shape[1]) % 100 == 0)])
+def test_one_bit_keeps_the_length_and_most_of_the_direction_of_any_block(shaped):
+    """Plain signs would keep a cosine of √(2/π) ≈ 0.8 for normal numbers, and of 0.1 for the sparse ones."""
+    given = list(map(shaped, pieces(1, 1e-30, 1e30, 1)))
     words, decoded = there_and_back(CODES["1bit"], given)
     assert np.asarray(words[0]).nbytes == (1 + 1 + 1 + 3) * 34
     for piece, found in zip(given, decoded, strict=True):
-        blocks = np.split(piece, range(256, piece.shape[1], 256), axis=1)
-        expected = np.hstack([np.sign(x) * np.sqrt((x.astype(float) ** 2).mean(1, keepdims=True)) for x in blocks])
-        np.testing.assert_allclose(found, expected, rtol=2**-8)
+        x, y = (np.asarray(each, "float64")[:, :256] for each in (piece, found))
+        lengths = np.linalg.norm(x, axis=1)
+        np.testing.assert_allclose(np.linalg.norm(y, axis=1), lengths, rtol=0.02)
+        assert ((x * y).sum(1) / lengths**2 > 0.6).all()
 
 
 def test_float16_keeps_its_digits_far_outside_its_range():

@@ -1,5 +1,9 @@
 """`fit` with compressed exchange, on CPU devices."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
@@ -10,6 +14,7 @@ from keel import numpy as knp
 from tests.engine.train.problem import X, Y, network
 from tests.engine.train.test_parameter_server import EVERY_TABLE, IDS, Meter, Recommender
 from tests.engine.train.test_strategies import alike, assert_close
+from tests.support.requirements import require_file
 
 STRATEGIES = [train.DataParallel, train.ParameterServer]
 both_strategies = pytest.mark.parametrize("strategy", STRATEGIES)
@@ -90,6 +95,15 @@ def test_a_training_resumes_bit_for_bit_and_keeps_its_residuals_on_fewer_devices
     # A code that leaves nothing out pays all that was owed.
     np.testing.assert_allclose(resumed("fewer", 2, strategy(train.TopK(1))), -6 * SLOPES.mean(0), atol=1e-5)
     assert np.isfinite(resumed("one", 1, None)).all()
+
+
+@pytest.mark.slow
+def test_the_benchmark_finds_one_bit_within_a_point_on_a_part_of_fashion_mnist():
+    folder = require_file("/usr/share/datasets/fashion-mnist", "dataset-fashion-mnist")
+    options = "--model=mlp", "--limit=12800", "--epochs=3", "--codes=1bit", "--strategies=data_parallel"
+    command = [sys.executable, Path(__file__).parents[3] / "benchmarks" / "compression.py", "--data", folder, *options]
+    ended = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
 
 
 @pytest.mark.slow
