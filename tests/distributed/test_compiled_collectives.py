@@ -87,6 +87,20 @@ def test_checkpoint_repeats_only_the_collectives_that_the_gradient_needs(exchang
     assert sorted(exchanges) == [*["all_gather of f32[3]"] * 2, *["psum of f32[]"] * 2, "psum_scatter of f32[4,3]"]
 
 
+def test_a_collective_that_only_reports_does_not_draw_its_operand_into_the_gradient():
+    def cube(w):
+        def step(carry, _):
+            reported = lax.while_loop(lambda v: v < 10, lambda v: v * w + 1, carry[1])
+            return (carry[0] * w, reported), lax.psum(reported, "i")
+
+        (power, _), reports = lax.scan(step, (w, w), length=2)
+        return power, reports
+
+    gradient, w = keel.grad(cube, has_aux=True), knp.array([1.0, 2, 3, 4])
+    assert keel.pmap(gradient, "i")(w)[0].tolist() == [3, 12, 27, 48]
+    agree(gradient, w)
+
+
 def test_collectives_work_in_branches_and_in_loops_that_they_end():
     def function(x):
         x = lax.cond(lax.pmax(x.sum(), "i") > 0, lambda: lax.pmean(x, "i") + x, lambda: x)

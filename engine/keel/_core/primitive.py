@@ -52,7 +52,7 @@ class Primitive:
     """(trace, operands, **params) → results. Partial evaluation, for a primitive that holds a program."""
 
     trim: Rule | None = None
-    """(equation, which results are used) → an equation that computes less, for a primitive that holds a program."""
+    """(equation, which results are used, whether effects are) → an equation that computes less of its program."""
 
     # A primitive reaches machine code by one of the next four. With none, compiled code calls `evaluate`.
     lower: Rule | None = None

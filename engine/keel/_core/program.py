@@ -166,7 +166,8 @@ def prune(program: Program, *, effects: bool = True) -> Program:
     for equation in reversed(program.equations):
         if not needed.isdisjoint(equation.results) or (effects and equation.has_effects()):
             if equation.primitive.trim is not None:
-                equation = equation.primitive.trim(equation, [result in needed for result in equation.results])
+                used = [result in needed for result in equation.results]
+                equation = equation.primitive.trim(equation, used, effects)
             kept.append(equation)
             needed.update(equation.operands)
     return Program(program.inputs, tuple(reversed(kept)), program.outputs, program.name)

@@ -209,16 +209,17 @@ def _batch(
     return results, [batch for _, batch in outputs]
 
 
-def _trimmed(program: Program, used: Mask) -> tuple[Program, Mask]:
-    return without_unused_inputs(prune(Program(program.inputs, program.equations, tuple(kept(used, program.outputs)))))
+def _trimmed(program: Program, used: Mask, effects: bool) -> tuple[Program, Mask]:
+    cut = Program(program.inputs, program.equations, tuple(kept(used, program.outputs)))
+    return without_unused_inputs(prune(cut, effects=effects))
 
 
-def _trim(equation: Equation, used: Sequence[bool]) -> Equation:
+def _trim(equation: Equation, used: Sequence[bool], effects: bool) -> Equation:
     """The compiler cannot see into the program, so this is how what nobody uses is dropped."""
     if all(used):
         return equation
     _, operands, params, results = equation
-    program, read = params["program"].derived(_trimmed, tuple(used))
+    program, read = params["program"].derived(_trimmed, tuple(used), effects)
     axes = {"in_axes": tuple(kept(read, params["in_axes"])), "out_axes": tuple(kept(used, params["out_axes"]))}
     return Equation(
         pmap_p, tuple(kept(read, operands)), params | axes | {"program": program}, tuple(kept(used, results))

@@ -170,14 +170,14 @@ def _scan_batch(axis: MappedAxis, operands: Sequence[Array], axes: BatchAxes, **
     return results, [*found[: loop.carried], *(None if at is None else at + 1 for at in found[loop.carried :])]
 
 
-def _scan_trim(equation: Equation, used: Sequence[bool]) -> Equation:
+def _scan_trim(equation: Equation, used: Sequence[bool], effects: bool) -> Equation:
     if all(used):
         return equation
     loop = _Loop(**equation.params)
 
     def giving(carry: Mask) -> Program:
         outputs = kept([*carry, *used[loop.carried :]], loop.body.outputs)
-        return prune(Program(loop.body.inputs, loop.body.equations, tuple(outputs)))
+        return prune(Program(loop.body.inputs, loop.body.equations, tuple(outputs)), effects=effects)
 
     carry = settled(used[: loop.carried], lambda mask: used_inputs(giving(mask))[loop.shared :])
     if all(carry) and all(used[loop.carried :]):

@@ -135,10 +135,11 @@ def _switch_batch(axis: MappedAxis, operands: Sequence[Array], axes: BatchAxes, 
     return switch_p.bind(*operands, branches=derived), front_axes(batched)
 
 
-def _switch_trim(equation: Equation, used: Sequence[bool]) -> Equation:
+def _switch_trim(equation: Equation, used: Sequence[bool], effects: bool) -> Equation:
     if all(used):
         return equation
-    pruned = [prune(Program(b.inputs, b.equations, tuple(kept(used, b.outputs)))) for b in equation.params["branches"]]
+    cut = [Program(b.inputs, b.equations, tuple(kept(used, b.outputs))) for b in equation.params["branches"]]
+    pruned = [prune(branch, effects=effects) for branch in cut]
     needed = either(*map(used_inputs, pruned))
     branches = tuple(Program(tuple(kept(needed, b.inputs)), b.equations, b.outputs) for b in pruned)
     operands = tuple(kept((True, *needed), equation.operands))

@@ -54,7 +54,7 @@ def backward(
         if any(reached := [result in totals for result in equation.results]):
             # A loop would carry zeros for the other results, perhaps through something that has no transpose.
             trim = equation.primitive.trim
-            on_behalf_of(equation.line, pull_back, trim(equation, reached) if trim else equation)
+            on_behalf_of(equation.line, pull_back, trim(equation, reached, False) if trim else equation)
     return [totals.get(variable) for variable in program.inputs]
 
 
