@@ -14,6 +14,12 @@ from benchmarks.gpu.processes import Processes
 _WORKER = "-m", "benchmarks.gpu.nccl_worker"
 # NCCL listens for its peers, by default on the machine's network.
 _VARIABLES = {"NCCL_SOCKET_IFNAME": "lo", "KEEL_PLATFORMS": "cuda"}
+# Hydra's ranks leave its session, so it takes a process namespace to end them at a deadline. MPICH names its shared
+# memory after process ids, which such namespaces repeat.
+_APART = (
+    *("unshare", "--user", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"),
+    *("sh", "-c", 'mount -t tmpfs none /dev/shm && ip link set lo up && "$@"', "-"),
+)
 
 
 @dataclass
@@ -54,13 +60,10 @@ def _launcher(processes: Processes, deadline: float) -> list[str] | str:
     needed |= {name: shutil.which(name) for name in ("unshare", "ip")}
     if missing := [name for name, found in needed.items() if not found]:
         return f"it needs {' and '.join(missing)}"
-    from tests.support.ranks import isolated
-
-    namespace: list[str] = isolated([])  # type: ignore[no-untyped-call]
-    trial = processes.run([*namespace, "true"], deadline=deadline)
+    trial = processes.run([*_APART, "true"], deadline=deadline)
     if trial.status:
         return f"mpiexec needs a network namespace, which this machine refuses: {trial.errors.strip()}"
-    return [*namespace, str(mpiexec)]
+    return [*_APART, str(mpiexec)]
 
 
 def _stage(title: str, processes: Processes, command: list[str], deadline: float, variables: dict[str, str]) -> Stage:
