@@ -7,8 +7,12 @@ import numpy as np
 import pytest
 
 import keel
+from modelyard.workspace import Workspace
+from modelyard_training.runner.protocol import PLAN_FILE, Plan, StagedDataset
 from tests.distributed import pipelines
 from tests.support.ranks import run_ranks
+from tests.support.tables import flowers_csv
+from tests.training.graph.harness import info_of, mlp, table_of
 
 pytestmark = pytest.mark.slow
 
@@ -79,3 +83,36 @@ def test_one_worker_finishes_what_two_had_begun(told, launch, home, capsys):
     said = capsys.readouterr().err
     assert ("training on 1 worker, which is what this run has" in said, "resumed from step" in said) == (True, True)
     np.testing.assert_allclose(pipelines.predictions(run, "train"), told[0]["predictions"]["alone"], **ROUNDING)
+
+
+SHORT_OF_MEMORY = """
+import os, sys
+from modelyard_training.components.networks import train
+from modelyard_training.runner import process
+
+def exhausted(*arguments):
+    raise MemoryError
+
+rank = os.environ["PMI_RANK"]
+os.environ.update(MODELYARD_WORK_DIR=f"{sys.argv[1]}/{rank}", MODELYARD_SOCKET_DIR=sys.argv[1], MODELYARD_TOKEN="")
+if rank == "1":
+    train.Encoded = exhausted
+process.main()
+"""
+
+
+def test_a_fault_that_only_a_helper_meets_ends_the_run_with_its_reason(tmp_path):
+    table = table_of(flowers_csv())
+    staged = StagedDataset(info=info_of(table), warnings=[], digest="")
+    graph = mlp(table, "species", dataset={"version": staged.info.version}, train={"workers": 2})
+    first, second = workspaces = [Workspace(tmp_path / rank, tmp_path, "") for rank in "01"]
+    for workspace in workspaces:
+        workspace.inputs.mkdir(parents=True)
+        plan = Plan(graph=graph, datasets=[staged], leads=workspace is first)
+        (workspace.inputs / PLAN_FILE).write_text(plan.model_dump_json())
+    table.frame.write_parquet(staged.path(first.inputs))
+
+    launch = run_ranks(2, SHORT_OF_MEMORY, tmp_path, check=False)
+    assert launch.status != 0
+    assert second.failure_file.read_text().startswith("Train: There is not enough memory."), str(launch)
+    assert not first.failure_file.exists()
