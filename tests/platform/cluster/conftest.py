@@ -1,7 +1,9 @@
 import pytest
+from django.utils import timezone
 
 from modelyard.cluster.hardware import Needs
-from modelyard.cluster.services import workloads
+from modelyard.cluster.scheduler.loop import Scheduler
+from modelyard.cluster.services import attempts, workloads
 
 
 @pytest.fixture
@@ -23,3 +25,14 @@ def view(owner):
         return owner.get(f"/workloads/{workload.pk}") | {"log": owner.get(f"/workloads/{workload.pk}/logs")["text"]}
 
     return view
+
+
+@pytest.fixture
+def schedule(db):
+    """One pass, after which what it placed is running."""
+
+    def launch(attempt_id, node_id):
+        attempts.claim(attempt_id, node_id)
+        attempts.mark_running(attempt_id)
+
+    return lambda: Scheduler(nudge=launch).run_pass(timezone.now())

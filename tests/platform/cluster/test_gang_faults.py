@@ -11,7 +11,6 @@ from django.utils import timezone
 from modelyard.cluster.agent.checkpoints import Keeper
 from modelyard.cluster.failures import Failure
 from modelyard.cluster.models import FailureKind, LedgerEntry, Outcome, Workload
-from modelyard.cluster.scheduler.loop import Scheduler
 from modelyard.cluster.services import attempts, checkpoints, hangs, ledger, maintenance, nodes
 from modelyard.core.errors import Invalid
 from tests.platform.cluster.kinds import Script
@@ -33,15 +32,6 @@ ABORTED = (
     "The process was killed by SIGABRT.",
     Failure(FailureKind.SIGNAL, -6, "NCCL error: remote process exited or there was a network error\nframe #0"),
 )
-
-
-@pytest.fixture
-def schedule(db):
-    def launch(attempt_id, node_id):
-        attempts.claim(attempt_id, node_id)
-        attempts.mark_running(attempt_id)
-
-    return lambda: Scheduler(nudge=launch).run_pass(timezone.now())
 
 
 @pytest.fixture

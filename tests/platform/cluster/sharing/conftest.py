@@ -3,10 +3,8 @@
 from types import SimpleNamespace
 
 import pytest
-from django.utils import timezone
 
 from modelyard.cluster.models import Attempt, Outcome
-from modelyard.cluster.scheduler.loop import Scheduler
 from modelyard.cluster.schemas.hardware import HardwareIn
 from modelyard.cluster.services import attempts, nodes, workloads
 from modelyard.projects import services as projects
@@ -54,17 +52,6 @@ def vision(new_team):
 @pytest.fixture
 def speech(new_team):
     return new_team("Speech", "sam")
-
-
-@pytest.fixture
-def schedule(db):
-    """One pass, after which what it placed is running."""
-
-    def launch(attempt_id, node_id):
-        attempts.claim(attempt_id, node_id)
-        attempts.mark_running(attempt_id)
-
-    return lambda: Scheduler(nudge=launch).run_pass(timezone.now())
 
 
 @pytest.fixture
