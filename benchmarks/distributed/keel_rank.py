@@ -4,8 +4,8 @@ import time
 
 import keel
 from benchmarks.distributed import task
-from benchmarks.suite.functional import Models
 from benchmarks.suite.inputs import LEARNING_RATE, Arrays
+from benchmarks.suite.models import Models
 from keel import nn, optim
 
 
@@ -28,7 +28,7 @@ class Clock(keel.train.Callback):
         self.times.append(time.perf_counter())
 
 
-def train(strategy: str | None, ranks: int, steps: int) -> None:
+def train(strategy: str, ranks: int, steps: int) -> None:
     problem, clock = task.problem(ranks, steps), Clock()
     run = keel.fit(
         Cnn(problem.parameters),
@@ -37,6 +37,6 @@ def train(strategy: str | None, ranks: int, steps: int) -> None:
         optimizer=optim.adam(LEARNING_RATE),
         callbacks=[clock],
         progress=False,
-        strategy=strategy,
+        strategy=strategy or None,
     )
     task.report(clock.times[-1] - clock.times[task.WARM_UP - 1], run.history["loss"][0])

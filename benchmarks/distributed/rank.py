@@ -10,4 +10,4 @@ if __name__ == "__main__":
     task.take_a_core()
     framework, steps, *strategy = sys.argv[1:]
     ranks = int(os.environ["PMI_SIZE"]) if strategy else 1
-    importlib.import_module(f"benchmarks.distributed.{framework}_rank").train(*strategy or [None], ranks, int(steps))
+    importlib.import_module(f"benchmarks.distributed.{framework}_rank").train(*strategy or [""], ranks, int(steps))

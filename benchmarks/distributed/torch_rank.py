@@ -12,7 +12,7 @@ from benchmarks.suite.inputs import LEARNING_RATE
 from benchmarks.suite.torch_models import Cnn
 
 
-def train(strategy: str | None, ranks: int, steps: int) -> None:
+def train(strategy: str, ranks: int, steps: int) -> None:
     torch.set_flush_denormal(True)
     problem, rank = task.problem(ranks, steps), int(os.environ["PMI_RANK"]) if strategy else 0
     network = Cnn(problem)
