@@ -8,9 +8,10 @@ import pytest
 import keel
 from keel import lax, nn, optim
 from keel import numpy as knp
+from keel._core.program import prune
 from keel.train._partitioning import Held, Partitioner
 from keel.train._splits import Split
-from keel.train._strategy import AXIS, Job
+from keel.train._strategy import AXIS, Job, Learnt
 
 MEMBERS = 3
 _rng = np.random.default_rng(0)
@@ -79,23 +80,39 @@ def test_a_split_table_gives_the_values_and_gradients_of_a_whole_one(name):
     assert bool(trial.gathered) == (name in GATHERED)
 
 
-def test_the_norms_of_many_layers_cost_one_exchange_and_nothing_is_gathered_twice():
-    model = nn.Sequential([nn.Dense(7, 7, key=keel.random.key(n)) for n in range(6)])
-    optimizer = optim.apply_if_finite(optim.chain(optim.clip_by_global_norm(1), optim.adamw(0.1)), 3)
+def program_of_a_step(model, optimizer, objective):
+    """What one member of a parameter server runs."""
     state = optimizer.init(model)
-    plan = keel.train.ParameterServer()._plan(Job(model, state, MEMBERS, None))
-    leaves, tree = keel.tree.flatten(state)
-    own = tree.unflatten(
-        cut.part(np.asarray(x), 0) if cut else x for x, cut in zip(leaves, plan.optimizer_cuts, strict=True)
-    )
+    plan = keel.train.ParameterServer(table_bytes=1)._plan(Job(model, state, MEMBERS, objective))
+
+    def own(whole, cuts):
+        leaves, tree = keel.tree.flatten(whole)
+        return tree.unflatten(cut.part(np.asarray(x), 0) if cut else x for x, cut in zip(leaves, cuts, strict=True))
 
     def learn(gradients, weights, state, riders):
         updates, state = optimizer.update(gradients, state, weights)
-        return keel.train._strategy.Learnt(optim.apply_updates(weights, updates), state, riders)
+        return Learnt(optim.apply_updates(weights, updates), state, riders)
 
-    def step(gradients, weights, state):
+    def step(weights, state):
+        gradients = keel.grad(lambda weights: plan.call(objective, weights))(weights)
         return plan.update(learn, gradients, weights, state, (), plan.residuals({}, 0))
 
-    program = keel.make_jaxpr(step, axis_env=[(AXIS, MEMBERS)])(model, model, own)
+    traced = keel.make_jaxpr(step, axis_env=[(AXIS, MEMBERS)])
+    return prune(traced(own(model, plan.model_cuts), own(state, plan.optimizer_cuts)))
+
+
+GUARDED = optim.apply_if_finite(optim.chain(optim.clip_by_global_norm(1), optim.adamw(0.1)), 3)
+
+
+def test_the_norms_of_many_layers_cost_one_exchange_and_nothing_is_gathered_twice():
+    model = nn.Sequential([nn.Dense(4, 4, key=keel.random.key(n)) for n in range(6)])
+    program = program_of_a_step(model, GUARDED, lambda model: model(TABLE).sum())
     counts = collections.Counter(e.primitive.name for e in program.equations if e.primitive.name in COLLECTIVES)
     assert counts == {"psum_scatter": 1, "psum": 1, "pmin": 1, "all_gather": 1}
+
+
+@pytest.mark.parametrize("optimizer", [optim.MultiSteps(GUARDED, 2), optim.chain(optim.set_to_zero(), optim.adam(1))])
+def test_no_value_in_a_step_is_larger_than_a_part_of_the_table(optimizer):
+    model = nn.Embedding(1000, 4, key=keel.random.key(0))
+    program = program_of_a_step(model, optimizer, lambda model: model(IDS % 9).sum() + model.weight.std())
+    assert max(result.type.size for equation in program.equations for result in equation.results) == 334 * 4
