@@ -77,6 +77,7 @@ export function HardwareFields({ choice, onChange, script }: Props) {
               inputWrapperOrder={["label", "input", "description"]}
               placeholder={t("hardware.automatic")}
               min={0}
+              decimalScale={2}
               {...number("hangMinutes")}
             />
           </>
