@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 _NEEDS = {
     "keel": (
         *("llvmlite", "ml-dtypes", "numpy", "opt-einsum", "platformdirs", "safetensors", "scipy", "tensorboardx"),
-        "tqdm",
+        *("tqdm", "mpi4py", "mpich"),
     ),
     "modelyard": ("httpx", "pathspec", "platformdirs", "pydantic", "rich", "typer"),
 }

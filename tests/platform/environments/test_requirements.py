@@ -59,7 +59,7 @@ def test_no_index_is_ever_asked_for_the_sites_own_packages():
     def names(*lines):
         return {Requirement(line).name for line in own_packages.expanded(lines)}
 
-    assert {"llvmlite", "numpy", "httpx", "six"} <= names("KEEL", "modelyard", "six")
+    assert {"llvmlite", "numpy", "mpi4py", "mpich", "httpx", "six"} <= names("KEEL", "modelyard", "six")
     assert not names("KEEL", "modelyard") & {"KEEL", "keel", "modelyard", "django"}
     assert {name for name in names("keel[cuda12]") - names("keel") if "cupy" in name} == {"cupy-cuda12x"}
 
