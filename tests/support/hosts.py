@@ -1,6 +1,6 @@
 """Where a site for users' journeys runs: on loopback, or on machines of its own that are network namespaces.
 
-`test_bare_address.py` starts pytest in a namespace with no link to anything, and sets `APART`. The tests and their
+`run_apart` starts pytest in a namespace with no link to anything, and sets `APART`. The tests and their
 browser are then one machine, and each site gets two more, joined to it by a bridge.
 """
 
@@ -9,11 +9,12 @@ import functools
 import itertools
 import os
 import subprocess
+import sys
 
 import psutil
 import psycopg
 
-from tests.support.requirements import require_program
+from tests.support.requirements import require_program, require_root
 from tests.support.servers import Postgres, Redis
 from tests.support.site import Site, clean_environment, command
 from tests.support.waiting import eventually
@@ -27,6 +28,22 @@ _numbers = itertools.count(2)
 
 def are_apart():
     return APART in os.environ
+
+
+def run_apart(root, *suites):
+    """None of their tests may fail or skip."""
+    require_root("to make network namespaces")
+    for program in ("initdb", "ip", "nsenter", "redis-server"):
+        require_program(program)
+    result = subprocess.run(
+        [require_program("unshare"), "--net", sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *suites],
+        cwd=root,
+        env=os.environ | {APART: "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "skipped" not in result.stdout
 
 
 def own_address():
@@ -76,7 +93,8 @@ def _ip(order, prefix=()):
 
 
 @contextlib.contextmanager
-def _site_on_two_machines(folder, variables, gpus):
+def site_on_two_nodes(folder, variables, *, gpus=0, own_gpus=0, admin_token=None):
+    """The nodes are "local", which is the site's own, and "second". `site.worker` is the process of the second."""
     with (
         Machine() as first,
         Machine() as second,
@@ -85,15 +103,26 @@ def _site_on_two_machines(folder, variables, gpus):
     ):
         variables = variables | {"MODELYARD_DATABASE_URL": database.url, "MODELYARD_BROKER_URL": broker.url}
         ports = {"MODELYARD_NOTEBOOK_PORTS": NOTEBOOK_PORTS}
-        with Site(folder / "first", variables=variables | ports, machine=first) as site:
+        options = {"variables": variables | ports, "arguments": [f"--simulate-gpus={own_gpus}"], "machine": first}
+        with Site(folder / "first", admin_token, **options) as site:
             site.node_dir = folder / "second" / "nodes" / "second"
-            with _worker(site, second, variables, gpus), psycopg.connect(database.url, autocommit=True) as sql:
-                # The site has no admin yet, who could do this through the API.
-                cordon = "UPDATE cluster_node SET cordoned = true WHERE name = 'local'"
-                eventually(lambda: sql.execute(cordon).rowcount)
+            site.database_url, site.broker_url = database.url, broker.url
+            with _worker(site, second, variables, gpus) as site.worker:
                 yield site
-                used = "SELECT DISTINCT node.name FROM cluster_attempt JOIN cluster_node node ON node.id = node_id"
-                assert sql.execute(used).fetchall() in ([], [("second",)])
+
+
+@contextlib.contextmanager
+def _site_on_two_machines(folder, variables, gpus):
+    with (
+        site_on_two_nodes(folder, variables, gpus=gpus) as site,
+        psycopg.connect(site.database_url, autocommit=True) as sql,
+    ):
+        # The site has no admin yet, who could do this through the API.
+        cordon = "UPDATE cluster_node SET cordoned = true WHERE name = 'local'"
+        eventually(lambda: sql.execute(cordon).rowcount)
+        yield site
+        used = "SELECT DISTINCT node.name FROM cluster_attempt JOIN cluster_node node ON node.id = node_id"
+        assert sql.execute(used).fetchall() in ([], [("second",)])
 
 
 @contextlib.contextmanager
@@ -111,7 +140,7 @@ def _worker(site, machine, variables, gpus):
     try:
         eventually(lambda: "Ctrl-C" in log.read_text() or worker.poll() is not None, what="the second node")
         assert worker.poll() is None, log.read_text()
-        yield
+        yield worker
     finally:
         worker.terminate()
         try:

@@ -34,7 +34,9 @@ def agent(new_agent):
 def run(submit, settings, tmp_path_factory):
     """Submits a program that may use the usual modules, and `workspace`."""
     kinds = ("BuiltIn", "UsersCode", "Service", "Collector", "Salvager", "Chore", "Confidant", "Dawdler", "Session")
-    settings.WORKLOAD_KINDS |= {name: f"tests.platform.cluster.agent.kinds.{name}" for name in (*kinds, "Straggler")}
+    settings.WORKLOAD_KINDS |= {
+        name: f"tests.platform.cluster.agent.kinds.{name}" for name in (*kinds, "Straggler", "Latecomer")
+    }
     folder = tmp_path_factory.mktemp("programs")
 
     def run(program, kind="BuiltIn", **needs):

@@ -10,6 +10,7 @@ from modelyard.cluster.log import writing
 from modelyard.cluster.preparation import Equipment
 from modelyard.core.errors import Invalid
 from tests.platform.cluster.kinds import Script
+from tests.support.logs import whole_log
 from tests.support.waiting import eventually
 
 
@@ -77,6 +78,16 @@ class Straggler(BuiltIn):
         if preparer.attempt.rank:
             eventually(lambda: list(preparer.workspace.folder.parent.glob("*-crew")))
             raise Invalid("Its data is missing.")
+        return nullcontext(Equipment())
+
+
+class Latecomer(BuiltIn):
+    """Its second worker is ready only once the log says that the gang is waiting for that worker's node."""
+
+    def equip(self, workload, preparer):
+        if preparer.attempt.rank:
+            said = f'Waiting for the node "{preparer.attempt.node.name}"'
+            eventually(lambda: said in whole_log(workload))
         return nullcontext(Equipment())
 
 

@@ -4,11 +4,14 @@ import json
 import os
 import re
 import signal
+from datetime import timedelta
 
 import psutil
 import pytest
+from django.utils import timezone
 
 from modelyard.cluster.models import Outcome
+from modelyard.cluster.services import attempts
 from tests.support.site import is_alive
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -93,6 +96,28 @@ def test_a_killed_rank_is_blamed_and_all_resume_with_a_copy_of_the_first_ones_ch
     assert endings(workload) == [(Outcome.CANCELLED, None), (Outcome.CRASHED, -9)]
     assert facts(final) == [{"rank": rank, "own": [f"of-{rank}"], "first": ["of-0"]} for rank in range(2)]
     assert not leftovers()
+
+
+def test_preempted_ranks_all_get_the_signal_and_outlive_one_that_leaves_mpi_abruptly(agent, gang, until):
+    program = """
+    if attempt == 2:
+        sys.exit(tell(saved=os.listdir("checkpoints")))
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    from mpi4py import MPI
+    print("ready")
+    signal.sigwait([signal.SIGTERM])
+    first = MPI.COMM_WORLD.bcast(os.getpid())
+    while rank and Path("/proc", str(first)).exists():
+        time.sleep(0.02)
+    time.sleep(rank / 2)  # In this time, Hydra kills the ranks that it has started itself.
+    Path("checkpoints", "state").touch()
+    os._exit(0)
+    """
+    workload = gang(program, preemptible=True)
+    until(workload, lambda now: now["log"].count("ready") == 2)
+    attempts.ask_back({(workload.pk, 1): "Team vision needs it."}, timezone.now() + timedelta(seconds=100))
+    assert facts(until(workload)) == [{"rank": rank, "saved": ["state"]} for rank in range(2)]
+    assert endings(workload) == [(Outcome.PREEMPTED, None)] * 2
 
 
 def test_a_worker_that_ends_early_takes_only_its_own_processes_with_it(agent, gang, until):

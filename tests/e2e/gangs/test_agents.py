@@ -1,0 +1,47 @@
+"""Gangs that listen on this namespace's network, with their agents in this process."""
+
+import re
+
+import pytest
+
+from modelyard.cluster.agent.gang import crew
+from tests.platform.cluster.agent.conftest import new_agent, run, until
+from tests.platform.cluster.conftest import submit, view
+from tests.support import hosts
+from tests.support.two_agents import two_agents
+
+__all__ = ["new_agent", "run", "submit", "two_agents", "until", "view"]
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+SUM = """
+    from mpi4py import MPI
+    world = MPI.COMM_WORLD
+    if world.rank == 0:
+        master = socket.create_server((os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])))
+    print("sum", world.allreduce(world.rank + 1))
+"""
+
+
+@pytest.fixture(autouse=True)
+def _loopback():
+    hosts.own_address()
+
+
+def test_two_gangs_run_at_once_on_a_node_that_has_no_sandbox(new_agent, run, until, settings, tmp_path):
+    settings.SANDBOX = False
+    program = f"{SUM}    while not os.path.exists({str(tmp_path / 'go')!r}): time.sleep(0.05)"
+    with new_agent:
+        gangs = [run(program, workers=2, millicpus=100) for _ in range(2)]
+        for gang in gangs:
+            until(gang, lambda now: now["log"].count("sum 3") == 2)
+        (tmp_path / "go").touch()
+        assert [until(gang)["state"] for gang in gangs] == ["succeeded"] * 2
+
+
+def test_a_gang_waits_for_a_slow_node_and_says_so(two_agents, run, monkeypatch):
+    monkeypatch.setattr(crew, "_QUIET_SECONDS", 0)
+    with two_agents() as until:
+        final = until(run(SUM, "Latecomer", workers=2, gpus=1))
+    assert (final["state"], final["log"].count("sum 3")) == ("succeeded", 2)
+    assert re.search(r'Waiting for the node "\w+" to be ready', final["log"])
