@@ -15,7 +15,7 @@ def site(tmp_path_factory):
     """Each node has three simulated GPUs."""
     folder = wheels.installed(wheels.wheel_folder(tmp_path_factory.mktemp("wheels")), "keel")
     variables = {"MODELYARD_WHEEL_DIR": str(folder), "MODELYARD_EGRESS_ALLOW": f"{hosts.own_address()}:8080"}
-    variables["MODELYARD_CPU_OVERSUBSCRIPTION"] = "8"
+    variables |= {"MODELYARD_CPU_OVERSUBSCRIPTION": "8", "MODELYARD_SHRINK_SECONDS": "0.1"}
     options = {"gpus": 3, "own_gpus": 3, "admin_token": TOKEN}
     with hosts.site_on_two_nodes(tmp_path_factory.mktemp("site"), variables, **options) as running:
         yield running
