@@ -6,7 +6,7 @@ import type { Graph, Wire } from "./types";
 
 function param(name: string, usual: unknown, when: ParamSpec["when"] = {}): ParamSpec {
   const rules = { required: false, nullable: false, minimum: null, maximum: null, choices: null, advanced: false };
-  return { name, title: name, description: "", kind: "text", default: usual, when, ...rules };
+  return { name, title: name, description: "", kind: "text", default: usual, when, above: {}, ...rules };
 }
 
 function component(name: string, inputs: object, outputs: object, params: ParamSpec[] = []): ComponentSpec {

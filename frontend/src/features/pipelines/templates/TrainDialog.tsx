@@ -51,7 +51,9 @@ export function TrainDialog({ initial, onClose }: { initial: string | null; onCl
       request={{ isPending: create.isPending, error: create.error ?? all.error }}
       incomplete={!body}
       onClose={onClose}
-      onSubmit={() => body && create.mutate(body, { onSuccess: ({ id }) => void navigate(to.pipeline(id)) })}
+      onSubmit={() =>
+        body && create.mutate({ ...body, workers: 1 }, { onSuccess: ({ id }) => void navigate(to.pipeline(id)) })
+      }
     >
       <SimpleGrid cols={2} spacing="xs">
         <DatasetSelect
