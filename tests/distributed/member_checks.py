@@ -17,7 +17,7 @@ def on_each(group, function):
     """Each member's result, or its exception."""
 
     def run(member):
-        with joined("i", member):
+        with joined({"i": member}):
             return function(member)
 
     group[0].reset()

@@ -22,6 +22,8 @@ def check_devices(rank):
         keel.device_put_replicated(1.0, everyone)
     with pytest.raises(ValueError, match="as many of every process"):
         keel.pmap(abs, devices=everyone[1:])(np.ones(2))
+    with pytest.raises(NotImplementedError, match="calls another pmap, which works only within one process"):
+        keel.pmap(keel.pmap(abs))(np.ones((1, 2)))
 
     def indices(**options):
         return keel.pmap(lambda: lax.all_gather(lax.axis_index("i") + 10 * rank, "i"), "i", **options)().tolist()

@@ -12,7 +12,8 @@ from keel._core.primitive import user_line
 from keel._core.program import Program
 from keel._core.sharded_array import Part
 from keel._parallel import workers
-from keel._parallel.member import Aborted, Member, joined, members
+from keel._parallel.grid import Grid
+from keel._parallel.member import Aborted, Member, Seat, joined, members
 from keel._primitives.nested import executable
 
 T = TypeVar("T")
@@ -39,6 +40,8 @@ class Group(NamedTuple):
     devices: tuple[Device, ...]
     size: int
     """Of the axis. It is more than the number of `devices` if it spans as many of every process."""
+    grid: Grid | None = None
+    """Where the function holds more `pmap`s, each of `devices` is the first of a row of this."""
 
     def __str__(self) -> str:
         return f"{self.axis_name!r} on {', '.join(map(str, self.devices))}{' and others' * self.spans_processes}"
@@ -63,24 +66,40 @@ class Group(NamedTuple):
 
     def compiled(self, program: Program, donated: tuple[int, ...] = (), name: str | None = None) -> list[Any]:
         """Each device's machine code. The CPU's devices share one, which is made for their share of the threads."""
-        if not self.devices[0].is_cpu:
-            return [executable(program, donated, name=name, device=device) for device in self.devices]
-        if len(self.devices) == 1:
+        devices = self.devices
+        if self.grid is not None:  # A row shares its operands, so none of its devices may overwrite them.
+            program, donated, devices = self.grid.flattened(program), (), self.grid.devices
+        if not devices[0].is_cpu:
+            return [executable(program, donated, name=name, device=device) for device in devices]
+        if len(devices) == 1:
             return [executable(program, donated, name=name)]
         from keel._compiler.cpu import threads  # A process that only traces never loads the compiler.
 
-        with config.overriding("cpu_threads", max(threads.count() // len(self.devices), 1)):
-            return [executable(program, donated, name=name)] * len(self.devices)
+        with config.overriding("cpu_threads", max(threads.count() // len(devices), 1)):
+            return [executable(program, donated, name=name)] * len(devices)
 
     def run(self, compiled: Sequence[Any], arguments: Sequence[list[Part]]) -> list[list[Part]]:
         """Each device's results. A donated argument is overwritten if its device's list alone holds it."""
-        return self.call([functools.partial(code.run, data) for code, data in zip(compiled, arguments, strict=True)])
+        given, width = (arguments, 1) if self.grid is None else (self.grid.spread(arguments), self.grid.width)
+        return self.call([functools.partial(code.run, data) for code, data in zip(compiled, given, strict=True)])[
+            ::width
+        ]
 
     def call(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """Call one job for each device, as its member of the axis. A lone one runs on this thread."""
         if workers.current_device() is not None:
             raise _nested_error()
-        group = self.members
+        seats: Sequence[Seat]
+        if self.grid is None:
+            devices, seats = self.devices, [{self.axis_name: member} for member in self.members]
+        else:
+            devices, seats = self.grid.devices, self.grid.seats(self.axis_name)
+        everyone = [member for seat in seats for member in seat.values()]
+
+        def abort() -> None:
+            for member in everyone:
+                member.abort()
+
         with _turn.lock:
             if _turn.is_taken:
                 raise _nested_error()
@@ -89,13 +108,14 @@ class Group(NamedTuple):
                 if _turn.running:
                     workers.wait_until_idle(_turn.running)
                     _turn.running = ()
-                group[0].reset()
+                for member in everyone:
+                    member.reset()
                 if len(jobs) == 1:
-                    with joined(self.axis_name, group[0]):
+                    with joined(seats[0]):
                         return [jobs[0]()]
-                _turn.running = self.devices
-                wrapped = [functools.partial(self._as_member, *pair) for pair in zip(group, jobs, strict=True)]
-                results: list[Any] = workers.run_each(self.devices, wrapped, group[0].abort)
+                _turn.running = devices
+                wrapped = [functools.partial(_seated, *pair) for pair in zip(seats, jobs, strict=True)]
+                results: list[Any] = workers.run_each(devices, wrapped, abort)
                 _turn.running = ()
             finally:
                 _turn.is_taken = False
@@ -104,13 +124,14 @@ class Group(NamedTuple):
                 raise result
         return results
 
-    def _as_member(self, member: Member, job: Callable[[], T]) -> T | Aborted:
-        """`Aborted` is returned, so that it cannot overtake the exception that caused it."""
-        try:
-            with joined(self.axis_name, member):
-                return job()
-        except Aborted as error:
-            return error
+
+def _seated(seat: Seat, job: Callable[[], T]) -> T | Aborted:
+    """`Aborted` is returned, so that it cannot overtake the exception that caused it."""
+    try:
+        with joined(seat):
+            return job()
+    except Aborted as error:
+        return error
 
 
 def _nested_error() -> RuntimeError:

@@ -133,6 +133,10 @@ def bytes_sent() -> int:
     return _bytes_sent
 
 
+Seat: TypeAlias = Mapping[Hashable, Member]
+"""A device's member of each named axis."""
+
+
 class _Current(threading.local):
     members: Mapping[Hashable, Member] = {}
 
@@ -146,17 +150,18 @@ def current(axis_name: Hashable) -> Member | None:
 
 
 @contextlib.contextmanager
-def joined(axis_name: Hashable, member: Member) -> Iterator[None]:
+def joined(seat: Seat) -> Iterator[None]:
     """Run one device's program inside. If it raises, the other devices are freed."""
-    outer = _CURRENT.members
-    _CURRENT.members = {**outer, axis_name: member}
+    outer, _CURRENT.members = _CURRENT.members, seat
     try:
         yield
     except BaseException:
-        member.abort()
+        for member in seat.values():
+            member.abort()
         raise
     else:
-        member.finish()
+        for member in seat.values():
+            member.finish()
     finally:
         _CURRENT.members = outer
 

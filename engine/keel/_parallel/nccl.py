@@ -93,7 +93,9 @@ def _warn(obstacle: str) -> None:
 
 
 def _join(request: Request, id: bytes, local: Sequence[Endpoint]) -> None:
-    with watchdog.watching(local[0].name, request), local[0].library.group([each.communicator for each in local]):
+    first, communicators = local[0], [each.communicator for each in local]
+    # NCCL allocates here, and another line of a grid may be starting a collective.
+    with watchdog.watching(first.name, request), driver.settled, first.library.group(communicators):
         for each in local:
             with each.context.card.current():
                 each.communicator.join(id, each.member.index, each.member.size)

@@ -14,7 +14,7 @@ from keel._core.devices import Device, device_of
 from keel._core.dtypes import NDArray
 from keel._core.places import Place, memory_on
 from keel._core.primitive import EAGER, MappedAxis, Params, Primitive, host_data
-from keel._core.program import Equation, Program, programs_in, prune, without_unused_inputs
+from keel._core.program import Equation, Program, prune, without_unused_inputs
 from keel._core.sharded_array import Part, ShardedArray, part_on, with_axis
 from keel._core.types import ArrayType
 from keel._cuda.runtime import Gpu, Memory
@@ -89,10 +89,6 @@ def _on_gpu(gpu: Gpu, memories: Sequence[Memory], types: Sequence[ArrayType], pa
     home = Place(device_of(gpu), True)
     results = EAGER.run(run_on_devices, home.arrays(memories, types), **params)
     return [memory_on(result, home.device) for result in results]
-
-
-def holds_pmap(program: Program) -> bool:
-    return any(e.primitive is pmap_p or any(map(holds_pmap, programs_in(e.params))) for e in program.equations)
 
 
 def _infer(

@@ -13,13 +13,13 @@ from keel._core.program import Program
 from keel._core.pytree import PyTreeDef, Structure, put_together, take_apart
 from keel._core.types import ArrayType, as_ints
 from keel._parallel.axes import JittedUnderAxis
+from keel._parallel.grid import inner_shape
 from keel._parallel.launch import Group
-from keel._primitives.pmap import holds_pmap
 from keel._transforms.batching import batch_program
 from keel._transforms.flat import is_float0, without_float0
 from keel._transforms.jit import new_cache
 from keel._transforms.pmap_axes import slice_arguments, stack_results, stand_in
-from keel._transforms.pmap_devices import checked_devices, first_devices, group_among
+from keel._transforms.pmap_devices import checked_devices, first_devices, group_among, on_a_grid
 from keel._transforms.pmap_stages import Call, LoweredPmap
 from keel._transforms.shapes import argument_type
 from keel._transforms.signatures import Selection, StaticArguments, Where
@@ -41,9 +41,19 @@ class _Options(NamedTuple):
 
 
 def _results_that_differ(program: Program, axis: MappedAxis, mapped: tuple[bool, ...]) -> list[bool]:
-    """Judged as `vmap` does."""
+    """Judged as `vmap` does. Where that cannot see into a callback or a primitive, the user is trusted."""
     axes = tuple(0 if flag else None for flag in mapped)
-    return [found is not None for found in batch_program(program, axis, axes)[1]]
+    try:
+        return [found is not None for found in batch_program(program, axis, axes)[1]]
+    except NotImplementedError:
+        return [False] * len(program.outputs)
+
+
+def _not_one_each(name: str, count: int, given: Group) -> ValueError:
+    return ValueError(
+        f"{user_line()}: {name} maps an axis of size {count}, but was given {len(given.devices)} devices"
+        f"{' of this process' * given.spans_processes}. It takes one slice for each."
+    )
 
 
 class Pmapped:
@@ -117,8 +127,10 @@ class Pmapped:
         options, name = self._options, self._name
         args, kwargs = put_together(structure, map(stand_in, found))
         in_axes = options.in_axes
-        if isinstance(in_axes, tuple) and len(in_axes) == len(args):  # What is said of a static argument is ignored.
-            in_axes = tuple(None if n in static else axes for n, axes in enumerate(in_axes))
+        if isinstance(in_axes, tuple) and all(n in static for n in range(len(in_axes), len(args))):
+            # What is said of a static argument is ignored, and of the last ones nothing need be.
+            padded = (*in_axes, *[None] * (len(args) - len(in_axes)))
+            in_axes = tuple(None if n in static else axes for n, axes in enumerate(padded))
         sliced = slice_arguments(self._fun, name, args, kwargs, in_axes)
         group = self._group(sliced.size)
         axis = MappedAxis(group.size, group.axis_name)
@@ -129,11 +141,10 @@ class Pmapped:
 
         jitted = JittedUnderAxis(self._fun, axis, options.static)
         program, captured, result_tree = jitted._trace_for(sliced.args, sliced.kwargs, static)[0].traced
-        if program.derived(holds_pmap):
-            raise NotImplementedError(
-                f"{user_line()}: {name} calls another pmap, and each device runs only one program. Make the inner one "
-                "a vmap, which takes the same axis_name, or map one axis and divide it with axis_index_groups."
-            )
+        if inner := program.derived(inner_shape):
+            group = on_a_grid(group, inner, options.devices, name)
+        elif options.devices is not None and group.size != len(options.devices):
+            raise _not_one_each(name, group.size, group_among(options.devices, axis.name, name))
         tree, out_axes = stack_results(name, result_tree, program.output_types, options.out_axes, len(group.devices))
         in_axes = (None,) * len(captured) + sliced.axes
         shared = tuple(n for n, at in enumerate(out_axes) if at is None)
@@ -152,12 +163,11 @@ class Pmapped:
             raise ValueError(f"{user_line()}: {name} cannot map an axis of size 0, since it needs a device to run on.")
         if options.devices is not None:
             group = group_among(options.devices, axis_name, name)
-            if count not in (None, len(group.devices)):
-                raise ValueError(
-                    f"{user_line()}: {name} maps an axis of size {count}, but was given {len(group.devices)} devices"
-                    f"{' of this process' * group.spans_processes}. It takes one slice for each."
-                )
-            return group
+            if count is None or count == len(group.devices):
+                return group
+            if group.spans_processes or len(group.devices) % count:
+                raise _not_one_each(name, count, group)
+            return Group(axis_name, group.devices[:count], count)  # The others may be for a pmap inside.
         if count is None and options.axis_size is None:
             raise ValueError(
                 f"{user_line()}: {name} has nothing to map over. Give an argument an axis, or pass axis_size."
@@ -196,6 +206,8 @@ def pmap(
     An axis of size n takes the first n devices of `backend`, or exactly the given `devices`. After
     `keel.distributed.initialize`, every process makes the same call on the slices for its own devices, and the named
     axis spans all of them. `axis_size` is that whole size. The other options are as for `jit`.
+
+    Within one process `fun` may call `pmap` too. The outer one then needs a device for each pair of slices.
     """
     if axis_size is not None and (type(axis_size) is not int or axis_size < 1):
         raise ValueError(f"{user_line()}: pmap's axis_size must be a positive integer, but is {axis_size!r}.")

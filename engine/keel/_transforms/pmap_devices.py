@@ -1,5 +1,6 @@
 """Choosing the devices of a `pmap`, and putting arrays on them ahead of it."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from keel._core.devices import Device, local_devices, process_count
 from keel._core.primitive import Tracer, user_line
 from keel._core.pytree import PyTreeDef
 from keel._core.sharded_array import ShardedArray, part_on, with_axis
+from keel._parallel.grid import Grid
 from keel._parallel.launch import Group
 from keel._transforms.flat import flatten_arrays
 
@@ -39,14 +41,34 @@ def first_devices(count: int, backend: str | None, axis_name: Hashable, name: st
     """The first `count` devices of every process."""
     available = local_devices(None, backend)
     if count > len(available):
-        here = "this process has" if process_count() > 1 else "keel has"
-        remedy = f'Split the CPU with keel.config.update("num_cpu_devices", {count})' * available[0].is_cpu
         raise ValueError(
-            f"{user_line()}: {name} maps an axis of size {count}, one slice for each device, but {here} only "
-            f"{', '.join(map(str, available))}. {remedy or 'Show it more GPUs'}, or reshape the axis to "
-            f"({len(available)}, -1) and use vmap inside."
+            f"{user_line()}: {name} maps an axis of size {count}, one slice for each device, but "
+            f"{_shortage(available, count)}, or reshape the axis to ({len(available)}, -1) and use vmap inside."
         )
     return Group.in_every_process(axis_name, available[:count])
+
+
+def _shortage(available: Sequence[Device], count: int) -> str:
+    here = "this process has" if process_count() > 1 else "keel has"
+    remedy = f'Split the CPU with keel.config.update("num_cpu_devices", {count})' * available[0].is_cpu
+    return f"{here} only {', '.join(map(str, available))}. {remedy or 'Show it more GPUs'}"
+
+
+def on_a_grid(group: Group, inner: tuple[int, ...], given: tuple[Device, ...] | None, name: str) -> Group:
+    """For a function that holds `pmap`s of the `inner` sizes. `given` are the devices that the user chose."""
+    if process_count() > 1:
+        raise NotImplementedError(
+            f"{user_line()}: {name} calls another pmap, which works only within one process. Make the inner one a "
+            "vmap, which takes the same axis_name, or map one axis and divide it with axis_index_groups."
+        )
+    shape, available = (group.size, *inner), given or local_devices(None, group.devices[0].platform)
+    count = math.prod(shape)
+    if count > len(available) or (given and count < len(given)):
+        lack = f"it was given {len(given)}" if given else f"{_shortage(available, count)}, or make the inner one a vmap"
+        sizes = " × ".join(map(str, shape))
+        raise ValueError(f"{user_line()}: {name} calls another pmap, so it needs {sizes} devices, but {lack}.")
+    grid = Grid(tuple(available[:count]), shape)
+    return group._replace(devices=grid.devices[:: grid.width], grid=grid)
 
 
 def _own_devices(devices: Any, who: str) -> tuple[Device, ...]:

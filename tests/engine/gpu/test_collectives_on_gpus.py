@@ -82,6 +82,13 @@ def test_a_group_in_another_order_has_ranks_of_its_own():
         assert index.tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("shape", [(1, 2), (2, 1)])
+def test_a_pmap_inside_a_pmap_spreads_over_the_gpus(shape):
+    x = X.reshape(*shape, -1)
+    found = keel.pmap(keel.pmap(lambda x: x * lax.psum(x, ("row", "column")), "column"), "row")(x)
+    np.testing.assert_allclose(found, x * x.sum((0, 1)), rtol=1e-6)
+
+
 def test_a_loop_that_depends_on_data_runs_its_collectives():
     def halved(x):
         return lax.while_loop(lambda x: lax.pmax(abs(x).max(), AXIS) > 0.1, lambda x: lax.pmean(x, AXIS) / 2, x)

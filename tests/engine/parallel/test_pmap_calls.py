@@ -78,6 +78,17 @@ def test_a_function_is_traced_once_for_each_signature_and_static_value():
     assert traced == [((1,), 2), ((1,), 3), ((1,), 3)]
 
 
+def test_in_axes_may_end_before_the_static_arguments():
+    assert keel.pmap(pow, in_axes=(0,), static_broadcasted_argnums=1)(knp.arange(3), 2).tolist() == [0, 1, 4]
+
+
+def test_a_shared_result_may_come_from_a_callback_that_vmap_cannot_see_into():
+    def total(x):
+        return lax.psum(keel.pure_callback(np.square, keel.typeof(x), x), "i")
+
+    assert keel.pmap(total, "i", out_axes=None)(knp.arange(4)) == 14
+
+
 def test_the_devices_and_the_size_of_the_axis_can_be_given(devices):
     def where():
         return lax.axis_index("i"), lax.psum(1, "i")
@@ -123,6 +134,10 @@ def add(x, y):
     return x + y["bias"]
 
 
+def two_sizes(x):
+    return keel.pmap(abs)(keel.pmap(abs)(x)[:1])
+
+
 X = np.ones((4, 2), np.float32)
 MISTAKES = {
     r"size 5, .* only cpu:0, cpu:1, cpu:2, cpu:3\. .*\"num_cpu_devices\", 5": lambda d: keel.pmap(abs)(np.ones(5)),
@@ -148,7 +163,10 @@ MISTAKES = {
     r"pmap takes a function": lambda d: keel.pmap("i"),
     r"no axis is named 'j'": lambda d: keel.pmap(lambda x: lax.psum(x, "j"), "i")(X),
     r"traced by pmap\(<lambda>\), so Python cannot branch": lambda d: keel.pmap(lambda x: bool(x[0]))(X),
-    r"calls another pmap.* a vmap": lambda d: keel.pmap(keel.jit(keel.pmap(abs)))(X),
+    r"size 2, but was given 4 devices": lambda d: keel.pmap(abs, devices=d)(X[:2]),
+    r"needs 4 × 2 devices, .*\"num_cpu_devices\", 8": lambda d: keel.pmap(keel.jit(keel.pmap(abs)))(X),
+    r"needs 1 × 2 devices, but it was given 3": lambda d: keel.pmap(keel.pmap(abs), devices=d[:3])(X[:1]),
+    r"size 1, but the pmap around it .* as 2 × 2": lambda d: keel.pmap(two_sizes)(X[:2]),
     r"got 3 shards for 4 devices": lambda d: keel.device_put_sharded([1, 2, 3], d),
     r"shard 0 has .*2.* where shard 1 has .*1": lambda d: keel.device_put_sharded([X[0], X[0, :1]], d[:2]),
     r"takes a list of shards": lambda d: keel.device_put_sharded(X, d),
