@@ -117,17 +117,18 @@ def test_a_training_finishes_with_fewer_workers_when_a_node_is_out_of_service(si
     job = client.jobs.submit(script, variables={"KEEL_CHECKPOINT_SECONDS": "0.001"}, **spread)
     alone = runpy.run_path(str(script))["fit"](None)
     eventually(lambda: named(site, "victim") or client.jobs.get(job.id).ended, timeout=280)
-    assert (victims := named(site, "victim")), log_of(client, job)
+    assert named(site, "victim"), log_of(client, job)
     (node,) = [each for each in client.api.items("/nodes") if each["name"] == client.jobs.get(job.id).attempts[1].node]
     client.api.post(f"/nodes/{node['id']}/cordon")
     try:
-        victims[0].kill()
+        named(site, "victim")[0].kill()
         job = finished(client, job)
     finally:
         client.api.post(f"/nodes/{node['id']}/uncordon")
 
     assert [(attempt.number, attempt.workers) for attempt in job.attempts] == [(1, 2), (1, 2), (2, 1)]
-    assert "[attempt 2] Resumed with 1 of its 2 workers" in (log := log_of(client, job, 0))
+    log = log_of(client, job, 0)
+    assert "[attempt 2] Resumed with 1 of its 2 workers" in log
     result = json.loads(re.search(r"result (.*)", log)[1])
     assert 0 < result["resumed_from"] <= 5
     np.testing.assert_allclose(result["weights"], alone["weights"], atol=1e-5)
