@@ -3,8 +3,8 @@
 It greets its starter as `init` does, and then takes orders until the stream ends:
 
 - ("begin", user, workers, ports) comes first. With `ports`, all that follows is inside a `fence`.
-- ("member", number) comes with a control socket and an output pipe. A child takes on the folders of that member, gives
-  up the right to mount, and is the `init` of that member's process.
+- ("member", root, folders) comes with a control socket and an output pipe. A child covers each of `folders` with the
+  one under `root`, hides the other members' roots, gives up the right to mount, and is the `init` of one process.
 
 It keeps a copy of each member's control socket until the last of that member's processes has gone, so the end of that
 stream tells the starter that the hardware is free.
@@ -26,8 +26,6 @@ if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[2]))
 
 from modelyard.sandbox import fence, init, landlock
-
-INSIDE, MEMBERS = "/run/modelyard", "/run/members"
 
 _CLONE_NEWNS = 0x20000
 _READ_ONLY, _BIND_TREE, _PRIVATE_TREE = 1, 0x5000, 0x44000
@@ -57,9 +55,9 @@ def main() -> None:
                     init.confine(user, workers)
                     if ports is not None:
                         fence.raise_around(ports)
-                case ("member", number):
+                case ("member", root, folders):
                     if not (child := os.fork()):
-                        _become_member(number, given[0], given[1], user)
+                        _become_member(root, folders, given[0], given[1], user)
                     members[child] = given[0]
                     os.close(given[1])
         leaving += [members.pop(pid) for pid in init.reap()[0] if pid in members]
@@ -77,7 +75,7 @@ def _kill_orphans(members: dict[int, int]) -> bool:
     return bool(orphans)
 
 
-def _become_member(number: int, control: int, output: int, user: int | None) -> NoReturn:
+def _become_member(root: str, folders: list[str], control: int, output: int, user: int | None) -> NoReturn:
     try:
         signal.set_wakeup_fd(-1)
         for standard in (1, 2):
@@ -87,7 +85,7 @@ def _become_member(number: int, control: int, output: int, user: int | None) -> 
         os.set_inheritable(control, False)
         starter = socket.socket(fileno=control)
         starter.send(b".")  # The kernel adds this process's number, as the starter knows it.
-        _take_folders(f"{MEMBERS}/{number}")
+        _take_folders(root, folders)
         landlock.keep_capabilities(0 if user is None else _KILL_SETGID_SETUID)
         init.serve(starter)
     except Exception:
@@ -96,7 +94,7 @@ def _become_member(number: int, control: int, output: int, user: int | None) -> 
         os._exit(0)
 
 
-def _take_folders(own: str) -> None:
+def _take_folders(root: str, folders: list[str]) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
 
     def mount(source: str, target: str, flags: int, kind: bytes | None = None) -> None:
@@ -104,9 +102,9 @@ def _take_folders(own: str) -> None:
 
     _check(libc.unshare(_CLONE_NEWNS), "give a worker its own folders")
     mount("none", "/", _PRIVATE_TREE)
-    for folder in (INSIDE, "/tmp"):
-        mount(own + folder, folder, _BIND_TREE)
-    mount("none", MEMBERS, _READ_ONLY, b"tmpfs")
+    for folder in folders:
+        mount(root + folder, folder, _BIND_TREE)
+    mount("none", str(Path(root).parent), _READ_ONLY, b"tmpfs")
 
 
 def _check(result: int, what: str) -> None:

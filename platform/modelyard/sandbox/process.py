@@ -37,6 +37,9 @@ class Process:
     ways out. `pid` is that of an ancestor of all its processes.
     """
 
+    sharers = 1
+    """How many have brought a part of its /dev/shm."""
+
     _script = Path(__file__).resolve().with_name("init.py")
 
     def __init__(self, folder: Path, sandbox: Sandbox | None) -> None:

@@ -13,11 +13,11 @@ import struct
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import psutil
 
-from modelyard.sandbox.bubblewrap import Sandbox, Unavailable
+from modelyard.sandbox.bubblewrap import INSIDE, MEMBERS, TMP, Sandbox, Unavailable
 from modelyard.sandbox.process import START_PATIENCE, Process
 from modelyard.sandbox.usage import Shm
 
@@ -32,14 +32,14 @@ class Host(Process):
 
     def __init__(self, home: Path, tmp: Path, members: Sequence[Sandbox], *, shares_network: bool) -> None:
         """It has the devices of all `members`, and a /dev/shm as large as theirs together."""
-        self._members = tuple(members)
+        self.sharers = sum(each.shm_bytes > 0 for each in members)
         sandbox = replace(
             members[0],
             tmp=tmp,
             shm_bytes=min(sum(each.shm_bytes for each in members), psutil.virtual_memory().total),
             mounts=(),
             devices=tuple(dict.fromkeys(device for each in members for device in each.devices)),
-            members=self._members,
+            members=tuple(members),
             shares_network=shares_network,
         )
         super().__init__(home, sandbox)
@@ -48,12 +48,12 @@ class Host(Process):
 
     def begin(self, ports: Collection[int] | None) -> None:
         """Comes before the first member. With `ports`, they are all that the members have of the network."""
-        self._order(("begin", self._user, len(self._members), None if ports is None else list(ports)))
+        self._order(("begin", self._user, self.sharers, None if ports is None else list(ports)))
 
     def admit(self, number: int, control: int, output: int) -> None:
         if self._user is not None:
             os.fchown(output, self._user, self._user)  # Or the process could not open /dev/stdout.
-        self._order(("member", number), control, output)
+        self._order(("member", str(MEMBERS / str(number)), [str(INSIDE), str(TMP)]), control, output)
 
     def empty_shm(self) -> None:
         """For when those who wrote there have ended."""
@@ -65,7 +65,7 @@ class Host(Process):
                 except IsADirectoryError:
                     shutil.rmtree(name, ignore_errors=True, dir_fd=self._shm)
 
-    def _order(self, order: tuple[object, ...], *descriptors: int) -> None:
+    def _order(self, order: tuple[Any, ...], *descriptors: int) -> None:
         data = marshal.dumps(order)
         try:
             with self._lock:
@@ -82,7 +82,7 @@ class Member(Process):
         """`number` is that of its folders among the host's members. Several may have the same."""
         self._host, self._number = host, number
         super().__init__(folder, None)
-        self._user = host._user
+        self._user, self.sharers = host._user, host.sharers
 
     @property
     def output(self) -> IO[bytes]:

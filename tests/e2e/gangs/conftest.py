@@ -26,6 +26,10 @@ def site(tmp_path_factory):
 def client(site):
     with modelyard.Client(site.url, TOKEN) as client:
         yield client
+        # One that a failed test has left would keep the next test's waiting.
+        for job in client.jobs.list():
+            if not job.ended:
+                client.jobs.cancel(job.id)
 
 
 @pytest.fixture

@@ -1,14 +1,15 @@
 """Gangs that listen on this namespace's network, with their agents in this process."""
 
 import re
+import socket
 
 import pytest
 
-from modelyard.cluster.agent.gang import crew
+from modelyard.cluster.agent.gang import crew, hydra
 from tests.platform.cluster.agent.conftest import new_agent, run, until
 from tests.platform.cluster.conftest import submit, view
 from tests.support import hosts
-from tests.support.two_agents import two_agents
+from tests.support.gangs import two_agents
 
 __all__ = ["new_agent", "run", "submit", "two_agents", "until", "view"]
 
@@ -45,3 +46,18 @@ def test_a_gang_waits_for_a_slow_node_and_says_so(two_agents, run, monkeypatch):
         final = until(run(SUM, "Latecomer", workers=2, gpus=1))
     assert (final["state"], final["log"].count("sum 3")) == ("succeeded", 2)
     assert re.search(r'Waiting for the node "\w+" to be ready', final["log"])
+
+
+def test_workers_run_apart_when_one_node_cannot_reach_the_first(two_agents, run, monkeypatch):
+    arguments = hydra.proxy_arguments
+
+    def misdirected(address, port, options):
+        port = deaf.getsockname()[1] if options.endswith("--proxy-id 1") else port
+        return arguments(address, port, re.sub(r"--retries \d+", "--retries 0", options))
+
+    monkeypatch.setattr(hydra, "proxy_arguments", misdirected)
+    with socket.socket() as deaf, two_agents() as until:
+        deaf.bind(("127.0.0.1", 0))
+        final = until(run("print('told:', os.environ['MODELYARD_GANG_PROBLEM'])", workers=2, gpus=1))
+    assert final["state"] == "succeeded"
+    assert len(re.findall(r'told: The node "\w+" did not reach mpiexec at 127.0.0.1:\d+.*firewall', final["log"])) == 2

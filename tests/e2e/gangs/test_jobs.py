@@ -12,10 +12,9 @@ import threading
 from urllib.parse import urlsplit
 
 import numpy as np
-import psutil
 
 from tests.support import hosts
-from tests.support.site import is_alive
+from tests.support.gangs import LEFTOVERS, named
 from tests.support.waiting import eventually
 
 FIT = """
@@ -72,7 +71,7 @@ def log_of(client, job, rank=None):
 
 
 def finished(client, job):
-    job = client.jobs.wait(job.id, timeout=280)
+    job = client.jobs.wait(job.id, timeout=200)
     assert job.state == "succeeded", log_of(client, job)
     return job
 
@@ -85,43 +84,39 @@ def nodes_of(job):
     return sorted(attempt.node for attempt in job.attempts if attempt.number == job.attempt)
 
 
-def named(site, pattern):
-    roots = map(psutil.Process, (site.process.pid, site.worker.pid))
-    family = [each for root in roots for each in root.children(recursive=True) if is_alive(each)]
-    return [each for each in family if re.match(pattern, each.as_dict(["name"])["name"] or "")]
-
-
 def test_a_training_on_two_nodes_finishes_from_its_checkpoint_after_a_rank_is_killed(site, client, spread, tmp_path):
     (script := tmp_path / "train.py").write_text(FIT)
     (tmp_path / "requirements.txt").write_text("keel\n")
     # The tests' wheels only point to modules, and so lack the library that the real `mpich` holds.
     variables = {"KEEL_CHECKPOINT_SECONDS": "0.001", "MPI4PY_LIBMPI": f"{sys.prefix}/lib/libmpi.so.12"}
     job = client.jobs.submit(tmp_path, entry="train.py", variables=variables, **spread)
+    nodes = (site.process, site.worker)
     alone = runpy.run_path(str(script))["fit"](None)
-    eventually(lambda: named(site, "victim") or client.jobs.get(job.id).ended, timeout=280)
-    assert named(site, "victim"), log_of(client, job)
-    named(site, "victim")[0].kill()
+    eventually(lambda: named("victim", *nodes) or client.jobs.get(job.id).ended, timeout=200)
+    assert named("victim", *nodes), log_of(client, job)
+    named("victim", *nodes)[0].kill()
 
     job = finished(client, job)
     assert (job.attempt, nodes_of(job)) == (2, ["local", "second"])
-    assert "Worker 1: The process was killed by SIGKILL" in log_of(client, job)
+    assert re.search(r"Worker 1: The process was (killed|ended) by .*It will start again", log_of(client, job))
     for result in results(client, job):
         assert 0 < result["resumed_from"] <= 5
         assert result["python"].startswith("/run/modelyard/environment/")
         np.testing.assert_allclose(result["weights"], alone["weights"], atol=1e-5)
-    eventually(lambda: not named(site, "bwrap|mpiexec|hydra"), what="the gang's sandboxes to end")
+    eventually(lambda: not named(LEFTOVERS, *nodes), what="the gang's sandboxes to end")
 
 
 def test_a_training_finishes_with_fewer_workers_when_a_node_is_out_of_service(site, client, spread, tmp_path):
     (script := tmp_path / "train.py").write_text(FIT)
     job = client.jobs.submit(script, variables={"KEEL_CHECKPOINT_SECONDS": "0.001"}, **spread)
+    nodes = (site.process, site.worker)
     alone = runpy.run_path(str(script))["fit"](None)
-    eventually(lambda: named(site, "victim") or client.jobs.get(job.id).ended, timeout=280)
-    assert named(site, "victim"), log_of(client, job)
+    eventually(lambda: named("victim", *nodes) or client.jobs.get(job.id).ended, timeout=200)
+    assert named("victim", *nodes), log_of(client, job)
     (node,) = [each for each in client.api.items("/nodes") if each["name"] == client.jobs.get(job.id).attempts[1].node]
     client.api.post(f"/nodes/{node['id']}/cordon")
     try:
-        named(site, "victim")[0].kill()
+        named("victim", *nodes)[0].kill()
         job = finished(client, job)
     finally:
         client.api.post(f"/nodes/{node['id']}/uncordon")

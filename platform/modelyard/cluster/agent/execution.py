@@ -209,7 +209,7 @@ class Execution(threading.Thread):
             if limit := workload.time_limit:
                 self._stop_after(limit, f"It reached its time limit of {spell(limit)}, and was stopped.")
             ending = self._see_out(process, kind)
-            shm_bytes = process.shm().used
+            shm_bytes = process.shm().used // process.sharers
 
         # After a signal, an exit with 0 may mean only that it has saved a checkpoint.
         if ending.stopped and self.stopper.verdict:

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 
 import psutil
@@ -82,7 +82,7 @@ class _Watched:
             self.killed.kill()
         return sizes[self.killed]
 
-    def mates(self, watched: Iterable["_Watched"]) -> list["_Watched"]:
+    def mates(self, watched: Sequence["_Watched"]) -> list["_Watched"]:
         return [each for each in watched if each is not self and each.process.shares_shm_with(self.process)]
 
     def cores_busy(self, tree: Sequence[psutil.Process]) -> float:
@@ -150,8 +150,8 @@ class Monitor(threading.Thread):
             known = [use for use in uses if use is not None]
             if busy >= _STILL_BELOW or any(use >= IDLE_BELOW for use in known):
                 each.active_at = each.read_at
-            shm, mates = each.process.shm(), len(each.mates(other for other, _ in measured))
-            memory_mb = (usage.memory_bytes(tree, shm) - shm.used * mates // (mates + 1)) // 2**20
+            shm = each.process.shm()
+            memory_mb = (usage.memory_bytes(tree, shm) - shm.used + shm.used // each.process.sharers) // 2**20
             attempts[each.attempt.pk] = AttemptReading(busy, memory_mb, sum(known) / len(known) if known else None)
         cards += [nvml.CardReading(min(busy, 1.0)) for busy in simulated]
         return Readings(machine.cores_busy(), machine.memory_used_mb(), [asdict(card) for card in cards], attempts)

@@ -6,13 +6,12 @@ import re
 import signal
 from datetime import timedelta
 
-import psutil
 import pytest
 from django.utils import timezone
 
 from modelyard.cluster.models import Outcome
 from modelyard.cluster.services import attempts
-from tests.support.site import is_alive
+from tests.support.gangs import LEFTOVERS, named
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -37,11 +36,6 @@ def facts(view):
 
 def endings(workload, number=1):
     return list(workload.attempts.filter(number=number).order_by("rank").values_list("outcome", "exit_status"))
-
-
-def leftovers():
-    family = filter(is_alive, psutil.Process().children(recursive=True))
-    return [name for each in family if re.match("bwrap|mpiexec|hydra|sleep", name := each.as_dict(["name"])["name"])]
 
 
 def test_workers_share_mpi_and_a_private_network_but_not_their_folders(agent, gang, until):
@@ -78,7 +72,7 @@ def test_workers_share_mpi_and_a_private_network_but_not_their_folders(agent, ga
         }
         for rank in range(3)
     ]
-    assert not leftovers()
+    assert not named(LEFTOVERS)
 
 
 def test_a_killed_rank_is_blamed_and_all_resume_with_a_copy_of_the_first_ones_checkpoint(agent, gang, until):
@@ -95,7 +89,7 @@ def test_a_killed_rank_is_blamed_and_all_resume_with_a_copy_of_the_first_ones_ch
     assert (final["state"], final["attempt"]) == ("succeeded", 2)
     assert endings(workload) == [(Outcome.CANCELLED, None), (Outcome.CRASHED, -9)]
     assert facts(final) == [{"rank": rank, "own": [f"of-{rank}"], "first": ["of-0"]} for rank in range(2)]
-    assert not leftovers()
+    assert not named(LEFTOVERS)
 
 
 def test_preempted_ranks_all_get_the_signal_and_outlive_one_that_leaves_mpi_abruptly(agent, gang, until):
@@ -153,14 +147,23 @@ def test_each_worker_has_its_own_memory_limit_and_shared_files_fill_what_is_spar
     # Its own 90 MB and half of the files pass its limit, and a reading follows a check of the limit.
     until(workload, lambda now: (workload.attempts.get(rank=1).memory_used_mb or 0) >= 130)
     assert workload.attempts.get(rank=0).memory_used_mb < 80
-    next(each for each in psutil.Process().children(recursive=True) if each.name() == "holder").send_signal(
-        signal.SIGUSR1
-    )
+    named("holder")[0].send_signal(signal.SIGUSR1)
     assert until(workload)["reason"].startswith("Worker 1: Out of memory")
+
+
+def test_a_failure_beside_large_shared_files_is_not_taken_for_a_lack_of_memory(agent, gang, until):
+    program = """
+    if rank == 0:
+        with open("/dev/shm/table", "wb") as file:
+            os.posix_fallocate(file.fileno(), 0, 70 * 2**20)
+        sys.exit("The table is wrong.")
+    time.sleep(120)
+    """
+    assert until(gang(program, memory_mb=64))["reason"].endswith("The table is wrong.")
 
 
 def test_workers_that_wait_for_one_that_cannot_be_prepared_never_start(agent, gang, until):
     final = until(workload := gang("    tell()", kind="Straggler"))
     assert (final["state"], final["reason"], facts(final)) == ("failed", "Worker 1: Its data is missing.", [])
     assert endings(workload) == [(Outcome.CANCELLED, None), (Outcome.FAILED, None)]
-    assert not leftovers()
+    assert not named(LEFTOVERS)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from modelyard.cluster.agent.gang import hydra, network
+from modelyard.cluster.agent.gang import hydra, network, variables
 from modelyard.sandbox import fence
-from tests.support.two_agents import two_agents
+from tests.support.gangs import two_agents
 
 __all__ = ["two_agents"]
 
@@ -61,3 +61,10 @@ def test_a_proxys_command_is_refused_unless_it_is_plain_options(port, options):
     ]
     with pytest.raises(hydra.Failed, match="not understood"):
         hydra.proxy_arguments("10.0.0.5", port, options)
+
+
+@pytest.mark.parametrize(("has_gpus", "place"), [(False, ["1", "2", "1"]), (True, ["0", "1", "4"])])
+def test_a_worker_with_gpus_finds_its_own_card_at_its_local_rank(has_gpus, place):
+    given = variables.of_place(4, [(0, 1, 2), (3, 4)], has_gpus=has_gpus)
+    assert [given[name] for name in ("RANK", "WORLD_SIZE")] == ["4", "5"]
+    assert [given[name] for name in ("LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK")] == place

@@ -1,8 +1,8 @@
 """The workers of one gang that are on this node, with the sandbox and the Hydra that they share.
 
-The crew waits until all of its workers are staged, tells the other nodes so, and waits for them. If any node has a
-problem, all workers run apart, each in a sandbox of its own. Otherwise the first node starts mpiexec, every node
-starts its proxy, and each worker is given its `Berth`.
+The crew waits until all of its workers are staged, and then keeps step with the other nodes through three rounds:
+each makes its sandbox, the first starts mpiexec, and each starts its proxy. Every worker is then given its `Berth`. If
+any node has a problem in any round, all workers run apart instead, each in a sandbox of its own.
 """
 
 import contextlib
@@ -34,7 +34,6 @@ T = TypeVar("T")
 _INTERVAL = 0.1
 _LINGER_INTERVAL = 1.0
 _QUIET_SECONDS = 10.0
-_HYDRAS_SHM = 2**20
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,10 @@ class _Disbanded(Exception):
     """No worker is waiting any more."""
 
 
+class _Apart(Exception):
+    """A node has this problem."""
+
+
 class Crew(threading.Thread):
     """Its sandbox dies with this thread. `failure` says why its workers cannot start."""
 
@@ -69,6 +72,7 @@ class Crew(threading.Thread):
         self._attempt, self._isolation, self._folder, self._web_url = attempt, isolation, folder, web_url
         self._workers: dict[int, _Worker] = {}
         self._host: Host | None = None
+        self._note: dict[str, Any] = {"round": 0}
         self._disbanded, self._dismissed = threading.Event(), threading.Event()
         self._may_linger = False
 
@@ -96,8 +100,6 @@ class Crew(threading.Thread):
                 self._work()
         except (_Disbanded, attempts.StaleAttempt):
             self.failure = "Another worker ended before they had all started."
-        except (hydra.Failed, Unavailable) as error:
-            self.failure = f"The workers could not be joined. {error}"
         except Exception as error:
             logger.exception("The crew of attempt %s failed", self._attempt.pk)
             self.failure = f"The node could not join the workers: {error}"
@@ -112,12 +114,14 @@ class Crew(threading.Thread):
         self._number = [station.node_id for station in self.stations].index(self._attempt.node_id)
         self._ranks = self.stations[self._number].ranks
         self._wait_for(lambda: [f"worker {rank}" for rank in self._ranks if rank not in self._workers])
-        note = self._introduction()
-        notes = self._exchange(note, lambda notes: notes)
-        if problem := next((each["problem"] for each in notes if "problem" in each), ""):
-            self._run_apart(problem)
+        try:
+            self._round(self._make_sandbox)
+            self._round(self._start_mpiexec)
+            self._round(self._start_proxy)
+        except _Apart as apart:
+            self._run_apart(str(apart))
         else:
-            self._run_together(note, notes)
+            self._run_together()
 
     def _lay_out(self) -> None:
         untrusted.remove(self._folder)
@@ -129,25 +133,50 @@ class Crew(threading.Thread):
         if (tool := self._isolation.bubblewrap) and tool.user is not None:
             untrusted.hand_over(self._folder, tool.user)
 
-    def _introduction(self) -> dict[str, Any]:
-        """Makes the sandbox, and gives what the other nodes must know of this one."""
-        own, across = self.stations[self._number], len(self.stations) > 1
-        note: dict[str, Any] = {"address": network.LOOPBACK, "confined": False, "master_port": network.MASTER_PORTS[0]}
+    def _round(self, act: Callable[[], Mapping[str, Any]]) -> None:
+        """Adds what `act` gives to this node's note, and waits until every node has got as far."""
+        name = self.stations[self._number].name
         try:
-            if hydra.programs() is None:
-                raise network.Closed("lacks MPICH's hydra_pmi_proxy, which comes with the package `mpich`.")
-            if across:
-                note |= self._of_the_network(own)
-            if self._number == 0 and (across or not self._isolation.bubblewrap):
-                note["master_port"] = self._held.enter_context(network.master_port())
-            self._make_sandbox(across)
-        except network.Closed as closed:
-            return {"problem": f'The node "{own.name}" {closed}'}
+            self._note |= act()
+        except (network.Closed, hydra.Failed) as error:
+            self._note["problem"] = f'The node "{name}" {error}'
         except Unavailable as error:
-            return {"problem": f'The node "{own.name}" cannot make a sandbox for several workers. {error}'}
+            self._note["problem"] = f'The node "{name}" cannot make a sandbox for several workers. {error}'
+        self._note["round"] += 1
+        self._notes: Sequence[Mapping[str, Any]] = [self._note]
+        if len(self.stations) > 1:
+            self._persist(lambda: rendezvous.post(self._workers[self._ranks[0]].attempt, self._note))
+            self._wait_for(self._nodes_behind)
+        if problems := [note["problem"] for note in self._notes if "problem" in note]:
+            raise _Apart(problems[0])
+
+    def _nodes_behind(self) -> list[str]:
+        stations = self._persist(lambda: rendezvous.stations(self._attempt))
+        self._notes = [station.note for station in stations]
+        # A node that has met a problem takes part in no later round.
+        due = 1 if any("problem" in note for note in self._notes) else self._note["round"]
+        return [f'the node "{each.name}"' for each in stations if each.note.get("round", 0) < due]
+
+    def _make_sandbox(self) -> dict[str, Any]:
+        tool, across = self._isolation.bubblewrap, len(self.stations) > 1
+        if hydra.programs() is None:
+            raise hydra.Failed("lacks MPICH's hydra_pmi_proxy, which comes with the package `mpich`.")
+        note = self._of_the_network() if across else {"address": network.LOOPBACK, "confined": False}
+        if self._number == 0:
+            private = tool and not across
+            note["master_port"] = (
+                network.MASTER_PORTS[0] if private else self._held.enter_context(network.master_port())
+            )
+        if tool:
+            seats = Mount(self._folder / "seats", INSIDE / "seats", writable=True)
+            hydras = Sandbox(tool, self._isolation.files, self._folder / "hydra", shm_bytes=0, mounts=(seats,))
+            members = [*filter(None, (self._workers[rank].sandbox for rank in self._ranks)), hydras]
+            host = Host(self._workers[self._ranks[0]].home, self._folder / "tmp", members, shares_network=across)
+            self._host = self._held.enter_context(host)
         return note
 
-    def _of_the_network(self, own: Station) -> dict[str, Any]:
+    def _of_the_network(self) -> dict[str, Any]:
+        own = self.stations[self._number]
         sandboxed, workload = bool(self._isolation.bubblewrap), self._attempt.workload
         return {
             "confined": network.is_confined(sandboxed=sandboxed, untrusted=workload.needs_sandbox),
@@ -156,13 +185,31 @@ class Crew(threading.Thread):
             "in_use": sorted(network.ports_in_use(self._web_url, self._persist(rendezvous.relays))),
         }
 
-    def _make_sandbox(self, across: bool) -> None:
-        if tool := self._isolation.bubblewrap:
-            seats = Mount(self._folder / "seats", INSIDE / "seats", writable=True)
-            hydras = Sandbox(tool, self._isolation.files, self._folder / "hydra", _HYDRAS_SHM, (seats,))
-            members = [*filter(None, (self._workers[rank].sandbox for rank in self._ranks)), hydras]
-            host = Host(self._workers[self._ranks[0]].home, self._folder / "tmp", members, shares_network=across)
-            self._host = self._held.enter_context(host)
+    def _start_mpiexec(self) -> dict[str, Any]:
+        ports = self._fenced_ports()
+        if self._host:
+            self._host.begin(ports if self._note["confined"] else None)
+        seats, start = self._folder / "seats", functools.partial(self._start, len(self._ranks), Path("/"))
+        self._hydra = hydra.Hydra(start, seats, self._isolation.seen_folder("seats", seats), self._check)
+        self._held.enter_context(self._hydra)
+        counts = [len(station.ranks) for station in self.stations]
+        return {"hydra": self._hydra.lead(self._note["address"], counts)} if self._number == 0 else {}
+
+    def _fenced_ports(self) -> set[int]:
+        """Landlock knows ports and no hosts, so a port that is closed for one node's sake is closed on all."""
+        if not any(note["confined"] for note in self._notes):
+            return set()
+        closed = {port for note in self._notes for port in note["in_use"]}
+        first, last = self._note["ephemeral"]
+        at_risk = [port for port in closed if first <= port <= last]
+        self._held.enter_context(network.withheld(at_risk, self._note["address"]))
+        return network.open_ports([note["ephemeral"] for note in self._notes], closed, self._notes[0]["master_port"])
+
+    def _start_proxy(self) -> dict[str, Any]:
+        port, options = self._notes[0]["hydra"]
+        arguments = hydra.proxy_arguments(self._notes[0]["address"], port, options[self._number])
+        self._of_mpi = self._hydra.follow(arguments, self._ranks, self._attempt.workers)
+        return {}
 
     def _run_apart(self, problem: str) -> None:
         self._held.close()
@@ -174,50 +221,27 @@ class Crew(threading.Thread):
         connection.close()
         self._disbanded.wait()
 
-    def _run_together(self, note: dict[str, Any], notes: Sequence[Mapping[str, Any]]) -> None:
-        master, master_port = notes[0]["address"], notes[0]["master_port"]
-        ports = self._fenced_ports(note, notes)
-        if self._host:
-            self._host.begin(ports if note["confined"] else None)
-        seats = self._folder / "seats"
-        start = functools.partial(self._start, len(self._ranks), Path("/"))
-        manager = hydra.Hydra(start, seats, self._isolation.seen_folder("seats", seats), self._check)
-        self._held.enter_context(manager)
-        if self._number == 0:
-            note = note | {"hydra": manager.lead(master, [len(station.ranks) for station in self.stations])}
-        port, options = self._exchange(note, lambda notes: [notes[0].get("hydra")])[0]
-        arguments = hydra.proxy_arguments(master, port, options[self._number])
-        of_mpi = manager.follow(arguments, self._ranks, self._attempt.workers)
-
-        interface = network.interface_of(note["address"])
-        shared = variables.of_network(master, master_port, interface, [each["address"] for each in notes])
+    def _run_together(self) -> None:
+        addresses, interface = [note["address"] for note in self._notes], network.interface_of(self._note["address"])
+        shared = variables.of_network(addresses[0], self._notes[0]["master_port"], interface, addresses)
         for number, rank in enumerate(self._ranks):
-            given = self._place(rank) | shared | of_mpi[rank]
+            given = self._place(rank) | shared | self._of_mpi[rank]
             self._workers[rank].berth = Berth(given, functools.partial(self._start, number))
         self._may_linger = len(self.stations) > 1
         self.settled.set()
         connection.close()
         while not self._disbanded.wait(_LINGER_INTERVAL):
-            manager.listen(0)
+            self._hydra.listen(0)
         if self._may_linger:
-            self._linger(manager)
+            self._linger()
 
-    def _fenced_ports(self, note: Mapping[str, Any], notes: Sequence[Mapping[str, Any]]) -> set[int]:
-        """Landlock knows ports and no hosts, so a port that is closed for one node's sake is closed on all."""
-        if not any(each["confined"] for each in notes):
-            return set()
-        closed = {port for each in notes for port in each["in_use"]}
-        first, last = note["ephemeral"]
-        self._held.enter_context(network.withheld([port for port in closed if first <= port <= last], note["address"]))
-        return network.open_ports([each["ephemeral"] for each in notes], closed, notes[0]["master_port"])
-
-    def _linger(self, manager: hydra.Hydra) -> None:
+    def _linger(self) -> None:
         """If one node's part of Hydra went, the others would follow, and their ranks could not leave MPI cleanly."""
         if self._host:
             self._host.empty_shm()
         untrusted.remove(self.resume)
         while not self._dismissed.wait(_LINGER_INTERVAL):
-            manager.listen(0)
+            self._hydra.listen(0)
             with contextlib.suppress(OperationalError, InterfaceError):
                 if rendezvous.is_over(self._attempt):
                     return
@@ -229,22 +253,7 @@ class Crew(threading.Thread):
     def _place(self, rank: int) -> dict[str, str]:
         attempt = self._workers[rank].attempt
         has_gpus = bool(attempt.gpu_indices) and not attempt.node.gpus_simulated
-        return variables.of_place(rank, attempt.workers, self._ranks.index(rank), len(self._ranks), has_gpus=has_gpus)
-
-    def _exchange(self, note: Mapping[str, Any], wanted: Callable[[list[Any]], list[Any]]) -> list[Any]:
-        """Posts this node's note, and waits for the parts that `wanted` takes from the notes, in their order."""
-        if len(self.stations) == 1:
-            return wanted([note])
-        self._persist(lambda: rendezvous.post(self._workers[self._ranks[0]].attempt, note))
-        parts: list[Any] = []
-
-        def missing() -> list[str]:
-            stations = self._persist(lambda: rendezvous.stations(self._attempt))
-            parts[:] = wanted([station.note for station in stations])
-            return [f'the node "{each.name}"' for each, part in zip(stations, parts, strict=False) if not part]
-
-        self._wait_for(missing)
-        return parts
+        return variables.of_place(rank, [station.ranks for station in self.stations], has_gpus=has_gpus)
 
     def _wait_for(self, missing: Callable[[], list[str]]) -> None:
         """It has no limit: a build has its own, and a worker that fails or is lost has the others stopped."""

@@ -26,13 +26,13 @@ _LAUNCH_END = "HYDRA_LAUNCH_END"
 # Hydra sends SIGUSR1 when a rank has gone.
 _PLACEHOLDER = 'trap "" USR1; { env; echo END; } > "$SEATS/$PMI_ID"; while :; do kill -STOP $$; done'
 _OF_A_RANK = re.compile(r"^((?:PMI|MPI)_[A-Z_]+)=([\w.:-]+)$", re.MULTILINE | re.ASCII)
-_PATIENCE = 120.0
+_PATIENCE = 60.0
 _INTERVAL = 0.02
 _MOST_SAID = 2**20
 
 
 class Failed(Exception):
-    pass
+    """The text follows the node's name."""
 
 
 def programs() -> Path | None:
@@ -46,13 +46,13 @@ def parse_launch(said: str, nodes: int) -> tuple[int, list[str]]:
     """The port of mpiexec, and the other options of each node's proxy."""
     found = _LAUNCH.findall(said)
     if len(found) != nodes or len({port for port, _ in found}) != 1:
-        raise Failed(f"mpiexec did not give one command for each node: {said[-300:]!r}")
+        raise Failed(f"did not get one command for each node from mpiexec: {said[-300:]!r}")
     return int(found[0][0]), [options for _, options in found]
 
 
 def proxy_arguments(address: str, port: object, options: object) -> list[str]:
     if not (isinstance(port, int) and 0 < port < 2**16 and isinstance(options, str) and _OPTIONS.fullmatch(options)):
-        raise Failed(f"mpiexec gave a command that is not understood: {str(options)[:300]!r}")
+        raise Failed(f"got a command from mpiexec that is not understood: {str(options)[:300]!r}")
     return ["--control-port", f"{address}:{port}", *options.split()]
 
 
@@ -73,14 +73,15 @@ class Hydra(contextlib.ExitStack):
         # With a port in place of an inherited descriptor, the process that uses MPI may be any descendant.
         words += ["-pmi-port", "-disable-auto-cleanup", "-genvnone", "/bin/sh", "-c", _PLACEHOLDER]
         self._run("mpiexec.hydra", words)
-        self._wait_until(lambda: _LAUNCH_END in self._said, "mpiexec did not start")
+        self._wait_until(lambda: _LAUNCH_END in self._said, "could not start mpiexec", "")
         said, self._said = self._said, ""
         return parse_launch(said, len(counts))
 
     def follow(self, arguments: Sequence[str], ranks: Sequence[int], size: int) -> dict[int, dict[str, str]]:
         """Starts this node's proxy, and gives the variables by which each rank reaches it."""
         self._run("hydra_pmi_proxy", arguments)
-        self._wait_until(lambda: all(map(self._seat, ranks)), f"hydra_pmi_proxy did not reach {arguments[1]}")
+        remedy = " An admin can open the firewall between the nodes, or set MODELYARD_GANG_INTERFACE."
+        self._wait_until(lambda: all(map(self._seat, ranks)), f"did not reach mpiexec at {arguments[1]}", remedy)
         return {rank: {**self._seat(rank), "PMI_RANK": str(rank), "PMI_SIZE": str(size)} for rank in ranks}
 
     def listen(self, seconds: float) -> None:
@@ -107,7 +108,7 @@ class Hydra(contextlib.ExitStack):
         # It names the machine, which need not be a name that resolves.
         return given and given | {"PMI_PORT": f"127.0.0.1:{given.get('PMI_PORT', '').rpartition(':')[2]}"}
 
-    def _wait_until(self, done: Callable[[], bool], otherwise: str) -> None:
+    def _wait_until(self, done: Callable[[], bool], otherwise: str, remedy: str) -> None:
         deadline = time.monotonic() + _PATIENCE
         while not done():
             self._check()
@@ -115,4 +116,4 @@ class Hydra(contextlib.ExitStack):
             self.listen(_INTERVAL)
             if ended or time.monotonic() > deadline:
                 first = self._said.strip().partition("\n")[0][:300]
-                raise Failed(f"{otherwise}: {first}" if first else f"{otherwise}.")
+                raise Failed(f"{otherwise} ({first}).{remedy}" if first else f"{otherwise}.{remedy}")

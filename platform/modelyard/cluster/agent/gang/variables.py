@@ -1,14 +1,19 @@
 """What tells a worker its place in its gang, and its libraries how to reach the others. Free of Django."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from modelyard.cluster.agent.variables import proxy_variables
 
 
-def of_place(rank: int, size: int, local_rank: int, local_size: int, *, has_gpus: bool) -> dict[str, str]:
-    """A worker sees only its own GPUs, so as far as they go it is alone on its node: `cuda:LOCAL_RANK` is its card."""
-    local_rank, local_size = (0, 1) if has_gpus else (local_rank, local_size)
-    numbers = {"RANK": rank, "WORLD_SIZE": size, "LOCAL_RANK": local_rank, "LOCAL_WORLD_SIZE": local_size}
+def of_place(rank: int, nodes: Sequence[Sequence[int]], *, has_gpus: bool) -> dict[str, str]:
+    """`nodes` has the ranks of each.
+
+    A worker sees only its own GPUs, so with any it counts as a node of its own, and `cuda:LOCAL_RANK` is its card.
+    """
+    nodes = [[each] for ranks in nodes for each in ranks] if has_gpus else nodes
+    node, ranks = next((number, ranks) for number, ranks in enumerate(nodes) if rank in ranks)
+    numbers = {"RANK": rank, "WORLD_SIZE": sum(map(len, nodes)), "GROUP_RANK": node, "NODE_RANK": node}
+    numbers |= {"LOCAL_RANK": ranks.index(rank), "LOCAL_WORLD_SIZE": len(ranks)}
     return {name: str(number) for name, number in numbers.items()}
 
 
