@@ -7,7 +7,7 @@ import { type Choice, gpuAmount } from "@/features/workloads/choice";
 interface Props {
   choice: Choice;
   onChange: (choice: Choice) => void;
-  /** A script may have several workers and has a default memory limit. A pipeline's run has neither. */
+  /** A script has a default memory limit, and its workers are chosen here. A run's come from its Train nodes. */
   script?: boolean;
 }
 
