@@ -65,7 +65,8 @@ else:
             return getattr(_importlib.import_module("keel.train"), name)
         if name in __all__:
             return _importlib.import_module(f"keel.{name}")
-        raise AttributeError(f"module 'keel' has no attribute {name!r}")
+        hint = f". It is keel.lax.{name}" if name in lax.__all__ else ""
+        raise AttributeError(f"module 'keel' has no attribute {name!r}{hint}")
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

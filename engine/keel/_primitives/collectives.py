@@ -11,7 +11,7 @@ import numpy as np
 
 from keel._core.array import Array, from_numpy
 from keel._core.dtypes import INT32, NDArray
-from keel._core.primitive import MappedAxis, Primitive, Rule, user_line
+from keel._core.primitive import MappedAxis, Primitive, Rule, current_trace, user_line
 from keel._core.types import ArrayType
 from keel._parallel import member as members
 from keel._parallel.member import Member, Pairs, Reduction
@@ -27,9 +27,12 @@ if TYPE_CHECKING:
 
 
 def unbound(axis_name: Hashable) -> NoReturn:
+    known = [repr(axis.name) for axis in current_trace().named_axes if isinstance(axis.name, str | int)]
+    others = f", only {' and '.join(known)}" if known else ""
+    wanted = "i" if axis_name is None else axis_name
     raise NameError(
-        f"{user_line()}: no axis is named {axis_name!r} here. Call this inside vmap(f, axis_name={axis_name!r}) or "
-        f"pmap(f, axis_name={axis_name!r})."
+        f"{user_line()}: no axis is named {axis_name!r} here{others}. A collective over {wanted!r} belongs inside "
+        f"vmap(f, axis_name={wanted!r}) or pmap(f, axis_name={wanted!r})."
     )
 
 

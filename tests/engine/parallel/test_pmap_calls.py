@@ -161,7 +161,7 @@ MISTAKES = {
     r"both static and donated": lambda d: keel.pmap(add, static_broadcasted_argnums=1, donate_argnums=1),
     r"cannot trace one of its arguments": lambda d: keel.pmap(add)(X, {"bias": "text"}),
     r"pmap takes a function": lambda d: keel.pmap("i"),
-    r"no axis is named 'j'": lambda d: keel.pmap(lambda x: lax.psum(x, "j"), "i")(X),
+    r"no axis is named 'j' here, only 'i'": lambda d: keel.pmap(lambda x: lax.psum(x, "j"), "i")(X),
     r"traced by pmap\(<lambda>\), so Python cannot branch": lambda d: keel.pmap(lambda x: bool(x[0]))(X),
     r"size 2, but was given 4 devices": lambda d: keel.pmap(abs, devices=d)(X[:2]),
     r"needs 4 × 2 devices, .*\"num_cpu_devices\", 8": lambda d: keel.pmap(keel.jit(keel.pmap(abs)))(X),
@@ -178,6 +178,11 @@ MISTAKES = {
 def test_a_mistake_is_explained(message, devices):
     with pytest.raises((ValueError, TypeError, NameError, RuntimeError), match=message):
         MISTAKES[message](devices)
+
+
+def test_a_collective_that_is_looked_for_beside_pmap_is_pointed_to():
+    with pytest.raises(AttributeError, match=r"It is keel\.lax\.psum"):
+        keel.psum(X, "i")
 
 
 def test_export_refuses_pmap_by_name():
