@@ -11,6 +11,7 @@ from keel._core.config import config
 from keel._core.devices import process_count, process_index
 from keel._cuda import runtime as cuda
 from keel._parallel import hosts, link, member, neighbours, runtime, waiting
+from keel._transforms.jit import clear_caches
 
 __all__ = ["barrier", "bytes_sent", "initialize", "is_initialized", "process_count", "process_index", "shutdown"]
 
@@ -60,6 +61,7 @@ def initialize(
             cuda.keep_only(gpu)
         if count > 1:
             devices.set_processes(index, hosts.all_gather_json([card.kind for card in cuda.gpus()]))
+            clear_caches()  # A pmap that was traced inside a jit would stay within this process.
         _initialized = True
 
 

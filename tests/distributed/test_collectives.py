@@ -67,8 +67,40 @@ def test_a_rank_that_ends_while_another_needs_it_fails_the_launch():
     assert "process 0 is at a barrier, but process 1 is at the end of its program" in ended.log
 
 
-def test_a_collective_that_waits_too_long_ends_the_process_with_75():
-    ended = two_ranks("keel.config.update('collective_timeout', 0.1); keel.distributed.barrier()", FOR_EVER)
+LOST = """
+import os, signal, sys, threading, time
+from pathlib import Path
+
+rank, gone = int(os.environ["PMI_RANK"]), Path(sys.argv[1], "gone")
+if rank and os.fork():  # The parent hides the death from mpiexec, as the loss of a machine would.
+    os.wait()
+    gone.touch()
+    threading.Event().wait()
+
+import keel
+from keel._parallel import link
+
+keel.distributed.initialize()
+keel.distributed.barrier()
+if rank:
+    while not Path(sys.argv[1], "passed").exists():
+        link.current.comm.Iprobe()
+        time.sleep(0.01)
+    os.kill(os.getpid(), signal.SIGKILL)
+Path(sys.argv[1], "passed").touch()
+while not gone.exists():
+    link.current.comm.Iprobe()
+    time.sleep(0.01)
+for _ in range(100):  # Once MPI has seen the connection close, its next send tries for ever to make a new one.
+    link.current.comm.Iprobe()
+with keel.config.overriding("collective_timeout", 0.1):
+    keel.distributed.barrier()
+"""
+OVER_TCP = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "MPIR_CVAR_NOLOCAL": "1"}
+
+
+def test_a_collective_with_a_lost_process_ends_with_75_even_if_mpi_never_returns(tmp_path):
+    ended = run_ranks(2, LOST, tmp_path, variables=OVER_TCP, check=False)
     assert ended.status == 75, str(ended)
     assert "process 0 has waited 0.1 s at a barrier for the other processes" in ended.log
 
@@ -121,6 +153,13 @@ def test_a_world_of_another_size_than_was_promised_is_an_error(started_plainly, 
 def test_a_launch_without_mpi4py_says_what_to_install(started_plainly, monkeypatch):
     monkeypatch.setenv("PMI_RANK", "0")
     with pytest.raises(RuntimeError, match="pip install mpi4py mpich"):
+        distributed.initialize()
+
+
+def test_a_ranks_subprocess_is_told_that_it_cannot_join(started_plainly, monkeypatch):
+    monkeypatch.setenv("PMI_RANK", "0")
+    monkeypatch.setenv("PMI_FD", "100000")
+    with pytest.raises(RuntimeError, match=r"not its connection \(PMI_FD=100000\), as a rank's subprocess"):
         distributed.initialize()
 
 

@@ -37,7 +37,10 @@ def total(x):
 
 @check
 def the_processes_know_their_places(rank):
+    traced_early = keel.jit(keel.pmap(total, "i"))
+    assert traced_early(ones()).item() == 1
     distributed.initialize(num_processes=3, process_id=rank)
+    assert traced_early(ones()).item() == 3
     assert distributed.is_initialized()
     assert (keel.process_index(), keel.process_count(), keel.device_count()) == (rank, 3, 3)
     assert keel.config.cpu_threads == max(available() // 3, 1)
@@ -104,6 +107,23 @@ def a_longer_loop_does_not_meet_the_next_call_of_the_others(rank):
     repeat = keel.pmap(lambda x, n: lax.fori_loop(0, n, lambda _, y: total(y), x), "i")
     with pytest.raises(RuntimeError, match=r"as collective 2 of its program, but process 1 .* as collective 1 of"):
         [repeat(ones(), np.array([n])) for n in ([1, 1] if rank else [2])]
+
+
+@check
+def a_call_that_fails_in_one_process_does_not_leave_its_place_to_the_next(rank):
+    def check_sign(x):
+        if x < 0:
+            raise KeyError("negative")
+
+    checked = keel.pmap(lambda x: keel.debug.callback(check_sign, x) or total(x), "i")
+    if rank == 1:
+        with pytest.raises(KeyError):
+            checked(-ones())
+    with pytest.raises(RuntimeError, match=r"process 1 is at \(after 1 of its calls failed\) psum"):
+        checked(ones())
+    with pytest.raises(KeyError):
+        checked(-ones())
+    assert checked(ones()).item() == 3
 
 
 @check

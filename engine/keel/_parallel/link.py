@@ -44,6 +44,9 @@ class Link:
         self.size: int = self.comm.Get_size()
         self.broken: str | None = None
         """Why there can be no more collectives. MPI cannot cancel one, and its buffers may have been freed."""
+        self.skipped = 0
+        """Programs that have failed here before their first collective, at which the others may still be waiting."""
+        self._patience: Patience | None = None
         self.turn = threading.RLock()
         self._requests = bytearray(_REQUEST_BYTES * self.size)
 
@@ -61,10 +64,14 @@ class Link:
                 raise RuntimeError(f"The processes can exchange nothing more, because {self.broken}.")
             if aborted():
                 raise Aborted(f"Process {self.index} gave up {request}, because one of its devices failed.")
+            skipped, self.skipped = self.skipped, 0
+            if skipped and request.dtype is not None:  # A barrier cannot be taken for a program's collective.
+                request = request._replace(name=f"(after {skipped} of its calls failed) {request.name}")
             patience = Patience(f"process {self.index}", request, "the other processes")
             mine = _encoded(request, devices) + number.to_bytes(_NUMBER_BYTES)
             self.broken = f"process {self.index} was interrupted in a collective"
             try:
+                self._patience = patience
                 self._wait(patience, aborted, _SPIN_SECONDS, self.comm.Iallgather(mine, self._requests))
                 if self._requests != mine * self.size:
                     raise self._disagreement()
@@ -75,7 +82,14 @@ class Link:
                     f"Process {self.index} gave up {request}, because another MPI process failed or is out of reach: "
                     + " ".join(str(error).split())
                 ) from None
+            finally:
+                self._patience = None
             self.broken = None
+
+    def check_timeout(self) -> None:
+        """For another thread. Even a nonblocking call does not return while MPI tries to reach a lost peer."""
+        if (patience := self._patience) is not None:
+            patience.check_timeout()
 
     def leave(self) -> None:
         """Wait until every process is at its end. One that is at a collective gets an error, and so does this one."""
@@ -101,7 +115,6 @@ class Link:
                 if (waited := patience.waited()) < spin_seconds:
                     os.sched_yield()
                     continue
-                patience.check_timeout()
                 patience.check_termination()
                 # In proportion, so that sleeping adds a few percent to a wait of any length.
                 time.sleep(min((waited - spin_seconds) / 50, _LONGEST_SLEEP))

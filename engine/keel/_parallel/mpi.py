@@ -106,6 +106,7 @@ class ProcessMember(Member):
         work([mine])
 
     def abort(self) -> None:
+        self._link.skipped += not self._aborted and not self._number
         self._aborted = True
 
     def reset(self) -> None:

@@ -5,6 +5,7 @@ import ctypes
 import importlib
 import os
 import signal
+import stat
 import sys
 import threading
 from collections.abc import Iterator
@@ -24,6 +25,19 @@ _CHECK_SECONDS = 0.2
 
 def is_launched() -> bool:
     return any(name in os.environ for name in _LAUNCHERS)
+
+
+def _check_connection() -> None:
+    """MPI would abort the process, and say only that a write has failed."""
+    descriptor = os.environ.get("PMI_FD", "")
+    with contextlib.suppress(OSError):
+        if not descriptor.isdecimal() or stat.S_ISSOCK(os.fstat(int(descriptor)).st_mode):
+            return
+    raise RuntimeError(
+        f"This process has mpiexec's variables but not its connection (PMI_FD={descriptor}), as a rank's subprocess "
+        'does. Call keel.distributed.initialize() in the rank itself, under `if __name__ == "__main__":` if it uses '
+        "multiprocessing. A wrapper that starts the real script must pass that descriptor on."
+    )
 
 
 @contextlib.contextmanager
@@ -64,10 +78,12 @@ def _result(future: "Future[Any]", what: str) -> Any:
 class Runtime:
     """MPI's start and end block until all processes get there, and belong on one thread.
 
-    They run on a thread of their own, so that the caller still sees signals and the timeout.
+    They run on a thread of their own, so that the caller still sees signals and the timeout. Between the two, that
+    thread keeps the time of the collectives.
     """
 
     def __init__(self) -> None:
+        _check_connection()
         self._mpi = _import_mpi()
         self._started: Future[Link] = Future()
         self._ended: Future[None] = Future()
@@ -96,11 +112,12 @@ class Runtime:
                 provided = ctypes.c_int()
                 if ctypes.CDLL(mpi.__file__).MPI_Init_thread(None, None, mpi.THREAD_MULTIPLE, ctypes.byref(provided)):
                     raise RuntimeError("MPI did not start. Its own message, if any, is above.")
-            self._started.set_result(Link(mpi))
+            self._started.set_result(link := Link(mpi))
         except Exception as error:
             self._started.set_exception(error)
             return
-        self._may_end.wait()
+        while not self._may_end.wait(_CHECK_SECONDS):
+            link.check_timeout()
         try:
             if is_ours and not mpi.Is_finalized():
                 mpi.Finalize()

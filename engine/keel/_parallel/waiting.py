@@ -38,12 +38,14 @@ class Patience:
         self._who, self._what, self._whom = who, what, whom
         self._start = time.monotonic()
         self._terminated: float | None = None
+        self._own_limit = vars(config).get("collective_timeout")
+        """This thread's override of the setting, since another thread may be the one to check."""
 
     def waited(self) -> float:
         return time.monotonic() - self._start
 
     def check_timeout(self) -> None:
-        limit = config.collective_timeout
+        limit = config.collective_timeout if self._own_limit is None else self._own_limit
         if limit and self.waited() > limit:
             end_process(
                 HUNG,
