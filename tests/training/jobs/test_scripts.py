@@ -160,3 +160,8 @@ def test_the_log_says_when_there_were_too_many_outputs(owner, submit, node, tmp_
     finish(job := submit(), node, tmp_path)
     assert owner.get(f"/jobs/{job['id']}/outputs")["count"] == 2
     assert "Only the first 2 outputs" in owner.get(f"/workloads/{job['id']}/logs")["text"]
+
+
+def test_exit_handlers_can_tell_that_the_script_failed(execute):
+    ended, _ = execute("import atexit, sys\natexit.register(lambda: print(repr(sys.last_value)))\nraise KeyError(1)")
+    assert ended.stdout == "KeyError(1)\n"

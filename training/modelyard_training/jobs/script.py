@@ -28,6 +28,8 @@ def main() -> None:
             exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
     except Exception as error:
         error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next  # Without this function's frame.
+        # Exit handlers tell by these that the program failed. keel's then does not wait for the other workers.
+        sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
         sys.excepthook(type(error), error, error.__traceback__)
         workspace.fail(_describe(error, folder, plan.module or plan.filename))
 

@@ -19,6 +19,8 @@ _REFUSED_MEMORY = re.compile(
     r"MemoryError\b|std::bad_alloc|[Cc]an(?:no|')t allocate memory|CUDA(?: error:)? out of memory"
     r"|RESOURCE_EXHAUSTED: Out of memory|OOM when allocating|Out of memory error on GPU"
 )
+# In a gang, MPICH is told to end a rank that gives up by SIGABRT. That is the program's own choice, and no crash.
+_MPI_ABORT = re.compile(r"application called MPI_Abort\([^)]*, (-?\d{1,10})\)")
 
 
 def kernel_kills() -> int:
@@ -32,6 +34,8 @@ def kernel_kills() -> int:
 
 def diagnose(workspace: Workspace, status: int, last_lines: Sequence[str], kills_before: int) -> Verdict:
     """Of a process that ended by itself. `kills_before` is `kernel_kills` a moment before that."""
+    if status == -signal.SIGABRT and (asked := _MPI_ABORT.search("\n".join(last_lines))):
+        status = int(asked[1]) % 256 or 1
     ended, last_line = f"The process {describe_exit(status)}", last_lines[-1].strip() if last_lines else ""
     if status == -signal.SIGKILL and kernel_kills() > kills_before:
         reason = f"{ended}, as its node ran out of memory."

@@ -92,6 +92,17 @@ def test_a_killed_rank_is_blamed_and_all_resume_with_a_copy_of_the_first_ones_ch
     assert not named(LEFTOVERS)
 
 
+def test_a_rank_that_aborts_fails_the_gang_with_its_code(agent, gang, until):
+    program = """
+    from mpi4py import MPI
+    MPI.COMM_WORLD.barrier()
+    tell(returned=MPI.COMM_WORLD.Abort(7)) if rank == 1 else time.sleep(120)
+    """
+    final = until(workload := gang(program))
+    assert (final["state"], final["attempt"], facts(final)) == ("failed", 1, [])
+    assert endings(workload) == [(Outcome.CANCELLED, None), (Outcome.FAILED, 7)]
+
+
 def test_preempted_ranks_all_get_the_signal_and_outlive_one_that_leaves_mpi_abruptly(agent, gang, until):
     program = """
     if attempt == 2:

@@ -26,6 +26,8 @@ def of_network(master: str, master_port: int, interface: str, addresses: Iterabl
         "TP_SOCKET_IFNAME": interface,
         "NCCL_SOCKET_IFNAME": f"={interface}",  # Without the sign it is a prefix.
         "MPIR_CVAR_CH4_NETMOD": "ofi",
+        # Otherwise MPI_Abort ends Hydra, counts on that to kill the rank, and returns.
+        "MPIR_CVAR_COREDUMP_ON_ABORT": "1",
         "FI_PROVIDER": "tcp",
         "FI_TCP_IFACE": interface,
         "no_proxy": direct,
