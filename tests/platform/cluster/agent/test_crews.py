@@ -9,6 +9,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from modelyard.cluster.agent import gpus
 from modelyard.cluster.models import Outcome
 from modelyard.cluster.services import attempts
 from tests.support.gangs import LEFTOVERS, named
@@ -73,6 +74,14 @@ def test_workers_share_mpi_and_a_private_network_but_not_their_folders(agent, ga
         for rank in range(3)
     ]
     assert not named(LEFTOVERS)
+
+
+def test_each_worker_is_shown_only_its_own_gpu(new_agent, gang, until, monkeypatch):
+    offered = [gpus.Offer(f"GPU-{name}", "H100", None) for name in "ab"]
+    monkeypatch.setattr(gpus, "survey", lambda sandboxed: gpus.Survey(offered=offered))
+    with new_agent:
+        final = until(gang("    tell(card=os.environ['CUDA_VISIBLE_DEVICES'], local=os.environ['LOCAL_RANK'])", gpus=1))
+    assert facts(final) == [{"rank": rank, "card": f"GPU-{name}", "local": "0"} for rank, name in enumerate("ab")]
 
 
 def test_a_killed_rank_is_blamed_and_all_resume_with_a_copy_of_the_first_ones_checkpoint(agent, gang, until):

@@ -89,6 +89,10 @@ class Crew(threading.Thread):
         if not self._may_linger:
             self.join()
 
+    def is_spent(self) -> bool:
+        """It has yet to notice that its whole gang has ended."""
+        return self.is_alive() and self._disbanded.is_set() and rendezvous.is_over(self._attempt)
+
     def dismiss(self) -> None:
         """Ends it whoever needs it."""
         self._dismissed.set()
@@ -163,10 +167,9 @@ class Crew(threading.Thread):
             raise hydra.Failed("lacks MPICH's hydra_pmi_proxy, which comes with the package `mpich`.")
         note = self._of_the_network() if across else {"address": network.LOOPBACK, "confined": False}
         if self._number == 0:
-            private = tool and not across
-            note["master_port"] = (
-                network.MASTER_PORTS[0] if private else self._held.enter_context(network.master_port())
-            )
+            on_the_node = across or not tool
+            port = self._held.enter_context(network.master_port()) if on_the_node else network.MASTER_PORTS[0]
+            note["master_port"] = port
         if tool:
             seats = Mount(self._folder / "seats", INSIDE / "seats", writable=True)
             hydras = Sandbox(tool, self._isolation.files, self._folder / "hydra", shm_bytes=0, mounts=(seats,))

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,6 +34,8 @@ class Crews:
         """What it gives waits until the whole gang is ready, or the attempt is stopped."""
         attempt = preparer.attempt
         key = (attempt.workload_id, attempt.number)
+        # Their ports would be closed to the new gang as being in use, and then be free for the kernel to give to it.
+        _dismiss(preparer.persist(lambda: list(filter(Crew.is_spent, self._all))))
         with self._lock:
             if (crew := self._forming.get(key)) is None:
                 folder = self._scratch / f"{attempt.pk}-crew"
@@ -52,10 +54,14 @@ class Crews:
                 crew.disband()
 
     def close(self) -> None:
-        for crew in self._all:
-            crew.dismiss()
-        for crew in self._all:
-            crew.join(_CLOSE_PATIENCE)
+        _dismiss(self._all)
+
+
+def _dismiss(crews: Sequence[Crew]) -> None:
+    for crew in crews:
+        crew.dismiss()
+    for crew in crews:
+        crew.join(_CLOSE_PATIENCE)
 
 
 def _board(
