@@ -68,6 +68,7 @@ class _Watched:
         """Nobody knows whose the files in a shared /dev/shm are, so they first fill what the others leave unused."""
         shm = self.process.shm()
         spare = sum(max(0, limit + shm.used - usage.memory_bytes(mate, shm)) for mate in mates) if shm.used else 0
+        spare += limit * (self.process.sharers - 1 - len(mates))  # Those that have ended, or have yet to start.
         return usage.memory_bytes(tree, shm) - min(spare, shm.used)
 
     def _kill_largest(self, tree: Sequence[psutil.Process], limit: int) -> int | None:
