@@ -13,7 +13,7 @@ import keel
 from keel import nn, optim, train
 from keel._core import termination
 from keel.train import _autosave
-from tests.engine.train.problem import X, Y, network, noisy
+from tests.engine.train.problem import Seen, X, Y, network, noisy
 
 STRATEGIES = ("data_parallel", "parameter_server")
 EVERY_TABLE = train.ParameterServer(table_bytes=1)
@@ -32,7 +32,7 @@ def training(strategy, *callbacks, model=None, loaded=None, **options):
         loss=nn.losses.cross_entropy,
         optimizer=optim.chain(optim.clip_by_global_norm(1.0), optim.sgd(0.1, 0.9)),
         validation=(X[150:161], Y[150:161]),
-        metrics=[nn.metrics.Accuracy()],
+        metrics=[nn.metrics.Accuracy(), Seen(name="seen")],
         callbacks=[train.EarlyStopping(9), *callbacks],
         strategy=strategy,
         **{"epochs": EPOCHS, "progress": False} | options,
@@ -108,12 +108,15 @@ def preemption(folder):
 
 def small(*callbacks, data=(X[:8], Y[:8]), rate=0.1, strategy="parameter_server", **options):
     options |= {"batch_size": 4, "progress": False, "strategy": strategy, "callbacks": callbacks}
+    options["metrics"] = [Seen(name="seen")]
     return keel.fit(network(), data, loss=nn.losses.cross_entropy, optimizer=optim.sgd(rate, 0.9), **options)
 
 
 def meddle(found):
     def deed(run):
-        found.append([np.asarray(x).tolist() for x in keel.tree.leaves((run.optimizer_state, run.gradients()))])
+        found.append(
+            [np.asarray(x).tolist() for x in keel.tree.leaves((run.optimizer_state, run.gradients(), run.running()))]
+        )
         run.model = keel.tree.map(lambda leaf: leaf / 2, run.model)
 
     return At(1, deed)

@@ -23,7 +23,7 @@ class _Process:
         self.unsaved: set[int] = set()
         self.held = False
         """The signal has come, and is not yet passed on."""
-        self.signalled = self.ending = False
+        self.signalled = self.ending = self.patient = False
         self.passed_on = threading.Event()
 
 
@@ -86,7 +86,17 @@ def hold() -> None:
 
 def is_under_way() -> bool:
     """The signal is held, or has been turned into an exception that is ending the program."""
-    return _process.held or _process.ending
+    return (_process.held and not _process.patient) or _process.ending
+
+
+@contextlib.contextmanager
+def patiently() -> Iterator[None]:
+    """Inside, a held signal is no reason to give up on another process: that one is saving, and must not be cut off."""
+    before, _process.patient = _process.patient, True
+    try:
+        yield
+    finally:
+        _process.patient = before
 
 
 def was_survived() -> bool:

@@ -101,7 +101,7 @@ class Spot(NamedTuple):
 class _Pass:
     """One trace of the function. It is in scope as the name of an axis, so no cached trace of a part is reused."""
 
-    def __init__(self, shapes: deque[Shape], portion: Portion | None) -> None:
+    def __init__(self, shapes: deque[Shape] | None, portion: Portion | None) -> None:
         self.shapes, self.portion = shapes, portion
 
 
@@ -126,10 +126,29 @@ def performing(shapes: deque[Shape], portion: Portion) -> contextlib.AbstractCon
     return _during(_Pass(shapes, portion))
 
 
+def examining() -> contextlib.AbstractContextManager[None]:
+    """Inside a trace that is searched for what looks across examples. What this module takes care of is left out."""
+    return _during(_Pass(None, None))
+
+
+def _current() -> _Pass | None:
+    return next((axis.name for axis in current_trace().named_axes if isinstance(axis.name, _Pass)), None)
+
+
+def is_examined() -> bool:
+    return (current := _current()) is not None and current.shapes is None
+
+
+def counters(shape: Shape) -> Array:
+    """For random numbers: each element's row-major position in the array that the whole batch would give."""
+    if is_examined():
+        return knp.zeros(shape, UINT32)
+    return lax.iota(UINT32, math.prod(shape)).reshape(shape) if (spot := locate(shape)) is None else spot.offsets()
+
+
 def locate(shape: Shape) -> Spot | None:
     """None unless an array of this shape is a member's part of a larger one."""
-    current = next((axis.name for axis in current_trace().named_axes if isinstance(axis.name, _Pass)), None)
-    if current is None:
+    if (current := _current()) is None or current.shapes is None:
         return None
     if current.portion is None:
         current.shapes.append(shape)

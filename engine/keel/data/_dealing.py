@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keel._core.pytree import tree_map
+from keel._core.pytree import tree_leaves, tree_map
 from keel._parallel.portions import Deal
 from keel.data._batching import Batch, collate
 from keel.data._dataset import Dataset
@@ -56,6 +56,13 @@ def dealt(batches: Dataset, hands: Hands, count_examples: Callable[[Any], int]) 
         size = count_examples(batch)
         if not size:
             raise ValueError("A batch has no examples, so it cannot be shared among devices.")
+
+        each = Deal(size, hands.members).rows
+        if 1 < each < size and any(has_rows(leaf, each) for leaf in tree_leaves(batch)):
+            raise ValueError(
+                f"A batch of {size} examples has an array of length {each}, which is also how many of them each device "
+                "gets, so it would be taken for theirs. Give it a first axis of length 1, or keep it in the model."
+            )
 
         def part(rows: Any) -> Any:
             return tree_map(lambda leaf: np.asarray(leaf)[rows] if has_rows(leaf, size) else leaf, batch)

@@ -128,7 +128,8 @@ class BatchNorm(_Norm):
     ) -> Array:
         x = checked_input(self, x, (), self.features)
         wide = widen(x)
-        mean, variance = self._learn(wide, mask) if training and not is_frozen(self) else (self.mean, self.variance)
+        learns = training and not is_frozen(self) and not portions.is_examined()
+        mean, variance = self._learn(wide, mask) if learns else (self.mean, self.variance)
         return self._scaled((wide - mean) * lax.rsqrt(variance + self.epsilon), x)
 
     def _learn(self, x: Array, mask: ArrayLike | None) -> tuple[Array, Array]:

@@ -107,9 +107,7 @@ def random_words(key: Key, shape: Shape) -> Sequence[Array]:
     size = math.prod(shape)
     if size > 1 << 32:
         raise ValueError(f"One key can give at most 2³² values at once, but shape {shape} has {size}.")
-    # A device that has some rows of a batch draws what those rows would get in the whole.
-    spot = portions.locate(shape)
-    return _encrypt(key, lax.iota(UINT32, size).reshape(shape) if spot is None else spot.offsets())
+    return _encrypt(key, portions.counters(shape))
 
 
 def split(key: K, num: ShapeLike = 2) -> K:

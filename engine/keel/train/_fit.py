@@ -89,7 +89,7 @@ def fit(
     strategy = strategy_of(strategy)
     outline = trainer.scoring, epochs, batches.length
     with contextlib.ExitStack() as stack:
-        if strategy is None or (crew := start.crew()) is None:
+        if strategy is None or (crew := start.crew(strategy)) is None:
             run = Run(trainer.start(model, random.key(seed)), *outline, validates=held_out is not None)
             _, root = _folders(store, epochs, strategy)
             loop = Loop(run, trainer, batches, held_out, callbacks, store)
@@ -97,14 +97,12 @@ def fit(
             stack.enter_context(failing.together())
             facts = {"the data": batches, "the validation": held_out, "epochs": epochs, "strategy": strategy}
             state = start.first_state(crew, trainer, model, seed, facts)
-            run = SharedRun(Spread(crew), state, *outline, validates=held_out is not None)
+            run = SharedRun(Spread(crew, trainer.scoring), state, *outline, validates=held_out is not None)
             del state
             # Process 0's folders count. The others only need to know when it saves, and never open theirs.
             saves, root = processes.led(lambda: _folders(store, epochs, strategy))
             store = (store or Checkpoints("")) if saves else None
-            loop = SharedLoop(
-                run, trainer, crew.dealt(batches), held_out, callbacks, store, crew=crew, strategy=strategy
-            )
+            loop = SharedLoop(run, trainer, crew.dealt(batches), held_out, callbacks, store, crew=crew)
         loop.watchers = _watchers(callbacks)
         for callback in (*callbacks, *loop.watchers):
             stack.callback(callback.close)

@@ -71,7 +71,7 @@ def _joined(*pieces: Any) -> Array:
 
 
 def _crew_for(strategy: Strategy | str | None) -> Crew | None:
-    return None if strategy is None or strategy_of(strategy) is None else start.crew()
+    return None if strategy is None or (chosen := strategy_of(strategy)) is None else start.crew(chosen)
 
 
 def evaluate(

@@ -52,7 +52,7 @@ class Run:
         self._reshaped = layout_of(self._state.model) != self._layout
 
     def _local(self) -> State:
-        """The state as far as this process has it. The key, the totals and the loss scale are always whole."""
+        """The state as far as this process has it. The key, the loss's total and the loss scale are always whole."""
         return self._state
 
     def _restart_totals(self) -> None:

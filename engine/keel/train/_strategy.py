@@ -6,6 +6,7 @@ decides which part of the model and of the optimiser's state a member holds, and
 
 import abc
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from keel._core.dtypes import NDArray
@@ -24,7 +25,7 @@ class Job(NamedTuple):
     size: int
     """The number of members."""
     forward: Callable[[Any], Any]
-    """Applies a model to a member's part of the first batch, as a step does, penalty included. It is only for tracing,
+    """Applies a model to a batch like the first, as a step does, penalty included. It is only for tracing,
     and needs no named axis."""
 
 
@@ -60,6 +61,10 @@ class Plan(abc.ABC):
         """What `function` gives for the whole model, of which `model` is this member's part. It is differentiated."""
         return function(model)
 
+    def differentiated(self, find: Callable[[], tuple[Any, T]]) -> tuple[Any, T]:
+        """What `find` gives, with the gradients that come first in the form that suits `update`."""
+        return find()
+
     @abc.abstractmethod
     def update(
         self, learn: Learn, gradients: Any, trainable: Any, optimizer_state: Any, riders: Any, residuals: Any
@@ -82,8 +87,15 @@ class Plan(abc.ABC):
         return {}
 
 
+@dataclass(frozen=True, kw_only=True)
 class Strategy(abc.ABC):
-    """A way for `fit` to train on every device of every process."""
+    """A way for `fit` to train on every device of every process.
+
+    A model that looks across examples, other than by `BatchNorm`, is run on the whole batch by every device. With
+    `local_batch` it sees only its device's rows, which is faster, and makes the result depend on the number of devices.
+    """
+
+    local_batch: bool = False
 
     @abc.abstractmethod
     def _plan(self, job: Job) -> Plan: ...

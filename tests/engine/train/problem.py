@@ -1,5 +1,6 @@
 """A small training with everything that a resumed one must get right. As a program, it runs until it is killed."""
 
+import dataclasses
 import os
 import signal
 import sys
@@ -40,6 +41,23 @@ def everything(checkpoints, *callbacks, precision="float32", epochs=EPOCHS, prog
         precision=precision,
         progress=progress,
     )
+
+
+@dataclasses.dataclass(frozen=True)
+class Seen(nn.metrics.Metric):
+    """How many examples there were. It takes no notice of weights."""
+
+    def init(self):
+        return keel.numpy.zeros((), "int32")
+
+    def update(self, state, outputs, targets, weights=None):
+        return state + len(targets)
+
+    def merge(self, a, b):
+        return a + b
+
+    def result(self, state):
+        return float(state)
 
 
 class KillAt(train.Callback):

@@ -1,15 +1,14 @@
 """`fit` on several CPU devices of one process, against `fit` on one. tests/distributed has several processes."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 
 import keel
 from keel import nn, optim, train
 from keel import numpy as knp
+from keel._core import termination
 from keel.nn import losses, metrics
-from tests.engine.train.problem import X, Y, network
+from tests.engine.train.problem import Seen, X, Y, network
 
 
 @pytest.fixture(autouse=True)
@@ -34,21 +33,14 @@ def alike(model, data, strategy="data_parallel", tolerance=2e-5, **options):
     return shared
 
 
-@dataclasses.dataclass(frozen=True)
-class Seen(metrics.Metric):
-    """How many examples there were. It takes no notice of weights."""
+class Running(train.Callback):
+    def __init__(self):
+        self.seen = []
 
-    def init(self):
-        return knp.zeros((), "int32")
-
-    def update(self, state, outputs, targets, weights=None):
-        return state + len(targets)
-
-    def merge(self, a, b):
-        return a + b
-
-    def result(self, state):
-        return float(state)
+    def on_step(self, run):
+        self.seen.append(run.running()["seen"])
+        if run.step == 2:
+            run.model = run.model
 
 
 def test_uneven_and_empty_shards_give_the_weights_statistics_and_metrics_of_one_device():
@@ -60,10 +52,12 @@ def test_uneven_and_empty_shards_give_the_weights_statistics_and_metrics_of_one_
         epochs=2,
         validation=(X[40:56], Y[40:56]),
         metrics=[metrics.Accuracy(), Seen(name="seen")],
+        callbacks=[probe := Running()],
         optimizer=optim.chain(optim.clip_by_global_norm(0.5), optim.sgd(0.1, 0.9)),
         penalty=lambda model: 0.01 * knp.sum(model[0].weight ** 2),
     )
     assert (run.history["seen"], run.history["validation_seen"]) == ([34, 34], [16, 16])
+    assert probe.seen == [16, 32, 34] * 4
     assert not any(leaf.committed for leaf in keel.tree.leaves(run.model))
 
 
@@ -97,6 +91,43 @@ def test_a_loss_of_one_number_sees_the_whole_batch():
         return knp.sqrt(knp.mean((outputs - outputs.mean(0) - targets) ** 2))
 
     alike(network(), (X[:16], X[:16, :3]), loss=spread, batch_size=8, metrics=[metrics.R2(num_outputs=3)])
+
+
+def test_a_loss_that_divides_by_the_labels_that_count_sees_the_whole_batch():
+    def ignoring(outputs, labels):
+        return losses.cross_entropy(outputs, labels) * (labels > 0) / knp.mean(labels > 0)
+
+    alike(network(), (X[:10], Y[:10]), loss=ignoring, batch_size=10)
+
+
+class Centred(nn.Module):
+    dense: nn.Dense
+    total: keel.Array = nn.field(trainable=False)
+
+    def __call__(self, x):
+        nn.update_state(self, lambda old: old.replace(total=old.total + x.sum(0)))
+        return self.dense(x - x.mean(0))
+
+
+def test_a_model_that_looks_across_examples_gets_the_whole_batch_unless_it_is_told_not_to():
+    model, data = Centred(nn.Dense(6, 3, key=keel.random.key(0)), knp.zeros(6)), (X[:12], Y[:12])
+    with pytest.warns(RuntimeWarning, match=r"whole batch.* reduce_sum at .*test_strategies.py:\d+ looks across"):
+        alike(model, data, batch_size=12, validation=(X[20:25], Y[20:25]))
+    options = {"loss": losses.cross_entropy, "optimizer": optim.sgd(0.1), "progress": False}
+    run = keel.fit(model, data, strategy=train.DataParallel(local_batch=True), **options)
+    assert_close(run.model.total, X[:12].sum(0) / 3)
+
+
+class Squeezing(nn.Module):
+    dense: nn.Dense
+
+    def __call__(self, x):
+        return self.dense(x).squeeze()
+
+
+def test_a_model_that_would_squeeze_a_devices_only_row_away_predicts_all_the_same():
+    model = Squeezing(nn.Dense(6, 1, key=keel.random.key(0)))
+    assert_close(keel.predict(model, X[:2], strategy="data_parallel"), model(X[:2]))
 
 
 def test_a_line_search_follows_the_whole_batch():
@@ -163,6 +194,13 @@ def test_small_gradients_and_the_metrics_share_one_collective(monkeypatch):
     assert met.count(0) == run.step == 4
 
 
+def test_a_large_metric_is_sent_when_it_is_read_and_not_with_each_step():
+    model, labels = nn.Dense(6, 2, key=keel.random.key(0)), Y[:60] % 2
+    before = keel.distributed.bytes_sent()
+    alike(model, (X[:60], labels), batch_size=6, metrics=[metrics.AUC()], tolerance=1e-3)
+    assert keel.distributed.bytes_sent() - before < metrics.AUC().init().high.nbytes
+
+
 def test_the_setting_chooses_a_strategy_and_one_device_trains_as_without_it(setting, tmp_path):
     options = {"loss": losses.cross_entropy, "optimizer": optim.sgd(0.1), "progress": False}
     plain = keel.fit(network(), (X[:32], Y[:32]), **options)
@@ -171,6 +209,15 @@ def test_the_setting_chooses_a_strategy_and_one_device_trains_as_without_it(sett
     setting("checkpoint_dir", tmp_path)
     assert_close(keel.fit(network(), (X[:32], Y[:32]), **options).model, plain.model, 0)
     assert (tmp_path / "any-size").exists()
+
+
+def test_a_signal_does_not_limit_the_wait_for_a_process_that_saves(monkeypatch, tmp_path):
+    hurried = []
+    monkeypatch.setattr(termination._process, "held", True)
+    monkeypatch.setattr(train.Checkpoints, "save", lambda *_: hurried.append(termination.is_under_way()))
+    options = {"loss": losses.cross_entropy, "optimizer": optim.sgd(0.1), "progress": False}
+    keel.fit(network(), (X[:6], Y[:6]), strategy="data_parallel", checkpoints=tmp_path, **options)
+    assert hurried == [False] and termination.is_under_way()
 
 
 def test_what_cannot_be_shared_is_named():
@@ -184,5 +231,8 @@ def test_what_cannot_be_shared_is_named():
         keel.fit(network(), (X, Y), strategy="data_parallel", metrics=[Unmergeable()], **options)
     with pytest.raises(ValueError, match="positive whole number of bucket_bytes"):
         train.DataParallel(bucket_bytes=0)
+    with pytest.raises(ValueError, match="has an array of length 3, which is also how many"):
+        common = keel.data.from_arrays((X, Y)).batch(9).map(lambda batch: ((batch[0], np.ones(3)), batch[1]))
+        keel.fit(network(), common, strategy="data_parallel", **options)
     with pytest.raises(ValueError, match="nothing to train on"):
         keel.fit(network(), (X[:0], Y[:0]), strategy="data_parallel", **options)

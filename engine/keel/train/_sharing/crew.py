@@ -16,14 +16,15 @@ from keel.data._epoch import Epoch
 from keel.train._batches import labelled
 from keel.train._lookahead import Lookahead, sent
 from keel.train._sharing import processes
-from keel.train._strategy import AXIS
+from keel.train._strategy import AXIS, Strategy
 
 
 class Crew:
     """Every local device of every process, on the platform of the default device."""
 
-    def __init__(self) -> None:
+    def __init__(self, strategy: Strategy) -> None:
         distributed.initialize()
+        self.strategy, self.local_batch = strategy, strategy.local_batch
         self.devices = devices.local_devices(backend=devices.default().platform)
         count, process = len(self.devices), devices.process_index()
         self.size = count * devices.process_count()

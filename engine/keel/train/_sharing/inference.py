@@ -9,10 +9,10 @@ from keel._parallel.portions import Deal
 from keel._transforms.placement import device_get
 from keel.data import Dataset
 from keel.train._batches import Batch, labelled
-from keel.train._buckets import summed
-from keel.train._scoring import Scoring, call
+from keel.train._scoring import Scoring
 from keel.train._sharing.crew import Crew
-from keel.train._sharing.scoring import added, check_mergeable, scored, whole
+from keel.train._sharing.forward import Forward, whole
+from keel.train._sharing.scoring import Scores, check_mergeable, merged
 
 
 class Scorer:
@@ -26,10 +26,11 @@ class Scorer:
         half: DType | None,
         through: Callable[[Callable[[Any], Any], Any], Any] = lambda function, model: function(model),
     ) -> None:
+        forward, scores = Forward(half, local_batch=crew.local_batch), Scores(scoring, local_batch=crew.local_batch)
+
         def score(totals: list[Any], model: Any, batch: Batch, examples: int) -> list[Any]:
-            outputs = through(lambda model: call(model, batch.inputs, half)[0], model)
-            scores = scored(scoring, outputs, batch, Deal(examples, crew.size))[1]
-            return added(scoring, totals, scores._replace(sums=summed(scores.sums)), crew.size)
+            deal = Deal(examples, crew.size)
+            return list(through(lambda m: scores(totals, forward(m, batch.inputs, deal), batch, deal)[1], model))
 
         check_mergeable(scoring)
         self._crew, self._batches, self._scoring = crew, crew.dealt(batches), scoring
@@ -43,14 +44,16 @@ class Scorer:
                 totals, empty = self._score(list(arguments)), False
         if empty:
             raise ValueError("There is nothing to evaluate the model on: the data has no examples.")
-        return self._scoring.results(totals[0])
+        return self._scoring.results(merged(self._scoring.all(), totals))
 
 
 def outputs_by_batch(crew: Crew, model: Any, inputs: Dataset, half: DType | None) -> list[Any]:
     """The whole outputs of each batch, on the host of every process."""
+    forward = Forward(half, local_batch=crew.local_batch)
 
     def predict(model: Any, inputs: Any, examples: int) -> Any:
-        return whole(call(model, inputs, half)[0], Deal(examples, crew.size))
+        applied = forward(model, inputs, deal := Deal(examples, crew.size))
+        return applied.outputs if applied.is_whole else whole(applied.outputs, deal)
 
     compiled = crew.compiled(predict, static_argnums=2)
     with crew.dealt(inputs, lambda batch: len(tree_leaves(batch)[0])).epoch() as elements:

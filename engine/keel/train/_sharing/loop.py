@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from keel import lax, nn
+from keel import numpy as knp
 from keel._core import termination
-from keel._core.array import as_array
 from keel._core.pytree import tree_leaves, tree_map
 from keel._parallel import hosts
 from keel.data._dealing import Dealt
@@ -21,11 +21,12 @@ from keel.train._saving import Saved
 from keel.train._scoring import call
 from keel.train._sharing import processes
 from keel.train._sharing.crew import Crew
+from keel.train._sharing.forward import resized
 from keel.train._sharing.inference import Scorer
 from keel.train._sharing.meeting import Ballot, Meetings, mine, process_of
 from keel.train._sharing.run import SharedRun
 from keel.train._sharing.step import SharedTrainer
-from keel.train._strategy import Job, Strategy
+from keel.train._strategy import Job
 
 T = TypeVar("T")
 
@@ -37,12 +38,11 @@ class SharedLoop(Loop):
     run: SharedRun
     _: KW_ONLY
     crew: Crew
-    strategy: Strategy
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._spread = self.run._spread
-        self._meetings = Meetings(self._spread.whole, self._find_gradients)
+        self._meetings = Meetings(self._spread.whole, self._spread.totals, self._find_gradients)
         self._decided = Ballot()
         self._stop_reason: str | None = None
         self._is_alone = self._is_compared = False
@@ -50,8 +50,8 @@ class SharedLoop(Loop):
         self._first: Any = None
 
     def train(self) -> None:
-        run, before = self.run, self.run._ask_for_whole
-        run._ask_for_whole = self._ask_for_whole
+        run, before = self.run, self.run._ask
+        run._ask = self._meetings.ask
         try:
             super().train()
         except DivergedError as error:
@@ -59,22 +59,23 @@ class SharedLoop(Loop):
                 self._spread.whole()
             raise
         finally:
-            run._ask_for_whole = before
+            run._ask = before
         self._spread.replace(self._spread.whole())
 
     # Steps
 
-    def _prepare(self, batch: Any) -> None:
+    def _prepare(self, first: Dealt) -> None:
         trainer, state, crew = self.trainer, self._spread.whole(), self.crew
-        key = state.key
+        key, batch = state.key, labelled(first.parts[0])
+        like = resized(batch, batch.size, first.examples)
 
         def forward(model: Any) -> Any:
-            traced = lax.stop_gradient(tree_map(as_array, batch))  # As in a step, the model sees no values.
+            traced = lax.stop_gradient(tree_map(lambda x: knp.zeros(x.shape, x.dtype), like))
             value = trainer.scoring.objective(call(model, traced.inputs, trainer.half, key)[0], traced)
             return value if trainer.penalty is None else value + trainer.penalty(model)
 
-        plan = self._spread.plan = self.strategy._plan(Job(state.model, state.optimizer, crew.size, forward))
-        shared = SharedTrainer(trainer, plan)
+        plan = self._spread.plan = crew.strategy._plan(Job(state.model, state.optimizer, crew.size, forward))
+        shared = SharedTrainer(trainer, plan, crew.local_batch)
         self._shared_step = crew.compiled(shared.step, donate_argnums=0, static_argnums=(2, 3))
         self._shared_gradients = crew.compiled(shared.gradients, static_argnums=(2, 3))
         self._shared_soundness = crew.compiled(shared.is_sound)
@@ -142,9 +143,6 @@ class SharedLoop(Loop):
             run._state = state._replace(model=hosts.broadcast_tree(model, process_of(decided.offers_model)))
             run._offered = None
 
-    def _ask_for_whole(self) -> None:
-        self._meetings.ask(Ballot(wants_whole=True))
-
     def _latest_gradients(self) -> Any:
         if self._batch is not None:
             self._meetings.ask(Ballot(wants_gradients=True))
@@ -181,7 +179,8 @@ class SharedLoop(Loop):
             return work()
         self._is_alone = True
         try:
-            return processes.led(work)
+            with termination.patiently():  # A large checkpoint may take longer than the others would wait.
+                return processes.led(work)
         finally:
             self._is_alone = False
 
@@ -195,7 +194,7 @@ class SharedLoop(Loop):
     def _restore(self) -> bool:
         run = self.run
         if first := super()._first_batch() if run.epochs else None:
-            self._prepare(labelled(first.parts[0]))
+            self._prepare(first)
             # The identity is that of one process's call, so that any number of them can resume it.
             self._first = self.crew.whole(first) if self.autosave is not None else None
         epoch_is_open = self._with_files(super()._restore)

@@ -23,6 +23,7 @@ class Ballot(NamedTuple):
     signalled: int = False
     survived: int = False
     wants_whole: int = False
+    wants_totals: int = False
     wants_gradients: int = False
 
 
@@ -36,6 +37,7 @@ def process_of(claim: int) -> int:
 
 class Meetings(NamedTuple):
     join_state: Callable[[], object]
+    join_totals: Callable[[], object]
     find_gradients: Callable[[], object]
 
     def ask(self, ballot: Ballot) -> Ballot:
@@ -43,12 +45,14 @@ class Meetings(NamedTuple):
         outcome = Ballot(*processes.highest(ballot))
         if outcome.wants_whole:
             self.join_state()
+        if outcome.wants_totals:
+            self.join_totals()
         if outcome.wants_gradients:
             self.find_gradients()
         return outcome
 
     def decide(self, ballot: Ballot) -> Ballot:
         """A meeting without a wish is one to which every process has come from the end of its callbacks."""
-        while (outcome := self.ask(ballot)).wants_whole or outcome.wants_gradients:
+        while (outcome := self.ask(ballot)).wants_whole or outcome.wants_totals or outcome.wants_gradients:
             pass
         return outcome

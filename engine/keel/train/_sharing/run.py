@@ -6,11 +6,12 @@ from typing import Any
 from keel._core.places import uncommitted
 from keel._core.pytree import tree_map
 from keel.train._run import Run, layout_of
+from keel.train._sharing.meeting import Ballot
 from keel.train._sharing.spread import Spread
 from keel.train._step import State, strong
 
 
-def _too_late() -> None:
+def _too_late(_: Ballot) -> None:
     raise RuntimeError("This training ended in an error while its state was spread over the devices.")
 
 
@@ -21,7 +22,7 @@ class SharedRun(Run):
         self._spread = spread
         self._offered: Any = None
         """The model that a callback has set, until the processes have agreed on one."""
-        self._ask_for_whole: Callable[[], None] = _too_late
+        self._ask: Callable[[Ballot], object] = _too_late
         super().__init__(*args, **options)
 
     @property
@@ -36,11 +37,16 @@ class SharedRun(Run):
         return self._spread.local()
 
     def _restart_totals(self) -> None:
-        self._spread.change(lambda state: state._replace(totals=self._scoring.start()))
+        self._spread.restart_totals()
+
+    def running(self) -> dict[str, float]:
+        if self._spread.lacks_totals():
+            self._ask(Ballot(wants_totals=True))
+        return self._scoring.results(self._spread.totals())
 
     def _all_of(self, field: str) -> Any:
         if self._spread.lacks(field):
-            self._ask_for_whole()
+            self._ask(Ballot(wants_whole=True))
         return getattr(self._local(), field)
 
     @property

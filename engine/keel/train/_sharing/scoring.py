@@ -1,30 +1,31 @@
-"""The loss and the metrics of a batch of which each member has some rows."""
+"""The loss and the metrics of a batch of which each member has some rows.
+
+A member keeps a *tally* of its own examples for each metric, and the tallies are merged when someone reads them. In
+training, the few sums of most metrics *ride* with the gradients instead, so reading those takes no other process.
+"""
 
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from keel import lax
 from keel import numpy as knp
-from keel._core.array import Array
+from keel._core.array import as_array
+from keel._core.devices import CPU, with_default
 from keel._core.pytree import tree_map
 from keel._parallel.portions import Deal, Portion
 from keel._transforms.shapes import eval_shape
 from keel.data._dealing import has_rows
 from keel.nn._streaming import Summed, weighted
-from keel.nn.metrics import Metric
+from keel.nn.metrics import Mean, Metric
 from keel.train._batches import Batch
 from keel.train._scoring import Scoring
+from keel.train._sharing import processes
+from keel.train._sharing.forward import Applied, Verdict, examined, whole
 from keel.train._step import either
 from keel.train._strategy import AXIS
 
-
-class Scores(NamedTuple):
-    """What one member's rows add to the metrics. Each metric has None in one of the lists."""
-
-    sums: list[Array | None]
-    """To be summed over the members, which can ride with the gradients."""
-    states: list[Any]
-    """To be merged."""
+_MOST_RIDING = 64
 
 
 def check_mergeable(scoring: Scoring) -> None:
@@ -33,31 +34,37 @@ def check_mergeable(scoring: Scoring) -> None:
             raise TypeError(f"With a strategy, the metric {metric.name!r} needs `merge`, to join the devices' states.")
 
 
-def _is_summed(metric: Metric) -> bool:
-    return getattr(type(metric), "merge", None) is Summed.merge and type(metric).update is Summed.update
+def rides(metric: Metric) -> bool:
+    is_summed = getattr(type(metric), "merge", None) is Summed.merge and type(metric).update is Summed.update
+    return is_summed and eval_shape(metric.init).high.size <= _MOST_RIDING
 
 
-def whole(tree: Any, deal: Deal) -> Any:
-    """Every member's real rows. A float without rows, such as a term for the whole batch, is averaged."""
+def merged(metrics: Sequence[Metric], own: Sequence[Sequence[Any]]) -> list[Any]:
+    """Each metric's state for all members, from the tallies of each local device. Every process must ask."""
 
-    def gathered(leaf: Any) -> Any:
-        if not has_rows(leaf, deal.rows):
-            return lax.pmean(leaf, AXIS) if knp.asarray(leaf).kind in "fc" else leaf
-        rows = lax.all_gather(leaf, AXIS, tiled=True)
-        return rows[deal.real()] if deal.is_uneven else rows
+    def merge(metric: Metric, *tallies: Any) -> Any:
+        return functools.reduce(metric.merge, tree_map(as_array, tallies))
 
-    return tree_map(gathered, tree)
+    every = processes.of_every_member(own)
+    return with_default(CPU, lambda: list(map(merge, metrics, *every)))
 
 
-def scored(scoring: Scoring, outputs: Any, batch: Batch, deal: Deal) -> tuple[Array | None, Scores]:
-    """This member's term of the batch's mean loss, and its scores."""
-    value, start = None, scoring.start()
-    if scoring.loss is not None and not eval_shape(scoring.loss, outputs, batch.targets).shape:
-        # One number may be any function of the batch, such as a contrastive loss, so it has to see all of it.
-        outputs, batch = whole((outputs, batch), deal)
-        value = scoring.objective(outputs, batch) / deal.members
-        states = either(lax.axis_index(AXIS) == 0, scoring.add(start, lax.stop_gradient(outputs), batch), start)
-    else:
+class Scores:
+    """For one model in one mode."""
+
+    def __init__(self, scoring: Scoring, *, local_batch: bool) -> None:
+        self._scoring = scoring
+        self._verdict = Verdict() if local_batch else None
+
+    def __call__(self, tallies: list[Any], applied: Applied, batch: Batch, deal: Deal) -> tuple[Any, list[Any]]:
+        """This member's term of the batch's mean loss, and its tallies with its share of the batch."""
+        scoring, outputs, value = self._scoring, applied.outputs, None
+        if applied.is_whole or self._needs_whole(outputs, batch, deal):
+            outputs, batch = outputs if applied.is_whole else whole(outputs, deal), whole(batch, deal)
+            if scoring.loss is not None:
+                value = scoring.objective(outputs, batch) / deal.members
+            after = scoring.add(tallies, lax.stop_gradient(outputs), batch)
+            return value, either(lax.axis_index(AXIS) == 0, after, tallies)
         count = Portion(deal, AXIS).real_rows()
         if scoring.loss is not None:
             losses = scoring.losses(outputs, batch)
@@ -66,22 +73,20 @@ def scored(scoring: Scoring, outputs: Any, batch: Batch, deal: Deal) -> tuple[Ar
             value = knp.sum(knp.where(knp.arange(deal.rows) < count, losses, 0) if deal.is_uneven else losses)
             value /= deal.examples
         outputs = lax.stop_gradient(outputs)
-        states = scoring.add(start, outputs, batch)
+        after = scoring.add(tallies, outputs, batch)
         if deal.is_uneven:  # Cutting the padding off, and not weighting it, is right for any metric.
             fewer = tree_map(lambda leaf: leaf[:-1] if has_rows(leaf, deal.rows) else leaf, (outputs, batch))
-            states = either(count == deal.rows, states, scoring.add(start, *fewer) if deal.rows > 1 else start)
-    pairs = [(s.high, None) if _is_summed(m) else (None, s) for m, s in zip(scoring.all(), states, strict=True)]
-    return value, Scores([pair[0] for pair in pairs], [pair[1] for pair in pairs])
+            after = either(count == deal.rows, after, scoring.add(tallies, *fewer) if deal.rows > 1 else tallies)
+        return value, after
 
-
-def added(scoring: Scoring, totals: list[Any], scores: Scores, members: int) -> list[Any]:
-    """The totals with a batch, whose `sums` are those of all members already. They are the same on every member."""
-
-    def add(metric: Metric, total: Any, sums: Array | None, state: Any) -> Any:
-        if sums is not None:
-            return total.plus(sums)
-        every = lax.all_gather(state, AXIS)
-        states = (tree_map(lambda leaf, member=member: leaf[member], every) for member in range(members))
-        return functools.reduce(metric.merge, states, total)
-
-    return list(map(add, scoring.all(), totals, *scores))
+    def _needs_whole(self, outputs: Any, batch: Batch, deal: Deal) -> bool:
+        """A contrastive loss does, or one that divides by the number of labels that count."""
+        scoring = self._scoring
+        functions = [metric._values for metric in scoring.metrics if isinstance(metric, Mean)]
+        functions += [] if scoring.loss is None else [scoring.loss]
+        if self._verdict is None:
+            self._verdict = examined(lambda pair: ([f(*pair) for f in functions], ()), deal, (outputs, batch.targets))
+        # Without its padding, a member of two rows has one.
+        if self._verdict.needs_whole(deal) or (deal.is_uneven and deal.rows - 1 in self._verdict.misleading):
+            return True
+        return scoring.loss is not None and not eval_shape(scoring.loss, outputs, batch.targets).shape

@@ -1,6 +1,6 @@
 """A training's state, which is whole for checkpoints and callbacks, and spread over the devices for steps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,10 @@ from keel._core.array import Array, as_array
 from keel._core.dtypes import NDArray
 from keel._core.places import uncommitted
 from keel._core.pytree import tree_flatten, tree_leaves, tree_map
+from keel.train._scoring import Scoring
 from keel.train._sharing import processes
 from keel.train._sharing.crew import Crew
+from keel.train._sharing.scoring import merged, rides
 from keel.train._sharing.step import Held
 from keel.train._step import State
 from keel.train._strategy import Cut, Plan
@@ -19,8 +21,10 @@ from keel.train._strategy import Cut, Plan
 class Spread:
     """Each form is made when it is asked for. Joining what the plan has cut needs every process."""
 
-    def __init__(self, crew: Crew) -> None:
-        self._crew = crew
+    def __init__(self, crew: Crew, scoring: Scoring) -> None:
+        self._crew, self._scoring = crew, scoring
+        self._tallied = {n: metric for n, metric in enumerate(scoring.all()) if not rides(metric)}
+        self._totals: list[Any] | None = None
         self.plan: Plan | None = None
         self._whole: State | None = None
         self._parts: list[State] | None = None
@@ -28,12 +32,27 @@ class Spread:
         self._residuals: list[Any] | None = None
 
     def replace(self, state: State) -> None:
-        self._whole, self._parts = state, None
+        self._whole, self._parts, self._totals = state, None, state.totals
 
-    def change(self, change: Callable[[State], State]) -> None:
-        """For what is never cut."""
-        self._whole = self._whole and change(self._whole)
-        self._parts = self._parts and list(map(change, self._parts))
+    def restart_totals(self) -> None:
+        self._totals = self._scoring.start()
+        self._whole = self._whole and self._whole._replace(totals=self._totals)
+        self._parts = self._parts and [part._replace(totals=self._scoring.start()) for part in self._parts]
+
+    def lacks_totals(self) -> bool:
+        """Whether `totals` needs every process."""
+        return self._totals is None and bool(self._tallied)
+
+    def totals(self) -> list[Any]:
+        if self._totals is None:
+            assert self._parts is not None
+            totals = tree_map(uncommitted, self._parts[0].totals)
+            if self._tallied:
+                tallies = [[part.totals[n] for n in self._tallied] for part in self._parts]
+                for n, total in zip(self._tallied, merged(list(self._tallied.values()), tallies), strict=True):
+                    totals[n] = total
+            self._totals = totals
+        return self._totals
 
     def local(self) -> State:
         """The whole state if it is at hand, and else the first device's."""
@@ -50,7 +69,8 @@ class Spread:
             assert self._parts is not None and self.plan is not None
             model = self.joined([part.model for part in self._parts], self.plan.model_cuts)
             optimizer = self.joined([part.optimizer for part in self._parts], self.plan.optimizer_cuts)
-            self._whole = State(model, optimizer, *tree_map(uncommitted, self._parts[0][2:]))
+            key, scale = tree_map(uncommitted, (self._parts[0].key, self._parts[0].loss_scale))
+            self._whole = State(model, optimizer, key, self.totals(), scale)
         return self._whole
 
     def joined(self, trees: Sequence[Any], cuts: Sequence[Cut | None]) -> Any:
@@ -74,6 +94,9 @@ class Spread:
                 return uncommitted(leaf) if cut is None else as_array(cut.part(np.asarray(leaf), member))
 
             self._parts = [structure.unflatten(map(part, leaves, cuts, [n] * len(leaves))) for n in self._crew.own]
+            for member, state in zip(self._crew.own, self._parts, strict=True):
+                for n, metric in self._tallied.items() if member else ():  # The first takes over what there is.
+                    state.totals[n] = metric.init()
         return self._parts
 
     def for_a_step(self) -> list[Held]:
@@ -81,7 +104,7 @@ class Spread:
         assert self.plan is not None
         if self._residuals is None:
             self._residuals, self._stored = [self.plan.residuals(self._stored, n) for n in self._crew.own], {}
-        held, self._whole = list(map(Held, self.parts(), self._residuals)), None
+        held, self._whole, self._totals = list(map(Held, self.parts(), self._residuals)), None, None
         return held
 
     def advance(self, held: Sequence[Held]) -> None:

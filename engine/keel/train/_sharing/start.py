@@ -17,11 +17,12 @@ from keel.train._sharing import processes
 from keel.train._sharing.crew import Crew
 from keel.train._sharing.scoring import check_mergeable
 from keel.train._step import State, Trainer, strong_model
+from keel.train._strategy import Strategy
 
 
-def crew() -> Crew | None:
+def crew(strategy: Strategy) -> Crew | None:
     """None if there is one device in all."""
-    found = Crew()
+    found = Crew(strategy)
     return found if found.size > 1 else None
 
 

@@ -1,6 +1,5 @@
 """One member's part in a step of training. With the others' it gives what `Trainer.step` does for the whole batch."""
 
-from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,18 +7,13 @@ from keel import lax, nn, optim, random
 from keel import numpy as knp
 from keel._core.array import Array
 from keel._core.pytree import tree_flatten, tree_leaves, tree_map
-from keel._core.types import ShapeDtypeStruct
-from keel._parallel import portions
-from keel._parallel.portions import Deal, Portion
+from keel._parallel.portions import Deal
 from keel._transforms.autodiff import value_and_grad
-from keel._transforms.shapes import eval_shape, typeof
-from keel.data._dealing import has_rows
-from keel.nn._parts import modules_in
 from keel.train._batches import Batch
 from keel.train._buckets import summed
 from keel.train._precision import all_finite
-from keel.train._scoring import call
-from keel.train._sharing.scoring import Scores, added, scored
+from keel.train._sharing.forward import Forward
+from keel.train._sharing.scoring import Scores, rides
 from keel.train._step import State, Trainer, either, in_dtypes_of, is_guarded, is_sound
 from keel.train._strategy import AXIS, Learnt, Plan
 
@@ -35,45 +29,10 @@ class Held(NamedTuple):
 class _Seen(NamedTuple):
     value: Array
     """This member's term of the objective, with no loss scale."""
-    scores: Scores
+    tallies: list[Any]
+    """With this member's examples. Those that ride have no others."""
     fixed: Any
     """With the new running statistics."""
-
-
-def _as_if_whole(trainer: Trainer, model: Any, inputs: Any, key: Any, deal: Deal) -> tuple[Any, Any]:
-    """`call`, with the random numbers and the statistics that these rows would get in the whole batch."""
-
-    def grown(leaf: Any) -> Any:
-        found = typeof(leaf)
-        return ShapeDtypeStruct((deal.examples, *found.shape[1:]), found.dtype) if has_rows(leaf, deal.rows) else found
-
-    def rehearse(model: Any, inputs: Any, key: Any) -> None:
-        with portions.rehearsing(shapes):
-            call(model, inputs, trainer.half, key)
-
-    shapes = deque[Any]()
-    eval_shape(rehearse, model, tree_map(grown, inputs), key)
-    with portions.performing(shapes, Portion(deal, AXIS)):
-        outputs, updated = call(model, inputs, trainer.half, key)
-    return outputs, _agreed(model, updated, deal)
-
-
-def _agreed(model: Any, updated: Any, deal: Deal) -> Any:
-    """The state of a user's layer moves by the mean of what each example's member did to it, so replicas stay equal."""
-    pooled = {id(leaf) for part in modules_in(updated) if type(part) is nn.BatchNorm for leaf in tree_leaves(part)}
-
-    def agreed(old: Array, new: Array) -> Any:
-        if new is old or id(new) in pooled:
-            return new
-        if new.kind not in "fc":
-            return lax.pmax(new, AXIS)
-        # A running extreme starts at an infinity, from which there is no difference to take.
-        origin = knp.where(knp.isfinite(old), old, 0)
-        count = Portion(deal, AXIS).real_rows()
-        moved = lax.psum(knp.where(count > 0, (new - origin) * count, 0), AXIS) / deal.examples
-        return (origin + moved).astype(new.dtype)
-
-    return tree_map(agreed, model, updated)
 
 
 def _with_slope(value: Array, gradients: Any, weights: Any) -> Array:
@@ -85,8 +44,11 @@ def _with_slope(value: Array, gradients: Any, weights: Any) -> Array:
 class SharedTrainer:
     """Its methods are traced with `AXIS` in scope. The sum of the members' objectives is the batch's."""
 
-    def __init__(self, trainer: Trainer, plan: Plan) -> None:
+    def __init__(self, trainer: Trainer, plan: Plan, local_batch: bool) -> None:
         self._trainer, self._plan = trainer, plan
+        self._forward = Forward(trainer.half, local_batch=local_batch)
+        self._scores = Scores(trainer.scoring, local_batch=local_batch)
+        self._riding = {n: metric for n, metric in enumerate(trainer.scoring.all()) if rides(metric)}
 
     def _objective(self, state: State, batch: Batch, examples: int, full_size: int) -> Callable[[Any], Any]:
         """As a function of the whole model."""
@@ -94,12 +56,14 @@ class SharedTrainer:
         dropout_key = random.split(state.key)[1]
 
         def objective(model: Any) -> tuple[Array, _Seen]:
-            outputs, updated = _as_if_whole(trainer, model, batch.inputs, dropout_key, deal)
-            value, scores = scored(trainer.scoring, outputs, batch, deal)
+            applied = self._forward(model, batch.inputs, deal, dropout_key)
+            before = [self._riding[n].init() if n in self._riding else own for n, own in enumerate(state.totals)]
+            value, tallies = self._scores(before, applied, batch, deal)
             assert value is not None
             value = value if trainer.penalty is None else value + trainer.penalty(model) / deal.members
             value *= examples / full_size
-            return value if scale is None else value * scale.scale, _Seen(value, scores, nn.partition(updated)[1])
+            seen = _Seen(value, tallies, nn.partition(applied.model)[1])
+            return value if scale is None else value * scale.scale, seen
 
         return objective
 
@@ -132,11 +96,11 @@ class SharedTrainer:
             weights, after = in_dtypes_of(learnt, (weights, before))
             return Learnt(weights, after, (finite, riders))
 
-        riders = seen.value, seen.scores.sums
+        riders = seen.value, {n: seen.tallies[n].high for n in self._riding}
         learnt, residuals = self._plan.update(learn, gradients, trainable, state.optimizer, riders, held.residuals)
         finite, (value, sums) = learnt.notes
         moved = seen.fixed
-        totals = added(trainer.scoring, state.totals, seen.scores._replace(sums=sums), self._plan.size)
+        totals = [state.totals[n].plus(sums[n]) if n in sums else own for n, own in enumerate(seen.tallies)]
         if finite is not None:
             moved, totals = either(finite, moved, fixed), either(finite | knp.isfinite(value), totals, state.totals)
         model = nn.combine(learnt.trainable, in_dtypes_of(moved, fixed))
