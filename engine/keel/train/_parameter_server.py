@@ -10,7 +10,7 @@ from keel._core.array import Array
 from keel._core.dtypes import NDArray
 from keel._core.pytree import tree_flatten, tree_leaves, tree_map
 from keel._core.types import ShapeDtypeStruct
-from keel._transforms.shapes import make_jaxpr
+from keel._transforms.shapes import make_jaxpr, trace_function
 from keel.nn._parts import roles
 from keel.train._buckets import BUCKET_BYTES, summed
 from keel.train._compression import CompressionLike, as_compression
@@ -20,6 +20,7 @@ from keel.train._partitioning import Held, Partitioner
 from keel.train._precision import all_finite
 from keel.train._splits import Split, splits_by_shape
 from keel.train._strategy import AXIS, Job, Learn, Learnt, Plan, Strategy
+from keel.train._touched import Sparse, Touched, leaves_rest_alone, with_sparse
 
 T = TypeVar("T")
 
@@ -109,35 +110,61 @@ class Owners(Plan):
         result: T = structure.unflatten(held.array if held in given else parts.form(held, None) for held in results)
         return result
 
+    def differentiated(self, find: Callable[[], tuple[Any, T]]) -> tuple[Any, T]:
+        return with_sparse(find, list(self._tables)) if self._tables else find()
+
     def update(
         self, learn: Learn, gradients: Any, trainable: Any, optimizer_state: Any, riders: Any, residuals: Any
     ) -> tuple[Learnt, Any]:
         (weights, tree), (state, state_tree) = tree_flatten(trainable), tree_flatten(optimizer_state)
-        sums, riders, unsent = self._pushed(tree_leaves(gradients), riders, residuals)
+        own = tree_leaves(gradients)
+        sums, riders, unsent = self._pushed([x.dense if isinstance(x, Sparse) else x for x in own], riders, residuals)
         before = [Held(x, self._tables.get(n)) for n, x in enumerate(weights)]
         for n, split, lag in zip(self._feedback.places, self._feedback.splits, residuals.pulled, strict=True):
             before[n] = Held((split.own(weights[n]) + lag).astype(weights[n].dtype), split)
+        count, splits = len(weights), [*self._splits, *self._state_splits]
+        pushed, kept = list(map(Held, sums, self._splits)), [*before, *map(Held, state, self._state_splits)]
 
-        def checked(gradients: Any, *rest: Any) -> tuple[Learnt, Array | None]:
-            return learn(gradients, *rest), all_finite(gradients) if unsent else None
+        def checked(gradients: list[Any], kept: list[Any], riders: Any) -> tuple[list[Array], Any]:
+            trees = tree.unflatten(gradients), tree.unflatten(kept[:count]), state_tree.unflatten(kept[count:])
+            learnt = learn(*trees, riders)
+            return tree_leaves(learnt[:2]), (learnt.notes, all_finite(gradients) if unsent else None)
+
+        arguments = pushed, kept, tree_map(Held, riders)
+        touched = self._touched(own, checked, arguments)
+        for n, rows in touched.items():
+            kept[n], splits[n] = Held(rows.taken(kept[n].array), rows.split), rows.split
+            if n < count:
+                pushed[n] = Held(rows.gradients[n], rows.split)
 
         parts = Partitioner(in_model=False)
-        results, structure = parts.call(
-            checked,
-            (
-                tree.unflatten(map(Held, sums, self._splits)),
-                tree.unflatten(before),
-                state_tree.unflatten(map(Held, state, self._state_splits)),
-                tree_map(Held, riders),
-            ),
-        )
-        learnt, finite = structure.unflatten(results)
-        owned = list(map(parts.form, tree_leaves(learnt.trainable), self._splits))
-        state = list(map(parts.form, tree_leaves(learnt.optimizer_state), self._state_splits))
-        notes, finite = tree_map(lambda held: parts.form(held, None), (learnt.notes, finite))
-        weights, lags = self._pulled(owned, weights)
+        results, structure = parts.call(checked, arguments)
+        learnt, rest = structure.unflatten(results)
+        owned = list(map(parts.form, learnt, splits))
+        for n, rows in touched.items():
+            owned[n] = rows.put([*weights, *state][n], owned[n])
+        notes, finite = tree_map(lambda held: parts.form(held, None), rest)
+        weights, lags = self._pulled(owned[:count], weights)
         residuals = Residuals(unless_spoilt(finite, unsent, residuals.pushed), lags)
-        return Learnt(tree.unflatten(weights), state_tree.unflatten(state), notes), residuals
+        return Learnt(tree.unflatten(weights), state_tree.unflatten(owned[count:]), notes), residuals
+
+    def _touched(self, own: list[Any], update: Callable[..., Any], arguments: tuple[Any, ...]) -> dict[int, Touched]:
+        """The rows that suffice, by places among the weights and then the state. Arrays of one shape share theirs."""
+        shapes = [held.whole_spec.shape for held in arguments[1]]
+        found: dict[int, Touched] = {}
+        for shape, split in {shapes[n]: split for n, split in self._tables.items()}.items():
+            places = [n for n, each in enumerate(shapes) if each == shape and arguments[1][n].array.kind in "fc"]
+            gradients = {n: own[n] for n in places if n < len(own)}
+            if not all(isinstance(each, Sparse) for each in gradients.values()):
+                continue
+            if not 0 < sum(len(ids) for each in gradients.values() for ids, _ in each.terms) <= split.share // 2:
+                continue
+            traced = trace_function(update, tree_map(lambda held: held.whole_spec, arguments), "ParameterServer")
+            first = len(traced.captured)
+            kept = {first + len(own) + n: n for n in places}
+            if leaves_rest_alone(traced.program, [first + n for n in gradients], kept):
+                found |= dict.fromkeys(places, Touched(gradients, split))
+        return found
 
     def residuals(self, stored: Mapping[str, NDArray], index: int) -> Residuals:
         return self._feedback.restored(stored, index)

@@ -21,10 +21,11 @@ from keel._core.program import Atom, Equation, Literal, Program, Var, axis_names
 from keel._core.pytree import PyTreeDef, tree_flatten
 from keel._core.source import on_behalf_of
 from keel._core.staging import stage_closed
-from keel._core.types import ShapeDtypeStruct
+from keel._core.types import ArrayType, ShapeDtypeStruct
 from keel._primitives import reductions, views
 from keel._primitives.call import without_calls
 from keel._primitives.checkpoint import checkpoint_p
+from keel._primitives.elementwise import convert_p
 from keel._primitives.indexing import gather_p
 from keel._primitives.promotion import cast
 from keel._primitives.scan import scan_p
@@ -48,6 +49,8 @@ class Held:
     """The arguments of which it is a part still, by their place among the leaves."""
     recipe: "tuple[Equation, list[Held]] | None" = None
     """How a whole value was computed, if a part of it can be computed alone."""
+    uncast: Array | None = None
+    """The part that this one is a conversion of. Rows are taken from that, so a table is never converted whole."""
     forms: dict[Split | None, Array] = field(default_factory=dict, init=False)
 
     @property
@@ -64,14 +67,14 @@ class _Unfinished(NamedTuple):
     array: Array
 
 
-_ACROSS: dict[Primitive, Callable[[Array, Hashable], Array]] = {
+ACROSS: dict[Primitive, Callable[[Array, Hashable], Array]] = {
     reductions.sum_p: lax.psum,
     reductions.max_p: lax.pmax,
     reductions.min_p: lax.pmin,
 }
 
 
-def _neutral(reduction: Primitive, x: Array) -> Any:
+def neutral(reduction: Primitive, x: ArrayType) -> Any:
     if reduction is reductions.sum_p:
         return 0
     if x.kind in "iu":
@@ -92,7 +95,7 @@ def _axis_after(equation: Equation, axis: int) -> int | None:
         old, new = equation.operands[0].type.shape, params["shape"]
         kept = (n for n, size in enumerate(new) if size == old[axis] and math.prod(new[:n]) == math.prod(old[:axis]))
         return next(kept, None)
-    if primitive in _ACROSS and axis not in params["axes"]:
+    if primitive in ACROSS and axis not in params["axes"]:
         return axis - sum(reduced < axis for reduced in params["axes"])
     return None
 
@@ -169,7 +172,7 @@ class Partitioner:
             groups[one.primitive, one.array.dtype].append(one)
         values = {}
         for (primitive, _), group in groups.items():
-            totals = _ACROSS[primitive](knp.concatenate([one.array.ravel() for one in group]), AXIS)
+            totals = ACROSS[primitive](knp.concatenate([one.array.ravel() for one in group]), AXIS)
             for one, total in zip(group, cut(totals, [one.array.size for one in group]), strict=True):
                 type = one.result.type
                 values[one.result] = Held(cast(total.reshape(type.shape), type.dtype, weak=type.weak))
@@ -191,17 +194,19 @@ class Partitioner:
         primitive, params, first = equation.primitive, equation.params, operands[0]
         if primitive.elementwise and all(held.agreed for held in operands):
             sources = frozenset[int]().union(*(held.sources for held in operands))
-            return [Held(self._elementwise(equation, operands, split), split, sources=sources)]
+            uncast = first.array if primitive is convert_p and first.array.kind == "f" else None
+            return [Held(self._elementwise(equation, operands, split), split, sources=sources, uncast=uncast)]
         if primitive is gather_p and len(operands) == 2 and first.split and first.split.cyclic and not split.axis:
             self.looked_up |= first.sources
-            rows = look_up(first.array, self.form(operands[1], None), split)
+            table = first.array if first.uncast is None else first.uncast
+            rows = look_up(table, self.form(operands[1], None), split, first.array.dtype)
             return [Held(rows, agreed=operands[1].agreed)]
         if (axis := _axis_after(equation, split.axis)) is not None:
             after = split._replace(axis=axis)
             local = params | {"shape": after.part_shape(params["shape"])} if "shape" in params else params
             return [Held(primitive(first.array, **local), after, sources=first.sources)]
-        if primitive in _ACROSS:
-            part = split.padded_with(_neutral(primitive, first.array), first.array)
+        if primitive in ACROSS:
+            part = split.padded_with(neutral(primitive, first.array.type), first.array)
             return _Unfinished(equation.results[0], primitive, primitive(widen(part), **params))
         if primitive is checkpoint_p:
             return self._checkpoint(equation, operands)
@@ -243,4 +248,4 @@ class Partitioner:
 
 def _as(held: Held, array: Array) -> Held:
     """The same value on the other side of a nested program's border."""
-    return dataclasses.replace(held, array=array, recipe=None)
+    return dataclasses.replace(held, array=array, recipe=None, uncast=None)

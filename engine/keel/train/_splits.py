@@ -25,6 +25,8 @@ class Split(NamedTuple):
     members: int
     cyclic: bool = False
     """Slice i goes to member i mod `members`. Otherwise each member gets a run of neighbours."""
+    only: int = 0
+    """If it is set, a part is just this many slices of a member's own choosing. It cannot be dealt or collected."""
 
     @classmethod
     def of(cls, shape: Shape, members: int) -> Self:
@@ -36,11 +38,11 @@ class Split(NamedTuple):
     @property
     def share(self) -> int:
         """The length of a part."""
-        return -(-self.length // self.members)
+        return self.only or -(-self.length // self.members)
 
     @property
     def padding(self) -> int:
-        return -self.length % self.members
+        return 0 if self.only else -self.length % self.members
 
     def part_shape(self, shape: Shape) -> Shape:
         return self._with(shape, self.share)

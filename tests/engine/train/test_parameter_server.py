@@ -6,7 +6,9 @@ import pytest
 import keel
 from keel import nn, optim, train
 from keel import numpy as knp
+from keel._parallel.spmd import Spmd
 from keel.nn import losses
+from keel.train import _touched
 from tests.engine.train.problem import X, Y, network
 from tests.engine.train.test_strategies import alike, assert_close
 
@@ -143,6 +145,56 @@ def test_split_tables_reach_the_weights_of_one_device():
 )
 def test_split_tables_hold_with(options):
     alike(Recommender(), (IDS[:24], Y[:24]), EVERY_TABLE, batch_size=12, **options)
+
+
+class Pairs(nn.Module):
+    """Two tables of one shape, one of them read twice."""
+
+    items: nn.Embedding
+    users: keel.Array
+
+    def __call__(self, ids):
+        return self.items(ids[:, 0]) * self.users[ids[:, 1]] + self.users[ids[:, 2]]
+
+
+CLIPPED = optim.chain(optim.clip_by_global_norm(0.1), optim.adagrad(optim.linear_schedule(0.5, 0, 9)))
+
+
+def pairs_and_rows_updated(monkeypatch):
+    first, second = keel.random.split(keel.random.key(0))
+    found, put = [], _touched.Touched.put
+    monkeypatch.setattr(_touched.Touched, "put", lambda *args: found.append(len(args[2])) or put(*args))
+    return Pairs(nn.Embedding(200, 3, key=first), keel.random.normal(second, (200, 3))), found
+
+
+def test_updating_only_the_touched_rows_reaches_the_weights_of_one_device(monkeypatch):
+    model, updated = pairs_and_rows_updated(monkeypatch)
+    alike(model, (IDS[:24] // 4 + 187, Y[:24]), EVERY_TABLE, optimizer=CLIPPED, batch_size=8)
+    assert updated == [3 * 9] * 4
+
+
+@pytest.mark.parametrize(
+    ("options", "suffice"),
+    [
+        ({"optimizer": SGD, "precision": "float16"}, True),
+        ({"optimizer": optim.chain(optim.clip(0.1), SGD)}, True),
+        ({"optimizer": optim.sgd(0.1, 0.9)}, False),
+        ({"optimizer": optim.rmsprop(0.1)}, False),
+        ({"optimizer": optim.chain(optim.add_decayed_weights(0.1), SGD)}, False),
+        ({"optimizer": optim.chain(optim.stateless(trust_ratio), SGD)}, False),
+        ({"optimizer": SGD, "penalty": lambda model: knp.sum(model.users**2)}, False),
+    ],
+)
+def test_all_rows_are_updated_if_untouched_ones_change_or_count(monkeypatch, options, suffice):
+    def trace_only(self, arguments):
+        self._trace(arguments[0], {})
+        raise InterruptedError
+
+    model, updated = pairs_and_rows_updated(monkeypatch)
+    monkeypatch.setattr(Spmd, "__call__", trace_only)
+    with pytest.raises(InterruptedError):
+        keel.fit(model, (IDS[:8], Y[:8]), strategy=EVERY_TABLE, **options, **OPTIONS)
+    assert bool(updated) == suffice
 
 
 class Meter(train.Callback):

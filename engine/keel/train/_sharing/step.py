@@ -78,7 +78,7 @@ class SharedTrainer:
         trainer, state, scale = self._trainer, held.state, held.state.loss_scale
         trainable, fixed = nn.partition(state.model)
         objective = self._objective(state, batch, examples, full_size)
-        gradients, seen = self._own_gradients(state, objective)
+        gradients, seen = self._plan.differentiated(lambda: self._own_gradients(state, objective))
 
         def value_fn(weights: Any) -> Array:
             """A line search differentiates it, and the derivative of a `psum` would be this member's alone."""
