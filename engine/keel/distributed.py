@@ -96,6 +96,8 @@ def shutdown() -> None:
         waiting.flush()
         with config.overriding("collective_timeout", 0):
             _link.leave()
+            if nccl := sys.modules.get("keel._parallel.nccl"):  # A process without GPUs never loads it.
+                nccl.disconnect()
             _runtime.end()
 
 

@@ -24,6 +24,8 @@ for name, check in CHECKS.items():
     if any(word in name for word in sys.argv[1:]):
         check()
 print(json.dumps({"started": sorted(started), "devices": keel.device_count(), **fake_cuda.counts}))
+if keel.process_index() == 0:  # The other gets there by ending.
+    keel.distributed.shutdown()
 """
 
 
@@ -37,7 +39,7 @@ def launch(folder, visible, *checks):
 
 @pytest.mark.slow
 def test_each_process_takes_one_card_and_nccl_joins_them(tmp_path):
-    ranks, log = launch(tmp_path, "0,1 0,1", "parameter server")
+    ranks, log = launch(tmp_path, "0,1 0,1", "data parallel")
     assert [(rank["started"], rank["devices"], rank["communicators"]) for rank in ranks] == [([0], 2, 1), ([1], 2, 1)]
     assert all(rank["collectives"] for rank in ranks)
     assert "through the host" not in log

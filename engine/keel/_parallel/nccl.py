@@ -30,6 +30,7 @@ class Endpoint:
         self.member, self.context, self.library = member, context, library
         self.communicator = nccl.Communicator(library, context.main)
         self.name = f"device {member.index} (GPU {context.gpu.id})"
+        self.spans_processes = False
 
     def queue(self, request: Request, calls: Calls) -> None:
         """Put a collective on the GPU's main stream. Another device's thread may be the one to make the `calls`."""
@@ -100,9 +101,9 @@ def _join(request: Request, id: bytes, local: Sequence[Endpoint]) -> None:
             with each.context.card.current():
                 each.communicator.join(id, each.member.index, each.member.size)
     for each in local:
-        each.context.has_peers = True
+        each.context.has_peers, each.spans_processes = True, len(local) < each.member.size
         endpoints[each.member] = each
-    # Last in, first out: so it comes before the end of MPI, in every process alike.
+    # Last in, first out: so it comes before the end of MPI.
     atexit.unregister(_at_exit)
     atexit.register(_at_exit)
 
@@ -121,7 +122,8 @@ def _launch(request: Request, brought: Sequence[tuple[Endpoint, Calls]]) -> None
         watchdog.drain()
         for each in local:
             del endpoints[each.member]
-            each.communicator.abort()
+            with watchdog.watching(each.name, "the abort of NCCL"):  # It may wait for the other processes.
+                each.communicator.abort()
         raise
     for each in local:
         with each.context.card.current():
@@ -130,19 +132,36 @@ def _launch(request: Request, brought: Sequence[tuple[Endpoint, Calls]]) -> None
 
 
 def _at_exit() -> None:
-    """A process that ends in an exception waits for nobody."""
-    if not hasattr(sys, "last_value"):
+    """A process that ends in an exception waits for nobody.
+
+    To destroy a communicator waits for all its ranks. So one that spans processes is left to `distributed.shutdown`,
+    which comes to it only once all of them are at their end.
+    """
+    if hasattr(sys, "last_value"):
+        return
+    if any(each.spans_processes for each in _connected()):
+        _finish()
+    else:
         disconnect()
 
 
-def disconnect() -> None:
+def _connected() -> list[Endpoint]:
+    return [found for found in endpoints.values() if isinstance(found, Endpoint)]
+
+
+def _finish() -> None:
     """The peers need what this process has queued, even if it never reads the results itself."""
-    connected = [found for found in endpoints.values() if isinstance(found, Endpoint)]
-    for each in connected:
+    for each in _connected():
         with each.context.card.current():
             each.context.wait(each.context.card.mark(each.context.main))
     watchdog.drain()
+
+
+def disconnect() -> None:
+    _finish()
+    connected = _connected()
     endpoints.clear()
     for each in connected:
         each.context.has_peers = False
-        each.communicator.destroy()
+        with watchdog.watching(each.name, "the end of NCCL"):
+            each.communicator.destroy()

@@ -120,6 +120,10 @@ def destroy(handle):
     rank = ranks.pop(handle)
     require(rank.collected is None or rank.collected.is_past, "a communicator was destroyed while it had work")
     rank.leave()
+    # Like the real one, the last of a process's ranks waits for the other processes.
+    if len(rank.local) < rank.size and all(other.folder != rank.folder for other in ranks.values()):
+        while rank.folder.exists():
+            time.sleep(_POLL)
 
 
 @entry
