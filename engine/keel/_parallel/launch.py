@@ -26,6 +26,8 @@ class _Turn:
         self.lock = threading.RLock()
         self.running: Sequence[Device] = ()
         """Also after a caller has been interrupted twice, and has left its devices at work."""
+        self.abort: Callable[[], None] = lambda: None
+        """Ends their program."""
         self.is_taken = False
 
 
@@ -106,6 +108,7 @@ class Group(NamedTuple):
             try:
                 _turn.is_taken = True
                 if _turn.running:
+                    _turn.abort()
                     workers.wait_until_idle(_turn.running)
                     _turn.running = ()
                 for member in everyone:
@@ -113,7 +116,7 @@ class Group(NamedTuple):
                 if len(jobs) == 1:
                     with joined(seats[0]):
                         return [jobs[0]()]
-                _turn.running = devices
+                _turn.running, _turn.abort = devices, abort
                 wrapped = [functools.partial(_seated, *pair) for pair in zip(seats, jobs, strict=True)]
                 results: list[Any] = workers.run_each(devices, wrapped, abort)
                 _turn.running = ()

@@ -26,7 +26,9 @@ class Team:
     def __init__(self, size: int, interrupt: Callable[[], None] = lambda: None) -> None:
         """`interrupt` cuts short a piece of work that waits for something."""
         self.size, self._interrupt = size, interrupt
-        self._changed = threading.Condition(threading.Lock())
+        # Ctrl-C can leave a Condition locked, since its `with` is written in Python. It cannot leave a plain lock so.
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
         self.reset()
 
     def reset(self) -> None:
@@ -35,7 +37,7 @@ class Team:
         self._aborted = False
 
     def abort(self) -> None:
-        with self._changed:
+        with self._lock:
             self._abort()
 
     def _abort(self) -> None:
@@ -44,14 +46,17 @@ class Team:
         self._changed.notify_all()
 
     def finish(self, index: int) -> None:
-        with self._changed:
+        with self._lock:
             self._finished = index
             if self._next.requests:
                 self._changed.notify_all()
 
     def meet(self, index: int, request: Request, brought: Any, work: Work, pieces: int = 1) -> None:
         """Wait for all, and share out the work. One piece is done by the last to come, so the others wake only once."""
-        with self._changed:
+        if self.size == 1:  # It may be the main thread, which a signal can interrupt anywhere.
+            work([brought], 0)
+            return
+        with self._lock:
             meeting = self._next
             try:
                 self._arrive(meeting, index, request, brought, pieces)
@@ -96,10 +101,10 @@ class Team:
         piece = meeting.unclaimed.pop()
         meeting.working += 1
         try:
-            self._changed.release()
+            self._lock.release()
             work(meeting.brought, piece)
         finally:
-            self._changed.acquire()
+            self._lock.acquire()
             meeting.working -= 1
         meeting.done += 1
         if meeting.done == pieces or self._aborted:

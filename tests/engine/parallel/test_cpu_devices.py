@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import queue
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 import keel
 import keel.numpy as knp
 from keel import lax
+from keel._parallel import workers
 from keel._parallel.spmd import AxisScope, Spmd
 from tests.engine.parallel.programs import values
 from tests.engine.test_thread_pool import meet
@@ -142,6 +144,37 @@ def test_an_interruption_ends_a_loop_of_collectives():
     finally:
         signal.signal(signal.SIGINT, usual)
     assert keel.pmap(summed, "i")(knp.arange(4)).tolist() == [6] * 4
+
+
+def test_a_caller_that_is_interrupted_again_before_it_has_stopped_its_devices_can_go_on(monkeypatch):
+    def leave_at_once(devices, jobs, on_failure):
+        workers._worker(devices[0]).orders.put(workers._Order(0, jobs[0], {}, queue.SimpleQueue()))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(workers, "run_each", leave_at_once)
+        keel.pmap(summed, "i")(knp.arange(4))
+    assert keel.pmap(summed, "i")(knp.arange(4)).tolist() == [6] * 4
+
+
+SIGNALLED = """
+import signal, sys, keel
+from keel import lax, numpy as knp
+
+def turn(x):
+    return lax.pmean(lax.fori_loop(0, 100_000, lambda _, y: knp.sin(y), x), "i")
+
+looped = keel.pmap(lambda x, go: lax.while_loop(lambda _: go, turn, x), "i", in_axes=(0, None))
+looped(knp.ones((1, 8)), False)
+signal.signal(signal.SIGALRM, lambda *_: sys.exit(7))
+signal.setitimer(signal.ITIMER_REAL, 0.05)
+looped(knp.ones((1, 8)), True)
+"""
+
+
+def test_what_a_signals_handler_raises_between_two_collectives_reaches_the_caller():
+    ended = subprocess.run([sys.executable, "-c", SIGNALLED], capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stderr) == (7, "")
 
 
 def test_threads_may_call_at_once(devices):

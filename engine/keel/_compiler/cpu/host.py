@@ -1,6 +1,7 @@
 """The way from native code back into Python, for the primitives that have no kernel."""
 
 import ctypes
+import sys
 import traceback
 from collections.abc import Sequence
 from typing import Any
@@ -29,7 +30,7 @@ class Frame:
 
     def failure(self) -> BaseException:
         error, self.error = self.error, None
-        # Only a signal's handler can raise where `_enter` does not catch it.
+        # Only a signal's handler can raise where `_enter` does not catch it, and `_rescue` may have been replaced.
         return KeyboardInterrupt() if error is None else error
 
 
@@ -67,6 +68,21 @@ def _enter(arrays: tuple[Any, ...], number: int, addresses: Any) -> None:
     except BaseException as error:
         frame.error = error
 
+
+def _rescue(lost: Any, usual: Any = sys.unraisablehook, entry: Any = _enter.__code__) -> None:
+    """A signal that comes during machine code is handled as `_enter` begins, where no `try` can reach.
+
+    ctypes would print what its handler raises, such as a rank's SystemExit, and drop it. This may run after the
+    module's globals have been cleared, so it uses none.
+    """
+    place = lost.exc_traceback and lost.exc_traceback.tb_frame
+    if place and place.f_code is entry:
+        place.f_locals["arrays"][-1].error = lost.exc_value
+    else:
+        usual(lost)
+
+
+sys.unraisablehook = _rescue
 
 _ENTRY = ctypes.CFUNCTYPE(None, ctypes.py_object, ctypes.c_int64, ctypes.POINTER(ctypes.c_void_p))(_enter)
 ADDRESS = ctypes.cast(_ENTRY, ctypes.c_void_p).value or 0
