@@ -84,17 +84,22 @@ def tables(folder, strategy=EVERY_TABLE):
 
 
 def resuming(folder):
-    """Rank 1 alone stops a training in its second epoch. The first rank's folder is resumed, and then copied."""
-    found = {}
-    for name, strategy in {"plain": "parameter_server", "1bit": train.DataParallel("1bit")}.items():
-        stop = only_on(1, At(4, lambda run: run.stop("rank 1 has had enough")))
-        stopped = training(strategy, *stop, checkpoints=train.Checkpoints(folder / name, keep=9))
-        found[name] = {
+    """Rank 1 alone stops a training in its second epoch, and a compressed one loses its last checkpoint."""
+    plain, coded = (train.Checkpoints(folder / name, keep=9, every_steps=4) for name in ("plain", "1bit"))
+    stop = only_on(1, At(4, lambda run: run.stop("rank 1 has had enough")))
+    stopped = training("parameter_server", *stop, checkpoints=plain)
+    undisturbed = training(train.DataParallel("1bit"), checkpoints=coded)
+    coded.path(undisturbed.step).unlink(missing_ok=True)
+    return {
+        "plain": {
             "stopped": [stopped.step, stopped.stop_reason],
-            "resumed": outcome(training(strategy, checkpoints=train.Checkpoints(folder / name, keep=9))),
-        }
-    found["1bit"]["undisturbed"] = outcome(training(train.DataParallel("1bit")))
-    return found
+            "resumed": outcome(training("parameter_server", checkpoints=plain)),
+        },
+        "1bit": {
+            "undisturbed": outcome(undisturbed),
+            "resumed": outcome(training(train.DataParallel("1bit"), checkpoints=coded)),
+        },
+    }
 
 
 def preemption(folder):

@@ -97,7 +97,9 @@ class _Comparison:
             _Constants(program, [pair[n] for pair in captured]) for n, program in enumerate((self._small, self._large))
         ]
         self._suspects: set[Atom] = {
-            var for var, (one, other) in zip(self._small.inputs, captured, strict=False) if one is not other
+            var
+            for var, (one, other) in zip(self._small.inputs, captured, strict=False)
+            if one is not other and not _are_equal(np.asarray(one), np.asarray(other))
         }
         """Constants that may tell the batch's size, or an example's place in it."""
 
