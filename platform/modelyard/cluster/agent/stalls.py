@@ -2,11 +2,13 @@
 
 import contextlib
 import math
+import operator
 import re
 import time
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import psutil
 from django.utils import timezone
@@ -23,10 +25,40 @@ _BUSY_FROM = 0.05
 _LEAST_SECONDS = 0.035
 # While MPI waits it polls its sockets, which puts about 70% of its time in the kernel. Computing puts little there.
 _POLLING_FROM = 0.4
-_MPI = re.compile(rb"/libmpi(ch)?[.-]")
+# In bytes a second. A download takes little processor time, and unpacking spends it in the kernel, as polling does.
+_MOVING_FROM = 10_000
+# In pages a second. Large arrays put time in the kernel too, but polling touches no new memory.
+_FAULTING_FROM = 200
+# In wakings a second. keel's naps give more, and a script that looks for its data now and then gives fewer.
+_NAPPING_FROM = 20
+# Not Open MPI's library, which some builds of PyTorch load, and which cannot join a gang.
+_MPI = re.compile(rb"/libmpi(ch)?[.-](?!so\.40)")
 _TORCH_THREAD = re.compile(rb"gloo|pt_tcpstore|pt_nccl")
-# Where in the kernel a thread sleeps that waits for a timer, a pipe, a child or a signal, and so for no other worker.
-_OWN_BUSINESS = re.compile(rb"nanosleep|pipe_read|do_wait|pause|sigsuspend")
+# Where in the kernel a thread sleeps that may wait for another worker, and not for a timer, a pipe, a child or a disk.
+_FOR_OTHERS = re.compile(rb"futex|poll|select|sk_wait|wait_woken")
+
+
+class _Counters(NamedTuple):
+    """What a tree of processes has done since it began."""
+
+    user: float = 0
+    system: float = 0
+    wakings: float = 0
+    moved: float = 0
+    faults: float = 0
+
+    @classmethod
+    def of(cls, tree: Sequence[psutil.Process]) -> Self:
+        each = []
+        for process in tree:
+            with contextlib.suppress(psutil.Error):
+                times, wakings = process.cpu_times(), process.num_ctx_switches().voluntary
+                user, system = times.user + times.children_user, times.system + times.children_system
+                moved = sum(map(int, re.findall(rb"^[rw]char: (\d+)", _read(process, "io"), re.MULTILINE)))
+                # Its own minor and major faults, and its children's. Its name, in brackets, may hold spaces.
+                faults = sum(map(int, _read(process, "stat").rpartition(b")")[2].split()[7:11]))
+                each.append((user, system, wakings, moved, faults))
+        return cls(*map(sum, zip(*each, strict=True)))
 
 
 class Sentry:
@@ -38,8 +70,7 @@ class Sentry:
         self._timeout = hangs.timeout_of(attempt.workload).total_seconds() if attempt.workers > 1 else 0
         self._period = min(_LONGEST_PERIOD, self._timeout / 4)
         self._sampled_at = self._worked_at = self._polled_at = self._thawed_at = time.monotonic()
-        self._seconds = (0.0, 0.0)
-        self._wakings, self._wakes = 0, True
+        self._counters, self._naps = _Counters(), True
         self._reported, self._reported_at = ("", False), -math.inf
 
     def look(self, pid: int, written_at: float, computed_at: float) -> None:
@@ -62,25 +93,17 @@ class Sentry:
         return bool(self._reported[0]) and written_at > self._reported_at
 
     def _sample(self, tree: Sequence[psutil.Process], now: float, computed_at: float) -> None:
-        user = system = 0.0
-        wakings, stopped = 0, False
-        for process in tree:
-            with contextlib.suppress(psutil.Error):
-                times = process.cpu_times()
-                user, system = user + times.user + times.children_user, system + times.system + times.children_system
-                wakings += process.num_ctx_switches().voluntary
-                stopped |= process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
-        in_kernel = system - self._seconds[1]
-        used = user - self._seconds[0] + in_kernel
-        busy = used >= max(_BUSY_FROM * (now - self._sampled_at), _LEAST_SECONDS)
-        if busy and self._polls and in_kernel >= _POLLING_FROM * used:
+        counters, seconds = _Counters.of(tree), now - self._sampled_at
+        did = _Counters(*map(operator.sub, counters, self._counters))
+        busy = did.user + did.system >= max(_BUSY_FROM * seconds, _LEAST_SECONDS)
+        moves = did.moved > _MOVING_FROM * seconds or did.faults > _FAULTING_FROM * seconds
+        if busy and self._polls and not moves and did.system >= _POLLING_FROM * (did.user + did.system):
             self._polled_at = now
-        elif busy or (self._has_gpus and computed_at > self._sampled_at):
+        elif busy or moves or (self._has_gpus and computed_at > self._sampled_at):
             self._worked_at = now
-        if busy or not stopped:
+        if busy or moves or not any(map(_is_stopped, tree)):
             self._thawed_at = now
-        self._wakings, self._wakes = wakings, wakings != self._wakings
-        self._seconds, self._sampled_at = (user, system), now
+        self._counters, self._naps, self._sampled_at = counters, did.wakings >= _NAPPING_FROM * seconds, now
 
     def _stall(self, tree: Sequence[psutil.Process], now: float, written_at: float) -> tuple[str, float]:
         """What it has done for half of the timeout, and since when. That names it if keel's own timeout comes first."""
@@ -97,9 +120,15 @@ class Sentry:
         if self._polled_at > before:
             return Stall.POLLING, worked_at
         # keel waits for MPI in short naps, so it too sleeps on a timer, but keeps waking.
-        naps = bool(with_mpi) and self._wakes
-        waits = naps or any(not _OWN_BUSINESS.search(_read(process, "wchan")) for process in with_mpi + with_torch)
+        naps = bool(with_mpi) and self._naps
+        waits = naps or any(_FOR_OTHERS.search(_read(process, "wchan")) for process in with_mpi + with_torch)
         return Stall.WAITING if waits else Stall.ASLEEP, max(worked_at, self._polled_at)
+
+
+def _is_stopped(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+    return False
 
 
 def _has_torch_threads(process: psutil.Process) -> bool:
