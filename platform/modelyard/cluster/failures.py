@@ -58,12 +58,15 @@ def cause_among(workers: Iterable[Attempt]) -> Attempt:
     """A worker whose peer dies tends to fail, and may be heard of first, so deaths come before failures.
 
     One that gave up waiting comes after the one that it waited for, and one that only lost a peer after every fault.
+    No peer's death makes a worker pass a limit, though its end may make its peers abort.
     """
-    order: list[str] = [Outcome.LOST, Outcome.CRASHED, FailureKind.HANG, Outcome.FAILED, FailureKind.LOST_PEER]
+    limits = [FailureKind.OUT_OF_MEMORY, FailureKind.TIME_LIMIT]
+    order: list[str] = [Outcome.LOST, *limits, Outcome.CRASHED, FailureKind.HANG, Outcome.FAILED, FailureKind.LOST_PEER]
     order += [Outcome.PREEMPTED, Outcome.CANCELLED, Outcome.SUCCEEDED]
 
     def blame(attempt: Attempt) -> tuple[int, datetime | None]:
-        gave_up = attempt.exit_status is not None and attempt.failure in order
-        return order.index(attempt.failure if gave_up else attempt.outcome), attempt.ended_at
+        # The one that was stopped for a hang has no status of its own.
+        by_kind = attempt.failure in order and (attempt.failure in limits or attempt.exit_status is not None)
+        return order.index(attempt.failure if by_kind else attempt.outcome), attempt.ended_at
 
     return min(workers, key=blame)

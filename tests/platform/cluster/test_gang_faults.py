@@ -4,6 +4,7 @@ import io
 import itertools
 import tarfile
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.utils import timezone
@@ -26,6 +27,11 @@ def exits(status, reason="The process exited."):
     return Outcome.FAILED, reason, Failure(FailureKind.EXIT, status)
 
 
+def over(limit):
+    return Outcome.FAILED, "It passed its limit, and was stopped.", Failure(limit)
+
+
+SEGFAULT = (Outcome.CRASHED, "The process was killed by SIGSEGV.", Failure(FailureKind.SIGNAL, -11))
 RESET = exits(1, "RuntimeError: [gloo/transport/tcp/pair.cc:547] Connection closed by peer [10.0.0.2]:41234.")
 ABORTED = (
     Outcome.CRASHED,
@@ -69,6 +75,8 @@ def stall(workload, stalls, seconds=601):
         ([RESET, KILLED], "queued", (1, "signal")),
         ([ABORTED, KILLED], "queued", (1, "signal")),
         ([exits(1), KILLED], "queued", (1, "signal")),
+        ([SEGFAULT, over(FailureKind.OUT_OF_MEMORY)], "failed", (1, "out_of_memory")),
+        ([SEGFAULT, over(FailureKind.TIME_LIMIT)], "failed", (1, "time_limit")),
         ([RESET, LOST], "queued", (1, "lost_node")),
         ([exits(75), LOST], "queued", (1, "lost_node")),
         ([exits(75), exits(1)], "queued", (0, "hang")),
@@ -218,6 +226,18 @@ def test_a_smaller_attempt_is_shown_and_charged_as_it_is_and_the_next_grows_agai
     end(workload, [(1, KILLED), (0, STOPPED)])
     schedule()
     assert (len(live(workload)), view(workload)["reason"]) == (4, "")
+
+
+def test_a_worker_that_finishes_again_is_recorded_again_only_if_its_share_has_changed(gang, second, schedule, settings):
+    settings.SHRINK_AFTER = timedelta()
+    workload, recorded = gang(4, min_workers=2), []
+    for number in (1, 2, 3):
+        attempts.finish(live(workload)[0].pk, Outcome.SUCCEEDED, record=partial(recorded.append, number))
+        end(workload, [(rank, LOST) for rank in live(workload)])
+        if number == 2:
+            nodes.leave(second)
+        schedule()
+    assert recorded == [1, 3]
 
 
 @pytest.mark.django_db(transaction=True)

@@ -30,8 +30,9 @@ def end(
     """The caller has locked the workload and the attempt, which is live."""
     workload, now = attempt.workload, timezone.now()
     others = list(workload.attempts.filter(number=attempt.number).exclude(pk=attempt.pk))
-    # A worker succeeds a second time if another made the whole workload start again.
-    recorded = workload.attempts.filter(rank=attempt.rank, outcome=Outcome.SUCCEEDED)
+    # A worker succeeds a second time if another made the whole workload start again. Among another number of workers
+    # it has had another share of the work, so its results are new.
+    recorded = workload.attempts.filter(rank=attempt.rank, workers=attempt.workers, outcome=Outcome.SUCCEEDED)
     has_results = outcome == Outcome.SUCCEEDED or (
         outcome == Outcome.FAILED and not others and not workload.would_retry
     )
