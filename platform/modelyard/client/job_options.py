@@ -54,6 +54,9 @@ def job_body(
             raise TypeError(f"{name} is a list, and not one string.")
     own = JobOptions.__optional_keys__ - HardwareOptions.__optional_keys__
     body = to_fields({name: value for name, value in options.items() if name not in own})  # type: ignore[arg-type]
+    if body.get("workers") == 1:
+        # The site takes 1 for the default. A minimum says that a gang is meant, whose worker is given RANK.
+        body.setdefault("min_workers", 1)
     secrets = options.get("secrets") or {}
     body |= {
         "arguments": [*map(str, arguments)],

@@ -10,6 +10,7 @@ from tests.platform.cluster.agent.conftest import new_agent, run, until
 from tests.platform.cluster.conftest import submit, view
 from tests.support import hosts
 from tests.support.gangs import two_agents
+from tests.support.waiting import eventually
 
 __all__ = ["new_agent", "run", "submit", "two_agents", "until", "view"]
 
@@ -40,11 +41,21 @@ def test_two_gangs_run_at_once_on_a_node_that_has_no_sandbox(new_agent, run, unt
         assert [until(gang)["state"] for gang in gangs] == ["succeeded"] * 2
 
 
-def test_a_gang_waits_for_a_slow_node_and_says_so(two_agents, run, monkeypatch):
+def test_a_gang_waits_for_a_slow_node_and_can_be_cancelled_just_as_it_is_joined(two_agents, run, monkeypatch, owner):
+    together, joined = crew.Crew._run_together, []
+
+    def once_disbanded(self):
+        joined.append(self)
+        eventually(self._disbanded.is_set)
+        together(self)
+
     monkeypatch.setattr(crew, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(crew.Crew, "_run_together", once_disbanded)
     with two_agents() as until:
-        final = until(run(SUM, "Latecomer", workers=2, gpus=1))
-    assert (final["state"], final["log"].count("sum 3")) == ("succeeded", 2)
+        until(workload := run("", "Latecomer", workers=2, gpus=1), lambda now: len(joined) == 2)
+        owner.post(f"/workloads/{workload.pk}/cancel")
+        final = until(workload)
+    assert final["state"] == "cancelled"
     assert re.search(r'Waiting for the node "\w+" to be ready', final["log"])
 
 

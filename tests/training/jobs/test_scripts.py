@@ -62,6 +62,7 @@ if __name__ == "__main__":
             "script.py, line 4: json.decoder.JSON",
         ),
         ("x = 1\nif x\n", "script.py, line 2: SyntaxError: expected ':'"),
+        ("import os\nos.environ['RANK']", "script.py, line 2: KeyError: 'RANK'. To be given that variable, submit it"),
     ],
 )
 def test_an_error_names_the_scripts_line_and_its_traceback_shows_nothing_of_ours(script, expected, execute):

@@ -56,7 +56,8 @@ class ScriptJob(Kind):
             for number, mount in enumerate(job.mounts.select_related("version__dataset"))
         }
         links |= {SHARED: self._shared} if self._shared else {}
-        Plan(job.filename, job.module, job.arguments, job.variables, list(job.secrets), links).write(inputs)
+        plan = Plan(job.filename, job.module, job.arguments, job.variables, list(job.secrets), links, workload.workers)
+        plan.write(inputs)
 
     def collect(self, workload: Workload, outputs: Path) -> Callable[[], None]:
         return store_outputs(workload, outputs, self._rank)

@@ -29,6 +29,8 @@ class Plan(NamedTuple):
     """Their values are never written down: the process has them from the start."""
     links: dict[str, str]
     """For each path in the working folder, the path that it leads to: one in the inputs, or a full one."""
+    workers: int = 1
+    """How many it asked for."""
 
     def write(self, inputs: Path) -> None:
         (inputs / _PLAN_FILE).write_text(json.dumps(self._asdict()), encoding="utf-8")

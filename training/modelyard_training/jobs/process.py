@@ -57,7 +57,7 @@ def _lay_out(workspace: Workspace, plan: Plan) -> Path:
         (folder / CHECKPOINTS).symlink_to(workspace.checkpoints)
     # The code may have a file of that name.
     outputs = workspace.outputs if (folder / OUTPUTS).is_file() else folder / OUTPUTS
-    if "MODELYARD_RESUME_DIR" in os.environ:  # Also when it resumes with one worker of the several that it asked for.
+    if plan.workers > 1:  # Also when it resumes with only one of them.
         outputs /= f"worker-{os.environ['MODELYARD_RANK']}"
     outputs.mkdir(parents=True, exist_ok=True)
     os.environ["MODELYARD_OUTPUT_DIR"] = str(outputs)

@@ -1,5 +1,7 @@
 """Runs a job's Python as `python FILE` or `python -m MODULE` would. It needs only the standard library."""
 
+import os
+import re
 import runpy
 import sys
 import traceback
@@ -9,6 +11,9 @@ from types import ModuleType
 
 from modelyard.workspace import Workspace
 from modelyard_training.jobs.plan import Plan
+
+# As `os.environ` and `torch.distributed` put it.
+_MISSES_ITS_GANG = r"(KeyError: '|environment variable )(RANK|LOCAL_RANK|WORLD_SIZE|MASTER_ADDR)\b"
 
 
 def main() -> None:
@@ -41,6 +46,8 @@ def _describe(error: Exception, folder: Path, entry: str) -> str:
         places, message = [(error.filename or "", error.lineno or 1)], f"{type(error).__name__}: {error.msg}"
     else:
         message = "".join(traceback.format_exception_only(error)).strip()
+    if re.search(_MISSES_ITS_GANG, message) and "RANK" not in os.environ:
+        message = f"{message.rstrip('.')}. To be given that variable, submit it with `--workers`; 1 will do."
     own = [
         f"{Path(name).relative_to(folder)}, line {line}" for name, line in places if Path(name).is_relative_to(folder)
     ]

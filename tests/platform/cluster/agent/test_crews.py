@@ -110,6 +110,31 @@ def test_a_rank_that_aborts_fails_the_gang_with_its_code(agent, gang, until):
     final = until(workload := gang(program))
     assert (final["state"], final["attempt"], facts(final)) == ("failed", 1, [])
     assert endings(workload) == [(Outcome.CANCELLED, None), (Outcome.FAILED, 7)]
+    assert "On the node" not in final["log"]
+
+
+def test_the_log_says_when_hydra_is_killed_and_workers_that_need_no_mpi_go_on(agent, gang, until):
+    program = """
+    signal.signal(signal.SIGUSR1, lambda *_: sys.exit())
+    Path("/proc/self/comm").write_text("waiter")
+    print("ready")
+    time.sleep(120)
+    """
+    until(workload := gang(program), lambda now: now["log"].count("ready") == 2)
+    named("mpiexec")[0].kill()
+    until(workload, lambda now: 'On the node "first", MPI\'s mpiexec.hydra was killed by signal 9' in now["log"])
+    for waiter in named("waiter"):
+        waiter.send_signal(signal.SIGUSR1)
+    final = until(workload)
+    assert (final["state"], final["attempt"]) == ("succeeded", 1)
+    assert not named(LEFTOVERS)
+
+
+def test_one_worker_is_a_gang_only_if_it_names_a_minimum(agent, run, until):
+    names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "MASTER_ADDR", "MASTER_PORT", "MODELYARD_RESUME_DIR")
+    plain, gang = (run(f"print(*map(os.environ.get, {names}))", min_workers=least) for least in (None, 1))
+    assert until(plain)["log"].split() == ["None"] * 6
+    assert until(gang)["log"].split() == ["0", "1", "0", "127.0.0.1", "29500", "/run/modelyard/work/checkpoints"]
 
 
 def test_preempted_ranks_all_get_the_signal_and_outlive_one_that_leaves_mpi_abruptly(agent, gang, until):

@@ -1,5 +1,7 @@
 """A gang on two nodes whose workers run apart, so that nothing listens. `tests/e2e/gangs` has those that are joined."""
 
+import socket
+
 import pytest
 
 from modelyard.cluster.agent.gang import hydra, network, variables
@@ -34,6 +36,21 @@ def test_only_trusted_code_gets_a_network_that_cannot_be_confined(settings, monk
         network.is_confined(sandboxed=True, untrusted=True)
     settings.GANG_NETWORK = "open"
     assert not network.is_confined(sandboxed=True, untrusted=True)
+
+
+def test_a_closed_port_is_withheld_from_the_ranks_as_soon_as_its_server_has_gone():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        withheld = network.Withheld([port], "127.0.0.1")
+    with withheld:
+        withheld.renew()
+        with socket.socket() as rank, pytest.raises(OSError, match="in use"):
+            rank.bind(("127.0.0.1", port))
+        socket.create_server(("127.0.0.1", port)).close()  # Its server can come back.
+
+
+def test_the_databases_and_the_brokers_default_ports_are_closed_although_no_address_names_them():
+    assert {5432, 6379, 8443, 41000} <= network.ports_in_use("https://site:8443", ["10.0.0.5:41000"])
 
 
 def test_a_missing_interface_is_named(settings):

@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _INTERVAL = 0.1
+_TENDING_INTERVAL = 0.25
 _LINGER_INTERVAL = 1.0
 _QUIET_SECONDS = 10.0
 
@@ -72,6 +73,7 @@ class Crew(threading.Thread):
         self._attempt, self._isolation, self._folder, self._web_url = attempt, isolation, folder, web_url
         self._workers: dict[int, _Worker] = {}
         self._host: Host | None = None
+        self._withheld = network.Withheld((), network.LOOPBACK)
         self._note: dict[str, Any] = {"round": 0}
         self._disbanded, self._dismissed = threading.Event(), threading.Event()
         self._may_linger = False
@@ -167,9 +169,7 @@ class Crew(threading.Thread):
             raise hydra.Failed("lacks MPICH's hydra_pmi_proxy, which comes with the package `mpich`.")
         note = self._of_the_network() if across else {"address": network.LOOPBACK, "confined": False}
         if self._number == 0:
-            on_the_node = across or not tool
-            port = self._held.enter_context(network.master_port()) if on_the_node else network.MASTER_PORTS[0]
-            note["master_port"] = port
+            note["master_port"] = self._held.enter_context(network.master_port(is_private=bool(tool) and not across))
         if tool:
             seats = Mount(self._folder / "seats", INSIDE / "seats", writable=True)
             hydras = Sandbox(tool, self._isolation.files, self._folder / "hydra", shm_bytes=0, mounts=(seats,))
@@ -205,7 +205,7 @@ class Crew(threading.Thread):
         closed = {port for note in self._notes for port in note["in_use"]}
         first, last = self._note["ephemeral"]
         at_risk = [port for port in closed if first <= port <= last]
-        self._held.enter_context(network.withheld(at_risk, self._note["address"]))
+        self._withheld = self._held.enter_context(network.Withheld(at_risk, self._note["address"]))
         return network.open_ports([note["ephemeral"] for note in self._notes], closed, self._notes[0]["master_port"])
 
     def _start_proxy(self) -> dict[str, Any]:
@@ -231,12 +231,24 @@ class Crew(threading.Thread):
             given = self._place(rank) | shared | self._of_mpi[rank]
             self._workers[rank].berth = Berth(given, functools.partial(self._start, number))
         self._may_linger = len(self.stations) > 1
+        # A worker that left before this line waits for this thread, which must then not wait for that worker's end.
+        self._check()
         self.settled.set()
         connection.close()
-        while not self._disbanded.wait(_LINGER_INTERVAL):
-            self._hydra.listen(0)
+        while not self._disbanded.wait(_TENDING_INTERVAL):
+            self._tend()
         if self._may_linger:
             self._linger()
+
+    def _tend(self) -> None:
+        self._hydra.listen(0)
+        self._withheld.renew()
+        if death := self._hydra.death():
+            # Workers that use no MPI do not need it, so the gang is left running.
+            outlook = "Workers that use MPI will crash as they enter or leave it, and the gang will then resume."
+            with contextlib.suppress(_Disbanded, attempts.StaleAttempt):
+                self._say(f'On the node "{self.stations[self._number].name}", {death}. {outlook}')
+            connection.close()
 
     def _linger(self) -> None:
         """If one node's part of Hydra went, the others would follow, and their ranks could not leave MPI cleanly."""
@@ -275,6 +287,7 @@ class Crew(threading.Thread):
     def _check(self) -> None:
         if self._disbanded.is_set():
             raise _Disbanded
+        self._withheld.renew()
 
     def _persist(self, action: Callable[[], T]) -> T:
         while True:

@@ -10,7 +10,9 @@ from pathlib import Path
 from django.db import connection
 
 from modelyard.cluster.agent import variables
+from modelyard.cluster.agent.gang import network
 from modelyard.cluster.agent.gang.crew import Crew
+from modelyard.cluster.agent.gang.variables import of_network, of_place
 from modelyard.cluster.agent.isolation import Isolation, Opener
 from modelyard.cluster.preparation import Preparer
 from modelyard.core.errors import Unavailable
@@ -29,8 +31,24 @@ class Crews:
         self._all: list[Crew] = []
         self._lock = threading.Lock()
 
+    def opener(self, preparer: Preparer, users_code: bool) -> contextlib.AbstractContextManager[Opener | None]:
+        """None for work that is no gang. One worker is a gang if it names a minimum, as `--workers 1` makes it do."""
+        workload = preparer.attempt.workload
+        if workload.workers > 1:
+            return self._seat(preparer, users_code)
+        return self._alone(preparer) if workload.min_workers else contextlib.nullcontext()
+
     @contextlib.contextmanager
-    def seat(self, preparer: Preparer, users_code: bool) -> Iterator[Opener]:
+    def _alone(self, preparer: Preparer) -> Iterator[Opener]:
+        """It needs no crew and no Hydra, since MPI starts alone without them."""
+        given = {"MODELYARD_RESUME_DIR": str(self._isolation.seen(preparer.workspace).checkpoints)}
+        given |= of_place(0, [[0]], has_gpus=False)
+        with network.master_port(is_private=bool(self._isolation.bubblewrap)) as port:
+            given |= of_network(network.LOOPBACK, port, network.interface_of(network.LOOPBACK), ())
+            yield lambda home, sandbox: (Process(home, sandbox), given)
+
+    @contextlib.contextmanager
+    def _seat(self, preparer: Preparer, users_code: bool) -> Iterator[Opener]:
         """What it gives waits until the whole gang is ready, or the attempt is stopped."""
         attempt = preparer.attempt
         key = (attempt.workload_id, attempt.number)

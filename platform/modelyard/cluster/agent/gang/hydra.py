@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from modelyard.lifeline import describe_exit
 from modelyard.sandbox import untrusted
 from modelyard.sandbox.process import Process
 
@@ -63,7 +64,7 @@ class Hydra(contextlib.ExitStack):
         """Its processes find the folder `seats` at `seen`. `check` ends a wait by raising."""
         super().__init__()
         self._start, self._seats, self._seen, self._check = start, seats, seen, check
-        self._running: list[Process] = []
+        self._running: dict[str, Process] = {}
         self._said = ""
 
     def lead(self, address: str, counts: Sequence[int]) -> tuple[int, list[str]]:
@@ -87,15 +88,22 @@ class Hydra(contextlib.ExitStack):
     def listen(self, seconds: float) -> None:
         """Takes what it prints, so that it never waits on a full pipe."""
         events = select.poll()
-        for process in self._running:
+        for process in self._running.values():
             events.register(process.output, select.POLLIN)
         said = b"".join(os.read(descriptor, 2**16) for descriptor, _ in events.poll(1000 * seconds))
         self._said = (self._said + said.decode(errors="replace"))[-_MOST_SAID:]
         if not said and events.poll(0):
             time.sleep(seconds)  # A closed pipe is always readable.
 
+    def death(self) -> str:
+        """Tells once of each of its programs that is killed. They exit by themselves after that, or an MPI_Abort."""
+        for program, process in list(self._running.items()):
+            if process.has_ended() and (status := self._running.pop(program).end().status) < 0:
+                return f"MPI's {program} {describe_exit(status)}"
+        return ""
+
     def _run(self, program: str, arguments: Sequence[str]) -> None:
-        self._running.append(process := self.enter_context(self._start()))
+        process = self._running[program] = self.enter_context(self._start())
         process.api.close()
         process.proxy.close()
         variables = {"PATH": os.defpath, "SEATS": str(self._seen)}
@@ -112,7 +120,7 @@ class Hydra(contextlib.ExitStack):
         deadline = time.monotonic() + _PATIENCE
         while not done():
             self._check()
-            ended = any(process.has_ended() for process in self._running)
+            ended = any(process.has_ended() for process in self._running.values())
             self.listen(_INTERVAL)
             if ended or time.monotonic() > deadline:
                 first = self._said.strip().partition("\n")[0][:300]

@@ -18,6 +18,10 @@ LOOPBACK = "127.0.0.1"
 MASTER_PORTS = range(29500, 30000)
 
 _LISTENING = "0A"
+# Those of PostgreSQL and Redis, which an address may leave out. Some machines count them among the ephemeral ones.
+_DEFAULT_PORTS = (5432, 6379)
+# Each takes descriptors of the agent's, and a gang that is already running can listen on as many as it likes.
+_MOST_WITHHELD = 512
 
 
 class Closed(Exception):
@@ -64,7 +68,7 @@ def ephemeral_ports() -> tuple[int, int]:
 
 def ports_in_use(web_url: str, relays: Iterable[str]) -> set[int]:
     """Those of the site's servers, wherever they are, and all on which something listens on this node."""
-    ports = {settings.PORT, settings.INFERENCE_PORT, settings.GRPC_PORT, settings.NOTEBOOK_PORT}
+    ports = {settings.PORT, settings.INFERENCE_PORT, settings.GRPC_PORT, settings.NOTEBOOK_PORT, *_DEFAULT_PORTS}
     ports |= {port for url in (web_url, settings.CELERY_BROKER_URL) if (port := urlsplit(url).port)}
     named = str(settings.DATABASES["default"].get("PORT", "")).split(",")
     ports |= {int(port) for port in (*named, *(relay.rpartition(":")[2] for relay in relays)) if port.isdecimal()}
@@ -75,31 +79,35 @@ def ports_in_use(web_url: str, relays: Iterable[str]) -> set[int]:
     return ports
 
 
-@contextlib.contextmanager
-def withheld(ports: Iterable[int], address: str) -> Iterator[None]:
-    """Keeps the kernel from choosing these for a rank's listener, which the fence would let no other rank reach.
+class Withheld(contextlib.ExitStack):
+    """Keeps the kernel from choosing these ports for a rank's listener, which the fence would let no other rank reach.
 
     A server that sets SO_REUSEADDR can still take one.
     """
-    with contextlib.ExitStack() as held:
-        for port in ports:
-            for host in ("", address, LOOPBACK):
-                holder = socket.socket()
+
+    def __init__(self, ports: Iterable[int], address: str) -> None:
+        super().__init__()
+        self._wanted = {(host, port) for port in sorted(ports)[:_MOST_WITHHELD] for host in (address, LOOPBACK)}
+        self.callback(self._wanted.clear)
+        self.renew()
+
+    def renew(self) -> None:
+        """A port can be held only once its server has gone, as another gang's does sooner or later."""
+        for place in list(self._wanted):
+            with contextlib.suppress(OSError), contextlib.ExitStack() as trial:
+                holder = trial.enter_context(socket.socket())
                 holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                try:
-                    holder.bind((host, port))
-                except OSError:
-                    holder.close()
-                    continue
-                held.enter_context(holder)
-                if not host:
-                    break
-        yield
+                holder.bind(place)
+                self.push(trial.pop_all())
+                self._wanted.remove(place)
 
 
 @contextlib.contextmanager
-def master_port() -> Iterator[int]:
-    """A free port for rank 0 to listen on. The UDP port of that number is held meanwhile, as the claim to it."""
+def master_port(*, is_private: bool) -> Iterator[int]:
+    """A free port for rank 0 to listen on. On the node's network, the UDP port of that number is held as the claim."""
+    if is_private:
+        yield MASTER_PORTS[0]
+        return
     for port in random.sample(MASTER_PORTS, len(MASTER_PORTS)):
         with socket.socket(type=socket.SOCK_DGRAM) as claim:
             try:
