@@ -67,7 +67,7 @@ def test_a_bad_number_of_workers_is_one_problem(owner, project, drawn, workers):
 
 def test_the_card_counts_the_workers_and_warns_of_idle_ones(owner, project, drawn):
     analysis = owner.post(f"/projects/{project.pk}/analysis", graph=drawn(workers=2, batch_size=1)["graph"])
-    assert analysis["nodes"]["wide"]["summary"] == "model · 100 epochs · 2 workers"
+    assert analysis["nodes"]["wide"]["summary"] == "model · 2 workers · 100 epochs"
     assert ("wide", "workers") in [(warning["node"], warning["param"]) for warning in analysis["warnings"]]
 
 
@@ -92,7 +92,7 @@ def test_a_schedule_follows_the_node_and_says_when_it_has_too_many(owner, projec
     pipeline = drawn(workers=5)
     assert scheduled("large", pipeline)["problems"] == [CROWDED]
     for name, hardware, expected in [
-        ("small", {"cpus": 0.5, "workers": 1}, (5, 1, 5)),
+        ("small", {"cpus": 0.5, "workers": 1, "min_workers": 2}, (5, 1, 5)),
         ("few", {"workers": 2}, (2, 2, 2)),
     ]:
         schedule = scheduled(name, pipeline, **hardware)

@@ -29,9 +29,11 @@ export const USUAL: Choice = {
   preemptible: false,
 };
 
-/** The request's fields. Memory is left out when it is empty, so that the site chooses. */
-export function toRequest(choice: Choice) {
-  const isGang = Number(choice.workers) > 1;
+/**
+ * The request's fields. Memory is left out when it is empty, so that the site chooses.
+ * A pipeline's run may be a gang whatever the form's number of workers, since its Train nodes ask for theirs.
+ */
+export function toRequest(choice: Choice, { isGang = Number(choice.workers) > 1 } = {}) {
   return {
     cpus: choice.cpus === "" ? 1 : Number(choice.cpus),
     ...(choice.memoryGb !== "" && { memory_gb: Number(choice.memoryGb) }),

@@ -113,7 +113,7 @@ class TrainParams(Params):
 
 def _preview(draft: Draft, params: TrainParams, network: LearningSketch | None) -> LearningSketch | None:
     workers = count(params.workers, "worker") if params.workers > 1 else None
-    draft.summary = " · ".join(filter(None, [params.model_name, count(params.epochs, "epoch"), workers]))
+    draft.summary = " · ".join(filter(None, [params.model_name, workers, count(params.epochs, "epoch")]))
     if params.workers > params.batch_size:
         draft.warn(
             f"A batch of {count(params.batch_size, 'row')} leaves some of the {workers} with nothing to do. "

@@ -47,7 +47,13 @@ export function useStartRun(pipeline_id: string, save: () => Promise<void>, { in
         api.POST("/api/v1/pipelines/{pipeline_id}/runs", {
           params: { path: { pipeline_id } },
           // A number of workers here would replace those of the Train nodes.
-          body: { memory_gb: 0, use_cache: true, ...toRequest(choice), workers: undefined, ...options },
+          body: {
+            memory_gb: 0,
+            use_cache: true,
+            ...toRequest(choice, { isGang: true }),
+            workers: undefined,
+            ...options,
+          },
         }),
       );
       client.setQueryData(["run", run.id], run);

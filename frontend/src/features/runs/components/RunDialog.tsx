@@ -46,7 +46,7 @@ export function RunDialog({ pipelineId, parameters, workers, initial, save, onSt
       <ArgumentFields parameters={parameters} values={values} onChange={setValues} />
       {parameters.length > 0 && <Divider color="var(--line)" />}
       {workers > 1 && <Text c="dimmed">{t("hardware.forEachWorker", { workers })}</Text>}
-      <HardwareFields choice={choice} onChange={setChoice} />
+      <HardwareFields choice={choice} onChange={setChoice} workers={workers} />
       <Switch
         label={t("dock.afresh")}
         description={t("dock.afreshText")}

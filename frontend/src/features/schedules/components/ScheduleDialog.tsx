@@ -54,7 +54,7 @@ export function ScheduleDialog({ schedule, pipelineId = schedule?.pipeline_id, o
   function submit() {
     if (!pipeline) return;
     const parameters = onlyDeclared(values, declared);
-    const hardware = { memory_gb: 0, ...toRequest(choice) };
+    const hardware = { memory_gb: 0, ...toRequest(choice, { isGang: true }) };
     save.mutate(
       { name, pipeline_id: pipeline.id, cron, time_zone: zone, revision, parameters, hardware, ...rules },
       { onSuccess: ({ id }) => (schedule ? onClose() : void navigate(to.schedule(id))) },

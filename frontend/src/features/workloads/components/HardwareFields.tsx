@@ -9,9 +9,11 @@ interface Props {
   onChange: (choice: Choice) => void;
   /** A script has a default memory limit, and its workers are chosen here. A run's come from its Train nodes. */
   script?: boolean;
+  /** How many a run's Train nodes ask for. */
+  workers?: number;
 }
 
-export function HardwareFields({ choice, onChange, script }: Props) {
+export function HardwareFields({ choice, onChange, script, workers = script ? Number(choice.workers) : 1 }: Props) {
   const { t } = useTranslation();
   const offer = useOffer().data;
   const models = offer?.gpu_models ?? [];
@@ -59,30 +61,30 @@ export function HardwareFields({ choice, onChange, script }: Props) {
         <NumberInput label={t("failure.retries")} min={0} max={10} allowDecimal={false} {...number("retries")} />
         <NumberInput label={t("hardware.priority")} min={-100} max={100} allowDecimal={false} {...number("priority")} />
         {script && <NumberInput label={t("hardware.workers")} min={1} allowDecimal={false} {...number("workers")} />}
-        {script && Number(choice.workers) > 1 && (
-          <>
-            <NumberInput
-              label={t("gang.minWorkers")}
-              description={t("gang.minWorkersText")}
-              inputWrapperOrder={["label", "input", "description"]}
-              placeholder={t("hardware.automatic")}
-              min={1}
-              max={Number(choice.workers)}
-              allowDecimal={false}
-              {...number("minWorkers")}
-            />
-            <NumberInput
-              label={t("gang.hangMinutes")}
-              description={t("gang.hangText")}
-              inputWrapperOrder={["label", "input", "description"]}
-              placeholder={t("hardware.automatic")}
-              min={0}
-              decimalScale={2}
-              {...number("hangMinutes")}
-            />
-          </>
-        )}
       </SimpleGrid>
+      {workers > 1 && (
+        <SimpleGrid cols={2} spacing="sm" mt={-6}>
+          <NumberInput
+            label={t("gang.minWorkers")}
+            description={t("gang.minWorkersText")}
+            inputWrapperOrder={["label", "input", "description"]}
+            placeholder={t("hardware.automatic")}
+            min={1}
+            max={workers}
+            allowDecimal={false}
+            {...number("minWorkers")}
+          />
+          <NumberInput
+            label={t("gang.hangMinutes")}
+            description={t("gang.hangText")}
+            inputWrapperOrder={["label", "input", "description"]}
+            placeholder={t("hardware.automatic")}
+            min={0}
+            decimalScale={2}
+            {...number("hangMinutes")}
+          />
+        </SimpleGrid>
+      )}
       <Checkbox
         label={t("hardware.preemptible")}
         description={t(script ? "hardware.preemptibleScript" : "hardware.preemptibleRun")}

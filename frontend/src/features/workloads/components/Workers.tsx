@@ -50,6 +50,7 @@ export function Workers({ workload: { attempts, attempt: latest, hardware } }: {
     {
       title: t("runs.duration"),
       align: "right",
+      width: 100,
       cell: (each) => <Duration from={each.created_at} to={each.ended_at} />,
     },
   ];
@@ -59,7 +60,7 @@ export function Workers({ workload: { attempts, attempt: latest, hardware } }: {
   return (
     <Section
       flush
-      title={t("hardware.workers")}
+      title={t("gang.workers")}
       description={workers[0].size_reason || undefined}
       actions={
         latest > 1 && (
