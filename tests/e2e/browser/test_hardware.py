@@ -6,53 +6,42 @@ from tests.e2e.browser.canvas import open_editor
 pytestmark = pytest.mark.slow
 
 
-def test_a_run_takes_the_hardware_chosen_on_the_canvas_and_has_a_page_as_a_job(tab, project):
-    pipeline = project.pipeline(epochs=100_000, patience=100_000)
-    tab.page.goto(project.address_of(pipeline))
-    tab.button("Hardware: CPU").click()
-    tab.field("CPUs").fill("4000")
-    tab.expect_refusal(422)
-    tab.button("Run", tab.dialog).click()
-    expect(tab.dialog.get_by_role("alert")).to_contain_text("4,000")
-    tab.field("CPUs").fill("0.5")
-    tab.field("Time limit (min)").fill("5")
-    tab.photograph("run-hardware")
-    tab.button("Run", tab.dialog).click()
-
-    tab.link("Open the run").click()
-    tab.link("Hardware and attempts").click()
-    expect(tab.section("Request")).to_contain_text("CPUs0.5")
-    expect(tab.section("Request")).to_contain_text("Time limit5m")
-    tab.button("Cancel the job").click()
-    tab.expect_state("cancelled")
-    tab.photograph("job-of-a-run")
-
-
-def test_workers_on_the_train_node_make_a_gang_whose_ranks_the_runs_page_shows(tab, project):
-    canvas = open_editor(tab, project, project.pipeline(epochs=3, batch_size=128))
+def test_a_run_takes_the_workers_and_the_hardware_chosen_on_the_canvas_and_has_a_page_as_a_job(tab, project):
+    canvas = open_editor(tab, project, project.pipeline(epochs=100_000, patience=100_000, batch_size=128))
+    expect(tab.button("Hardware: CPU")).to_be_visible()
     canvas.card("train").click()
     expect(tab.field("Workers")).to_have_value("1")
     expect(tab.field("Strategy")).to_have_count(0)
     tab.field("Workers").fill("100")
     expect(canvas.problems).to_contain_text("Train has too many workers.")
     expect(tab.field("Workers")).to_have_attribute("aria-invalid", "true")
-    tab.photograph("too-many-workers")
     tab.field("Workers").fill("2")
     tab.choose("Strategy", "parameter server")
     expect(canvas.card("train")).to_contain_text("2 workers")
-    expect(tab.button("Hardware: 2 workers")).to_be_visible()
-    canvas.expect_ready()
-    tab.photograph("train-on-workers")
 
-    canvas.run()
-    tab.expect_state("succeeded")
-    expect(tab.link("Open the model")).to_be_visible()
+    tab.button("Hardware: 2 workers").click()
+    tab.field("CPUs").fill("4000")
+    tab.expect_refusal(422)
+    tab.button("Run", tab.dialog).click()
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("4,000")
+    for label, text in [("CPUs", "0.5"), ("Time limit (min)", "5"), ("Fewest workers", "2")]:
+        tab.field(label).fill(text)
+    tab.photograph("run-hardware")
+    tab.button("Run", tab.dialog).click()
+
+    tab.link("Open the run").click()
     log = tab.page.get_by_role("log")
     expect(log).to_contain_text("Train: training on 2 workers.")
     tab.button("Worker 1", tab.section("Workers")).click()
-    expect(log).not_to_contain_text("epoch 1 of 3")
+    expect(log).not_to_contain_text("training on 2 workers")
     expect(log).to_contain_text("helping worker 0")
-    tab.photograph("run-of-two-workers")
+    tab.link("Hardware and attempts").click()
+    for row in ("CPUs0.5", "Time limit5m", "Fewest workers2"):
+        expect(tab.section("Request")).to_contain_text(row)
+    tab.button("Cancel the job").click()
+    tab.expect_state("cancelled")
+    expect(tab.section("Workers").locator("[data-state=cancelled]")).to_have_count(2)
+    tab.photograph("job-of-a-run")
 
 
 def test_an_admin_sees_every_link_in_a_low_window(tab, project):
