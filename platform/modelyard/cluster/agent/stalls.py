@@ -66,7 +66,9 @@ class Sentry:
 
     def __init__(self, attempt: Attempt, *, polls: bool) -> None:
         """Without `polls`, a busy worker is never taken to be waiting."""
-        self._attempt_id, self._polls, self._has_gpus = attempt.pk, polls, bool(attempt.gpu_indices)
+        self._attempt_id, self._has_gpus = attempt.pk, bool(attempt.gpu_indices)
+        # A GPU's driver may poll in the kernel too, while the card computes.
+        self._polls = polls and not self._has_gpus
         self._timeout = hangs.timeout_of(attempt.workload).total_seconds() if attempt.workers > 1 else 0
         self._period = min(_LONGEST_PERIOD, self._timeout / 4)
         self._sampled_at = self._worked_at = self._polled_at = self._thawed_at = time.monotonic()
