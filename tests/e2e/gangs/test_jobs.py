@@ -26,8 +26,10 @@ from keel import nn, optim, train
 
 class Watch(train.Callback):
     def on_step(self, run):
-        if (os.environ.get("MODELYARD_ATTEMPT"), os.environ.get("RANK"), run.step) == ("1", "1", 5):
-            Path("/proc/self/comm").write_text("victim")
+        attempt, rank = os.environ.get("MODELYARD_ATTEMPT"), os.environ.get("RANK")
+        if (attempt, rank, run.step) in (("1", "1", 5), ("2", "0", 9)):
+            print("victim, resumed from", run.resumed_from)
+            Path("/proc/self/comm").write_text(f"victim{attempt}")
             time.sleep(600)
 
 def fit(strategy):
@@ -84,7 +86,9 @@ def nodes_of(job):
     return sorted(attempt.node for attempt in job.attempts if attempt.number == job.attempt)
 
 
-def test_a_training_on_two_nodes_finishes_from_its_checkpoint_after_a_rank_is_killed(site, client, spread, tmp_path):
+def test_a_training_on_two_nodes_finishes_after_ranks_are_killed_with_fewer_workers_in_between(
+    site, client, spread, tmp_path
+):
     (script := tmp_path / "train.py").write_text(FIT)
     (tmp_path / "requirements.txt").write_text("keel\n")
     # The tests' wheels only point to modules, and so lack the library that the real `mpich` holds.
@@ -92,41 +96,33 @@ def test_a_training_on_two_nodes_finishes_from_its_checkpoint_after_a_rank_is_ki
     job = client.jobs.submit(tmp_path, entry="train.py", variables=variables, **spread)
     nodes = (site.process, site.worker)
     alone = runpy.run_path(str(script))["fit"](None)
-    eventually(lambda: named("victim", *nodes) or client.jobs.get(job.id).ended, timeout=200)
-    assert named("victim", *nodes), log_of(client, job)
-    named("victim", *nodes)[0].kill()
 
-    job = finished(client, job)
-    assert (job.attempt, nodes_of(job)) == (2, ["local", "second"])
-    assert re.search(r"Worker 1: The process was (killed|ended) by .*It will start again", log_of(client, job))
-    for result in results(client, job):
-        assert 0 < result["resumed_from"] <= 5
-        assert result["python"].startswith("/run/modelyard/environment/")
-        np.testing.assert_allclose(result["weights"], alone["weights"], atol=1e-5)
-    eventually(lambda: not named(LEFTOVERS, *nodes), what="the gang's sandboxes to end")
+    def victim(name):
+        eventually(lambda: named(name, *nodes) or client.jobs.get(job.id).ended, timeout=200)
+        assert named(name, *nodes), log_of(client, job)
+        return named(name, *nodes)[0]
 
-
-def test_a_training_finishes_with_fewer_workers_when_a_node_is_out_of_service(site, client, spread, tmp_path):
-    (script := tmp_path / "train.py").write_text(FIT)
-    job = client.jobs.submit(script, variables={"KEEL_CHECKPOINT_SECONDS": "0.001"}, **spread)
-    nodes = (site.process, site.worker)
-    alone = runpy.run_path(str(script))["fit"](None)
-    eventually(lambda: named("victim", *nodes) or client.jobs.get(job.id).ended, timeout=200)
-    assert named("victim", *nodes), log_of(client, job)
+    first = victim("victim1")
     (node,) = [each for each in client.api.items("/nodes") if each["name"] == client.jobs.get(job.id).attempts[1].node]
     client.api.post(f"/nodes/{node['id']}/cordon")
     try:
-        named("victim", *nodes)[0].kill()
-        job = finished(client, job)
+        first.kill()
+        second = victim("victim2")
     finally:
         client.api.post(f"/nodes/{node['id']}/uncordon")
+    second.kill()
 
-    assert [(attempt.number, attempt.workers) for attempt in job.attempts] == [(1, 2), (1, 2), (2, 1)]
-    log = log_of(client, job, 0)
-    assert "[attempt 2] Resumed with 1 of its 2 workers" in log
-    result = json.loads(re.search(r"result (.*)", log)[1])
-    assert 0 < result["resumed_from"] <= 5
-    np.testing.assert_allclose(result["weights"], alone["weights"], atol=1e-5)
+    job = finished(client, job)
+    assert [(attempt.number, attempt.workers) for attempt in job.attempts] == [(1, 2), (1, 2), (2, 1), (3, 2), (3, 2)]
+    assert nodes_of(job) == ["local", "second"]
+    assert re.search(r"Worker 1: The process was (killed|ended) by .*It will start again", log_of(client, job))
+    assert "[attempt 2] Resumed with 1 of its 2 workers" in log_of(client, job, 0)
+    assert re.search(r"victim, resumed from [1-5]\n", log_of(client, job, 0))
+    for result in results(client, job):
+        assert 0 < result["resumed_from"] <= 9
+        assert result["python"].startswith("/run/modelyard/environment/")
+        np.testing.assert_allclose(result["weights"], alone["weights"], atol=1e-5)
+    eventually(lambda: not named(LEFTOVERS, *nodes), what="the gang's sandboxes to end")
 
 
 def test_an_unmodified_ddp_script_runs_on_two_nodes_and_on_one(client, spread, request):

@@ -86,9 +86,9 @@ def test_each_worker_is_shown_only_its_own_gpu(new_agent, gang, until, monkeypat
 
 def test_a_killed_rank_is_blamed_and_all_resume_with_a_copy_of_the_first_ones_checkpoint(agent, gang, until):
     program = """
-    from mpi4py import MPI
     if attempt == 2:
         sys.exit(tell(own=os.listdir("checkpoints"), first=os.listdir(os.environ["MODELYARD_RESUME_DIR"])))
+    from mpi4py import MPI
     Path("checkpoints", f"of-{rank}").touch()
     subprocess.Popen(["sleep", "120"], start_new_session=True)
     MPI.COMM_WORLD.barrier()
@@ -111,23 +111,6 @@ def test_a_rank_that_aborts_fails_the_gang_with_its_code(agent, gang, until):
     assert (final["state"], final["attempt"], facts(final)) == ("failed", 1, [])
     assert endings(workload) == [(Outcome.CANCELLED, None), (Outcome.FAILED, 7)]
     assert "On the node" not in final["log"]
-
-
-def test_the_log_says_when_hydra_is_killed_and_workers_that_need_no_mpi_go_on(agent, gang, until):
-    program = """
-    signal.signal(signal.SIGUSR1, lambda *_: sys.exit())
-    Path("/proc/self/comm").write_text("waiter")
-    print("ready")
-    time.sleep(120)
-    """
-    until(workload := gang(program), lambda now: now["log"].count("ready") == 2)
-    named("mpiexec")[0].kill()
-    until(workload, lambda now: 'On the node "first", MPI\'s mpiexec.hydra was killed by signal 9' in now["log"])
-    for waiter in named("waiter"):
-        waiter.send_signal(signal.SIGUSR1)
-    final = until(workload)
-    assert (final["state"], final["attempt"]) == ("succeeded", 1)
-    assert not named(LEFTOVERS)
 
 
 def test_one_worker_is_a_gang_only_if_it_names_a_minimum(agent, run, until):
@@ -159,18 +142,26 @@ def test_preempted_ranks_all_get_the_signal_and_outlive_one_that_leaves_mpi_abru
     assert endings(workload) == [(Outcome.PREEMPTED, None)] * 2
 
 
-def test_a_worker_that_ends_early_takes_only_its_own_processes_with_it(agent, gang, until):
+def test_a_worker_that_needs_no_mpi_outlives_hydra_and_a_mate_that_takes_only_its_own_processes(agent, gang, until):
     program = """
     child = subprocess.Popen(["sleep", "120"], start_new_session=True)
     Path("/dev/shm/pid").write_text(str(child.pid)) if rank == 0 else wait_for("ready")
     if rank == 0:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        Path("/proc/self/comm").write_text("leaver")
+        signal.sigwait([signal.SIGUSR1])
         sys.exit(Path("/dev/shm/ready").touch())
     while Path("/proc", Path("/dev/shm/pid").read_text()).exists():
         time.sleep(0.02)
     tell(own_child=child.poll())
     """
-    final = until(gang(program))
-    assert (final["state"], facts(final)) == ("succeeded", [{"rank": 1, "own_child": None}])
+    until(workload := gang(program), lambda now: now["state"] == "running" and named("leaver"))
+    named("mpiexec")[0].kill()
+    until(workload, lambda now: 'On the node "first", MPI\'s mpiexec.hydra was killed by signal 9' in now["log"])
+    named("leaver")[0].send_signal(signal.SIGUSR1)
+    final = until(workload)
+    assert (final["state"], final["attempt"], facts(final)) == ("succeeded", 1, [{"rank": 1, "own_child": None}])
+    assert not named(LEFTOVERS)
 
 
 def test_each_worker_has_its_own_memory_limit_and_shared_files_fill_what_is_spare(agent, gang, until):
