@@ -17,7 +17,8 @@ HANG_STATUS = 75
 _COLLECTIVES = re.compile(r"gloo|NCCL|c10d|TCPStore|torch\.distributed\.Dist|MPI[_ .]|MPID|OFI ", re.IGNORECASE)
 _BROKEN = re.compile(
     r"connection (?:reset|closed|was likely closed)|broken pipe|remote process exited|failed to recv"
-    r"|(?:read|write) error|OFI \w+ (?:\w+ )?failed|process failed",
+    r"|(?:read|write) error|OFI \w+ (?:\w+ )?failed|process failed"
+    r"|connect: permission denied",  # The kernel gave a peer a port that the gang's fence has closed.
     re.IGNORECASE,
 )
 _TIMED_OUT = re.compile(r"timed out (?:waiting|after)|collective operation timeout|wait timeout", re.IGNORECASE)

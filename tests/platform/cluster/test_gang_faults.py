@@ -82,6 +82,7 @@ def stall(workload, stalls, seconds=601):
         ([exits(75), exits(1)], "queued", (0, "hang")),
         ([RESET, exits(1, "ValueError: label 7")], "failed", (1, "exit")),
         ([DONE, exits(1, "ConnectionResetError: [Errno 104] Connection reset by peer")], "failed", (1, "exit")),
+        ([DONE, exits(1, "RuntimeError: [gloo/socket.cc] connect: Permission denied")], "queued", (1, "lost_peer")),
         ([DONE, exits(1, "RuntimeError: [gloo/unbound_buffer.cc] Timed out waiting 9ms")], "queued", (1, "hang")),
     ],
 )
