@@ -60,6 +60,9 @@ class Equipment:
     on_memory_kill: Callable[[MemoryKill], None] | None = None
     """With this, the memory limit ends only the largest of the process's descendants. It must not block."""
 
+    apart: bool = False
+    """Its workload's workers are no gang: each has a sandbox and a network of its own, and starts when it is ready."""
+
     def __or__(self, other: "Equipment") -> "Equipment":
         return Equipment(
             {**self.variables, **other.variables},
@@ -71,6 +74,7 @@ class Equipment:
             {**self.hosts, **other.hosts},
             other.offline or self.offline,
             other.on_memory_kill or self.on_memory_kill,
+            self.apart or other.apart,
         )
 
 

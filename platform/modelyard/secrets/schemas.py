@@ -10,7 +10,7 @@ from modelyard.secrets.models import Secret
 
 # Linux refuses a variable of more than 128 KB, and a character may take four bytes.
 LONGEST_VALUE = 30_000
-_THE_NODES = re.compile(r"MODELYARD_\w*|CUDA_VISIBLE_DEVICES|KEEL_GPU_MEMORY_LIMIT")
+_THE_NODES = re.compile(r"MODELYARD_(?!GANG$)\w*|CUDA_VISIBLE_DEVICES|KEEL_GPU_MEMORY_LIMIT")
 
 
 def _variable_name(name: str) -> str:

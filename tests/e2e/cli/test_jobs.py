@@ -55,8 +55,9 @@ def test_a_waiting_job_says_why_and_a_failed_one_where(site, client, tmp_path):
     (faulty := tmp_path / "faulty.py").write_text(
         "import sys; sys.tracebacklimit = 0; open('outputs/so-far', 'w')\n1 / 0"
     )
-    holder = client.jobs.submit(sleeper, gpus=1, time_limit_seconds=600)
+    holder = client.jobs.submit(sleeper, gpus=1, time_limit_seconds=600, workers=1)
     try:
+        assert holder.hardware.min_workers == 1  # By which the node knows a gang of one.
         next(news for news in client.jobs.watch(holder.id) if getattr(news, "state", "") == "running")
         job = client.jobs.submit(faulty, gpus=1)
         next(news for news in client.jobs.watch(job.id) if getattr(news, "estimated_start", None))

@@ -159,3 +159,10 @@ def test_a_gang_on_the_network_reaches_its_peers_and_its_proxy_but_not_the_sites
     assert nodes_of(job) == ["local", "second"]
     assert results(client, job) == [["refused"] * 5 + ["hello", 3]] * 2
     assert len(log_of(client, job, 1).splitlines()) == 1
+
+
+def test_workers_that_are_no_gang_each_have_a_loopback_of_their_own(client, spread, tmp_path):
+    code = "import json, os, socket; socket.create_server(('', 6006)); socket.socket(type=socket.SOCK_DGRAM)\n"
+    (script := tmp_path / "copy.py").write_text(f"{code}print('result', json.dumps(os.environ.get('RANK')))")
+    job = finished(client, client.jobs.submit(script, variables={"MODELYARD_GANG": "off"}, **spread))
+    assert (nodes_of(job), results(client, job)) == (["local", "second"], [None, None])

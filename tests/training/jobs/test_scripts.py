@@ -80,6 +80,7 @@ def test_an_error_names_the_scripts_line_and_its_traceback_shows_nothing_of_ours
         ({"script": "# coding: ascii\nprint('é')"}, "does not fit the encoding"),
         ({"script": "# coding: rot13\n"}, "does not fit the encoding"),
         ({"arguments": "--fast"}, "arguments: Input should be a valid list"),
+        ({"variables": {"MODELYARD_GANG": "no"}}, 'with the value "off"'),
         ({"gpus": 3}, "no node has more than 2"),
         ({"gpu": 1}, "gpu: Extra inputs"),
     ],

@@ -13,7 +13,7 @@ from modelyard.storage import files
 from modelyard.volumes.models import Volume
 from modelyard.volumes.mounting import mounted
 from modelyard_training.jobs.models import Job
-from modelyard_training.jobs.plan import CODE_FOLDER, DATASETS_FOLDER, SHARED, Plan
+from modelyard_training.jobs.plan import CODE_FOLDER, DATASETS_FOLDER, GANG_VARIABLE, SHARED, Plan
 from modelyard_training.jobs.services import mounts, specs
 from modelyard_training.jobs.services.outputs import store_outputs
 from modelyard_training.tracking import variables as tracking_variables
@@ -46,7 +46,8 @@ class ScriptJob(Kind):
             watched(preparer, event_files=True),
         ):
             self._shared = folders.variables.get("MODELYARD_SHARED_DIR")
-            yield environment | folders | tracked | private
+            apart = job.variables.get(GANG_VARIABLE) == "off"
+            yield environment | folders | tracked | private | Equipment(apart=apart)
 
     def stage(self, workload: Workload, inputs: Path) -> None:
         job = Job.objects.get(workload=workload)

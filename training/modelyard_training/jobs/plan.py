@@ -15,6 +15,8 @@ OUTPUTS = "outputs"
 SHARED = "shared"
 # The name of the checkpoint folder in the work folder, and of a link to it that the working folder may have.
 CHECKPOINTS = "checkpoints"
+# Set to "off", it leaves a job's workers apart.
+GANG_VARIABLE = "MODELYARD_GANG"
 
 # A user's entries go in front of the node's, without which nothing would start.
 SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")

@@ -11,7 +11,7 @@ from modelyard.environments.schemas import LockOut, RequirementLines
 from modelyard.secrets.schemas import LONGEST_VALUE, Variable, VariableName
 from modelyard_training.jobs import paths
 from modelyard_training.jobs.models import Mount
-from modelyard_training.jobs.plan import SEARCH_PATHS
+from modelyard_training.jobs.plan import GANG_VARIABLE, SEARCH_PATHS
 from modelyard_training.jobs.snapshots.schemas import SnapshotOut
 
 LONGEST_SCRIPT = 2**20
@@ -107,6 +107,8 @@ class JobIn(HardwareIn):
             raise ValueError(f"{both[0]} is both a variable and a secret")
         if paths := sorted(self.secrets.keys() & SEARCH_PATHS):
             raise ValueError(f"{paths[0]} cannot hold a secret")
+        if GANG_VARIABLE in self.secrets or self.variables.get(GANG_VARIABLE, "off") != "off":
+            raise ValueError(f'{GANG_VARIABLE} can only be a variable with the value "off"')
         # Python gets its arguments from a file, and release 0.1 took more of them for a script.
         arguments = () if self.script and not self.filename.lower().endswith(".sh") else self.arguments
         if sum(len(text.encode()) for text in (*arguments, *self.variables.values())) > _LONGEST_COMMAND:

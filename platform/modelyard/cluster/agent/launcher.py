@@ -48,7 +48,7 @@ class Launcher:
             socket.create_server(str(workspace.api_socket), family=socket.AF_UNIX) as api_socket,
             self.caches.lent(owner) as cache,
             self.results.lent(workload.project_id) if kind.caches_results else contextlib.nullcontext() as results,
-            self.crews.opener(preparer, users_code) as opener,
+            contextlib.nullcontext() if equipment.apart else self.crews.opener(preparer, users_code) as opener,
             self.isolation.start(
                 workspace,
                 kind.module,
