@@ -115,8 +115,11 @@ def _at_exit(pid: int) -> None:
 
 
 def _is_on_the_platform() -> bool:
-    """There a rank sees only its own cards, and each rank's exit status is read by itself."""
-    return "MODELYARD_RANK" in os.environ
+    """There a rank sees only its own cards, and each rank's exit status is read by itself.
+
+    The ranks of an `mpiexec` that a job starts itself have PMI_FD, and a gang's do not.
+    """
+    return "MODELYARD_RANK" in os.environ and "PMI_FD" not in os.environ
 
 
 def barrier(name: str | None = None) -> None:

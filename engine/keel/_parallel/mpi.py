@@ -25,7 +25,7 @@ class ProcessMember(Member):
     def __init__(self, link: Link, devices: int = 1) -> None:
         self._link, self._comm, self._devices = link, link.comm, devices
         self.index, self.size = link.index, link.size
-        self.reset()
+        self._aborted, self._number = False, 0
 
     def _agreed(self, request: Request) -> AbstractContextManager[Any]:
         self._number += 1

@@ -89,7 +89,8 @@ class Touched:
         return knp.take(part, self._rows, axis=0, mode="clip")
 
     def put(self, part: Array, rows: Array) -> Array:
-        return part.at[self._rows].set(rows, mode="drop")
+        updated: Array = part.at[self._rows].set(rows, mode="drop")
+        return updated
 
 
 _Fact: TypeAlias = np.ndarray | Var | None

@@ -19,7 +19,7 @@ from keel.data._dealing import has_rows
 from keel.nn._streaming import Summed, weighted
 from keel.nn.metrics import Mean, Metric
 from keel.train._batches import Batch
-from keel.train._scoring import Scoring
+from keel.train._scoring import Loss, Scoring
 from keel.train._sharing import processes
 from keel.train._sharing.forward import Applied, Verdict, examined, whole
 from keel.train._step import either
@@ -82,7 +82,7 @@ class Scores:
     def _needs_whole(self, outputs: Any, batch: Batch, deal: Deal) -> bool:
         """A contrastive loss does, or one that divides by the number of labels that count."""
         scoring = self._scoring
-        functions = [metric._values for metric in scoring.metrics if isinstance(metric, Mean)]
+        functions: list[Loss] = [metric._values for metric in scoring.metrics if isinstance(metric, Mean)]
         functions += [] if scoring.loss is None else [scoring.loss]
         if self._verdict is None:
             self._verdict = examined(lambda pair: ([f(*pair) for f in functions], ()), deal, (outputs, batch.targets))
