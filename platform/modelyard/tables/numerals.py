@@ -19,7 +19,8 @@ _CURRENCY = (
 )
 _NUMERAL = re.compile(
     rf"(?P<before>[(+–-]?)\s?(?:(?P<prefix>{_CURRENCY})\s*(?P<inner>[(+–-]?)\s?)?"
-    r"(?P<body>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*+)(?:[eE](?P<exponent>[+-]?[0-9]{1,4}))?"
+    # Before 3.11.5, Python's possessive repeat keeps what a failed pass consumed, unless the group is atomic.
+    r"(?P<body>[.,]?[0-9](?>[0-9.,]|[\s'’](?=[0-9]{3}))*+)(?:[eE](?P<exponent>[+-]?[0-9]{1,4}))?"
     rf"(?P<early>[)-]?)(?:\s?(?P<suffix>%|{_CURRENCY}))?(?P<after>[)-]?)"
 )
 # Excel's accounting format writes zero as a dash beside the currency.

@@ -39,7 +39,8 @@ _OTHER_ARCHIVES = {
     "word/document.xml": "a Word document",
     "Index/Document.iwa": "a Numbers or Pages document",
 }
-_COMMENTS = re.compile(r"(\s*(//|/\*|#|```)[^\n]*\n)++")
+# Before 3.11.5, Python's possessive repeat keeps what a failed pass consumed, unless the group is atomic.
+_COMMENTS = re.compile(r"(?>\s*(//|/\*|#|```)[^\n]*\n)++")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|meta|head)\b", re.IGNORECASE)
 
 
