@@ -39,7 +39,12 @@ class ProcessMember(Member):
     def all_reduce(self, source: NDArray, target: NDArray, reduction: Reduction = "sum") -> None:
         with self._agreed(Request(f"p{reduction}", source.dtype, source.shape)) as wait:
             source, target = source.reshape(-1), target.reshape(-1)
-            if _is_native(source, reduction):
+            if self.size == 2 and source.dtype not in HALVES:
+                # A swap sends as much as MPI's reduction does, in one round and with one copy fewer.
+                other = 1 - self.index
+                wait(self._comm.Irecv(as_bytes(target), other), self._comm.Isend(as_bytes(source), other))
+                buffers.fold(reduction, [target, source] if self.index else [source, target], target)
+            elif _is_native(source, reduction):
                 wait(self._comm.Iallreduce(source, target, getattr(self._link.mpi, reduction.upper())))
             else:
                 edges = buffers.edges(source.size, self.size)
