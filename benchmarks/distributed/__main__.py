@@ -44,9 +44,10 @@ ENTRIES = {
 }
 
 
-def measure(entry: Entry, steps: int) -> Result:
+def measure(entry: Entry, steps: int, turn: int) -> Result:
     command = [*APART, str(Path(sys.executable).with_name("mpiexec")), "-n", str(entry.ranks), sys.executable]
-    command += ["-m", "benchmarks.distributed.rank", entry.framework, str(steps), *filter(None, [entry.strategy])]
+    command += ["-m", "benchmarks.distributed.rank", entry.framework, str(steps), str(turn)]
+    command += [entry.strategy] if entry.strategy else []
     variables = os.environ | {"OMP_NUM_THREADS": "1", "KEEL_PLATFORMS": "cpu"}
     variables |= TUNED if entry.framework == "torch" else {}
     printed = subprocess.run(command, env=variables, stdout=subprocess.PIPE, text=True, check=True, timeout=900).stdout
@@ -57,11 +58,11 @@ def measure(entry: Entry, steps: int) -> Result:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=200)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=10)
     options = parser.parse_args()
     if len(os.sched_getaffinity(0)) < 2:
         parser.error("it needs two cores.")
-    rounds = [{entry: measure(entry, options.steps) for entry in ENTRIES.values()} for _ in range(options.rounds)]
+    rounds = [{entry: measure(entry, options.steps, n) for entry in ENTRIES.values()} for n in range(options.rounds)]
 
     def gains(entry: Entry) -> list[float]:
         """Within each round, since a shared machine's speed drifts."""

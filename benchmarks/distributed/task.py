@@ -21,10 +21,10 @@ def problem(ranks: int, steps: int) -> inputs.Problem:
     return inputs.cnn(np.random.default_rng(0), **{**SIZE, "batch": BATCH * ranks * (WARM_UP + steps)})
 
 
-def take_a_core() -> None:
-    """Call it before any library starts a thread."""
+def take_a_core(turn: int = 0) -> None:
+    """Call it before any library starts a thread. A lone rank takes the two cores in turn, since one may be slower."""
     cores = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, [cores[int(os.environ["PMI_RANK"])]])
+    os.sched_setaffinity(0, [cores[(int(os.environ["PMI_RANK"]) + turn) % 2]])
 
 
 def report(seconds: float, loss: float) -> None:
